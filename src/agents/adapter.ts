@@ -1,0 +1,59 @@
+import type { Command } from "../process/shell.ts";
+import type { Failure } from "../rules/failures.ts";
+
+export interface Request {
+  model?: string;
+  /** A reviewer reads; a worker edits and runs `allow`; --yolo is all. */
+  access: "read" | "edit" | "all";
+  allow: string[];
+  /** Dollars left, for an agent that takes a budget. */
+  budget?: number;
+  args: string[];
+  /** Git's own folders, which a commit writes to. */
+  gitDirs: string[];
+  /** Where to find `policy`, if the command has one. */
+  policyPath: string;
+}
+
+export type AgentEvent =
+  /** Pieces with one id make up one message. */
+  | { type: "text"; id: string; text: string }
+  | { type: "tool"; name: string; input: unknown }
+  | { type: "denied"; what: string }
+  /** A later report with the same id replaces the earlier; the id "total" covers the whole run. */
+  | { type: "usage"; id: string; tokens: number; cost?: number }
+  | { type: "error"; message: string; hint?: string; cause?: Failure["cause"] }
+  | { type: "limit"; resetAt: number }
+  /** `reply` stands in if no text came before. */
+  | { type: "answered"; reply?: string };
+
+/** One agent CLI: how to start it, as data, and how to read its stream. */
+export interface Adapter<Line = never> {
+  install: string;
+  login: string;
+  reportsCost: boolean;
+  /** What it cannot enforce of the default permissions. */
+  caveat?: string;
+  /** Its own settings, from the home folder. Folders end in a slash. */
+  home(): string[];
+  command(request: Request): Command & { policy?: string };
+  /** Makes a reader for one run. Lines come from outside, so any field may be missing. */
+  reader(): (line: Line) => Iterable<AgentEvent>;
+}
+
+export function flag(name: string, value: string | number | undefined): string[] {
+  return value === undefined || value === "" ? [] : [name, String(value)];
+}
+
+/** What a tool call is about: its command, or else its first text. */
+export function subjectOf(input: unknown): string {
+  const fields: Record<string, unknown> = typeof input === "object" && input ? { ...input } : { input };
+  const texts = [fields.command, fields.file_path, fields.path, ...Object.values(fields)];
+  return texts.find((value) => typeof value === "string") ?? "";
+}
+
+/** Agents judge each part of `a && b` by itself. */
+export function commandParts(commands: string[]): string[] {
+  const parts = commands.flatMap((command) => command.match(/(?:"[^"]*"|'[^']*'|>&|[^;&|\n])+/g) ?? []);
+  return [...new Set([...commands, ...parts].map((part) => part.trim()).filter(Boolean))];
+}

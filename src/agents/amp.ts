@@ -1,0 +1,22 @@
+import { type Adapter, flag } from "./adapter.ts";
+import { claude } from "./claude.ts";
+
+export const amp: Adapter = {
+  install: "npm install -g @sourcegraph/amp",
+  login: "run amp login, or set AMP_API_KEY",
+  reportsCost: false,
+  caveat: "it follows its own permission settings",
+  home: () => [".config/amp/", ".local/share/amp/", ".cache/amp/"],
+  command: ({ model, access, args }) => ({
+    file: "amp",
+    // For Amp, -m picks a mode.
+    args: [
+      ...flag("-m", model),
+      ...(access === "all" ? ["--dangerously-allow-all"] : []),
+      ...args,
+      "-x",
+      "--stream-json",
+    ],
+  }),
+  reader: claude.reader,
+};

@@ -1,0 +1,135 @@
+import { writeAtomic } from "../common/files.ts";
+import { MB } from "../common/limits.ts";
+import { digest, oneLine, plain } from "../common/text.ts";
+import { milliseconds, showDuration } from "../common/units.ts";
+import { type Command, quote, type ShellLine } from "../process/shell.ts";
+import type { Exit } from "../process/spawn.ts";
+import { left } from "../rules/budget.ts";
+import type { Turn } from "../rules/decide.ts";
+import { classify, type Failure } from "../rules/failures.ts";
+import { DEFAULTS, type Settings } from "../rules/options.ts";
+import { logPath, runJob } from "../state/job.ts";
+import type { Loop } from "../state/loop.ts";
+import { AGENT_VARIABLE } from "../state/places.ts";
+import { type AgentEvent, type Request, subjectOf } from "./adapter.ts";
+import { eventStream, Reply } from "./reply.ts";
+import type { Agent } from "./roster.ts";
+
+/** How long an agent may linger after its answer. */
+const LINGER_MS = 3000;
+const GIT = ["add", "commit", "status", "diff", "log"].map((verb) => `git ${verb}`);
+
+export interface Ask {
+  prompt: string;
+  reviewer?: boolean;
+  /** Checks besides --verify that the agent may run. */
+  checks?: string[];
+}
+
+/** Runs an agent once. Its spend is journalled as it is reported, so that a crash loses none. */
+export async function callAgent(loop: Loop, agent: Agent, ask: Ask): Promise<Turn & { failure?: Failure }> {
+  const policyPath = loop.path("policy.toml");
+  const gitDirs = loop.repo ? [...new Set([loop.repo.gitDir, loop.repo.common])] : [];
+  const command = commandOf(agent, loop.settings, ask, { budget: budgetOf(loop), gitDirs, policyPath });
+  if (typeof command !== "string" && command.policy) writeAtomic(policyPath, command.policy);
+
+  const reply = new Reply();
+  const cut = new AbortController();
+  const stop = () => cut.abort();
+  let linger: NodeJS.Timeout | undefined;
+  let overspent = false;
+  let stderr = "";
+  const stream = eventStream(agent.adapter, (event) => {
+    take(loop, reply, event, !!ask.reviewer);
+    if (event.type === "answered" || !reply.answered) clearTimeout(linger);
+    if (event.type === "answered") linger = setTimeout(stop, LINGER_MS);
+    // Only between steps, so that a last answer is still heard.
+    overspent ||=
+      event.type === "tool" && Math.min(left(loop.run, "max_tokens", 0), left(loop.run, "max_cost", 0)) <= 0;
+    if (overspent) stop();
+  });
+  const timeout = milliseconds(loop.settings.timeout ?? DEFAULTS.timeout) || Number.POSITIVE_INFINITY;
+  // A review decides whether finished work is done, so the run's time does not cut it short.
+  const timeoutMs = Math.max(1, ask.reviewer ? timeout : Math.min(timeout, left(loop.run, "max_time", Date.now())));
+  loop.signal.addEventListener("abort", stop);
+  const exit = await runJob(loop, command, {
+    input: ask.prompt,
+    log: logPath(loop, ask.reviewer ? "reviewer" : "agent"),
+    logLimit: 20 * MB,
+    home: agent.adapter?.home(),
+    env: { [AGENT_VARIABLE]: loop.run.id },
+    signal: cut.signal,
+    timeoutMs,
+    graceMs: 1500,
+    onOutput(chunk, name) {
+      if (name === "stdout") stream.write(chunk);
+      else stderr = (stderr + chunk.subarray(-2000)).slice(-2000);
+    },
+  })
+    .then((result) => {
+      stream.end();
+      return result;
+    })
+    .finally(() => {
+      clearTimeout(linger);
+      loop.signal.removeEventListener("abort", stop);
+    });
+  loop.signal.throwIfAborted();
+
+  // A command's output is all that we see of what it did.
+  const calls = agent.adapter ? [...reply.calls] : reply.text.trim() ? [digest(reply.text)] : [];
+  const turn = { reply: reply.text, calls, denied: reply.denied };
+  if (reply.answered && !reply.error) return turn;
+  if (overspent) return { ...turn, error: "it was stopped at the budget" };
+  if (exit.timedOut) return { ...turn, error: `it timed out after ${showDuration(timeoutMs)}` };
+  const failure = failureOf(agent, reply, exit, plain(stderr).trim());
+  const spent = failure?.cause === "context" || (failure?.cause === "other" && (reply.heard || !agent.adapter));
+  return spent ? { ...turn, error: failure.message } : { ...turn, failure };
+}
+
+export function commandOf(
+  { name, adapter, model, args }: Agent,
+  { verify = [], allow = [], yolo }: Settings,
+  { reviewer, checks = [] }: Omit<Ask, "prompt">,
+  place: Pick<Request, "budget" | "gitDirs" | "policyPath">,
+): (Command & { policy?: string }) | ShellLine {
+  if (!adapter) return [name, ...args.map(quote)].join(" ");
+  const access = reviewer ? "read" : yolo ? "all" : "edit";
+  return adapter.command({ ...place, model, args, access, allow: [...verify, ...checks, ...GIT, ...allow] });
+}
+
+/** Agents that work side by side share what is left. */
+function budgetOf({ run }: Loop): number | undefined {
+  const dollars = left(run, "max_cost", 0) / Math.max(1, Object.values(run.lanes).filter((lane) => lane.open).length);
+  return Number.isFinite(dollars) ? Math.max(0.0001, Number(dollars.toFixed(4))) : undefined;
+}
+
+function take(loop: Loop, reply: Reply, event: AgentEvent, reviewer: boolean): void {
+  const { tokens, cost } = reply;
+  reply.take(event);
+  if (reply.tokens !== tokens || reply.cost !== cost) {
+    const more = reply.cost === undefined ? undefined : reply.cost - (cost ?? 0);
+    loop.record({ type: "spent", tokens: reply.tokens - tokens, cost: more, reviewer: reviewer || undefined });
+  }
+  const lane = loop.laneName;
+  if (event.type === "denied") loop.record({ type: "denied", what: oneLine(event.what) });
+  if (event.type === "text") loop.main.onActivity?.({ lane, type: "text", text: event.text });
+  if (event.type === "tool")
+    loop.main.onActivity?.({ lane, type: "tool", text: oneLine(`${event.name} ${subjectOf(event.input)}`) });
+}
+
+function failureOf(agent: Agent, { error, resetAt }: Reply, exit: Exit, stderr: string): Failure | undefined {
+  if (!error && exit.code === 0) return undefined;
+  const said = stderr.split("\n").slice(-3).join(" ");
+  if (!error && exit.missing) return { cause: "missing", message: oneLine(said || exit.summary) };
+  const failure = classify(error?.message ?? said, Date.now(), error?.hint);
+  const message = error ? failure.message : [exit.summary, failure.message].filter(Boolean).join(": ");
+  // What an unknown command prints may be about the project, so only the plainest signs are believed.
+  const unsure =
+    !agent.adapter &&
+    !/(error|status|http)\W{1,3}(40[12]|429|5\d\d)\b|\b(401 unauth|429 too|50\d (internal|service|bad))|rate.?limit|usage limit|overloaded|api key/i.test(
+      said,
+    );
+  if (resetAt) return { cause: "outage", message, resetAt };
+  return { ...failure, message, cause: error?.cause ?? (unsure ? "other" : failure.cause) };
+}

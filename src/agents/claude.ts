@@ -1,0 +1,111 @@
+import { claudeHome } from "../state/official.ts";
+import { type Adapter, type AgentEvent, commandParts, flag, subjectOf } from "./adapter.ts";
+
+export interface Usage {
+  input_tokens?: number;
+  output_tokens?: number;
+  cache_creation_input_tokens?: number;
+}
+
+export interface Message {
+  id?: string;
+  content?: { type?: string; text?: string; id?: string; name?: string; input?: unknown }[] | string;
+  usage?: Usage;
+}
+
+interface Line {
+  type?: string;
+  subtype?: string;
+  message?: Message;
+  parent_tool_use_id?: string | null;
+  tool_use_id?: string;
+  error?: string;
+  errors?: string[];
+  result?: string;
+  is_error?: boolean;
+  api_error_status?: number;
+  total_cost_usd?: number;
+  usage?: Usage;
+  modelUsage?: Record<string, { inputTokens?: number; outputTokens?: number; cacheCreationInputTokens?: number }>;
+  permission_denials?: { tool_name?: string; tool_use_id?: string; tool_input?: unknown }[];
+  rate_limit_info?: { status?: string; resetsAt?: number };
+}
+
+const READ_ONLY = ["--tools", "Read,Grep,Glob", "--strict-mcp-config", "--settings", '{"disableAllHooks":true}'];
+
+export const claude: Adapter<Line> = {
+  install: "npm install -g @anthropic-ai/claude-code",
+  login: "run claude and type /login, or set ANTHROPIC_API_KEY",
+  reportsCost: true,
+  home: () => [`${claudeHome()}/`, ".claude.json"],
+  command({ model, access, allow, budget, args }) {
+    // A rule cannot hold brackets, so a wildcard stands in for each.
+    const rules = commandParts(allow)
+      .map((part) => part.replace(/[()]/g, "*"))
+      .flatMap((part) => [`Bash(${part})`, `Bash(${part} *)`]);
+    const permissions = {
+      read: READ_ONLY,
+      edit: ["--allowedTools", ...rules, "--permission-mode", "acceptEdits"],
+      all: ["--dangerously-skip-permissions"],
+    }[access];
+    const options = [...flag("--model", model), ...flag("--max-budget-usd", budget), ...permissions];
+    return { file: "claude", args: ["-p", "--output-format", "stream-json", "--verbose", ...options, ...args] };
+  },
+  reader() {
+    const pending = new Map<string | undefined, string>();
+    let hint = "";
+    return function* (line) {
+      if (line.type === "assistant" && line.error) hint = line.error;
+      else if (line.type === "assistant") yield* readMessage(line, pending);
+      else if (line.subtype === "permission_denied") yield* deny(line.tool_use_id, pending);
+      else if (line.rate_limit_info?.status === "rejected")
+        yield { type: "limit", resetAt: (line.rate_limit_info.resetsAt ?? 0) * 1000 };
+      else if (line.type === "result") {
+        for (const denial of line.permission_denials ?? []) yield* deny(denial.tool_use_id, pending);
+        yield* readResult(line, hint);
+      }
+    };
+  },
+};
+
+/** Cache reads are not counted. */
+export function tokensOf(usage: Usage | undefined): number {
+  return (usage?.input_tokens ?? 0) + (usage?.output_tokens ?? 0) + (usage?.cache_creation_input_tokens ?? 0);
+}
+
+function* readMessage(
+  { message = {}, parent_tool_use_id }: Line,
+  pending: Map<string | undefined, string>,
+): Iterable<AgentEvent> {
+  const id = message.id ?? "";
+  for (const block of Array.isArray(message.content) ? message.content : []) {
+    if (block.type === "text" && !parent_tool_use_id) yield { type: "text", id, text: `${block.text ?? ""}\n` };
+    if (block.type !== "tool_use") continue;
+    const name = block.name ?? "tool";
+    pending.set(block.id, name === "Bash" ? subjectOf(block.input).slice(0, 500) : name);
+    if (pending.size > 1000) pending.delete(pending.keys().next().value);
+    yield { type: "tool", name, input: block.input };
+  }
+  yield { type: "usage", id, tokens: tokensOf(message.usage) };
+}
+
+/** A denial is told as it happens and again in the result; this reports it once. */
+function* deny(id: string | undefined, pending: Map<string | undefined, string>): Iterable<AgentEvent> {
+  const what = pending.get(id);
+  if (what) yield { type: "denied", what };
+  pending.delete(id);
+}
+
+function* readResult(line: Line, hint: string): Iterable<AgentEvent> {
+  const models = Object.values(line.modelUsage ?? {});
+  const all = models.reduce(
+    (sum, use) => sum + (use.inputTokens ?? 0) + (use.outputTokens ?? 0) + (use.cacheCreationInputTokens ?? 0),
+    0,
+  );
+  yield { type: "usage", id: "total", tokens: all || tokensOf(line.usage), cost: line.total_cost_usd };
+  if (line.is_error) {
+    const message = line.result || line.error || line.errors?.join("; ") || line.subtype || "unknown error";
+    yield { type: "error", message, hint: `${hint} ${line.api_error_status ?? ""}` };
+  }
+  yield { type: "answered", reply: line.is_error ? undefined : line.result };
+}

@@ -1,0 +1,58 @@
+import { type Adapter, flag } from "./adapter.ts";
+
+interface Line {
+  type?: string;
+  item?: {
+    id?: string;
+    type?: string;
+    text?: string;
+    command?: string;
+    status?: string;
+    changes?: { path?: string }[];
+  };
+  usage?: { input_tokens?: number; cached_input_tokens?: number; output_tokens?: number };
+  error?: { message?: string };
+}
+
+const NOT_TOOLS = ["agent_message", "reasoning", "error", "todo_list"];
+
+export const codex: Adapter<Line> = {
+  install: "npm install -g @openai/codex",
+  login: "run codex login",
+  reportsCost: false,
+  caveat: "it may run any command inside its own sandbox, which allows writes to the project and no network",
+  home: () => [`${process.env.CODEX_HOME ?? ".codex"}/`],
+  command({ model, access, args, gitDirs }) {
+    const unasked = ["-c", 'approval_policy="never"'];
+    const permissions = {
+      read: ["-s", "read-only", ...unasked, "-c", "features.hooks=false", "-c", "notify=[]"],
+      // Its sandbox keeps .git read-only unless told otherwise, which would forbid commits.
+      edit: ["-s", "workspace-write", ...unasked, ...gitDirs.flatMap((dir) => ["--add-dir", dir])],
+      all: ["--dangerously-bypass-approvals-and-sandbox"],
+    }[access];
+    // Otherwise it waits in silence for a network that is down, and no other agent can stand in.
+    const bounded = ["-c", "features.unbounded_connection_retries=false"];
+    return {
+      file: "codex",
+      args: ["exec", "--json", "--skip-git-repo-check", ...flag("-m", model), ...permissions, ...bounded, ...args, "-"],
+    };
+  },
+  reader() {
+    let started: string | undefined;
+    return function* ({ type, item, usage, error }) {
+      if (type === "item.completed" && item?.type === "agent_message") {
+        yield { type: "text", id: item.id ?? "", text: `${item.text ?? ""}\n` };
+      } else if (item?.type && !NOT_TOOLS.includes(item.type)) {
+        const { id, type: name, status, ...input } = item;
+        const path = item.changes?.map((change) => change.path).join(", ");
+        if (id !== started) yield { type: "tool", name: item.command ? "shell" : name, input: { path, ...input } };
+        if (status === "declined") yield { type: "denied", what: item.command ?? name };
+        started = id;
+      } else if (type === "turn.completed") {
+        const { input_tokens = 0, cached_input_tokens = 0, output_tokens = 0 } = usage ?? {};
+        yield { type: "usage", id: "total", tokens: input_tokens - cached_input_tokens + output_tokens };
+        yield { type: "answered" };
+      } else if (type === "turn.failed") yield { type: "error", message: error?.message ?? "the turn failed" };
+    };
+  },
+};

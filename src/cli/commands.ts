@@ -1,0 +1,76 @@
+import { type FlagKey, PLANNER_KEYS, RUNNER_KEYS } from "../rules/options.ts";
+import type { Action } from "./command.ts";
+
+export interface Command {
+  /** What may follow the name, besides options. */
+  usage: string;
+  help: string;
+  keys: FlagKey[];
+  /** Loaded on demand, so that a status line does not pay for the report. */
+  load(): Promise<Action>;
+}
+
+const run = () => import("./run.ts");
+const control = () => import("./control.ts");
+const status = () => import("./status.ts");
+const history = () => import("./history.ts");
+
+export const COMMANDS: Record<string, Command> = {
+  run: {
+    usage: "[PROMPT or FILE]",
+    help: "Loop with a fresh agent each time",
+    keys: [...RUNNER_KEYS, "restart", "json", "dry_run"],
+    load: async () => (await run()).run,
+  },
+  resume: {
+    usage: "",
+    help: "Go on with a loop that stopped; limits given are totals",
+    keys: [...RUNNER_KEYS, "new_baseline", "json", "run"],
+    load: async () => (await run()).resume,
+  },
+  cancel: { usage: "", help: "End the loop now", keys: ["run"], load: async () => (await control()).cancel },
+  pause: { usage: "", help: "Stop when this iteration ends", keys: ["run"], load: async () => (await control()).pause },
+  steer: {
+    usage: "NOTE",
+    help: "Add a note to the prompts to come",
+    keys: ["run"],
+    load: async () => (await control()).steer,
+  },
+  status: {
+    usage: "",
+    help: "Show where loops stand",
+    keys: ["json", "watch", "line", "run"],
+    load: async () => (await status()).status,
+  },
+  log: {
+    usage: "",
+    help: "Show what happened",
+    keys: ["follow", "json", "run"],
+    load: async () => (await status()).log,
+  },
+  diff: {
+    usage: "[N]",
+    help: "Show what an iteration changed",
+    keys: ["run"],
+    load: async () => (await history()).diff,
+  },
+  rollback: {
+    usage: "N",
+    help: "Restore the files as iteration N left them; 0 is the start",
+    keys: ["run"],
+    load: async () => (await history()).rollback,
+  },
+  report: {
+    usage: "",
+    help: "Write a page about a run",
+    keys: ["out", "markdown", "run"],
+    load: async () => (await history()).report,
+  },
+  plan: {
+    usage: "[FILE]",
+    help: "Show a plan, or make one with --from",
+    keys: ["json", "ready", "from", "out", ...PLANNER_KEYS],
+    load: async () => (await import("./plan.ts")).plan,
+  },
+  doctor: { usage: "", help: "Check the set-up", keys: [], load: async () => (await import("./doctor.ts")).doctor },
+};

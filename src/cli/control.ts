@@ -1,0 +1,49 @@
+import { InputError } from "../common/errors.ts";
+import * as control from "../engine/control.ts";
+import { adopt } from "../engine/start.ts";
+import { keepsStateFile } from "../rules/events.ts";
+import { isBashFile, ownersIn } from "../state/format.ts";
+import type { Loop } from "../state/loop.ts";
+import { officialPlugin } from "../state/official.ts";
+import { chooseRun, isDriven, standing, straysIn } from "../state/runs.ts";
+import { summary } from "../views/summary.ts";
+import { type Action, type Invocation, requireRun } from "./command.ts";
+import { print } from "./terminal.ts";
+
+export const cancel: Action = async (invocation) => {
+  const loop = await target(invocation);
+  const working = loop.run.mode === "session" && !!loop.run.owner && isDriven(loop);
+  if (!keepsStateFile(loop.run.status)) return print(`Run ${loop.run.id} has already ended (${loop.run.status}).`);
+  await control.cancel(loop);
+  print(
+    ...summary(loop, "runner"),
+    ...(working ? ["The agent will finish its present turn; Esc in its session stops it now."] : []),
+  );
+};
+
+export const pause: Action = async (invocation) => {
+  const loop = await target(invocation);
+  await control.pause(loop);
+  print(
+    `Run ${loop.run.id} ${isDriven(loop) ? "pauses when its present iteration ends" : "is paused"}. To go on: ralph resume`,
+  );
+};
+
+export const steer: Action = async (invocation) => {
+  const loop = await target(invocation);
+  control.addNote(loop, invocation.words.join(" "));
+  print(`Noted. Run ${loop.run.id} gets it ${isDriven(loop) ? "from its next iteration on" : "when you resume it"}.`);
+};
+
+/** The chosen run; or, if none is going, a loop that the bash plugin began for a session. */
+async function target(invocation: Invocation): Promise<Loop> {
+  const { dir, flags } = invocation;
+  const loop = chooseRun(dir, flags.run);
+  const [stray] = flags.run || (loop && keepsStateFile(standing(loop).status)) ? [] : straysIn(dir);
+  if (!stray) return loop ?? requireRun(invocation);
+  const { path, found } = stray;
+  const { session } = ownersIn(found.text);
+  if (found.state && session && isBashFile(found.text) && !officialPlugin(dir))
+    return adopt(dir, path, found.state, { mode: "session", session });
+  throw new InputError(`${path} belongs to no run here. Delete it, or adopt it with: ralph resume`);
+}

@@ -1,0 +1,120 @@
+import { ADAPTERS } from "../agents/roster.ts";
+import { messageOf } from "../common/errors.ts";
+import { oneLine } from "../common/text.ts";
+import { findRepo } from "../git/repo.ts";
+import { sandboxProblem } from "../process/sandbox.ts";
+import { spawnCommand } from "../process/spawn.ts";
+import { keepsStateFile } from "../rules/events.ts";
+import { enabledPlugins, officialPlugin } from "../state/official.ts";
+import { runsAround, standing, straysIn } from "../state/runs.ts";
+import { projectDefaults } from "../state/settings.ts";
+import type { Action } from "./command.ts";
+import { print } from "./terminal.ts";
+
+/** ✗ stops every loop; ! is worth knowing. */
+type Finding = [mark: "✓" | "!" | "✗", text: string];
+
+export const doctor: Action = async ({ dir }) => {
+  const findings = [
+    node(),
+    await git(dir),
+    ...(await agents(dir)),
+    ...plugins(dir),
+    settings(dir),
+    ...loops(dir),
+    await sandbox(),
+  ];
+  print(...findings.map((finding) => finding.join(" ")));
+  return findings.some(([mark]) => mark === "✗") ? 1 : 0;
+};
+
+function node(): Finding {
+  return Number.parseInt(process.versions.node, 10) >= 20
+    ? ["✓", `Node ${process.versions.node}`]
+    : ["✗", `Node ${process.versions.node} is too old. Install Node 20 or later.`];
+}
+
+async function git(dir: string): Promise<Finding> {
+  const version = await versionOf("git", dir);
+  if (!version) return ["!", "git is missing, so there are no checkpoints or plans. Install git."];
+  return findRepo(dir)
+    ? ["✓", version]
+    : ["!", `${version}, but this folder is no repository, so there are no checkpoints or plans. Type: git init`];
+}
+
+async function agents(dir: string): Promise<Finding[]> {
+  const found = await Promise.all(
+    Object.entries(ADAPTERS).map(async ([name, adapter]) => ({ name, adapter, version: await versionOf(name, dir) })),
+  );
+  const lines = found.map(
+    ({ name, adapter, version }): Finding =>
+      version
+        ? ["✓", `${name} ${version}`]
+        : ["!", `${name} is not installed, or does not start. To use it: ${adapter.install}`],
+  );
+  return found.some((agent) => agent.version)
+    ? lines
+    : [...lines, ["✗", "No agent is installed. Install one of these, or use --agent-command."]];
+}
+
+function plugins(dir: string): Finding[] {
+  const enabled = enabledPlugins(dir);
+  const others = enabled.filter((name) => /ralph/i.test(name.split("@")[0] ?? "") && name !== "ralph@ralph");
+  const clash = (name: string) =>
+    name === officialPlugin(dir)
+      ? "is enabled too"
+      : "is another Ralph plugin, and may take our commands or our state file";
+  return [
+    enabled.includes("ralph@ralph")
+      ? ["✓", "The plugin is installed in Claude Code"]
+      : [
+          "!",
+          "The plugin is not enabled in Claude Code. In a clone of Ralph, type: claude plugin marketplace add ./ && claude plugin install ralph@ralph",
+        ],
+    ...others.map((name): Finding => ["!", `${name} ${clash(name)}. Type: claude plugin disable ${name}`]),
+  ];
+}
+
+function settings(dir: string): Finding {
+  try {
+    return ["✓", Object.keys(projectDefaults(dir)).length ? ".claude/ralph.yaml is valid" : "No project defaults"];
+  } catch (error) {
+    return ["✗", messageOf(error)];
+  }
+}
+
+function loops(dir: string): Finding[] {
+  const waiting = runsAround(dir).flatMap((loop): Finding[] => {
+    const { status, reason } = standing(loop);
+    const { id } = loop.run;
+    return status !== "running" && keepsStateFile(status)
+      ? [
+          [
+            "!",
+            `Loop ${id} is stale (${status}: ${oneLine(reason)}). Type: ralph resume --run ${id}, or ralph cancel --run ${id}`,
+          ],
+        ]
+      : [];
+  });
+  const strays = straysIn(dir).map(
+    ({ path, found }): Finding => [
+      "!",
+      found.problem ?? `${path} is stale: no run owns it. Delete it, or adopt it with: ralph resume`,
+    ],
+  );
+  return waiting.length || strays.length ? [...waiting, ...strays] : [["✓", "No loop is left waiting"]];
+}
+
+async function sandbox(): Promise<Finding> {
+  const problem = await sandboxProblem();
+  return problem ? ["!", `--sandbox cannot start: ${problem}. Fix that, or use --wrap.`] : ["✓", "The sandbox starts"];
+}
+
+async function versionOf(file: string, cwd: string): Promise<string | undefined> {
+  let output = "";
+  const onOutput = (chunk: Buffer, stream: string) => {
+    if (stream === "stdout") output = (output + chunk).slice(0, 500);
+  };
+  const { code } = await spawnCommand({ file, args: ["--version"] }, { cwd, timeoutMs: 20_000, onOutput });
+  return code === 0 ? oneLine(output, 60) || "(version unknown)" : undefined;
+}

@@ -1,0 +1,68 @@
+import { version } from "../../package.json";
+import { InputError, messageOf } from "../common/errors.ts";
+import { oneLine } from "../common/text.ts";
+import { parseArgv } from "../rules/argv.ts";
+import { EXIT_CODES } from "../rules/events.ts";
+import { closest } from "../rules/flags.ts";
+import { optionLines } from "../views/help.ts";
+import { COMMANDS } from "./commands.ts";
+import { print, warn } from "./terminal.ts";
+
+const BAD_INPUT = 2;
+
+async function main([name = "--help", ...argv]: string[]): Promise<number> {
+  if (["--version", "-v"].includes(name)) print(version);
+  else if (["--help", "-h", "help"].includes(name)) print(overview());
+  else return dispatch(name, argv);
+  return 0;
+}
+
+async function dispatch(name: string, argv: string[]): Promise<number> {
+  const command = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
+  if (!command) {
+    const meant = closest(name, Object.keys(COMMANDS));
+    throw new InputError(
+      `"${oneLine(name, 40)}" is not a command. Type: ${meant ? `ralph ${meant}` : 'ralph run "your task", or ralph --help'}`,
+    );
+  }
+  const { words, flags } = parseArgv(argv, [...command.keys, "help"]);
+  const usage = `ralph ${name} ${command.usage}`.trim();
+  if (flags.help) {
+    print(`${usage} [options]\n\n${command.help}.\n\n${optionLines(command.keys)}`);
+    return 0;
+  }
+  const extra = /PROMPT|NOTE/.test(command.usage) ? undefined : words[command.usage ? 1 : 0];
+  if (extra !== undefined)
+    throw new InputError(
+      `"${oneLine(extra, 40)}" is not expected here. Type: ${usage}${command.keys.includes("run") ? " [--run ID]" : ""}`,
+    );
+  return (await (await command.load())({ dir: process.cwd(), words, flags })) ?? 0;
+}
+
+function overview(): string {
+  const commands = Object.entries(COMMANDS).map(
+    ([name, { usage, help }]) => `  ${`ralph ${name} ${usage}`.padEnd(29)}${help}`,
+  );
+  return `Gives a coding agent the same task until it is proved done.
+
+  ralph run "Fix token refresh" --verify "npm test" --max-time 8h
+
+${commands.join("\n")}
+
+Options of ralph run (for the others: ralph COMMAND --help):
+${optionLines(COMMANDS.run?.keys ?? [])}`;
+}
+
+// A closed pipe or terminal must not crash us in the middle of a write.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+main(process.argv.slice(2)).then(
+  (code) => {
+    process.exitCode = code;
+  },
+  (error: unknown) => {
+    const refused = error instanceof InputError;
+    const looping = !refused && ["run", "resume"].includes(process.argv[2] ?? "");
+    warn(`ralph: ${messageOf(error)}${looping ? "\nNothing is lost. When that is put right, type: ralph resume" : ""}`);
+    process.exitCode = looping ? EXIT_CODES.paused : BAD_INPUT;
+  },
+);

@@ -1,0 +1,87 @@
+import { existsSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { gooseSettings } from "../agents/goose.ts";
+import { attempt, InputError } from "../common/errors.ts";
+import { INTERRUPTED } from "../engine/drive.ts";
+import { resumeAround } from "../engine/find.ts";
+import { type Prepared, prepare, type Request } from "../engine/prepare.ts";
+import { start } from "../engine/start.ts";
+import { type Event, EXIT_CODES } from "../rules/events.ts";
+import { setFlag } from "../rules/flags.ts";
+import type { Flags } from "../rules/options.ts";
+import { runLoop, runnerDriver } from "../runner/run.ts";
+import { allEvents } from "../state/journal.ts";
+import type { Loop } from "../state/loop.ts";
+import { AGENT_VARIABLE } from "../state/places.ts";
+import { projectDefaults } from "../state/settings.ts";
+import { LiveView } from "../views/live.ts";
+import { banner } from "../views/settings.ts";
+import { summary } from "../views/summary.ts";
+import type { Action, Invocation } from "./command.ts";
+import { print, printJson, screen } from "./terminal.ts";
+
+export const PLANS = ["prd.json", "scripts/ralph/prd.json"];
+/** Variables that agents set in their shells. */
+const AGENT_SHELLS = [AGENT_VARIABLE, "CLAUDE_CODE_SESSION_ID", "CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI"];
+
+export const run: Action = async (invocation) => {
+  const prepared = await prepare(requestFrom(invocation));
+  if (invocation.flags.dry_run) return (await import("./dry-run.ts")).dryRun(prepared);
+  return startAndWatch(prepared, invocation.flags);
+};
+
+export const resume: Action = async ({ dir, flags }) => {
+  const by = AGENT_SHELLS.some((name) => process.env[name]) ? "agent" : "person";
+  const events: Event[] = [];
+  const loop = await resumeAround(dir, runnerDriver(), flags, by, (found) =>
+    found.journal.listeners.push((event) => events.push(event)),
+  );
+  loop.journal.listeners.length = 0;
+  return watch(loop, flags, events);
+};
+
+export async function startAndWatch(prepared: Prepared, flags: Flags): Promise<number> {
+  const loop = await start(prepared, runnerDriver());
+  return watch(loop, flags, allEvents(loop.journal.folder));
+}
+
+async function watch(loop: Loop, flags: Flags, earlier: Event[]): Promise<number> {
+  process.stdout.on("error", () => loop.halt({ status: "paused", reason: "its terminal was closed" }));
+  const view = flags.json ? undefined : new LiveView(loop, screen);
+  const show = (event: Event) => (view ? view.event(event) : printJson(event));
+  if (view) print(...banner(loop));
+  earlier.forEach(show);
+  loop.journal.listeners.push(show);
+  loop.onActivity = (activity) => view?.activity(activity);
+  await runLoop(loop, flags).finally(() => view?.close());
+  if (view) print("", ...summary(loop, "runner"));
+  const { status, reason } = loop.run;
+  return reason === INTERRUPTED ? 130 : EXIT_CODES[status === "running" ? "paused" : status];
+}
+
+/** A word may be a prompt, a prompt file, or (as in snarktank's script) a number of iterations. */
+function requestFrom({ dir, words, flags: given }: Invocation): Request {
+  const flags = { ...given };
+  const defaults = projectDefaults(dir);
+  let prompt = words.join(" ");
+  if (/^\d+$/.test(prompt)) {
+    if (flags.max_iterations === undefined) setFlag(flags, "max_iterations", prompt);
+    prompt = "";
+  } else if (words.length === 1 && attempt(() => statSync(resolve(dir, prompt)).isFile())) {
+    const key = /(^|[\\/])prd\.(json|ya?ml)$/.test(prompt) ? "prd" : "prompt_file";
+    if (flags[key]) throw new InputError(`${prompt} and ${flags[key]} are both given for one thing. Keep one of them.`);
+    flags[key] = prompt;
+    prompt = "";
+  } else if (/^\S+\.(md|txt|json)$/i.test(prompt)) {
+    throw new InputError(
+      `There is no file ${resolve(dir, prompt)}. Create it, correct the path, or give the task itself in quotes.`,
+    );
+  }
+  const all = { ...defaults, ...flags };
+  if (!prompt && !all.prompt_file && !all.prd) {
+    flags.prd = PLANS.find((path) => existsSync(join(dir, path)));
+    if (!flags.prd && existsSync(join(dir, "PROMPT.md"))) flags.prompt_file = "PROMPT.md";
+  }
+  const goose = /^goose\b/.test(all.agent ?? "") ? gooseSettings(process.env) : {};
+  return { dir, mode: "runner", prompt, flags, defaults: { ...defaults, ...goose } };
+}

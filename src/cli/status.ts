@@ -1,0 +1,41 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { plain } from "../common/text.ts";
+import { showClock } from "../common/units.ts";
+import type { Event } from "../rules/events.ts";
+import { isDriven, runsAround } from "../state/runs.ts";
+import { describe } from "../views/events.ts";
+import { paint } from "../views/live.ts";
+import { statusJson, statusLine, statusOf } from "../views/status.ts";
+import { type Action, requireRun } from "./command.ts";
+import { print, printJson, screen } from "./terminal.ts";
+
+export const status: Action = async ({ dir, flags }) => {
+  if (flags.json) return printJson(statusJson(dir, flags.run), 2);
+  const lines = () => (flags.line ? [statusLine(dir, flags.run)].filter(Boolean) : statusOf(dir, "runner", flags.run));
+  if (!flags.watch) return print(...lines());
+  for (let shown = ""; ; await sleep(500)) {
+    const runs = runsAround(dir).filter(({ run }) => run.id === (flags.run ?? run.id));
+    const live = runs.some(isDriven);
+    // When piped, a new block comes with each event, not with each tick of the clock.
+    const state = screen.fancy ? lines().join() : `${live} ${runs.map(({ run }) => run.at)}`;
+    if (state !== shown && screen.fancy) screen.write("\x1b[H\x1b[J");
+    if (state !== shown) print(...lines());
+    shown = state;
+    if (!live || process.stdout.destroyed) return;
+  }
+};
+
+export const log: Action = async (invocation) => {
+  const loop = requireRun(invocation);
+  const show = (event: Event) => {
+    if (invocation.flags.json) return printJson(event);
+    const label = `${showClock(event.at)} ${event.lane ? `[${event.lane.replace(/^story-/, "")}] ` : ""}`;
+    for (const line of describe(event).flatMap((text) => text.split("\n")))
+      screen.write(`${plain(label)}${paint(line, screen.fancy)}\n`);
+  };
+  loop.journal.replay(show);
+  while (invocation.flags.follow && isDriven(loop) && !process.stdout.destroyed) {
+    await sleep(200);
+    loop.journal.refresh();
+  }
+};

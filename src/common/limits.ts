@@ -1,0 +1,17 @@
+export const KB = 1024;
+export const MB = 1024 * KB;
+
+/** The largest inputs that we read. docs/formats.md lists them. */
+export const LIMITS = {
+  prompt: MB,
+  settings: 64 * KB,
+  stateFile: 4 * MB,
+  plan: 8 * MB,
+  stories: 10_000,
+  report: 256 * MB,
+  line: 8 * MB,
+  reply: 2 * MB,
+  snapshotFile: 50 * MB,
+  nesting: 64,
+  aliases: 100,
+} as const;

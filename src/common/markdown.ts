@@ -1,0 +1,17 @@
+export interface Line {
+  text: string;
+  offset: number;
+}
+
+/** The lines of a Markdown text that are outside code fences and block quotes. */
+export function* proseLines(markdown: string): Generator<Line> {
+  let fence = "";
+  for (const match of markdown.matchAll(/[^\r\n]+/g)) {
+    const [text] = match;
+    const [, mark = "", rest = ""] = /^\s*(?:[-*+] |\d{1,3}[.)] )?(`{3,}|~{3,})(.*)/s.exec(text) ?? [];
+    if (fence) {
+      if (mark.startsWith(fence) && !rest.trim()) fence = "";
+    } else if (mark && !rest.includes("`")) fence = mark;
+    else if (!/^\s*>/.test(text)) yield { text, offset: match.index };
+  }
+}

@@ -1,0 +1,33 @@
+import parseDuration from "parse-duration";
+
+/** A duration such as "1h30m" in milliseconds; 0 when absent. */
+export function milliseconds(duration: string | undefined): number {
+  return (duration && parseDuration(duration)) || 0;
+}
+
+export function showDuration(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  if (ms < 9950) return `${Number((ms / 1000).toFixed(1))}s`;
+  if (seconds < 60) return `${seconds}s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
+  return `${Math.floor(seconds / 3600)}h ${Math.floor(seconds / 60) % 60}m`;
+}
+
+export function showCount(count: number): string {
+  if (count < 10_000) return String(Math.round(count));
+  return count < 999_500 ? `${Math.round(count / 1000)}k` : `${Number((count / 1e6).toFixed(2))}M`;
+}
+
+export function showCost(dollars: number): string {
+  return `$${dollars.toFixed(dollars > 0 && dollars < 0.01 ? 4 : 2)}`;
+}
+
+/** Local time, without Intl, which is slow to load. */
+export function showClock(time: number | string): string {
+  return new Date(time).toTimeString().slice(0, 8);
+}
+
+/** For names of branches and folders: 20261225-053011. */
+export function timestamp(): string {
+  return new Date().toISOString().slice(0, 19).replace(/[-:]/g, "").replace("T", "-");
+}

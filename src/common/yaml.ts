@@ -1,0 +1,47 @@
+import { Composer, type CST, type Document, Lexer, Parser } from "yaml";
+import { InputError, messageOf } from "./errors.ts";
+import { LIMITS } from "./limits.ts";
+
+/** A fault at a place in a text. The caller knows the file's name and line. */
+export class SyntaxFault extends InputError {
+  constructor(
+    message: string,
+    readonly offset: number,
+  ) {
+    super(message);
+  }
+}
+
+/**
+ * Parses YAML within our limits. Every value but null stays the text that was typed, so that
+ * `1.10` and `no` mean in a file what they mean in a flag.
+ */
+export function parseYaml(source: string): { document: Document.Parsed; value: unknown } {
+  // Both replacements keep every offset: old Mac line ends, and no-break spaces pasted as indentation.
+  const text = source
+    .replace(/\r(?!\n)/g, "\n")
+    .replace(/^[ \u00a0]*(?:-\u00a0|[\w-]+:\u00a0)?/gm, (lead) => lead.replaceAll("\u00a0", " "));
+  const parser = new Parser();
+  const tokens: CST.Token[] = [];
+  for (const lexeme of new Lexer().lex(text)) {
+    tokens.push(...parser.next(lexeme));
+    if (parser.stack.length > LIMITS.nesting) throw tooDeep(parser.offset);
+  }
+  tokens.push(...parser.end());
+  const composer = new Composer({ schema: "failsafe", customTags: ["null"], uniqueKeys: false, logLevel: "silent" });
+  const documents = [...composer.compose(tokens, true, text.length)];
+  const [document, second] = documents as [Document.Parsed, ...Document.Parsed[]];
+  const [error] = document.errors;
+  if (error) throw new SyntaxFault(`not valid YAML (${error.message})`, error.pos[0]);
+  if (second?.toJS()) throw new SyntaxFault("a second YAML document begins; remove the ---", second.range[0]);
+  try {
+    return { document, value: document.toJS({ maxAliasCount: LIMITS.aliases }) };
+  } catch (fault) {
+    const problem = /^Excessive/.test(messageOf(fault)) ? `aliases expand past the limit of ${LIMITS.aliases}` : "";
+    throw new SyntaxFault(problem || messageOf(fault), Math.max(0, text.search(/(?<=\s|\[)\*/)));
+  }
+}
+
+export function tooDeep(offset: number): SyntaxFault {
+  return new SyntaxFault(`nested past the limit of ${LIMITS.nesting} levels`, offset);
+}

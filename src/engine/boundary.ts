@@ -1,0 +1,84 @@
+import { readIfThere } from "../common/files.ts";
+import { clip, plain, unixLines } from "../common/text.ts";
+import { type Round, type RoundRequest, runGates } from "../gates/round.ts";
+import { type Claim, deniedOutright, isIdle, outcomeOf, readClaim, type Turn } from "../rules/decide.ts";
+import type { Ending } from "../rules/events.ts";
+import { feedbackOn } from "../rules/prompt.ts";
+import { changedBetween, look } from "../state/checkpoints.ts";
+import type { Loop } from "../state/loop.ts";
+import { isEnding, sentPath } from "./advance.ts";
+import { steer } from "./steering.ts";
+import { currentTask } from "./task.ts";
+
+const WORDS = 2000;
+
+/** Closes an iteration: checkpoint, steering, claim and gates. With no ending, `advance` comes next. */
+export async function boundary(loop: Loop, turn: Turn): Promise<Ending | undefined> {
+  const { lane } = loop;
+  const changed = changedBetween(lane.before, await look(loop, lane.iteration));
+  const sent = readIfThere(sentPath(loop)) ?? "";
+  const words = plain(clip(unixLines(turn.reply).replace(unixLines(sent).trim(), "").trim(), WORDS));
+  const close = (claim: Claim, feedback: string[], excused?: boolean) =>
+    loop.record({
+      type: "iteration-ended",
+      iteration: loop.lane.iteration,
+      words,
+      claimed: claim.done,
+      idle: isIdle(lane, turn, changed),
+      calls: turn.calls,
+      error: turn.error,
+      excused,
+      feedback: [...(claim.passedOver ? [claim.passedOver] : []), ...feedback],
+    });
+
+  const state = await steer(loop, (read) => read);
+  if (isEnding(state)) {
+    close({ done: false }, lane.last?.feedback ?? []);
+    return state;
+  }
+  const stories = lane.story && loop.settings.prd ? await import("./stories.ts") : undefined;
+  const story = await stories?.inspect(loop);
+  if (story?.halt) {
+    close({ done: false }, story.feedback);
+    return story.halt;
+  }
+  const claim = readClaim(loop.run, loop.lane.iteration, turn, sent, !!story?.flagged);
+  const task =
+    loop.settings.reviewer && claim.done
+      ? [currentTask(loop, state.prompt), story?.text].filter(Boolean).join("\n\n")
+      : "";
+  const submission = story?.gates.length ? undefined : { task, summary: words };
+  const { round, halt } = await settledRound(loop, { claimed: claim.done, checks: story?.checks, submission });
+  const gates = [...(story?.gates ?? []), ...round.gates];
+  const outcome = halt ?? outcomeOf(claim, gates);
+  const denied = deniedOutright(turn, changed);
+  if (!stories || !story || halt) {
+    close(claim, feedbackOn(gates, claim.done));
+    return outcome ?? denied;
+  }
+
+  const landing = outcome?.status === "completed" ? await stories.land(loop, words, round, story.checks) : undefined;
+  const passed = !!landing?.gates.every((gate) => gate.ok);
+  close(
+    claim,
+    [...stories.flagFeedback(loop, story, passed), ...feedbackOn([...gates, ...(landing?.gates ?? [])], claim.done)],
+    landing?.excused,
+  );
+  if (denied && !passed) return denied;
+  await stories.conclude(loop, passed, outcome?.status === "blocked" ? outcome.reason : undefined);
+  return undefined;
+}
+
+/** Runs the gates, and again if an edit saved meanwhile added one. */
+async function settledRound(loop: Loop, request: RoundRequest): Promise<{ round: Round; halt?: Ending }> {
+  const gateSettings = () => {
+    const { verify, protect, junit, known_failures, reviewer } = loop.settings;
+    return JSON.stringify([verify, protect, junit, known_failures, reviewer]);
+  };
+  for (;;) {
+    const before = gateSettings();
+    const round = await runGates(loop, request);
+    const halt = round.gates.length ? await steer(loop, () => undefined) : undefined;
+    if (halt || before === gateSettings()) return { round, halt };
+  }
+}

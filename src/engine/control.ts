@@ -1,0 +1,51 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { InputError } from "../common/errors.ts";
+import { checkSize, remove } from "../common/files.ts";
+import { KB } from "../common/limits.ts";
+import { keepsStateFile } from "../rules/events.ts";
+import { keepCopy, ownState, saveState } from "../state/file.ts";
+import type { Loop } from "../state/loop.ts";
+import { isDriven, standing } from "../state/runs.ts";
+import { end, settle } from "./end.ts";
+
+const RUNNER_STOPS_WITHIN = 15_000;
+
+export async function cancel(loop: Loop): Promise<void> {
+  if (!isDriven(loop)) await settle(loop);
+  if (!keepsStateFile(loop.run.status)) return;
+  if (loop.run.mode === "runner" && isDriven(loop)) {
+    // The runner watches its state file, and knows best how to stop its own agent.
+    await loop.locked(() => {
+      const found = ownState(loop);
+      if (found?.state) keepCopy(loop, found.state.text);
+      if (found) remove(loop.statePath);
+    });
+    for (
+      const deadline = Date.now() + RUNNER_STOPS_WITHIN;
+      isDriven(loop) && Date.now() < deadline;
+      loop.journal.refresh()
+    )
+      await sleep(50);
+  }
+  await end(loop, { status: "cancelled", reason: "cancelled by you" });
+}
+
+/** The loop stops when the iteration in progress ends. */
+export async function pause(loop: Loop): Promise<void> {
+  const { status } = standing(loop);
+  if (!keepsStateFile(status))
+    throw new InputError(`Run ${loop.run.id} has ended (${status}), so there is nothing to pause. See: ralph status`);
+  await loop.locked(() => {
+    const found = ownState(loop);
+    if (found?.problem) throw new InputError(found.problem);
+    if (found?.state) saveState(loop, found.state, { active: false });
+  });
+}
+
+export function addNote(loop: Loop, note: string): void {
+  if (!note.trim()) throw new InputError('There is no note. Type, for example: ralph steer "Use the existing logger"');
+  checkSize("The note", note.length, 4 * KB);
+  if (loop.run.status === "completed")
+    throw new InputError(`Run ${loop.run.id} is completed, so nobody would read the note. Start a new loop.`);
+  loop.record({ type: "steered", note });
+}

@@ -1,0 +1,88 @@
+import { messageOf } from "../common/errors.ts";
+import { remove } from "../common/files.ts";
+import { oneLine } from "../common/text.ts";
+import { summarizeChanges } from "../gates/changes.ts";
+import { spawnCommand } from "../process/spawn.ts";
+import { sweep } from "../process/sweep.ts";
+import { type Ending, keepsStateFile } from "../rules/events.ts";
+import { look } from "../state/checkpoints.ts";
+import { keepCopy, ownState, saveState } from "../state/file.ts";
+import { markerOf } from "../state/job.ts";
+import type { Loop } from "../state/loop.ts";
+import { isDriven, unrecordedEnding } from "../state/runs.ts";
+
+const NOTIFY_TIMEOUT = 30_000;
+
+/** Ends a run, for good or for now: the summary, the journal, the state file, and the notification. */
+export async function end(loop: Loop, ending: Ending): Promise<void> {
+  const { session, status } = loop.run;
+  // An interrupted hook has about a second to live, and a late ending must add no time.
+  const hurried = ending.late || (loop.signal.aborted && loop.run.mode === "session" && ending.status === "paused");
+  if (status === "running" && !hurried)
+    await sumUp(loop).catch((error: unknown) => loop.notice(`No summary of changes: ${messageOf(error)}`));
+  const ended = await loop.locked(() => {
+    // Another process may have ended or resumed it meanwhile.
+    if (loop.run.session !== session || !keepsStateFile(loop.run.status) || loop.run.status === ending.status)
+      return false;
+    const { state } = ownState(loop) ?? {};
+    if (state) keepCopy(loop, state.text);
+    loop.record({ type: "ended", ...ending });
+    if (!keepsStateFile(ending.status) && ownState(loop)) remove(loop.statePath);
+    else if (state) saveState(loop, state, { active: false });
+    return true;
+  });
+  if (!ended) return;
+  if (hurried) await putFlagsBack(loop);
+  await notify(loop, ending.status, ending.reason);
+}
+
+/** Journals an ending that nobody was there to see, and ends what a dead driver left. Returns how many processes. */
+export async function settle(loop: Loop): Promise<number> {
+  const ending = unrecordedEnding(loop);
+  if (!ending) return 0;
+  const leftovers = loop.run.status === "running" && !isDriven(loop) ? await sweepLeftovers(loop) : 0;
+  await end(loop, ending);
+  return leftovers;
+}
+
+export function sweepLeftovers(loop: Loop): Promise<number> {
+  return sweep({ marker: markerOf(loop) }, 1500);
+}
+
+/** However an iteration ends, flags that no gate confirmed must not stay set. */
+export async function putFlagsBack(loop: Loop): Promise<void> {
+  if (!loop.run.plan) return;
+  const { auditPlan, reportPutBack } = await import("../plan/accepted.ts");
+  reportPutBack(loop, auditPlan(loop).flagged);
+}
+
+/** Runs --notify. Details go in variables, so that no agent's text reaches a shell. */
+export async function notify(loop: Loop, status: string, reason: string): Promise<void> {
+  const { id, iteration, settings } = loop.run;
+  if (!settings.notify) return;
+  const env = {
+    RALPH_STATUS: status,
+    RALPH_REASON: oneLine(reason, 1000),
+    RALPH_RUN_ID: id,
+    RALPH_ITERATION: String(iteration),
+    RALPH_ROOT: loop.main.dir,
+  };
+  const exit = await spawnCommand(settings.notify, {
+    cwd: loop.main.dir,
+    env,
+    timeoutMs: NOTIFY_TIMEOUT,
+    onOutput() {},
+  });
+  if (exit.code !== 0) loop.notice(`--notify failed: ${exit.summary}`);
+}
+
+async function sumUp(loop: Loop): Promise<void> {
+  await putFlagsBack(loop);
+  const { repo, lane, run } = loop;
+  const { tree } = await look(loop, lane.open ? lane.iteration : undefined);
+  if (!repo || !run.first || !tree) return;
+  loop.record({
+    type: "changes",
+    ...(await summarizeChanges(repo, loop.dir, run.first.tree, tree, run.settings.verify ?? [])),
+  });
+}

@@ -1,0 +1,56 @@
+import { basename } from "node:path";
+import { InputError } from "../common/errors.ts";
+import { oneLine } from "../common/text.ts";
+import { type Driver, keepsStateFile } from "../rules/events.ts";
+import type { Flags } from "../rules/options.ts";
+import { isBashFile } from "../state/format.ts";
+import type { Loop } from "../state/loop.ts";
+import { officialPlugin } from "../state/official.ts";
+import { chooseRun, runsAround, standing, straysIn } from "../state/runs.ts";
+import { resume } from "./resume.ts";
+import { adopt } from "./start.ts";
+
+/** Resumes the run that the user means, or adopts a state file that has none. `watch` gets it before anything happens. */
+export async function resumeAround(
+  dir: string,
+  driver: Driver,
+  flags: Flags,
+  by: "person" | "agent",
+  watch: (loop: Loop) => void,
+): Promise<Loop> {
+  const runs = runsAround(dir);
+  const own = runs.find(({ run }) => run.session === driver.session && run.status !== "completed");
+  const waiting = runs.find((loop) => loop.dir === dir && !["running", "completed"].includes(standing(loop).status));
+  const known = flags.run
+    ? chooseRun(dir, flags.run)
+    : (own ?? (driver.mode === "session" ? waiting : undefined) ?? chooseRun(dir));
+  const [stray] = flags.run || (known && keepsStateFile(standing(known).status)) ? [] : straysIn(dir, runs);
+  if (known && !stray) {
+    watch(known);
+    await resume(known, driver, flags, by);
+    return known;
+  }
+  if (!stray)
+    throw new InputError(
+      `There is no loop to resume here. Start one with: ${driver.mode === "session" ? "/ralph-loop" : "ralph run"} "your task"`,
+    );
+
+  const { path, found } = stray;
+  if (!found.state) throw new InputError(found.problem);
+  if (by === "agent")
+    throw new InputError(
+      `Only a person can adopt ${path}. Type /ralph-resume, or ralph resume in a terminal of your own.`,
+    );
+  const official = isBashFile(found.text) && officialPlugin(dir);
+  if (official)
+    throw new InputError(
+      `${path} belongs to the official plugin. To take it over, first type: claude plugin disable ${official}`,
+    );
+  const commands = oneLine(found.state.settings.verify?.join("; ") ?? "none", 1000);
+  const loop = await adopt(dir, path, found.state, driver, (adopted) => {
+    watch(adopted);
+    adopted.notice(`Adopted ${basename(path)}. The commands that it runs: ${commands}`);
+  });
+  await resume(loop, driver, flags, by);
+  return loop;
+}

@@ -1,0 +1,142 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { agentFrom, workersOf } from "../agents/roster.ts";
+import { InputError } from "../common/errors.ts";
+import { checkSize, readIfThere, readJson } from "../common/files.ts";
+import { LIMITS } from "../common/limits.ts";
+import { findRepo, type Repo } from "../git/repo.ts";
+import type { Plan } from "../plan/story.ts";
+import { requireSandbox } from "../process/sandbox.ts";
+import type { Mode } from "../rules/events.ts";
+import {
+  DEFAULTS,
+  type Flags,
+  pick,
+  RUNNER_KEYS,
+  SESSION_KEYS,
+  SETTING_KEYS,
+  type Settings,
+} from "../rules/options.ts";
+import { checkSettings } from "../rules/validate.ts";
+import { projectDefaults } from "../state/settings.ts";
+import { ralphPromptBeside, readPromptFile } from "./task.ts";
+
+export interface Request {
+  dir: string;
+  mode: Mode;
+  prompt: string;
+  flags: Flags;
+  /** In place of .claude/ralph.yaml. */
+  defaults?: Settings;
+  /** The model of the session, if known. */
+  model?: string;
+}
+
+export interface Prepared {
+  dir: string;
+  repo?: Repo;
+  prompt: string;
+  settings: Settings;
+  plan?: Plan;
+  notices: string[];
+}
+
+/** Works out what a new loop would be, and refuses bad input. It changes nothing. */
+export async function prepare({
+  dir,
+  mode,
+  prompt,
+  flags,
+  defaults = projectDefaults(dir),
+  model,
+}: Request): Promise<Prepared> {
+  const inherited = pick(defaults, mode === "session" ? SESSION_KEYS : RUNNER_KEYS);
+  const notices: string[] = [];
+  if (prompt.trim()) delete inherited.prompt_file;
+  if (flags.agent) delete inherited.agent_command;
+  if (mode === "session" && inherited.max_cost) {
+    notices.push(
+      "max_cost in .claude/ralph.yaml does not hold in a session, where no cost is reported. Use --max-tokens.",
+    );
+    delete inherited.max_cost;
+  }
+  const given = { stall_limit: DEFAULTS.stall, ...inherited, ...pick(flags, SETTING_KEYS) };
+  const settings: Settings = { ...(!given.prd && { max_iterations: DEFAULTS.iterations }), ...given };
+  if (settings.prd && !prompt.trim()) settings.prompt_file ??= ralphPromptBeside(dir, settings);
+  if (!prompt.trim() && !settings.prompt_file && !settings.prd) {
+    const example = mode === "session" ? "/ralph-loop" : "ralph run";
+    throw new InputError(
+      `There is no prompt. Type, for example: ${example} "Build a todo API" --completion-promise DONE --max-iterations 20`,
+    );
+  }
+  checkSize("The prompt", Buffer.byteLength(prompt), LIMITS.prompt);
+  if (settings.prompt_file) readPromptFile(dir, settings.prompt_file);
+  if (!settings.prd && (flags.restart || flags.parallel))
+    throw new InputError(`--${flags.restart ? "restart" : "parallel"} needs a plan. Add --prd FILE`);
+  await checkFeasible(settings, mode);
+  const repo = findRepo(dir);
+  if (settings.protect) await (await import("../gates/protect.ts")).requireMatches(dir, repo, settings.protect);
+  const plan = settings.prd
+    ? await (await import("../plan/preflight.ts")).preflight(dir, repo, settings, mode)
+    : undefined;
+
+  if (!repo)
+    notices.push(
+      "This folder has no git, so there are no checkpoints, diffs or rollback. To have them, type git init before you start.",
+    );
+  const gated =
+    settings.verify || settings.protect || settings.reviewer || plan?.stories.some((story) => story.verify.length);
+  const check = gated ? undefined : obviousCheck(dir);
+  if (check) notices.push(`No gate will check the work. To prove that it is done, add: --verify "${check}"`);
+  return { dir, repo, prompt, settings, plan, notices: [...notices, ...agentWarnings(settings, mode, model)] };
+}
+
+/** Checks that hold for a resumed run too. */
+export async function checkFeasible(settings: Settings, mode: Mode): Promise<void> {
+  checkSettings(settings, mode);
+  if (mode === "session") return;
+  const silent = settings.max_cost ? workersOf(settings).find((agent) => !agent.adapter?.reportsCost) : undefined;
+  if (silent) {
+    throw new InputError(
+      `--max-cost cannot hold, since ${silent.adapter ? silent.name : "--agent-command"} reports no cost. Use --max-time${silent.adapter ? " or --max-tokens" : ""}.`,
+    );
+  }
+  if (settings.sandbox) await requireSandbox();
+}
+
+export function agentWarnings(settings: Settings, mode: Mode, sessionModel?: string): string[] {
+  const workers = mode === "runner" ? workersOf(settings) : [{ ...agentFrom("claude"), model: sessionModel }];
+  const warnings = workers.flatMap(({ name, adapter }) => {
+    const caveat = adapter ? adapter.caveat : "it runs with all your permissions";
+    return caveat && !settings.yolo
+      ? `${adapter ? name : "--agent-command"} cannot enforce the permission limits: ${caveat}.`
+      : [];
+  });
+  if (settings.max_tokens && !workers[0]?.adapter)
+    warnings.push("--agent-command reports no tokens, so --max-tokens counts only a reviewer's.");
+  if (!settings.reviewer) return warnings;
+  const { name, model, adapter } = agentFrom(settings.reviewer);
+  const same = (other?: string) =>
+    other === model || (!!model && !!other?.includes(model)) || (!model && (mode === "session" || name === "goose"));
+  if (workers.some((worker) => worker.name === name && same(worker.model))) {
+    warnings.push(
+      "The reviewer is the worker's own model, and shares its blind spots. For a second opinion name another: --reviewer AGENT:MODEL",
+    );
+  }
+  if (name === "amp") warnings.push("amp has no read-only mode. If it changes files, its verdict is void.");
+  if (settings.max_cost && !adapter?.reportsCost)
+    warnings.push(`${name} reports no cost, so --max-cost does not count its reviews.`);
+  return warnings;
+}
+
+function obviousCheck(dir: string): string | undefined {
+  const has = (name: string) => existsSync(join(dir, name));
+  const holds = (name: string, pattern: RegExp) => pattern.test(readIfThere(join(dir, name)) ?? "");
+  const script = readJson<{ scripts?: { test?: unknown } }>(join(dir, "package.json"))?.scripts?.test;
+  if (script && !String(script).includes("no test specified"))
+    return `${has("pnpm-lock.yaml") ? "pnpm" : has("yarn.lock") ? "yarn" : "npm"} test`;
+  if (has("Cargo.toml")) return "cargo test";
+  if (has("go.mod")) return "go test ./...";
+  if (has("pytest.ini") || has("conftest.py") || holds("pyproject.toml", /pytest/)) return "pytest";
+  return holds("Makefile", /^test:/m) ? "make test" : undefined;
+}

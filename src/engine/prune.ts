@@ -1,0 +1,26 @@
+import { existsSync } from "node:fs";
+import { remove } from "../common/files.ts";
+import { gitMaybe } from "../git/git.ts";
+import { keepsStateFile } from "../rules/events.ts";
+import { refsOf } from "../state/checkpoints.ts";
+import type { Loop } from "../state/loop.ts";
+import { standing } from "../state/runs.ts";
+
+const KEPT_RUNS = 10;
+const KEPT_DAYS = 14;
+
+/** A finished run loses its checkpoints and logs once it is both old and not among the latest. Its journal stays. */
+export async function prune(newestFirst: Loop[]): Promise<void> {
+  for (const loop of newestFirst.slice(KEPT_RUNS)) {
+    const old = Date.now() - Date.parse(loop.run.at) > KEPT_DAYS * 86_400_000;
+    const bulk = ["left-out", "logs", "index"].map((name) => loop.path(name));
+    if (!old || !bulk.some((path) => existsSync(path)) || keepsStateFile(standing(loop).status)) continue;
+    await dropCheckpoints(loop);
+    for (const path of bulk) remove(path);
+  }
+}
+
+export async function dropCheckpoints({ repo, run }: Loop): Promise<void> {
+  const deletes = repo && (await gitMaybe(repo, ["for-each-ref", "--format=delete %(refname)", `${refsOf(run.id)}/`]));
+  if (deletes) await gitMaybe(repo, ["update-ref", "--stdin"], { input: `${deletes}\n` });
+}

@@ -1,0 +1,104 @@
+import { join } from "node:path";
+import { InputError } from "../common/errors.ts";
+import { readIfThere, writeAtomic } from "../common/files.ts";
+import { isTracked } from "../git/git.ts";
+import { regrant } from "../rules/budget.ts";
+import { compareSettings } from "../rules/edits.ts";
+import type { Driver } from "../rules/events.ts";
+import { type Flags, POWER_KEYS, pick, SETTING_KEYS, type Settings } from "../rules/options.ts";
+import { excludeFromGit } from "../state/exclude.ts";
+import { copyPath, keepCopy, ownState } from "../state/file.ts";
+import { editState, parseState, type State } from "../state/format.ts";
+import type { Loop } from "../state/loop.ts";
+import { MAIN_FILE } from "../state/places.ts";
+import { isDriven, unrecordedEnding } from "../state/runs.ts";
+import { putFlagsBack, sweepLeftovers } from "./end.ts";
+import { agentWarnings, checkFeasible } from "./prepare.ts";
+import { freeFileName, pointSessionAt, requireRoom } from "./start.ts";
+import { editedSettings, loosenedBy } from "./steering.ts";
+
+/** Takes a run over, with its counters and spend. `warmUp` comes next. A person may accept a loosened gate; an agent may not. */
+export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "person" | "agent" | "edit"): Promise<void> {
+  const given = pick(flags, SETTING_KEYS);
+  if (given.allow) given.allow = [...new Set([...(loop.settings.allow ?? []), ...given.allow])];
+  requireResumable(loop, driver);
+  const proposed = settingsFor(loop, stateOf(loop), given);
+  await checkFeasible(proposed, driver.mode);
+  if (given.protect) await (await import("../gates/protect.ts")).requireMatches(loop.dir, loop.repo, given.protect);
+  if (by !== "person") await refuseLoosening(loop, proposed, flags);
+  const tracked = await isTracked(loop.repo, join(loop.dir, ".claude", MAIN_FILE));
+  excludeFromGit(loop.dir);
+
+  const interrupted = await loop.locked(() => {
+    requireResumable(loop, driver);
+    requireRoom(loop.dir, proposed, loop.run.id);
+    const wasRunning = loop.run.status === "running";
+    const state = stateOf(loop);
+    const edited = settingsFor(loop, state, given);
+    const missed =
+      unrecordedEnding(loop) ??
+      (wasRunning ? { status: "paused" as const, reason: "taken over", late: true } : undefined);
+    if (missed) loop.record({ type: "ended", ...missed });
+    const settings = { ...edited, ...(by !== "edit" && regrant(loop.run, edited, given)) };
+    const { run } = loop;
+    const file = ownState(loop) ? run.file : freeFileName(loop.dir, run.id, tracked);
+    const differences = compareSettings(state.settings, settings).map(({ key }) => [key, settings[key]]);
+    const text = editState(state, {
+      ...Object.fromEntries(differences),
+      active: true,
+      session_id: driver.session,
+      run_id: run.id,
+    });
+    keepCopy(loop, text);
+    loop.record({ type: "resumed", ...driver, file, settings, allowance: { ...run.allowance, ...given } });
+    writeAtomic(loop.statePath, text);
+    pointSessionAt(loop);
+    const changes = compareSettings(run.settings, settings).map((change) => change.text);
+    if (changes.length) loop.record({ type: "edited", changes, settings });
+    return wasRunning;
+  });
+  if (await sweepLeftovers(loop)) loop.notice("Ended an agent that was left over from before.");
+  if (interrupted) await putFlagsBack(loop);
+  for (const warning of agentWarnings(loop.settings, driver.mode)) loop.notice(warning);
+}
+
+function requireResumable(loop: Loop, driver: Driver): void {
+  const { id, status, mode, session, owner } = loop.run;
+  if (status === "completed")
+    throw new InputError(`Run ${id} is completed, so there is nothing to resume. Start a new loop.`);
+  const busy =
+    isDriven(loop) && !!owner && session !== driver.session && (mode === "runner" || !unrecordedEnding(loop));
+  if (busy)
+    throw new InputError(
+      `Run ${id} is already running (process ${owner.pid}). To take it over, first type: ralph pause --run ${id}`,
+    );
+}
+
+/** The state file, or our copy if it is gone. */
+function stateOf(loop: Loop): State {
+  const found = ownState(loop);
+  if (found && !found.state) throw new InputError(`${found.problem} (The last good version is ${copyPath(loop)}.)`);
+  const copy = readIfThere(copyPath(loop));
+  if (!found && !copy) throw new InputError(`Run ${loop.run.id} stopped before it had begun. Start it again.`);
+  return found?.state ?? parseState(copy ?? "", copyPath(loop));
+}
+
+function settingsFor(loop: Loop, state: State, given: Settings): Settings {
+  const settings = { ...editedSettings(loop, state), ...given };
+  // These belong to the agent that they were given for.
+  if (given.agent && given.agent !== (loop.settings.agent ?? "claude"))
+    Object.assign(settings, { model: given.model, agent_args: given.agent_args });
+  if (given.agent) settings.agent_command = given.agent_command;
+  return pick(settings, SETTING_KEYS);
+}
+
+async function refuseLoosening(loop: Loop, settings: Settings, flags: Flags): Promise<void> {
+  await putFlagsBack(loop);
+  const plan = loop.run.plan && (await import("../plan/accepted.ts")).auditPlan(loop).loosened;
+  const power = compareSettings(loop.settings, settings).find(({ key }) => POWER_KEYS.includes(key))?.text;
+  const change = loosenedBy(loop, settings) ?? plan ?? power ?? (flags.new_baseline ? "a new baseline" : undefined);
+  if (change)
+    throw new InputError(
+      `Only a person can accept this change: ${change}. Type /ralph-resume, or ralph resume in a terminal of your own, not an agent's shell.`,
+    );
+}

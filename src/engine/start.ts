@@ -1,0 +1,149 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import { InputError } from "../common/errors.ts";
+import { pathFrom, remove, writeAtomic } from "../common/files.ts";
+import { oneLine } from "../common/text.ts";
+import { isTracked } from "../git/git.ts";
+import { findRepo } from "../git/repo.ts";
+import { type Driver, JOURNAL_VERSION } from "../rules/events.ts";
+import { omit, POWER_KEYS, type Settings } from "../rules/options.ts";
+import { excludeFromGit } from "../state/exclude.ts";
+import { keepCopy, saveState } from "../state/file.ts";
+import { renderState, type State } from "../state/format.ts";
+import { Journal } from "../state/journal.ts";
+import { withLock } from "../state/lock.ts";
+import { Loop } from "../state/loop.ts";
+import { MAIN_FILE, sessionPointer, storeOf } from "../state/places.ts";
+import { isDriven, runsAround, sameTree, standing } from "../state/runs.ts";
+import { settle } from "./end.ts";
+import type { Prepared } from "./prepare.ts";
+import { dropCheckpoints, prune } from "./prune.ts";
+
+/** Creates a run and its state file. `warmUp` comes next. */
+export async function start({ dir, repo, prompt, settings, notices }: Prepared, driver: Driver): Promise<Loop> {
+  const others = runsAround(dir);
+  const said = [...notices];
+  for (const other of others.filter(
+    (each) => each.run.status === "running" && sameTree(each, dir) && !isDriven(each),
+  )) {
+    if (await settle(other)) said.push(`Ended an agent that run ${other.run.id} left behind when it died.`);
+  }
+  const tracked = await isTracked(repo, join(dir, ".claude", MAIN_FILE));
+  excludeFromGit(dir);
+  const loop = await withLock(storeOf(dir), () => {
+    const neighbours = requireRoom(dir, settings);
+    if (neighbours.length) said.push(`Another loop (${neighbours.join(", ")}) is working on the same files.`);
+    const created = createRun(dir, driver, settings, prompt, (id) => freeFileName(dir, id, tracked));
+    const { id, startedAt } = created.run;
+    const text = renderState(
+      {
+        active: true,
+        iteration: 1,
+        session_id: driver.session,
+        started_at: `${startedAt.slice(0, 19)}Z`,
+        run_id: id,
+        ...settings,
+      },
+      prompt,
+    );
+    keepCopy(created, text);
+    writeAtomic(created.statePath, text);
+    return created;
+  });
+  for (const notice of said) loop.notice(notice);
+  await prune(others);
+  return loop;
+}
+
+/** Makes a run of a state file that has none. Powers come only by flag, so the file's own are dropped. */
+export async function adopt(
+  dir: string,
+  path: string,
+  state: State,
+  driver: Driver,
+  created?: (loop: Loop) => void,
+): Promise<Loop> {
+  excludeFromGit(dir);
+  return withLock(storeOf(dir), () => {
+    if (runsAround(dir).some((other) => other.statePath === path && isDriven(other)))
+      throw new InputError("Another command has just taken that loop. See: ralph status");
+    const loop = createRun(dir, driver, omit(state.settings, POWER_KEYS), state.prompt, () => basename(path));
+    created?.(loop);
+    const powers = POWER_KEYS.filter((key) => state.settings[key] !== undefined);
+    const { iteration = 1, completion_promise } = state.fields;
+    saveState(loop, state, {
+      ...Object.fromEntries(powers.map((key) => [key, undefined])),
+      ...(completion_promise && { completion_promise }),
+    });
+    if (powers.length)
+      loop.notice(
+        `Left out, since only a flag can set them: ${powers.map((key) => `${key}: ${oneLine(JSON.stringify(state.settings[key]))}`).join(", ")}`,
+      );
+    loop.record({
+      type: "iteration-started",
+      iteration: Math.max(1, iteration),
+      cap: state.settings.max_iterations ?? 0,
+      before: {},
+    });
+    return loop;
+  });
+}
+
+/** Removes a run that was refused before its first iteration. */
+export async function discard(loop: Loop): Promise<void> {
+  await dropCheckpoints(loop);
+  remove(loop.statePath);
+  remove(sessionPointer(loop.store, loop.run.session));
+  remove(loop.journal.folder);
+}
+
+/** A plan shares its work tree with no other live loop. Returns the ids of those that may. */
+export function requireRoom(dir: string, settings: Settings, except?: string): string[] {
+  const live = runsAround(dir).filter(
+    (other) => other.run.id !== except && sameTree(other, dir) && standing(other).status === "running",
+  );
+  const clash = live.find((other) => settings.prd || other.settings.prd);
+  if (!clash) return live.map((other) => other.run.id);
+  throw new InputError(
+    `A plan needs the work tree to itself, and loop ${clash.run.id} is running here. Wait for it, or type: ralph cancel --run ${clash.run.id}`,
+  );
+}
+
+export function freeFileName(dir: string, id: string, mainIsTracked: boolean): string {
+  return mainIsTracked || existsSync(join(dir, ".claude", MAIN_FILE)) ? `ralph-loop.${id}.local.md` : MAIN_FILE;
+}
+
+export function pointSessionAt({ run, store }: Loop): void {
+  if (run.mode === "session") writeAtomic(sessionPointer(store, run.session), run.id, { durable: false });
+}
+
+function createRun(
+  dir: string,
+  driver: Driver,
+  settings: Settings,
+  prompt: string,
+  fileFor: (id: string) => string,
+): Loop {
+  const runs = join(storeOf(dir), "runs");
+  let id = "";
+  // A letter first, so that no id reads as a number.
+  while (!/^[a-z]\w{3}$/.test(id) || existsSync(join(runs, id))) id = Math.random().toString(36).slice(2, 6);
+  const folder = join(runs, id);
+  mkdirSync(folder, { recursive: true });
+  const journal = new Journal(folder);
+  const task = oneLine(prompt) || (settings.prd ?? settings.prompt_file ?? "");
+  journal.append({
+    type: "started",
+    version: JOURNAL_VERSION,
+    id,
+    ...driver,
+    dir: pathFrom(folder, dir),
+    git: !!findRepo(dir),
+    file: fileFor(id),
+    task,
+    settings,
+  });
+  const loop = new Loop(journal);
+  pointSessionAt(loop);
+  return loop;
+}

@@ -1,0 +1,55 @@
+import { dirname, join, resolve } from "node:path";
+import { attempt, InputError, messageOf } from "../common/errors.ts";
+import { pathFrom, readIfThere, readText, writeAtomic } from "../common/files.ts";
+import { LIMITS } from "../common/limits.ts";
+import { unixLines } from "../common/text.ts";
+import { BUILT_IN_PROMPT } from "../plan/assignment.ts";
+import type { Settings } from "../rules/options.ts";
+import type { Loop } from "../state/loop.ts";
+
+/** The prompt file, if any, and then what was typed. */
+export function composeTask(fromFile: string, typed: string): string {
+  return [fromFile, typed].filter((part) => part.trim()).join("\n\n") || BUILT_IN_PROMPT;
+}
+
+/** The task as it stands now. A prompt file that has gone bad is replaced by its last good text. */
+export function currentTask(loop: Loop, typed: string): string {
+  const file = loop.settings.prompt_file;
+  if (!file) return composeTask("", typed);
+  const copy = loop.main.path("prompt-file.md");
+  const last = readIfThere(copy);
+  try {
+    const text = readPromptFile(loop.main.dir, file);
+    if (text !== last) writeAtomic(copy, text);
+    return composeTask(text, typed);
+  } catch (error) {
+    if (!(error instanceof InputError) || last === undefined) throw error;
+    loop.notice(`${messageOf(error)} Until then its last text is used.`);
+    return composeTask(last, typed);
+  }
+}
+
+export function readPromptFile(dir: string, file: string): string {
+  const path = resolve(dir, file);
+  const text = readText(path, LIMITS.prompt)?.text;
+  if (text === undefined) throw new InputError(`There is no prompt file at ${path}. Create it, or correct the path.`);
+  if (!text.trim() || text.includes("\0"))
+    throw new InputError(`${path} is ${text.trim() ? "not text" : "empty"}. Write the task in it as plain text.`);
+  return unixLines(text).replace(/\n$/, "");
+}
+
+/** snarktank's script keeps its prompt beside the plan. A project's ordinary CLAUDE.md is not one. */
+export function ralphPromptBeside(dir: string, { prd = "", agent = "claude" }: Settings): string | undefined {
+  const names = agent.startsWith("claude") ? ["CLAUDE.md", "prompt.md"] : ["prompt.md", "CLAUDE.md"];
+  const folder = dirname(resolve(dir, prd));
+  const found = names.find((name) => {
+    const text = attempt(() => readPromptFile(folder, name)) ?? "";
+    const signs = [/<promise>/, /prd\.json/, /progress\.txt/, /^#+ *ralph\b/im].filter((sign) =>
+      sign.test(text),
+    ).length;
+    return name === "prompt.md"
+      ? !!text && (signs > 0 || folder !== dir)
+      : signs > 1 || (!!text && /ralph$/.test(folder) && folder !== dir);
+  });
+  return found && pathFrom(dir, join(folder, found));
+}

@@ -1,0 +1,42 @@
+import { agentFrom, missingAgent, workersOf } from "../agents/roster.ts";
+import { InputError } from "../common/errors.ts";
+import { moveBaseline, recordGate, watchReports } from "../gates/round.ts";
+import { runCheck } from "../gates/verify.ts";
+import { Halt } from "../rules/events.ts";
+import { keepTree, look } from "../state/checkpoints.ts";
+import type { Loop } from "../state/loop.ts";
+
+/** What comes between starting or resuming a run and its next iteration: agents, branch, checkpoint, baseline. */
+export async function warmUp(loop: Loop, { restart = false, new_baseline = false } = {}): Promise<void> {
+  const { reviewer, wrap, prd } = loop.settings;
+  const agents = [
+    ...(loop.run.mode === "runner" ? workersOf(loop.settings) : []),
+    ...(reviewer ? [agentFrom(reviewer)] : []),
+  ];
+  const missing = wrap ? undefined : missingAgent(agents);
+  if (missing) throw new Halt(missing);
+  if (prd) await (await import("../plan/branch.ts")).openPlan(loop, restart);
+  if (!loop.run.first) await look(loop, 0);
+  if (!loop.run.red || new_baseline) await takeBaseline(loop);
+  else if (loop.settings.protect) await (await import("../gates/protect.ts")).recordProtected(loop, false);
+}
+
+/** Runs the checks once, and notes the protected files and the tests. */
+async function takeBaseline(loop: Loop): Promise<void> {
+  const { verify = [], junit, reviewer } = loop.settings;
+  const reports = await watchReports(loop);
+  const red: string[] = [];
+  for (const check of verify) if (!recordGate(loop, await runCheck(loop, check, reports)).ok) red.push(check);
+  if (reports && !reports.cases) {
+    const { summary } = reports.gate();
+    if (!red.length)
+      throw new InputError(
+        `--junit: ${summary}. Make a --verify command write it (see docs/gates.md), or correct the path.`,
+      );
+    loop.notice(`At the start ${summary}, so no test is known yet.`);
+  }
+  await moveBaseline(loop, { gates: [], reports });
+  if (junit && reports?.cases) recordGate(loop, reports.gate());
+  const tree = (await look(loop)).tree ?? (reviewer && loop.repo ? (await keepTree(loop, loop.repo)).tree : undefined);
+  loop.record({ type: "baseline", red, tree });
+}

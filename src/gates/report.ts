@@ -1,0 +1,71 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { messageOf } from "../common/errors.ts";
+import { stampOf } from "../common/files.ts";
+import type { Gate } from "../rules/events.ts";
+import type { Loop } from "../state/loop.ts";
+import { readBaseline, updateBaseline } from "./baseline.ts";
+import { readReport, reportFiles, type TestCase } from "./junit.ts";
+import { type Comparison, compareTests } from "./tests.ts";
+
+/** Follows the JUnit reports through one round of checks. Only what a check writes in that round is believed. */
+export class ReportWatch {
+  /** For each check, the tests in the reports that it wrote. */
+  private readonly written = new Map<string, TestCase[]>();
+  private stamps: Map<string, string | undefined>;
+  private problem?: string;
+
+  constructor(
+    private readonly loop: Loop,
+    private readonly junit: string,
+  ) {
+    this.stamps = this.look();
+  }
+
+  get cases(): TestCase[] | undefined {
+    return this.written.size && !this.problem ? [...this.written.values()].flat() : undefined;
+  }
+
+  /** Call after each check. Returns how many known failures excuse its exit code, if any do. */
+  after(check: string): number {
+    const before = this.stamps;
+    this.stamps = this.look();
+    const fresh = [...this.stamps].filter(([path, stamp]) => before.get(path) !== stamp);
+    if (!fresh.length) return 0;
+    try {
+      const cases = fresh.flatMap(([path]) => readReport(path, this.loop.dir));
+      this.written.set(check, cases);
+      return this.compare(cases).tolerated;
+    } catch (error) {
+      this.problem = messageOf(error);
+      return 0;
+    }
+  }
+
+  gate(): Gate {
+    const { cases } = this;
+    if (cases) {
+      if (readBaseline(this.loop).tests?.junit !== this.junit) this.accept();
+      return this.compare(cases).gate;
+    }
+    const absent = this.stamps.size ? "is stale: no check wrote it this time" : "is missing: no check wrote it";
+    return { kind: "tests", name: "tests", ok: false, summary: this.problem ?? `the report ${this.junit} ${absent}` };
+  }
+
+  /** Makes this round's tests the baseline. */
+  accept(): void {
+    const cases = (this.cases ?? []).map(({ message, ...test }) => test);
+    updateBaseline(this.loop, { tests: { junit: this.junit, cases } });
+  }
+
+  private compare(cases: TestCase[]): Comparison {
+    const { loop } = this;
+    const { tests } = readBaseline(loop);
+    const before = tests?.junit === this.junit ? tests.cases : cases;
+    return compareTests(before, cases, !!loop.settings.known_failures, (file) => existsSync(resolve(loop.dir, file)));
+  }
+
+  private look(): Map<string, string | undefined> {
+    return new Map(reportFiles(this.loop.dir, this.junit).map((path) => [path, stampOf(path)]));
+  }
+}

@@ -1,0 +1,37 @@
+import { splitLines } from "../common/lines.ts";
+import { git } from "./git.ts";
+import type { Repo } from "./repo.ts";
+
+/** Streams the patches between pairs of trees, line by line, from one git process. */
+export async function diffLines(
+  repo: Repo,
+  pairs: readonly (readonly [string, string])[],
+  onLine: (line: string, pair: string) => void,
+  flags: string[] = [],
+): Promise<void> {
+  let pair = "";
+  const lines = splitLines((bytes) => {
+    const line = bytes.toString();
+    if (/^[0-9a-f]{40,64} [0-9a-f]{40,64}$/.test(line)) pair = line;
+    else onLine(line, pair);
+  });
+  const input = [...new Set(pairs.map((trees) => `${trees.join(" ")}\n`))].join("");
+  await git(repo, ["diff-tree", "--stdin", "-r", "-p", "-M", ...flags], { input, stream: lines.write });
+}
+
+/** The patches of several pairs of trees, keyed by "FROM TO", each cut to a size. */
+export async function patches(
+  repo: Repo,
+  pairs: readonly (readonly [string, string])[],
+  max: number,
+): Promise<Map<string, { text: string; cut: boolean }>> {
+  const found = new Map<string, { text: string; cut: boolean }>();
+  const collect = (line: string, pair: string) => {
+    const patch = found.get(pair) ?? { text: "", cut: false };
+    patch.cut ||= patch.text.length + line.length > max;
+    if (!patch.cut) patch.text += `${line}\n`;
+    found.set(pair, patch);
+  };
+  await diffLines(repo, pairs, collect, ["--stat"]);
+  return found;
+}

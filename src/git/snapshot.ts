@@ -1,0 +1,90 @@
+import { copyFileSync, existsSync, lstatSync, mkdirSync, renameSync, type Stats, statSync, utimesSync } from "node:fs";
+import { dirname, join, sep } from "node:path";
+import { attempt } from "../common/errors.ts";
+import { remove } from "../common/files.ts";
+import { LIMITS } from "../common/limits.ts";
+import { git, gitList, nulSeparated } from "./git.ts";
+import type { Repo } from "./repo.ts";
+
+/** Paths here are raw: bytes as latin1. `readable` makes one fit to show. */
+export interface TreeState {
+  tree: string;
+  head: string;
+  ignored: string[];
+  /** Nested repositories and huge files. */
+  skipped: string[];
+}
+
+const STATUS =
+  "status --porcelain=v2 -z --branch --no-ahead-behind -uall --ignored=matching --no-renames --ignore-submodules=all";
+const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, u: 10, "?": 1, "!": 1 };
+
+/** Writes the work tree as a git tree, through an index of our own that remembers what is unchanged. */
+export async function snapshotTree(repo: Repo, index: string): Promise<TreeState> {
+  const options = { index, encoding: "latin1" } as const;
+  const seeded = !existsSync(index);
+  // Only one process drives a loop, so a lock here is left from a crash.
+  remove(`${index}.lock`);
+  if (seeded) await seedIndex(repo, index);
+  const state: Omit<TreeState, "tree"> = { head: "", ignored: [], skipped: [] };
+  const changed = new Set<string>();
+  for (const entry of await gitList(repo, STATUS.split(" "), options)) {
+    const fields = entry.split(" ");
+    const [kind = "", code = "", value = ""] = fields;
+    const path = fields.slice(FIELDS_BEFORE_PATH[kind]).join(" ");
+    if (code === "branch.oid" && kind === "#") state.head = value;
+    else if (kind === "!") state.ignored.push(path);
+    // "D." is in HEAD but not in our index: deleted, or committed although it is ignored.
+    else if (kind !== "#" && (kind !== "1" || code[1] !== "." || (code === "D." && statRaw(repo, path)?.isFile()))) {
+      const huge = (statRaw(repo, path)?.size ?? 0) > LIMITS.snapshotFile;
+      if (huge || path.endsWith("/")) state.skipped.push(path);
+      else changed.add(path);
+    }
+  }
+  // Files that are ignored from now on must leave the index.
+  if (!seeded && [...changed].some((path) => /(^|\/)\.gitignore$/.test(path))) {
+    remove(index);
+    return snapshotTree(repo, index);
+  }
+  await addPaths(repo, index, [...changed]);
+  return { ...state, tree: await git(repo, ["write-tree"], options) };
+}
+
+/** Makes the index agree with the disk on these paths, ignored or not. */
+export async function addPaths(repo: Repo, index: string, paths: string[]): Promise<void> {
+  const args = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
+  if (paths.length) await git(repo, args, { index, encoding: "latin1", input: nulSeparated(paths) });
+}
+
+export function rawPath(repo: Repo, path: string): Buffer {
+  return Buffer.concat([Buffer.from(repo.top + sep), Buffer.from(path, "latin1")]);
+}
+
+export function statRaw(repo: Repo, path: string): Stats | undefined {
+  return attempt(() => lstatSync(rawPath(repo, path)));
+}
+
+export function readable(path: string): string {
+  return Buffer.from(path, "latin1").toString();
+}
+
+/** A copy of the user's index spares hashing every file. */
+async function seedIndex(repo: Repo, index: string): Promise<void> {
+  const source = join(repo.gitDir, "index");
+  const draft = `${index}.new`;
+  mkdirSync(dirname(index), { recursive: true });
+  if (!existsSync(source)) return;
+  remove(`${draft}.lock`);
+  copyFileSync(source, draft);
+  // Git distrusts entries as new as the index itself, so the copy must be no newer.
+  const { atime, mtimeMs } = statSync(source);
+  utimesSync(draft, atime, Math.floor(mtimeMs) / 1000);
+  const options = { index: draft, encoding: "latin1" } as const;
+  const hidden = (await gitList(repo, ["ls-files", "-v", "-z"], options))
+    .filter((entry) => /^[a-zS]/.test(entry) && statRaw(repo, entry.slice(2)))
+    .map((entry) => entry.slice(2));
+  for (const flag of hidden.length ? ["--no-assume-unchanged", "--no-skip-worktree"] : []) {
+    await git(repo, ["update-index", flag, "-z", "--stdin"], { ...options, input: nulSeparated(hidden) });
+  }
+  renameSync(draft, index);
+}

@@ -1,0 +1,51 @@
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { writeAtomic } from "../common/files.ts";
+import { adopt } from "../engine/start.ts";
+import { isTracked } from "../git/git.ts";
+import { findRepo } from "../git/repo.ts";
+import { POWER_KEYS } from "../rules/options.ts";
+import { excludeFromGit } from "../state/exclude.ts";
+import { isBashFile, ownersIn, type State } from "../state/format.ts";
+import type { Loop } from "../state/loop.ts";
+import { officialPlugin } from "../state/official.ts";
+import { storeOf } from "../state/places.ts";
+import { straysIn } from "../state/runs.ts";
+import { type Call, driverOf } from "./session.ts";
+
+const FRESH_MS = 3_600_000;
+
+/** A state file with no run: this session's own from the bash plugin, or a harmless one that nobody owns. */
+export async function adoptAtStop({ payload, dir }: Call): Promise<{ loop?: Loop; message?: string }> {
+  for (const { path, found } of straysIn(dir)) {
+    const { session } = ownersIn(found.text);
+    if (session && session !== payload.session_id) continue;
+    if (isBashFile(found.text) && officialPlugin(dir)) return { message: officialNotice(dir) };
+    if (!found.state) {
+      if (session) return { message: `Ralph is paused: ${found.problem}` };
+      continue;
+    }
+    if (found.state.fields.active === false || !(session || (await isHarmless(dir, path, found.state)))) continue;
+    return { loop: await adopt(dir, path, found.state, driverOf(payload)) };
+  }
+  return {};
+}
+
+/** How to disable the official plugin, said once for each project. */
+export function officialNotice(dir: string): string | undefined {
+  const plugin = officialPlugin(dir);
+  const said = join(storeOf(dir), "told-of-official-plugin");
+  if (!plugin || existsSync(said)) return undefined;
+  excludeFromGit(dir);
+  writeAtomic(said, "", { durable: false });
+  return `The official Ralph plugin is enabled too. Each leaves the other's loops alone. To disable it: claude plugin disable ${plugin}`;
+}
+
+/** Thousands of public repositories have committed a state file by accident. */
+async function isHarmless(dir: string, path: string, { settings, fields }: State): Promise<boolean> {
+  const runsSomething = [...POWER_KEYS, "verify", "reviewer", "prd", "prompt_file"] as const;
+  const fresh = Date.now() - statSync(path).mtimeMs < FRESH_MS;
+  return (
+    fresh && !fields.run_id && !runsSomething.some((key) => settings[key]) && !(await isTracked(findRepo(dir), path))
+  );
+}

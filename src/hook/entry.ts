@@ -1,0 +1,41 @@
+// Runs after every turn of every session. With no loop it must cost next to nothing, so it loads no library.
+import { readFileSync, writeSync } from "node:fs";
+import { AGENT_VARIABLE, runFolderOf, stateFilesIn } from "../state/places.ts";
+import { loadApp } from "./load.ts";
+import type { Answer, Payload } from "./protocol.ts";
+
+function concernsUs(
+  { hook_event_name: event, session_id: session, command_name: command }: Payload,
+  dir: string,
+): boolean {
+  if (event === "UserPromptExpansion") return !!command?.startsWith("ralph:");
+  if (process.env[AGENT_VARIABLE] || !session) return false;
+  if (runFolderOf(dir, session)) return true;
+  if (event !== "Stop" && event !== "SessionStart") return false;
+  const anothers = (text: string) =>
+    /^session_id: *"?\w/m.test(text) && !/^session_id: *null/m.test(text) && !text.includes(session);
+  return stateFilesIn(dir).some((path) => event === "SessionStart" || !anothers(readFileSync(path, "latin1")));
+}
+
+function answer({ wake, ...output }: Answer): void {
+  if (wake) {
+    process.stderr.write(wake);
+    process.exitCode = 2;
+  } else if (Object.keys(output).length) process.stdout.write(JSON.stringify(output));
+}
+
+async function main(): Promise<void> {
+  let payload: Payload | undefined;
+  try {
+    payload = { hook_event_name: "Stop", ...JSON.parse(readFileSync(0, "utf8")) } as Payload;
+    const dir = process.env.CLAUDE_PROJECT_DIR || payload.cwd || process.cwd();
+    if (concernsUs(payload, dir)) answer(await loadApp().handle(payload, dir));
+  } catch (error) {
+    const cause = error instanceof Error ? error.message : String(error);
+    const starting = payload?.hook_event_name === "UserPromptExpansion";
+    const message = `Ralph's hook failed: ${cause}\n${starting ? "No loop was started." : "The loop's state is kept; /ralph-resume goes on."}`;
+    writeSync(1, JSON.stringify(starting ? { continue: false, stopReason: message } : { systemMessage: message }));
+  }
+}
+
+main();

@@ -1,0 +1,39 @@
+/** What Claude Code gives a hook. Much of it is undocumented, so most fields may be missing. */
+export interface Payload {
+  hook_event_name: string;
+  session_id: string;
+  cwd?: string;
+  transcript_path?: string;
+  /** The same for everything within one turn. */
+  prompt_id?: string;
+  permission_mode?: string;
+  model?: string;
+  command_name?: string;
+  command_args?: string;
+  prompt?: string;
+  stop_hook_active?: boolean;
+  last_assistant_message?: string;
+  background_tasks?: { type?: string; status?: string }[];
+  error?: string;
+  tool_name?: string;
+  reason?: string;
+  source?: string;
+}
+
+export interface Answer {
+  decision?: "block";
+  reason?: string;
+  continue?: false;
+  stopReason?: string;
+  /** For the user; the model does not see it. */
+  systemMessage?: string;
+  terminalSequence?: string;
+  hookSpecificOutput?: { hookEventName: string } & Record<string, string>;
+  /** Ours, not the host's: text to wake an idle session with. */
+  wake?: string;
+}
+
+/** The host cuts longer text. */
+export const CONTEXT_LIMIT = 10_000;
+export const REASON_LIMIT = 50_000;
+export const BELL = "\x07";

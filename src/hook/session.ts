@@ -1,0 +1,71 @@
+import { remove } from "../common/files.ts";
+import { clip } from "../common/text.ts";
+import { sentPath } from "../engine/advance.ts";
+import { ownerOf } from "../process/owner.ts";
+import { type Driver, keepsStateFile } from "../rules/events.ts";
+import { Loop } from "../state/loop.ts";
+import { runFolderOf, sessionPointer } from "../state/places.ts";
+import { describe } from "../views/events.ts";
+import { summary } from "../views/summary.ts";
+import type { Payload } from "./protocol.ts";
+import { cursorsAtEnd, type Reading } from "./transcript.ts";
+
+/** One call of the hook. */
+export interface Call {
+  payload: Payload;
+  /** The project's folder, which does not follow the agent's cd. */
+  dir: string;
+}
+
+export function driverOf({ session_id }: Payload): Driver {
+  const pid = Number(process.env.CLAUDE_PID);
+  return { mode: "session", session: session_id, owner: pid ? ownerOf(pid) : undefined };
+}
+
+/** This session's run, unless another driver has taken it over. */
+export function sessionLoop({ payload, dir }: Call): Loop | undefined {
+  const folder = runFolderOf(dir, payload.session_id);
+  const loop = folder ? Loop.open(folder) : undefined;
+  if (!loop || loop.run.session === payload.session_id) return loop;
+  remove(sessionPointer(loop.store, payload.session_id));
+  return undefined;
+}
+
+/** From here on, the transcript is this loop's work. */
+export function followTranscript(loop: Loop, { prompt_id, transcript_path }: Payload): void {
+  loop.record({
+    type: "host",
+    memory: { turn: prompt_id, blocks: 0, untold: false, cursors: cursorsAtEnd(transcript_path) },
+  });
+}
+
+export function account(
+  loop: Loop,
+  { tokens, cursors }: Reading,
+  memory: { turn?: string; blocks?: number } = {},
+): void {
+  loop.record({ type: "host", memory: { ...memory, cursors } });
+  if (tokens) loop.record({ type: "spent", tokens });
+}
+
+/** Collects what happens to a loop from now on, in words for the user. */
+export function narrate(loop: Loop): string[] {
+  const lines: string[] = [];
+  loop.journal.listeners.push((event) => {
+    if (!["ended", "iteration-ended", "resumed", "changes"].includes(event.type)) lines.push(...describe(event));
+  });
+  return lines;
+}
+
+/** The ending in words. Once a final one is told, the session needs its pointer no more. */
+export function farewell(loop: Loop, told: string[] = []): string {
+  if (!keepsStateFile(loop.run.status)) remove(sessionPointer(loop.store, loop.run.session));
+  return [...told, ...summary(loop, "session")].join("\n");
+}
+
+/** A prompt that the host would cut is pointed to instead. */
+export function within(limit: number, prompt: string, loop: Loop): string {
+  if (prompt.length <= limit) return prompt;
+  const pointer = `This prompt is too long to arrive whole. Before anything else, read all of it in ${sentPath(loop)}\n\n`;
+  return pointer + clip(prompt, limit - pointer.length - 50);
+}

@@ -1,0 +1,103 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { advance, type Work } from "../engine/advance.ts";
+import { boundary } from "../engine/boundary.ts";
+import { drive } from "../engine/drive.ts";
+import { putFlagsBack, settle } from "../engine/end.ts";
+import { resume } from "../engine/resume.ts";
+import { steer } from "../engine/steering.ts";
+import { warmUp } from "../engine/warmup.ts";
+import { left } from "../rules/budget.ts";
+import { type Ending, keepsStateFile } from "../rules/events.ts";
+import { ownState } from "../state/file.ts";
+import type { Loop } from "../state/loop.ts";
+import { adoptAtStop } from "./adopt.ts";
+import { ESCAPED } from "./lifecycle.ts";
+import { type Answer, BELL, CONTEXT_LIMIT, type Payload, REASON_LIMIT } from "./protocol.ts";
+import { account, type Call, driverOf, farewell, followTranscript, narrate, sessionLoop, within } from "./session.ts";
+import { lastReply, type Reading, readSession } from "./transcript.ts";
+
+/** The host writes its transcript about ten times a second. */
+const LAG_MS = 300;
+
+/** The agent has stopped: end the loop, or give it the prompt again. */
+export async function onStop(call: Call): Promise<Answer> {
+  const { payload } = call;
+  const own = sessionLoop(call);
+  const { loop, message } = own ? { loop: own, message: undefined } : await adoptAtStop(call);
+  if (!loop) return message ? { systemMessage: message } : {};
+  const told = narrate(loop);
+  if (message) told.push(message);
+
+  const idle = loop.run.status !== "running";
+  if (idle) {
+    const found = keepsStateFile(loop.run.status) ? ownState(loop) : undefined;
+    if (found?.problem) return { systemMessage: `Ralph is paused: ${found.problem}` };
+    if (found?.state?.fields.active === false) return {};
+    if (!found) {
+      await settle(loop);
+      await putFlagsBack(loop);
+      return { systemMessage: farewell(loop, told) };
+    }
+    // The file says active again. An agent can write that too, so it accepts no loosened gate.
+    await resume(loop, driverOf(payload), {}, "edit");
+    followTranscript(loop, payload);
+  }
+
+  const work = await drive(loop, async () => {
+    if (idle || !loop.run.red) await warmUp(loop);
+    return loop.lane.iteration ? closeTurn(loop, payload) : advance(loop);
+  });
+  if (work) return reinject(loop, work, told.join("\n"));
+  if (loop.run.status === "running") return { systemMessage: told.join("\n") };
+  return { systemMessage: farewell(loop, told), terminalSequence: BELL };
+}
+
+async function closeTurn(loop: Loop, payload: Payload): Promise<Work | Ending | undefined> {
+  const reading = await readTurn(loop, payload);
+  const cancelled = reading.queue.some((typed) => /^\s*\/(ralph:)?cancel-ralph\b/.test(typed));
+  const subagent = payload.background_tasks?.some(
+    (task) => task.type === "subagent" && !/^(completed|failed|killed)$/.test(task.status ?? ""),
+  );
+  if (subagent && !cancelled && left(loop.run, "max_time", Date.now()) > 0) {
+    // The host wakes the session when it is done. The cursors stay, so the iteration is read whole then.
+    return steer(loop, () => void loop.record({ type: "waiting", reason: "a background subagent is at work" }));
+  }
+  const toolless = payload.stop_hook_active && reading.calls?.length === 0;
+  const blocks = toolless ? (loop.run.host.blocks ?? 0) : 0;
+  account(loop, reading, { turn: payload.prompt_id, blocks: blocks + 1 });
+  if (cancelled) return { status: "cancelled", reason: "cancelled by you" };
+  if (reading.interrupted) return ESCAPED;
+  return (await boundary(loop, { reply: reading.reply, calls: reading.calls })) ?? advance(loop, hostVeto(blocks));
+}
+
+/** The payload has the last text at once. The transcript has the rest, a moment later. */
+async function readTurn(
+  loop: Loop,
+  { transcript_path: path, last_assistant_message: last }: Payload,
+): Promise<Reading> {
+  const said = typeof last === "string" ? last.trim() : undefined;
+  const patient = said === undefined || !!loop.run.owner;
+  for (const deadline = Date.now() + LAG_MS; ; await sleep(20)) {
+    const reading = readSession(path, loop.run.host.cursors, !!loop.settings.max_tokens);
+    const reply = said === undefined && path ? lastReply(path) : reading.reply;
+    if (reply !== "" && reply.trimEnd().endsWith(said ?? "")) return { ...reading, reply };
+    if (!patient || Date.now() > deadline) return { ...reading, reply: said ?? "" };
+  }
+}
+
+/** Claude Code overrides the ninth block in a row with no tool call between, and that looks like success. */
+function hostVeto(blocks: number): Ending | undefined {
+  const cap = Number(process.env.CLAUDE_CODE_STOP_HOOK_BLOCK_CAP || 8);
+  if (!(cap > 0 && blocks >= cap)) return undefined;
+  return {
+    status: "paused",
+    reason: `the agent called no tool ${cap} times in a row, and Claude Code would now end the turn. Give it work that needs tools, or use ralph run`,
+  };
+}
+
+function reinject(loop: Loop, { prompt }: Work, systemMessage: string): Answer {
+  if (loop.settings.reinject === "context" && prompt.length <= CONTEXT_LIMIT) {
+    return { systemMessage, hookSpecificOutput: { hookEventName: "Stop", additionalContext: prompt } };
+  }
+  return { decision: "block", reason: within(REASON_LIMIT, prompt, loop), systemMessage };
+}

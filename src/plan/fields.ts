@@ -1,0 +1,85 @@
+/** The names that plans use for each thing, in order of preference, without case, dashes or underscores. */
+const NAMES = {
+  stories: ["userstories", "stories", "tasks", "features", "items"],
+  project: ["project", "projectname", "name", "title"],
+  branch: ["branchname", "branch"],
+  id: ["id", "storyid", "taskid"],
+  title: ["title", "name"],
+  description: ["description", "story", "details", "summary", "task"],
+  criteria: ["acceptancecriteria", "criteria", "acceptance", "steps"],
+  priority: ["priority"],
+  flag: ["passes", "passed", "done", "completed", "complete", "status", "state"],
+  notes: ["notes"],
+  dependsOn: ["dependson", "dependencies", "blockedby"],
+  verify: ["verify"],
+} as const;
+
+const PRIORITIES = [
+  /^(critical|blocker|urgent|highest)/,
+  /^(high|must)/,
+  /^(med|normal|should)/,
+  /^(low$|low\b|could|nice)/,
+  /^lowest/,
+];
+
+/** An object of a plan, read by what its keys mean. */
+export class Fields {
+  private readonly keys = new Map<string, string>();
+  private readonly record: Record<string, unknown>;
+
+  constructor(value: unknown) {
+    this.record = isRecord(value) ? value : {};
+    for (const key of Object.keys(this.record)) this.keys.set(key.toLowerCase().replace(/[-_ ]/g, ""), key);
+  }
+
+  /** The file's own key for a thing. One with a fitting value is preferred to one that is null. */
+  key(name: keyof typeof NAMES, fits: (value: unknown) => boolean = () => true): string | undefined {
+    const present = NAMES[name].flatMap((each) => this.keys.get(each) ?? []);
+    return (
+      present.find((key) => this.record[key] !== null && fits(this.record[key])) ??
+      present.find((key) => this.record[key] === null)
+    );
+  }
+
+  at(key: string | undefined): unknown {
+    return key === undefined ? undefined : this.record[key];
+  }
+
+  text(name: keyof typeof NAMES): string {
+    return this.list(name).join("\n");
+  }
+
+  list(name: keyof typeof NAMES): string[] {
+    return [this.at(this.key(name, (value) => value !== ""))].flat().map(textOf).filter(Boolean);
+  }
+
+  priority(): number | undefined {
+    const text = this.text("priority").toLowerCase();
+    const number = /^p?\s?(-?\d+(\.\d+)?)/.exec(text)?.[1];
+    const word = PRIORITIES.findIndex((pattern) => pattern.test(text));
+    return number ? Number(number) : word < 0 ? undefined : word;
+  }
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Any word that we do not know means open. */
+export function meansDone(value: unknown): boolean {
+  return /^(true|yes|1|x|done|complete|completed|pass|passed|passes|passing|closed|finished|resolved|implemented|merged|shipped)$/i.test(
+    textOf(value),
+  );
+}
+
+function textOf(value: unknown): string {
+  if (!isRecord(value)) return Array.isArray(value) ? value.map(textOf).join(", ") : String(value ?? "").trim();
+  const named =
+    value.text ?? value.description ?? value.criterion ?? value.command ?? value.title ?? value.name ?? value.id;
+  // YAML reads "- Given: a user" as a map.
+  return named
+    ? textOf(named)
+    : Object.entries(value)
+        .map(([key, item]) => `${key}: ${textOf(item)}`)
+        .join(", ");
+}

@@ -1,0 +1,53 @@
+import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { attempt, InputError } from "../common/errors.ts";
+import { oneLine } from "../common/text.ts";
+import type { Command } from "./shell.ts";
+import { spawnCommand } from "./spawn.ts";
+
+export interface Confinement {
+  writable: string[];
+  /** Inside the writable places, what must stay as it is. Folders end in a slash. */
+  readOnly: string[];
+}
+
+const BASE = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc --cap-drop ALL --die-with-parent".split(
+  " ",
+);
+
+/** The command inside bubblewrap, where the whole machine is read-only but for the given places. */
+export function sandboxed(command: Command, { writable, readOnly }: Confinement): Command {
+  const real = (paths: string[]) => paths.flatMap((path) => attempt(() => realpathSync(path)) ?? []);
+  const mounts = [
+    ...real(writable).map((path) => ({ flag: "--bind", path })),
+    ...real(readOnly).map((path) => ({ flag: "--ro-bind", path })),
+  ];
+  // A later mount covers an earlier one, so parents go first.
+  const args = mounts.sort((a, b) => a.path.length - b.path.length).flatMap(({ flag, path }) => [flag, path, path]);
+  return { ...command, file: "bwrap", args: [...BASE, ...args, "--", command.file, ...command.args] };
+}
+
+/** Only what exists can be mounted, and what is not mounted could be created from inside. */
+export function createMountPoints(paths: string[]): void {
+  for (const path of paths.filter((each) => !existsSync(each))) {
+    attempt(() => (path.endsWith("/") ? mkdirSync(join(path), { recursive: true }) : writeFileSync(path, "")));
+  }
+}
+
+/** Why the sandbox cannot start here, if it cannot. */
+export async function sandboxProblem(): Promise<string | undefined> {
+  if (process.platform !== "linux") return "it needs Linux";
+  let said = "";
+  const probe = sandboxed({ file: "/bin/sh", args: ["-c", ":"] }, { writable: [], readOnly: [] });
+  const exit = await spawnCommand(probe, { cwd: "/", timeoutMs: 10_000, onOutput: (chunk) => (said += chunk) });
+  if (exit.missing) return "bubblewrap is not installed (apt install bubblewrap)";
+  return exit.code === 0 ? undefined : `bubblewrap failed: ${oneLine(said) || exit.summary}`;
+}
+
+export async function requireSandbox(): Promise<void> {
+  const problem = await sandboxProblem();
+  if (!problem) return;
+  throw new InputError(
+    `--sandbox cannot start: ${problem}. Fix that, or use a container of your own with --wrap "docker run …".`,
+  );
+}

@@ -1,0 +1,90 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import crossSpawn from "cross-spawn";
+import { type Command, type ShellLine, WINDOWS } from "./shell.ts";
+import { sweep } from "./sweep.ts";
+
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+export interface SpawnOptions {
+  cwd: string;
+  env?: NodeJS.ProcessEnv;
+  input?: string | Buffer;
+  timeoutMs?: number;
+  signal?: AbortSignal;
+  /** A variable's name. With one, all that the command started is ended with it. */
+  marker?: string;
+  graceMs?: number;
+  onOutput(chunk: Buffer, stream: "stdout" | "stderr"): void;
+}
+
+export interface Exit {
+  /** Null when a signal ended it, or when it never started. */
+  code: number | null;
+  timedOut: boolean;
+  /** What happened, in words. */
+  summary: string;
+  missing: boolean;
+}
+
+/** Runs a command to its end, streaming its output. It rejects only if `onOutput` throws. */
+export async function spawnCommand(command: Command | ShellLine, options: SpawnOptions): Promise<Exit> {
+  const { marker, signal, timeoutMs, graceMs = 300 } = options;
+  const child = start(command, options);
+  const stop = () => (marker ? sweep({ marker: `${marker}=`, leader: child.pid }, graceMs) : child.kill("SIGKILL"));
+  let timedOut = false;
+  let fault: unknown;
+  const expire = () => {
+    timedOut = true;
+    stop();
+  };
+  const timer = timeoutMs ? setTimeout(expire, Math.min(timeoutMs, LONGEST_TIMER)) : undefined;
+  signal?.addEventListener("abort", stop);
+  if (signal?.aborted) stop();
+  for (const name of ["stdout", "stderr"] as const) {
+    child[name]?.on("data", (chunk: Buffer) => {
+      try {
+        if (!fault) options.onOutput(chunk, name);
+      } catch (error) {
+        fault = error;
+        stop();
+      }
+    });
+  }
+  // A command may exit without reading its input.
+  child.stdin?.on("error", () => {}).end(options.input);
+
+  const closed = new Promise((resolve) => child.once("close", resolve));
+  const exit = await new Promise<Omit<Exit, "timedOut">>((resolve) => {
+    child.on("error", (error) => resolve({ code: null, summary: `could not start (${error.message})`, missing: true }));
+    child.once("exit", (code, by) => {
+      const summary = by ? `killed by ${by}` : `exit code ${code}`;
+      resolve({ code, summary, missing: code === 126 || code === 127 || code === 9009 });
+    });
+  });
+  clearTimeout(timer);
+  signal?.removeEventListener("abort", stop);
+  if (marker && child.pid) await stop();
+  // A process that got away may hold the pipes open for ever.
+  const abandon = setTimeout(() => {
+    child.stdout?.destroy();
+    child.stderr?.destroy();
+  }, 2000);
+  await closed;
+  clearTimeout(abandon);
+  if (fault) throw fault;
+  return timedOut ? { ...exit, code: null, summary: "timed out", timedOut } : { ...exit, timedOut };
+}
+
+function start(command: Command | ShellLine, { cwd, env, input, marker }: SpawnOptions): ChildProcess {
+  const own = typeof command === "string" ? {} : command.env;
+  const options = {
+    cwd,
+    env: { ...process.env, PWD: cwd, ...env, ...own, ...(marker && { [marker]: "1" }) },
+    // A session of its own: Ctrl-C reaches only us, and we choose what to end.
+    detached: !WINDOWS,
+    windowsHide: true,
+    stdio: [input === undefined ? ("ignore" as const) : ("pipe" as const), "pipe" as const, "pipe" as const],
+  };
+  if (typeof command === "string") return spawn(command, { ...options, shell: true });
+  return crossSpawn(command.file, command.args, options);
+}

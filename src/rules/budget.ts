@@ -1,0 +1,79 @@
+import { InputError } from "../common/errors.ts";
+import { plural } from "../common/text.ts";
+import { milliseconds, showCost, showCount, showDuration } from "../common/units.ts";
+import type { Ending, Limit } from "./events.ts";
+import { DEFAULTS, flagOf, type Settings } from "./options.ts";
+import { elapsedAt, type Lane, type Run } from "./run.ts";
+
+const LIMITS: Record<Limit, (amount: number) => string> = {
+  max_iterations: (count) => plural(count, "iteration"),
+  max_time: showDuration,
+  max_tokens: (count) => `${showCount(count)} tokens`,
+  max_cost: showCost,
+};
+const NAMES = Object.keys(LIMITS) as Limit[];
+
+/** The iteration cap in force; 0 is none. */
+export function capOf({ settings, plan }: Pick<Run, "settings" | "plan">): number {
+  const attempts = settings.max_attempts ?? DEFAULTS.attempts;
+  return settings.max_iterations ?? (plan && settings.prd ? plan.spent + plan.granted * attempts : 0);
+}
+
+export function nextIteration(run: Run, lane: Lane): number {
+  return lane.open ? lane.iteration : run.iteration + 1;
+}
+
+/** How much of a limit is left; infinite where there is no limit. */
+export function left(run: Run, limit: Limit, now: number): number {
+  const total = limit === "max_iterations" ? capOf(run) : amountOf(run.settings, limit);
+  return total ? total - spent(run, limit, now) : Number.POSITIVE_INFINITY;
+}
+
+/** The first limit that forbids this lane's next iteration. */
+export function limitReached(run: Run, lane: Lane, now: number): Ending | undefined {
+  const counted = { ...run, iteration: nextIteration(run, lane) - 1 };
+  // Sums of cents are inexact.
+  const limit = NAMES.find((name) => left(counted, name, now) <= 1e-9);
+  if (!limit) return undefined;
+  if (limit === "max_iterations") {
+    return { status: "max-iterations", limit, reason: `reached the cap of ${LIMITS[limit](capOf(run))}` };
+  }
+  return {
+    status: "budget",
+    limit,
+    reason: `reached ${flagOf(limit)} (${LIMITS[limit](amountOf(run.settings, limit))})`,
+  };
+}
+
+/** Limits given to resume are totals. Any other limit that is spent gets its allowance again. */
+export function regrant(run: Run, settings: Settings, given: Settings): Settings {
+  const unfinished = Object.values(run.lanes).filter((lane) => lane.open).length;
+  const counted = { ...run, iteration: run.iteration - unfinished };
+  const granted: Settings = {};
+  for (const limit of NAMES) {
+    const total = amountOf(settings, limit);
+    const used = spent(counted, limit, 0);
+    const exhausted = total <= used + 1e-9;
+    if (total && exhausted && given[limit] !== undefined) {
+      throw new InputError(
+        `${flagOf(limit)} is a total, and this run has used ${LIMITS[limit](used)}. Give more, or leave it out to get the same allowance again.`,
+      );
+    }
+    // A wait that would outlast the time ends a run with some of it unspent.
+    const endedIt = run.limit === limit && settings[limit] === run.settings[limit] && given[limit] === undefined;
+    if (!total || !(exhausted || endedIt)) continue;
+    const renewed = used + (amountOf(run.allowance, limit) || total);
+    if (limit === "max_time") granted[limit] = `${Math.ceil(renewed / 1000)}s`;
+    else granted[limit] = Number(renewed.toFixed(6));
+  }
+  return granted;
+}
+
+function amountOf(settings: Settings, limit: Limit): number {
+  return limit === "max_time" ? milliseconds(settings.max_time) : (settings[limit] ?? 0);
+}
+
+function spent(run: Run, limit: Limit, now: number): number {
+  if (limit === "max_time") return elapsedAt(run, now);
+  return { max_iterations: run.iteration, max_tokens: run.tokens, max_cost: run.cost ?? 0 }[limit];
+}

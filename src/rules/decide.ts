@@ -1,0 +1,100 @@
+import { oneLine, plural } from "../common/text.ts";
+import type { Ending, Gate } from "./events.ts";
+import { DEFAULT_PROMISE } from "./options.ts";
+import type { Lane, Run } from "./run.ts";
+import { findTags } from "./tags.ts";
+
+/** What a driver reports of one iteration. */
+export interface Turn {
+  reply: string;
+  /** Digests of the tool calls. Absent when unknown, which differs from none. */
+  calls?: string[];
+  /** Commands and tools that the agent was refused. */
+  denied?: string[];
+  /** The iteration ended in this error, or timed out. */
+  error?: string;
+}
+
+export interface Claim {
+  done: boolean;
+  /** The agent's reason, if it gave up. */
+  blocked?: string;
+  /** Why something that looked like a claim was not taken as one. */
+  passedOver?: string;
+}
+
+/** What counts as a claim: one of these promises, or "always" for every iteration. */
+export function claimsOf({ settings, mode, red }: Pick<Run, "settings" | "mode" | "red">): string[] | "always" {
+  const { completion_promise, prd, reviewer, verify, protect, junit } = settings;
+  if (completion_promise?.length) return completion_promise;
+  if (prd) return [DEFAULT_PROMISE];
+  if (reviewer || verify?.some((check) => red?.includes(check))) return "always";
+  return verify?.length || protect?.length || junit || mode === "runner" ? [DEFAULT_PROMISE] : [];
+}
+
+/** Reads an iteration. `sent` is the prompt it was given; `flagged` means that it set its story's flag. */
+export function readClaim(run: Run, iteration: number, turn: Turn, sent: string, flagged: boolean): Claim {
+  if (turn.error) return { done: false };
+  const claims = claimsOf(run);
+  const tags = findTags(turn.reply, "promise", sent);
+  const blocks = tags.filter((tag) => /^BLOCKED(?![\p{L}\p{N}])/u.test(tag.text));
+  const promised = tags.filter((tag) => claims !== "always" && claims.includes(tag.text));
+  const blocked = blocks.findLast((tag) => tag.meant)?.text;
+  const said = flagged || promised.some((tag) => tag.meant);
+  const minimum = run.settings.min_iterations ?? 0;
+  if (iteration < minimum) {
+    const early = `Your claim was passed over: this loop runs at least ${minimum} iterations. Check the work again and improve it.`;
+    return { done: false, passedOver: said || blocked ? early : undefined };
+  }
+  if (blocked)
+    return { done: false, blocked: blocked.replace(/^BLOCKED[\s\p{P}]*?(?:[\s:：_–—-]+|$)/u, "") || "no reason given" };
+  if (said || claims === "always") return { done: true };
+  if (promised.length || blocks.length) {
+    return {
+      done: false,
+      passedOver:
+        "A promise tag in your last reply was passed over as a mere mention. When you mean it, put it on its own line, outside code and quotes.",
+    };
+  }
+  const other = claims.length ? tags.find((tag) => tag.meant) : undefined;
+  return {
+    done: false,
+    passedOver: other && `"${oneLine(other.text, 80)}" is not this loop's promise: the text must match exactly.`,
+  };
+}
+
+/** Done is a claim that passes every gate. */
+export function outcomeOf(claim: Claim, gates: readonly Gate[]): Ending | undefined {
+  if (claim.blocked) return { status: "blocked", reason: `the agent gave up: ${oneLine(claim.blocked, 500)}` };
+  if (!claim.done || !gates.every((gate) => gate.ok)) return undefined;
+  const unchecked = "the agent says that it is done; no gate checked that";
+  return { status: "completed", reason: gates.length ? "every gate passed" : unchecked };
+}
+
+/** An agent that was refused and changed nothing would only be refused again. */
+export function deniedOutright({ denied = [] }: Turn, changed: boolean | undefined): Ending | undefined {
+  if (!denied.length || changed !== false) return undefined;
+  const flags = [...new Set(denied)].slice(0, 3).map((what) => `--allow '${oneLine(what).replaceAll("'", "'\\''")}'`);
+  return {
+    status: "blocked",
+    reason: `the agent changed nothing after ${plural(denied.length, "denied tool call")}. Resume with ${flags.join(" ")}, or with --yolo`,
+  };
+}
+
+/** `changed` is undefined when we cannot tell; the unknown is never idleness. */
+export function isIdle(lane: Lane, { calls }: Turn, changed: boolean | undefined): boolean {
+  if (changed !== false || !calls) return false;
+  const earlier = new Set(lane.last?.calls);
+  return calls.every((call) => earlier.has(call));
+}
+
+export function stalled(run: Run, lane: Lane): Ending | undefined {
+  const limit = run.settings.stall_limit;
+  if (!limit || lane.idle < limit) return undefined;
+  const error = lane.last?.error;
+  if (error) return { status: "failed", reason: `the agent keeps failing: ${error}` };
+  return {
+    status: "stalled",
+    reason: `${plural(lane.idle, "iteration")} in a row changed no file and tried nothing new`,
+  };
+}

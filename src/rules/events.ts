@@ -1,0 +1,150 @@
+import type { Settings } from "./options.ts";
+
+/** Raised when an event changes its meaning; new events and fields need no new version. */
+export const JOURNAL_VERSION = 1;
+
+export const EXIT_CODES = {
+  completed: 0,
+  "max-iterations": 1,
+  blocked: 3,
+  stalled: 4,
+  budget: 5,
+  failed: 6,
+  paused: 7,
+  cancelled: 8,
+} as const;
+
+export type Status = "running" | keyof typeof EXIT_CODES;
+export type Mode = "session" | "runner";
+export type Limit = "max_iterations" | "max_time" | "max_tokens" | "max_cost";
+
+export function keepsStateFile(status: Status): boolean {
+  return ["running", "blocked", "stalled", "failed", "paused"].includes(status);
+}
+
+export interface Ending {
+  status: Exclude<Status, "running">;
+  reason: string;
+  limit?: Limit;
+  /** The loop stopped some time ago, so the time since the last event is not counted. */
+  late?: boolean;
+}
+
+/** Cuts work short from wherever it is noticed that the loop must end. */
+export class Halt extends Error {
+  constructor(readonly ending: Ending) {
+    super(ending.reason);
+  }
+}
+
+export interface Gate {
+  kind: "protect" | "verify" | "tests" | "review" | "plan" | "merge" | "commit";
+  name: string;
+  ok: boolean;
+  summary: string;
+  /** For the agent: bounded, and with what to do. */
+  detail?: string;
+  log?: string;
+  ms?: number;
+}
+
+/** The work tree at one moment. */
+export interface Snapshot {
+  /** Equal marks mean that nothing changed; absent when we cannot tell. */
+  mark?: string;
+  tree?: string;
+}
+
+/** A process id, with its start time where the system tells it, since ids are reused. */
+export interface Owner {
+  pid: number;
+  born?: string;
+}
+
+export interface Driver {
+  mode: Mode;
+  session: string;
+  owner?: Owner;
+}
+
+/** What the hook remembers about its Claude Code session. */
+export interface HostMemory {
+  turn?: string;
+  /** Blocks of the stop since the last tool call. */
+  blocks?: number;
+  /** It ended where the hook could show nothing. */
+  untold?: boolean;
+  /** By the name of each transcript, the subagents' too. */
+  cursors?: Record<string, Cursor>;
+}
+
+/** How far a transcript has been read, and the last message counted, which may go on past that. */
+export interface Cursor {
+  offset: number;
+  message?: string;
+  tokens?: number;
+}
+
+export interface StoryRef {
+  id: string;
+  title: string;
+}
+
+export interface Changes {
+  files: number;
+  insertions: number;
+  deletions: number;
+  tests: string[];
+}
+
+interface Begun extends Driver {
+  /** The state file's name, in .claude. */
+  file: string;
+  settings: Settings;
+}
+
+export type Happening =
+  | ({ type: "started"; version: number; id: string; dir: string; git: boolean; task: string } & Begun)
+  | ({ type: "resumed"; allowance: Settings } & Begun)
+  | { type: "edited"; changes: string[]; settings: Settings; iteration?: number }
+  | { type: "steered"; note: string }
+  | { type: "notice"; text: string }
+  | { type: "baseline"; red: string[]; tree?: string }
+  | { type: "checkpoint"; iteration: number; tree: string; from?: string; skipped: string[] }
+  | { type: "iteration-started"; iteration: number; cap: number; story?: string; before: Snapshot }
+  | { type: "spent"; tokens: number; cost?: number; reviewer?: boolean }
+  | { type: "denied"; what: string }
+  | { type: "waiting"; reason: string; until?: number; outage?: boolean }
+  | { type: "host"; memory: HostMemory }
+  | ({ type: "gate" } & Gate)
+  | {
+      type: "iteration-ended";
+      iteration: number;
+      words: string;
+      claimed: boolean;
+      idle: boolean;
+      calls?: string[];
+      error?: string;
+      /** It failed only on the work of other stories, so it is not one of this story's attempts. */
+      excused?: boolean;
+      feedback: string[];
+    }
+  | { type: "plan"; branch: string; base: string; stories: (StoryRef & { passes: boolean })[]; fresh: boolean }
+  | ({
+      type: "story-started";
+      head: string;
+      tree: string;
+      progress: number;
+      worktree?: string;
+      feedback?: string[];
+    } & StoryRef)
+  | ({ type: "story-passed"; commit: string } & StoryRef)
+  | ({ type: "story-skipped"; branch: string; reason: string } & StoryRef)
+  | ({ type: "story-dropped" } & StoryRef)
+  | ({ type: "changes" } & Changes)
+  | { type: "rolled-back"; iteration: number; saved: string }
+  | ({ type: "ended" } & Ending);
+
+/** A line of the journal. `lane` is set on events of a story that runs in a worktree. */
+export type Event = Happening & { at: string; lane?: string };
+export type EventOf<T extends Event["type"]> = Extract<Event, { type: T }>;

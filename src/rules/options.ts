@@ -1,0 +1,165 @@
+import * as kinds from "./values.ts";
+
+export interface Option<T = unknown> {
+  kind: kinds.Kind<T>;
+  help: string;
+  /** A value to show in error messages. */
+  example?: string;
+  /** The default, in words. */
+  fallback?: string;
+  only?: "session" | "runner";
+  /** A gate only tightens by edit. A power changes only by flag. */
+  role?: "gate" | "power";
+}
+
+export const DEFAULTS = { iterations: 50, stall: 5, attempts: 3, verifyTimeout: "30m", timeout: "1h" } as const;
+export const DEFAULT_PROMISE = "COMPLETE";
+export const DEFAULT_COMMIT = "feat: [ID] - [Title]";
+
+const command = kinds.text("CMD");
+const file = kinds.text("FILE");
+const runner = { only: "runner" } as const;
+const power = { only: "runner", role: "power" } as const;
+
+/** What a loop stores. `--x-y` is the key `x_y` in the state file and in .claude/ralph.yaml. */
+export const SETTINGS = {
+  max_iterations: {
+    kind: kinds.count,
+    example: "20",
+    fallback: `${DEFAULTS.iterations}; with a plan, --max-attempts for each open story`,
+    help: "Stop after this many iterations; 0 is unlimited",
+  },
+  min_iterations: { kind: kinds.count, example: "3", help: "Pass over earlier claims, of done or blocked" },
+  completion_promise: { kind: kinds.promises, example: "DONE", help: "What the agent says in <promise> to claim done" },
+  prompt_file: { kind: file, example: "PROMPT.md", help: "Read the prompt from this file before each iteration" },
+  verify: { kind: kinds.list("CMD"), role: "gate", example: '"npm test"', help: "A check that must pass" },
+  verify_timeout: {
+    kind: kinds.duration,
+    example: "10m",
+    fallback: DEFAULTS.verifyTimeout,
+    help: "End a check that takes longer, and count it as failed",
+  },
+  protect: {
+    kind: kinds.list("GLOB"),
+    role: "gate",
+    example: '"test/**"',
+    help: "Files that must stay as they were; ! excludes, new files are fine",
+  },
+  junit: {
+    kind: file,
+    role: "gate",
+    example: "junit.xml",
+    help: "The report (or a glob) that a check writes: no test may vanish",
+  },
+  known_failures: { kind: kinds.toggle, help: "With --junit: tests that failed at the start may go on failing" },
+  reviewer: { kind: kinds.agent, role: "gate", example: "codex", help: "A second, read-only agent must say SHIP" },
+  prd: { kind: file, role: "gate", example: "prd.json", help: "Work through the stories of this plan" },
+  story: { kind: kinds.text("ID"), role: "gate", example: "US-001", help: "Work on this story only" },
+  max_attempts: {
+    kind: kinds.positive,
+    example: "3",
+    fallback: String(DEFAULTS.attempts),
+    help: "Set a story aside after this many iterations",
+  },
+  commit_message: {
+    kind: kinds.text("TEXT"),
+    example: '"[ID]: [Title]"',
+    fallback: DEFAULT_COMMIT,
+    help: "The message of a story's commit",
+  },
+  max_time: { kind: kinds.duration, example: "8h", help: "Stop after this long; time paused is not counted" },
+  max_tokens: { kind: kinds.tokens, example: "5M", help: "Stop after this many input, output and cache-write tokens" },
+  max_cost: { kind: kinds.dollars, example: "20", help: "Stop at this cost; only for agents that report cost" },
+  stall_limit: {
+    kind: kinds.count,
+    example: "5",
+    fallback: String(DEFAULTS.stall),
+    help: "Stop after this many idle iterations in a row; 0 is off",
+  },
+  no_checkpoints: { kind: kinds.toggle, help: "Take no snapshots of the work tree" },
+  notify: {
+    kind: command,
+    role: "power",
+    example: "./notify.sh",
+    help: "Run this when the loop ends, pauses or waits for a person",
+  },
+  reinject: {
+    kind: kinds.choice("block", "context"),
+    only: "session",
+    example: "context",
+    fallback: "block",
+    help: "How the prompt returns: context sends one copy and no error label",
+  },
+  agent: {
+    kind: kinds.agents,
+    ...runner,
+    example: "claude",
+    fallback: "claude",
+    help: "The agent (alias --tool); later ones stand in while it is down",
+  },
+  agent_command: { kind: command, ...power, example: "./agent", help: "Any other agent: prompt in, reply out" },
+  agent_args: { kind: kinds.list("ARG"), ...power, help: "An argument for the first agent, like those after --" },
+  model: { kind: kinds.text("MODEL"), ...runner, example: "sonnet", help: "The first agent's model" },
+  allow: { kind: kinds.list("CMD"), ...power, example: '"npm install"', help: "Let the agent run this command too" },
+  yolo: { kind: kinds.toggle, ...power, help: "Lift the agent's permission limits" },
+  sandbox: { kind: kinds.toggle, ...power, help: "Confine the agent, the reviewer and the checks with bubblewrap" },
+  wrap: { kind: command, ...power, example: '"docker exec -i box"', help: "Put this before each of those commands" },
+  timeout: {
+    kind: kinds.duration,
+    ...runner,
+    example: "30m",
+    fallback: DEFAULTS.timeout,
+    help: "End an agent that takes longer over one iteration",
+  },
+  parallel: { kind: kinds.positive, ...runner, example: "4", help: "Work on this many stories at once, in worktrees" },
+  setup: { kind: command, ...power, example: '"npm ci"', help: "Prepare each new worktree" },
+} satisfies Record<string, Option>;
+
+/** Flags of one command, which no file stores. */
+const ONE_TIME = {
+  restart: { kind: kinds.toggle, help: "Archive the plan's branch and begin it again" },
+  new_baseline: { kind: kinds.toggle, help: "Accept the protected files and the tests as they are now" },
+  run: { kind: kinds.text("ID"), example: "k3x9", help: "Pick a run" },
+  json: { kind: kinds.toggle, help: "Print JSON" },
+  dry_run: { kind: kinds.toggle, help: "Print the settings, the command and the prompt; change nothing" },
+  watch: { kind: kinds.toggle, help: "Redraw until the loop ends" },
+  line: { kind: kinds.toggle, help: "One line for a status bar; nothing when no loop needs it" },
+  follow: { kind: kinds.toggle, help: "Go on printing until the loop ends" },
+  out: { kind: file, example: "report.html", help: "Write to this file" },
+  markdown: { kind: kinds.toggle, help: "Make a pull request's description" },
+  from: { kind: file, example: "idea.md", help: "Have an agent make a plan from this file" },
+  ready: { kind: kinds.toggle, help: "Only the stories that can start now" },
+  help: { kind: kinds.toggle, help: "Show help" },
+} satisfies Record<string, Option>;
+
+type ValuesOf<Table> = { [K in keyof Table]?: Table[K] extends Option<infer T> ? T : never };
+export type Settings = ValuesOf<typeof SETTINGS>;
+export type Flags = Settings & ValuesOf<typeof ONE_TIME>;
+export type SettingKey = keyof Settings;
+export type FlagKey = keyof Flags;
+
+export const OPTIONS: Record<FlagKey, Option> = { ...SETTINGS, ...ONE_TIME };
+export const SETTING_KEYS = Object.keys(SETTINGS) as SettingKey[];
+export const SESSION_KEYS = SETTING_KEYS.filter((key) => OPTIONS[key].only !== "runner");
+export const RUNNER_KEYS = SETTING_KEYS.filter((key) => OPTIONS[key].only !== "session");
+export const POWER_KEYS = SETTING_KEYS.filter((key) => OPTIONS[key].role === "power");
+/** What `ralph plan --from` takes: the agent and its limits, but no gate. */
+export const PLANNER_KEYS = RUNNER_KEYS.filter(
+  (key) => (OPTIONS[key].only && key !== "parallel" && key !== "setup") || /^max_(?!attempts)/.test(key),
+);
+
+export function flagOf(key: string): string {
+  return `--${key.replaceAll("_", "-")}`;
+}
+
+/** The given keys, where they have a value. */
+export function pick(flags: Flags, keys: readonly SettingKey[]): Settings {
+  return Object.fromEntries(keys.filter((key) => flags[key] !== undefined).map((key) => [key, flags[key]]));
+}
+
+export function omit(settings: Settings, keys: readonly SettingKey[]): Settings {
+  return pick(
+    settings,
+    SETTING_KEYS.filter((key) => !keys.includes(key)),
+  );
+}

@@ -1,0 +1,53 @@
+import { clip, fenced } from "../common/text.ts";
+import { capOf } from "./budget.ts";
+import { claimsOf } from "./decide.ts";
+import type { Gate } from "./events.ts";
+import type { Lane, Run } from "./run.ts";
+
+const FEEDBACK = 6000;
+
+/** The task verbatim, then a short footer. Tags are in code spans, so that quoting the footer claims nothing. */
+export function nextPrompt(task: string, run: Run, lane: Lane, iteration: number, assignment?: string): string {
+  const cap = capOf(run);
+  const { last } = lane;
+  const fresh = run.mode === "runner";
+  const footer = [
+    `Ralph loop, iteration ${iteration}${cap ? ` of ${cap}` : ""}.${iteration > 1 ? " Earlier work is in the files: go on from there." : ""} Nobody will answer questions: decide, note what you assumed, and go on.`,
+    assignment,
+    howToFinish(run),
+    "If you cannot go on without a person, end with `<promise>BLOCKED - the reason</promise>` on its own line.",
+    lane.idle >= 2 && `The last ${lane.idle} iterations changed nothing. Try a different approach.`,
+    run.notes.length > 0 && `Notes from the user, newest last:\n${run.notes.map((note) => `- ${note}`).join("\n")}`,
+    fresh && last?.words && `The previous agent's closing words:\n${fenced(last.words)}`,
+    last?.error && `The previous iteration did not finish: ${last.error}`,
+    ...(last?.feedback ?? []),
+  ];
+  return `${task}\n\n---\n${footer.filter(Boolean).join("\n\n")}`;
+}
+
+/** What the next iteration is told about failed gates. */
+export function feedbackOn(gates: readonly Gate[], claimed: boolean): string[] {
+  const failed = gates.filter((gate) => !gate.ok).slice(0, 8);
+  const share = FEEDBACK / failed.length;
+  const told = failed.map(({ kind, name, summary, detail = "", log }) => {
+    const body = kind === "verify" || kind === "commit" ? fenced(clip(detail, share)) : clip(detail, share);
+    return [`${name}: ${summary}`, detail && body, log && `Full log: ${log}`].filter(Boolean).join("\n");
+  });
+  return failed.length ? [claimed ? "Not accepted as done, because:" : "Failing now:", ...told] : [];
+}
+
+function howToFinish(run: Run): string {
+  const { verify = [], protect = [], junit, reviewer, prd } = run.settings;
+  const gates = [
+    ...verify.map((check) => `\`${check}\` passes`),
+    protect.length > 0 && `existing files matching ${protect.map((glob) => `\`${glob}\``).join(", ")} are unchanged`,
+    junit && "no test was removed or skipped",
+    reviewer && "a reviewer approves",
+  ].filter(Boolean);
+  const claims = claimsOf(run);
+  if (claims === "always") return `The loop ends by itself when ${gates.join(" and ")}.`;
+  if (!claims.length) return "This loop has no promise to end it: go on improving the work.";
+  const tags = claims.map((promise) => `\`<promise>${promise}</promise>\``).join(" or ");
+  const checked = gates.length ? ` That is accepted only if ${gates.join(" and ")}.` : "";
+  return `When the ${prd ? "story" : "task"} is truly done, and not before, end your reply with ${tags} on its own line, without the backticks.${checked}`;
+}

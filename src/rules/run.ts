@@ -1,0 +1,191 @@
+import type { Changes, Driver, Event, EventOf, Gate, HostMemory, Limit, Snapshot, Status } from "./events.ts";
+import type { Settings } from "./options.ts";
+
+const SLOW_CHECK_MS = 60_000;
+const NOTES_KEPT = 10;
+
+/** One line of work. A run has the lane "", and one more for each story in a worktree. */
+export interface Lane {
+  iteration: number;
+  /** The iteration has begun and not ended, so it is the one to repeat. */
+  open: boolean;
+  story?: EventOf<"story-started">;
+  attempts: number;
+  idle: number;
+  before: Snapshot;
+  /** The tree that a review compares with. */
+  base?: string;
+  last?: EventOf<"iteration-ended">;
+}
+
+export interface PlanProgress {
+  branch: string;
+  base: string;
+  total: number;
+  passed: number;
+  /** The default cap is `spent` iterations, and the attempts of `granted` stories. */
+  spent: number;
+  granted: number;
+  skipped: EventOf<"story-skipped">[];
+  /** Stories set aside in a row. */
+  streak: number;
+}
+
+/** All that is known of a run: a fold of its journal, of bounded size. */
+export interface Run extends Driver {
+  id: string;
+  /** The loop's folder, from the run's own, so that a project can be moved or copied. */
+  dir: string;
+  file: string;
+  git: boolean;
+  task: string;
+  status: Status;
+  reason: string;
+  limit?: Limit;
+  settings: Settings;
+  resumed?: boolean;
+  /** What a bare resume grants again. */
+  allowance: Settings;
+  startedAt: string;
+  at: string;
+  elapsed: number;
+  iteration: number;
+  tokens: number;
+  cost?: number;
+  lanes: Record<string, Lane>;
+  notes: string[];
+  /** Checks that failed at the baseline; absent until it is taken. */
+  red?: string[];
+  slow: string[];
+  gates: Gate[];
+  first?: EventOf<"checkpoint">;
+  checkpoint?: EventOf<"checkpoint">;
+  waiting?: EventOf<"waiting">;
+  outage?: { since: number; tries: number };
+  host: HostMemory;
+  plan?: PlanProgress;
+  changes?: Changes;
+}
+
+const NEW_LANE: Lane = { iteration: 0, open: false, attempts: 0, idle: 0, before: {} };
+
+export function laneOf(run: Run, name: string): Lane {
+  return run.lanes[name] ?? NEW_LANE;
+}
+
+export function firstRun({ type, version, lane, ...started }: EventOf<"started">): Run {
+  const counters = { elapsed: 0, iteration: 0, tokens: 0, lanes: {}, notes: [], slow: [], gates: [], host: {} };
+  return { ...started, ...counters, status: "running", reason: "", allowance: started.settings, startedAt: started.at };
+}
+
+export function apply(run: Run, event: Event): Run {
+  // A note can come from another terminal long after a crash, so it says nothing about time.
+  if (event.type === "steered") return { ...run, notes: [...run.notes, event.note].slice(-NOTES_KEPT) };
+  const counted = run.status === "running" && !(event.type === "ended" && event.late);
+  const elapsed = run.elapsed + (counted ? Math.max(0, Date.parse(event.at) - Date.parse(run.at)) : 0);
+  const name = event.lane ?? "";
+  const lanes = { ...run.lanes, [name]: { ...laneOf(run, name), ...laneChange(laneOf(run, name), event) } };
+  if (name && event.type === "story-passed") delete lanes[name];
+  return { ...run, at: event.at, elapsed, lanes, plan: planAfter(run, event), ...runChange(run, event) };
+}
+
+/** Time spent by `now`, if the run is still going. */
+export function elapsedAt(run: Run, now: number): number {
+  return run.elapsed + (run.status === "running" ? Math.max(0, now - Date.parse(run.at)) : 0);
+}
+
+function runChange(run: Run, event: Event): Partial<Run> {
+  switch (event.type) {
+    case "resumed": {
+      const { mode, session, owner, file, settings, allowance } = event;
+      const lanes = Object.fromEntries(Object.entries(run.lanes).map(([name, lane]) => [name, { ...lane, idle: 0 }]));
+      const cleared = { reason: "", limit: undefined, outage: undefined, changes: undefined };
+      return { ...cleared, status: "running", resumed: true, mode, session, owner, file, settings, allowance, lanes };
+    }
+    case "edited":
+      return { settings: event.settings, iteration: event.iteration ?? run.iteration };
+    case "baseline":
+      return { red: event.red };
+    case "checkpoint":
+      return { first: run.first ?? event, checkpoint: event };
+    case "iteration-started":
+      return { iteration: Math.max(run.iteration, event.iteration), waiting: undefined };
+    case "iteration-ended":
+      return { outage: undefined, waiting: undefined };
+    case "spent": {
+      const cost = event.cost === undefined ? run.cost : (run.cost ?? 0) + event.cost;
+      return { tokens: run.tokens + event.tokens, cost };
+    }
+    case "waiting": {
+      const outage = { since: run.outage?.since ?? Date.parse(event.at), tries: (run.outage?.tries ?? 0) + 1 };
+      return { waiting: event, outage: event.outage ? outage : undefined };
+    }
+    case "host": {
+      const host = { ...run.host, ...event.memory, cursors: { ...run.host.cursors, ...event.memory.cursors } };
+      return { host, waiting: event.memory.turn ? undefined : run.waiting };
+    }
+    case "gate": {
+      const { kind, name, ok, summary, log, ms = 0 } = event;
+      const slow = run.slow.filter((other) => other !== name).concat(ms >= SLOW_CHECK_MS ? name : []);
+      const others = run.gates.filter((gate) => gate.kind !== kind || (kind === "verify" && gate.name !== name));
+      return { slow, gates: [...others, { kind, name, ok, summary, log }].slice(-20) };
+    }
+    case "changes":
+      return { changes: event };
+    case "ended":
+      return { status: event.status, reason: event.reason, limit: event.limit, waiting: undefined };
+    default:
+      return {};
+  }
+}
+
+function laneChange(lane: Lane, event: Event): Partial<Lane> {
+  switch (event.type) {
+    case "edited":
+      return { iteration: event.iteration ?? lane.iteration };
+    case "baseline":
+      return { base: event.tree };
+    case "iteration-started":
+      return { iteration: event.iteration, open: true, before: event.before };
+    case "iteration-ended":
+      return {
+        open: false,
+        last: event,
+        attempts: lane.attempts + (lane.open && !event.excused ? 1 : 0),
+        idle: event.idle ? lane.idle + 1 : 0,
+      };
+    case "story-started":
+      return { story: event, attempts: 0, idle: 0, base: event.tree };
+    case "story-passed":
+    case "story-skipped":
+    case "story-dropped": {
+      // What went wrong with one story is no concern of the next.
+      const last = lane.last && { ...lane.last, feedback: [], calls: undefined, error: undefined };
+      return { story: undefined, attempts: 0, idle: 0, last };
+    }
+    default:
+      return {};
+  }
+}
+
+function planAfter(run: Run, event: Event): PlanProgress | undefined {
+  const { plan } = run;
+  if (event.type === "plan") {
+    const total = event.stories.length;
+    const passed = event.stories.filter((story) => story.passes).length;
+    const counts = { branch: event.branch, base: event.base, total, passed };
+    const open = total - passed;
+    if (event.fresh || !plan) {
+      const spent = run.iteration - Object.values(run.lanes).filter((lane) => lane.open).length;
+      return { ...counts, spent, granted: Math.max(1, open), skipped: [], streak: 0 };
+    }
+    return { ...plan, ...counts, granted: plan.granted + Math.max(0, open - (plan.total - plan.passed)) };
+  }
+  if (plan && event.type === "iteration-ended" && event.excused) return { ...plan, spent: plan.spent + 1 };
+  if (plan && event.type === "story-passed")
+    return { ...plan, passed: Math.min(plan.total, plan.passed + 1), streak: 0 };
+  if (plan && event.type === "story-skipped") {
+    return { ...plan, skipped: [...plan.skipped, event], streak: plan.streak + 1 };
+  }
+  return plan;
+}

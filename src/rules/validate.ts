@@ -1,0 +1,31 @@
+import { InputError } from "../common/errors.ts";
+import type { Mode } from "./events.ts";
+import { flagOf, type SettingKey, type Settings } from "./options.ts";
+
+const NEEDS: [SettingKey, SettingKey, string][] = [
+  ["junit", "verify", '--verify "the command that writes the report"'],
+  ["known_failures", "junit", "--junit FILE"],
+  ["story", "prd", "--prd FILE"],
+];
+
+/** Refuses settings that cannot work together. */
+export function checkSettings(settings: Settings, mode: Mode): void {
+  const has = (key: SettingKey) => [settings[key] ?? []].flat().some(Boolean);
+  for (const [key, needed, fix] of NEEDS) {
+    if (has(key) && !has(needed)) throw new InputError(`${flagOf(key)} needs ${flagOf(needed)}. Add ${fix}`);
+  }
+  const { min_iterations = 0, max_iterations, max_cost, sandbox, wrap } = settings;
+  if (max_iterations && min_iterations > max_iterations) {
+    throw new InputError(
+      `--min-iterations ${min_iterations} is above the cap of ${max_iterations}. Lower it, or raise --max-iterations.`,
+    );
+  }
+  if (mode === "runner") return;
+  if (max_cost) {
+    throw new InputError(
+      "--max-cost cannot hold in a session, where Claude Code reports no cost. Use --max-tokens (with --max-cost 0 if it was saved), or ralph run.",
+    );
+  }
+  if (sandbox || wrap)
+    throw new InputError("This run is confined, which a session cannot be. In a terminal, type: ralph resume");
+}

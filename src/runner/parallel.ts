@@ -1,0 +1,68 @@
+import { messageOf } from "../common/errors.ts";
+import { steer } from "../engine/steering.ts";
+import { pauseFor } from "../engine/stories.ts";
+import { auditPlan, reportPutBack } from "../plan/accepted.ts";
+import { available, beginStory, releaseFinished } from "../plan/next.ts";
+import type { Story } from "../plan/story.ts";
+import { clearLanded, laneName, openLane, removeWorktree } from "../plan/worktree.ts";
+import { limitReached } from "../rules/budget.ts";
+import { type Ending, Halt } from "../rules/events.ts";
+import { laneOf } from "../rules/run.ts";
+import type { Loop } from "../state/loop.ts";
+import { iterate } from "./iterate.ts";
+
+/** Works on ready stories in worktrees until none can start. With no ending, the plan's own comes next. */
+export async function runParallel(main: Loop): Promise<Ending | undefined> {
+  const busy = new Map<string, { slot: number; done: Promise<unknown> }>();
+  let ending: Ending | undefined;
+  const work = async (story: Story, slot: number) => {
+    const stopped = await runLane(main, story, slot).catch(asEnding);
+    // At a limit or a pause, the others finish the iteration that they are in.
+    if (stopped && !stopped.limit && stopped.status !== "paused") main.halt(stopped);
+    if (stopped && stopped.limit !== "max_iterations") ending ??= stopped;
+    busy.delete(story.id);
+  };
+  await clearLanded(main);
+  for (;;) {
+    const stopped = ending ?? (await lookAtPlan(main).catch(asEnding));
+    ending ??= stopped;
+    const ready = ending ? [] : available(main).filter((story) => !busy.has(story.id));
+    const mayStart = (story: Story) => !limitReached(main.run, laneOf(main.run, laneName(story.id)), Date.now());
+    for (const story of ready.filter(mayStart).slice(0, Math.max(0, (main.settings.parallel ?? 1) - busy.size))) {
+      const taken = [...busy.values()].map((each) => each.slot);
+      let slot = 1;
+      while (taken.includes(slot)) slot++;
+      busy.set(story.id, { slot, done: work(story, slot) });
+    }
+    if (!busy.size) break;
+    await Promise.race([...busy.values()].map((each) => each.done));
+  }
+  main.seen = undefined;
+  // A lane may have met a limit while another finished the plan.
+  return ending?.limit && !available(main).length ? undefined : ending;
+}
+
+async function runLane(main: Loop, story: Story, slot: number): Promise<Ending | undefined> {
+  const lane = await openLane(main, story.id, slot);
+  if (!lane.lane.story) await beginStory(lane, story);
+  while (lane.lane.story) {
+    const ending = await iterate(lane);
+    if (ending) return ending;
+    await releaseFinished(lane);
+  }
+  if (!main.run.lanes[lane.laneName]) await main.inTurn(() => removeWorktree(main, story.id));
+  return undefined;
+}
+
+/** Takes in edits to the state file and the plan before more stories start. */
+async function lookAtPlan(main: Loop): Promise<Ending | undefined> {
+  main.signal.throwIfAborted();
+  const audit = await main.inTurn(async () => auditPlan(main));
+  reportPutBack(main, audit.flagged);
+  if (audit.problem) return { status: "paused", reason: audit.problem };
+  return pauseFor(audit) ?? steer(main, () => undefined);
+}
+
+function asEnding(error: unknown): Ending {
+  return error instanceof Halt ? error.ending : { status: "paused", reason: messageOf(error) };
+}

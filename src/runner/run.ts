@@ -1,0 +1,26 @@
+import { drive } from "../engine/drive.ts";
+import { warmUp } from "../engine/warmup.ts";
+import { ownerOf } from "../process/owner.ts";
+import type { Driver } from "../rules/events.ts";
+import type { Flags } from "../rules/options.ts";
+import type { Loop } from "../state/loop.ts";
+import { iterate } from "./iterate.ts";
+
+export function runnerDriver(): Driver {
+  return { mode: "runner", session: `runner-${process.pid}-${Date.now().toString(36)}`, owner: ownerOf(process.pid) };
+}
+
+/** Drives a loop to its ending. It prints nothing: views listen to the journal. */
+export async function runLoop(loop: Loop, flags: Flags): Promise<void> {
+  await drive(loop, async () => {
+    await warmUp(loop, flags);
+    for (;;) {
+      const { prd, parallel = 1 } = loop.settings;
+      // A story begun in the main tree is finished there, and so are the final checks.
+      const stopped =
+        prd && parallel > 1 && !loop.lane.story ? await (await import("./parallel.ts")).runParallel(loop) : undefined;
+      const ending = stopped ?? (await iterate(loop));
+      if (ending) return ending;
+    }
+  });
+}

@@ -1,0 +1,24 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { readJson } from "../common/files.ts";
+
+export function claudeHome(): string {
+  return process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
+}
+
+/** Claude Code's enabled plugins, as NAME@MARKETPLACE. Later settings win. */
+export function enabledPlugins(dir: string): string[] {
+  const files = [
+    join(claudeHome(), "settings.json"),
+    join(dir, ".claude", "settings.json"),
+    join(dir, ".claude", "settings.local.json"),
+  ];
+  const plugins = files.map((path) => readJson<{ enabledPlugins?: Record<string, unknown> }>(path)?.enabledPlugins);
+  const merged: Record<string, unknown> = Object.assign({}, ...plugins);
+  return Object.keys(merged).filter((name) => merged[name]);
+}
+
+/** The official bash plugin, under either of its names, if it is enabled. */
+export function officialPlugin(dir: string): string | undefined {
+  return enabledPlugins(dir).find((name) => /^ralph-(loop|wiggum)@/.test(name));
+}

@@ -1,0 +1,64 @@
+import { indent, oneLine, plain, plural } from "../common/text.ts";
+import { showClock, showDuration } from "../common/units.ts";
+import type { Event, Gate } from "../rules/events.ts";
+
+/** An event in words, safe for a terminal. Bookkeeping has none. */
+export function describe(event: Event): string[] {
+  return wordsFor(event).map(plain);
+}
+
+export function gateLine({ ok, name, summary, ms = 0 }: Gate): string {
+  return `${ok ? "✓" : "✗"} ${oneLine(name, 100)}: ${oneLine(summary, 300)}${ms >= 1000 ? ` (${showDuration(ms)})` : ""}`;
+}
+
+function wordsFor(event: Event): string[] {
+  switch (event.type) {
+    case "started":
+      return [`Run ${event.id} started: ${event.task}`];
+    case "resumed":
+      return [`Resumed ${event.mode === "runner" ? "in a terminal" : "in a session"}`];
+    case "edited":
+      return [`Edited: ${event.changes.join("; ")}`];
+    case "steered":
+      return [`Your note: ${oneLine(event.note)}`];
+    case "notice":
+      return [oneLine(event.text, 2000)];
+    case "iteration-started":
+      return [
+        `Iteration ${event.iteration}${event.cap ? ` of ${event.cap}` : ""}${event.story ? `: ${oneLine(event.story)}` : ""}`,
+      ];
+    case "iteration-ended":
+      return [
+        ...(event.words ? [indent(event.words, "│ ")] : []),
+        ...(event.error ? [`✗ It did not finish: ${oneLine(event.error, 400)}`] : []),
+      ];
+    case "denied":
+      return [`✗ Denied: ${event.what}`];
+    case "waiting":
+      return [
+        `Waiting${event.until ? ` until ${showClock(event.until)} (${showDuration(event.until - Date.parse(event.at))})` : ""}: ${event.reason}`,
+      ];
+    case "gate":
+      return [gateLine(event)];
+    case "plan": {
+      const open = event.stories.filter((story) => !story.passes).length;
+      return [
+        `Plan: ${open} of ${plural(event.stories.length, "story", "stories")} open${event.branch ? `, on ${event.branch}` : ""}`,
+      ];
+    }
+    case "story-started":
+      return [`Story ${oneLine(event.id)}: ${event.title}`];
+    case "story-passed":
+      return [`✓ ${oneLine(event.id)} passed, as commit ${event.commit.slice(0, 7)}`];
+    case "story-skipped":
+      return [`✗ ${oneLine(event.id)} is set aside on the branch ${event.branch}: ${event.reason}`];
+    case "story-dropped":
+      return [`${oneLine(event.id)} has left the plan`];
+    case "rolled-back":
+      return [`Rolled back to iteration ${event.iteration}; the files before that are in ${event.saved}`];
+    case "ended":
+      return [`Ended as ${event.status}: ${event.reason}`];
+    default:
+      return [];
+  }
+}

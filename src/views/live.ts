@@ -1,0 +1,95 @@
+import { createColors } from "picocolors";
+import { MB } from "../common/limits.ts";
+import { oneLine, plain } from "../common/text.ts";
+import { showClock } from "../common/units.ts";
+import type { Event } from "../rules/events.ts";
+import type { Activity, Loop } from "../state/loop.ts";
+import { describe } from "./events.ts";
+import { figures } from "./summary.ts";
+
+export interface Screen {
+  write(text: string): void;
+  /** A terminal, with colours wanted. */
+  fancy: boolean;
+  columns(): number;
+}
+
+/** Colours a line by the sign that it begins with. */
+export function paint(line: string, fancy: boolean): string {
+  const colors = createColors(fancy);
+  if (line.startsWith("│")) return line.replace(/^│/gm, colors.dim("│"));
+  if (/^\s*✓/.test(line) || /^Ralph \w+ completed/.test(line)) return colors.green(line);
+  if (/^\s*✗/.test(line)) return colors.red(line);
+  if (line.startsWith("→")) return colors.dim(line);
+  if (/^(Waiting|\s*About the tests)/.test(line)) return colors.yellow(line);
+  return /^(Iteration|Story|Ralph) /.test(line) ? colors.bold(line) : line;
+}
+
+/** Shows a running loop: the agent's words and tool calls, its events, and a line of figures that stays at the bottom. */
+export class LiveView {
+  /** For each lane, the start of a line that the agent has not finished. */
+  private readonly partial = new Map<string, string>();
+  private room = MB;
+  private readonly timer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly loop: Loop,
+    private readonly screen: Screen,
+  ) {
+    if (screen.fancy) this.timer = setInterval(() => this.print([]), 1000).unref();
+  }
+
+  event(event: Event): void {
+    if (["started", "resumed", "ended", "spent"].includes(event.type)) return;
+    const lane = event.lane ?? "";
+    this.flush(lane);
+    if (event.type === "iteration-started") this.room = MB;
+    const lines = describe(event.type === "iteration-ended" ? { ...event, words: "" } : event);
+    const gap = event.type === "story-started" || (event.type === "iteration-started" && !event.story);
+    if (lines.length) this.print(gap && !lane ? ["", ...lines] : lines, lane);
+  }
+
+  activity({ lane, type, text }: Activity): void {
+    if (this.room <= 0) return;
+    this.room -= text.length;
+    if (type === "tool") {
+      this.flush(lane);
+      this.print([`→ ${text}`], lane);
+    } else {
+      const lines = `${this.partial.get(lane) ?? ""}${text}`.split("\n");
+      this.partial.set(lane, lines.pop() ?? "");
+      this.print(lines.map(quoted), lane);
+    }
+    if (this.room <= 0) this.print(["(the rest of this iteration's output is not shown)"], lane);
+  }
+
+  close(): void {
+    clearInterval(this.timer);
+    for (const lane of this.partial.keys()) this.flush(lane);
+    if (this.screen.fancy) this.screen.write("\r\x1b[K");
+  }
+
+  private flush(lane: string): void {
+    const rest = this.partial.get(lane);
+    this.partial.delete(lane);
+    if (rest) this.print([quoted(rest)], lane);
+  }
+
+  private print(lines: string[], lane = ""): void {
+    const { screen, loop } = this;
+    const label = lane && `[${lane.replace(/^story-/, "")}] `;
+    const text = lines.map((line) => `${label}${paint(line, screen.fancy)}\n`).join("");
+    if (!screen.fancy) return void (text && screen.write(text));
+    const { until } = loop.run.waiting ?? {};
+    const status = [
+      ...figures(loop),
+      ...(until && until > Date.now() ? [`waiting until ${showClock(until)}`] : []),
+    ].join(" · ");
+    screen.write(`\r\x1b[K${text}${createColors(true).cyan(oneLine(status, screen.columns() - 1))}`);
+  }
+}
+
+/** The bar keeps an agent's words from passing for ours. */
+function quoted(line: string): string {
+  return `│ ${plain(line).trimEnd().replaceAll("\n", "\n│ ")}`;
+}

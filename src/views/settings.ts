@@ -1,0 +1,41 @@
+import { pathFrom } from "../common/files.ts";
+import { oneLine } from "../common/text.ts";
+import { claimsOf } from "../rules/decide.ts";
+import type { Mode } from "../rules/events.ts";
+import { flagOf, OPTIONS, RUNNER_KEYS, SESSION_KEYS, type SettingKey, type Settings } from "../rules/options.ts";
+import type { Loop } from "../state/loop.ts";
+
+/** What a loop says as it starts or resumes. */
+export function banner(loop: Loop): string[] {
+  const { id, resumed, mode, settings, red } = loop.run;
+  const lines = [
+    `Ralph ${id} ${resumed ? "resumed" : "started"}. Edit ${pathFrom(loop.dir, loop.statePath)} to steer it.`,
+    ...settingLines(settings, mode),
+  ];
+  const claims = claimsOf(loop.run);
+  return red && !claims.length ? [...lines, "With no --completion-promise and no gate, it runs until its cap."] : lines;
+}
+
+/** Every setting in force, defaults included. */
+export function settingLines(settings: Settings, mode: Mode): string[] {
+  const { verify, prd, agent_command } = settings;
+  const applies: Partial<Record<SettingKey, unknown>> = {
+    verify_timeout: verify ?? prd,
+    max_attempts: prd,
+    commit_message: prd,
+    agent: !agent_command,
+    stall_limit: false,
+  };
+  return (mode === "session" ? SESSION_KEYS : RUNNER_KEYS).flatMap((key) => {
+    const fallback = key in applies && !applies[key] ? undefined : OPTIONS[key].fallback;
+    const values = [settings[key] ?? (key === "max_iterations" ? capInWords(settings) : fallback) ?? []].flat();
+    const shown = values.map((value) =>
+      key === "max_iterations" && value === 0 ? "0 (unlimited)" : oneLine(String(value), 300),
+    );
+    return shown.map((value) => `  ${flagOf(key).slice(2).padEnd(19)}${value}`);
+  });
+}
+
+function capInWords({ prd }: Settings): string | number {
+  return prd ? "max-attempts for each open story" : 0;
+}

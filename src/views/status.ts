@@ -1,0 +1,93 @@
+import { basename } from "node:path";
+import { oneLine } from "../common/text.ts";
+import { capOf } from "../rules/budget.ts";
+import { keepsStateFile, type Mode } from "../rules/events.ts";
+import { elapsedAt } from "../rules/run.ts";
+import type { Loop } from "../state/loop.ts";
+import { chooseRun, isDriven, runsAround, type Stray, sameTree, standing, straysIn } from "../state/runs.ts";
+import { figures, summary } from "./summary.ts";
+
+const RECENT_MS = 12 * 3_600_000;
+const STRAY = "no run here owns this state file";
+
+/** Live runs in full, or else the newest; then a line for each of the next few. */
+export function statusOf(dir: string, reader: Mode, id?: string): string[] {
+  const runs = select(dir, id);
+  const live = runs.filter((loop) => standing(loop).status === "running");
+  const full = live.length ? live : runs.slice(0, 1);
+  const others = runs.filter((loop) => !full.includes(loop)).slice(0, 5);
+  const resume = reader === "session" ? "/ralph-resume" : "ralph resume";
+  const lines = [
+    ...full.flatMap((loop) => summary(loop, reader)),
+    ...others.map((loop) => `Also ${brief(loop)} · ${oneLine(loop.run.task, 40)}`),
+    ...(id ? [] : straysIn(dir, runs)).map(
+      ({ path, found }) =>
+        found.problem ?? `${path} (iteration ${found.state.fields.iteration ?? 1}): ${STRAY}. ${resume} adopts it.`,
+    ),
+  ];
+  return lines.length
+    ? lines
+    : [`No Ralph loop has run here. Start one with: ${reader === "session" ? "/ralph-loop" : "ralph run"} "your task"`];
+}
+
+/** For a status bar: what is live, else the newest run while it waits or is news. */
+export function statusLine(dir: string, id?: string): string {
+  const runs = select(dir, id).filter((loop) => id || sameTree(loop, dir));
+  const live = runs.filter((loop) => standing(loop).status === "running");
+  const news = runs
+    .slice(0, 1)
+    .filter((loop) => id || keepsStateFile(standing(loop).status) || Date.now() - Date.parse(loop.run.at) < RECENT_MS);
+  return (live.length ? live : news).map((loop) => `ralph ${brief(loop)}`).join(" | ");
+}
+
+export function statusJson(dir: string, id?: string): object[] {
+  const runs = select(dir, id);
+  return [...runs.map(runJson), ...(id ? [] : straysIn(dir, runs)).map(strayJson)];
+}
+
+function select(dir: string, id?: string): Loop[] {
+  return id ? [chooseRun(dir, id) ?? []].flat() : runsAround(dir);
+}
+
+function brief(loop: Loop): string {
+  const { status } = standing(loop);
+  return [`${loop.run.id} ${status === "running" && loop.run.waiting ? "waiting" : status}`, ...figures(loop)].join(
+    " · ",
+  );
+}
+
+function runJson(loop: Loop): object {
+  const { run } = loop;
+  const { status, reason } = standing(loop);
+  return {
+    id: run.id,
+    mode: run.mode,
+    status,
+    reason,
+    iteration: run.iteration,
+    max_iterations: capOf(run),
+    task: run.task,
+    dir: loop.dir,
+    state_file: loop.statePath,
+    started_at: run.startedAt,
+    elapsed_ms: isDriven(loop) ? elapsedAt(run, Date.now()) : run.elapsed,
+    tokens: run.tokens,
+    cost: run.cost ?? null,
+    gates: run.gates,
+    stories: run.plan
+      ? { total: run.plan.total, passed: run.plan.passed, skipped: run.plan.skipped.map((story) => story.id) }
+      : null,
+  };
+}
+
+function strayJson({ path, found }: Stray): object {
+  const iteration = found.state?.fields.iteration ?? 1;
+  return {
+    id: basename(path),
+    mode: "session",
+    status: "paused",
+    reason: found.problem ?? STRAY,
+    iteration,
+    state_file: path,
+  };
+}

@@ -1,0 +1,72 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { firstFew, oneLine, plain, plural } from "../common/text.ts";
+import { showClock, showCost, showCount, showDuration } from "../common/units.ts";
+import { capOf } from "../rules/budget.ts";
+import type { Mode, Status } from "../rules/events.ts";
+import { elapsedAt, type Run } from "../rules/run.ts";
+import type { Loop } from "../state/loop.ts";
+import { WORKTREES } from "../state/places.ts";
+import { isDriven, standing } from "../state/runs.ts";
+import { gateLine } from "./events.ts";
+
+/** Where a run stands, in a few lines. `reader` decides which commands are suggested. */
+export function summary(loop: Loop, reader: Mode): string[] {
+  const { run } = loop;
+  const { status, reason } = standing(loop);
+  const { waiting } = run;
+  const why =
+    reason ||
+    (waiting && `waiting${waiting.until ? ` until ${showClock(waiting.until)}` : ""}: ${waiting.reason}`) ||
+    oneLine(run.task, 80);
+  const details = [
+    figures(loop).join(" · "),
+    ...run.gates.map(gateLine),
+    filesChanged(run),
+    ...attention(loop),
+    `Next: ${nextSteps(run, status, reader)}`,
+  ];
+  return [`Ralph ${run.id} ${status}: ${why}`, ...details.filter(Boolean).map((line) => `  ${line}`)].map(plain);
+}
+
+export function figures(loop: Loop): string[] {
+  const { run } = loop;
+  const cap = capOf(run);
+  return [
+    `iteration ${run.iteration}${cap ? ` of ${cap}` : ""}`,
+    run.plan && `${run.plan.passed} of ${plural(run.plan.total, "story", "stories")}`,
+    showDuration(isDriven(loop) ? elapsedAt(run, Date.now()) : run.elapsed),
+    run.settings.agent_command && !run.tokens ? "tokens unknown" : `${showCount(run.tokens)} tokens`,
+    run.cost !== undefined && showCost(run.cost),
+  ].filter((figure) => typeof figure === "string");
+}
+
+export function filesChanged({ changes }: Run): string {
+  return changes ? `${plural(changes.files, "file")} changed (+${changes.insertions} −${changes.deletions})` : "";
+}
+
+/** What a person should look at, however the run ended. */
+export function attention({ run, repo }: Loop): string[] {
+  const worktrees = repo && join(repo.top, WORKTREES, run.id);
+  const unmerged = run.status !== "running" && worktrees && existsSync(worktrees);
+  return [
+    ...firstFew(
+      run.plan?.skipped.map(
+        ({ id, branch, reason }) => `${oneLine(id)} is set aside on the branch ${branch}: ${reason}`,
+      ) ?? [],
+      20,
+    ),
+    ...(unmerged ? [`Unmerged work is in ${worktrees}`] : []),
+    ...(run.changes?.tests.map((line) => `About the tests: ${line}`) ?? []),
+  ];
+}
+
+export function nextSteps(run: Run, status: Status, reader: Mode): string {
+  const [resume, cancel] = reader === "session" ? ["/ralph-resume", "/cancel-ralph"] : ["ralph resume", "ralph cancel"];
+  if (status === "running") return `ralph steer "note" to guide it, ralph pause or ${cancel} to stop it`;
+  if (status === "completed")
+    return `ralph report to see what happened${run.first ? ", ralph rollback 0 to undo it" : ""}`;
+  if (status === "max-iterations" || status === "budget")
+    return `${resume} to go on with the same allowance, or ralph log to see why`;
+  return status === "cancelled" ? `${resume} brings it back` : `${resume} to go on, or ${cancel}`;
+}
