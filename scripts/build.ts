@@ -1,4 +1,5 @@
 // Builds dist/, a whole plugin by itself, and docs/options.md.
+// The npm script is not named "build": npm would then install every dev dependency for `npm install -g GIT-URL`, and fail.
 import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { build, type Plugin } from "esbuild";
@@ -31,6 +32,7 @@ const { metafile } = await build({
   platform: "node",
   target: "node20",
   mainFields: ["module", "main"],
+  define: { "import.meta.url": "__filename" },
   legalComments: "none",
   metafile: true,
   plugins: [withoutJsYaml],

@@ -9,13 +9,13 @@ import { look } from "../state/checkpoints.ts";
 import { keepCopy, ownState, saveState } from "../state/file.ts";
 import { markerOf } from "../state/job.ts";
 import type { Loop } from "../state/loop.ts";
-import { isDriven, unrecordedEnding } from "../state/runs.ts";
+import { isDriven, runsAround, unrecordedEnding } from "../state/runs.ts";
 
 const NOTIFY_TIMEOUT = 30_000;
 
 /** Ends a run, for good or for now: the summary, the journal, the state file, and the notification. */
 export async function end(loop: Loop, ending: Ending): Promise<void> {
-  const { session, status } = loop.run;
+  const { session, status, at: stoppedAt } = loop.run;
   // An interrupted hook has about a second to live, and a late ending must add no time.
   const hurried = ending.late || (loop.signal.aborted && loop.run.mode === "session" && ending.status === "paused");
   if (status === "running" && !hurried)
@@ -32,7 +32,7 @@ export async function end(loop: Loop, ending: Ending): Promise<void> {
     return true;
   });
   if (!ended) return;
-  if (hurried) await putFlagsBack(loop);
+  if (hurried && status === "running") await putFlagsBack(loop, stoppedAt);
   await notify(loop, ending.status, ending.reason);
 }
 
@@ -49,10 +49,12 @@ export function sweepLeftovers(loop: Loop): Promise<number> {
   return sweep({ marker: markerOf(loop) }, 1500);
 }
 
-/** However an iteration ends, flags that no gate confirmed must not stay set. */
-export async function putFlagsBack(loop: Loop): Promise<void> {
+/** However an iteration ends, flags that no gate confirmed must not stay set; unless a later run has taken the plan on. */
+export async function putFlagsBack(loop: Loop, stoppedAt = loop.run.at): Promise<void> {
   if (!loop.run.plan) return;
-  const { auditPlan, reportPutBack } = await import("../plan/accepted.ts");
+  const { auditPlan, planPath, reportPutBack } = await import("../plan/accepted.ts");
+  const later = (other: Loop) => other.run.id !== loop.run.id && other.run.plan && other.run.at > stoppedAt;
+  if (runsAround(loop.dir).some((other) => later(other) && planPath(other) === planPath(loop))) return;
   reportPutBack(loop, auditPlan(loop).flagged);
 }
 

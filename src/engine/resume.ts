@@ -29,7 +29,8 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
   const tracked = await isTracked(loop.repo, join(loop.dir, ".claude", MAIN_FILE));
   excludeFromGit(loop.dir);
 
-  const interrupted = await loop.locked(() => {
+  const stoppedAt = loop.run.at;
+  await loop.locked(() => {
     requireResumable(loop, driver);
     requireRoom(loop.dir, proposed, loop.run.id);
     const wasRunning = loop.run.status === "running";
@@ -55,10 +56,11 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
     pointSessionAt(loop);
     const changes = compareSettings(run.settings, settings).map((change) => change.text);
     if (changes.length) loop.record({ type: "edited", changes, settings });
-    return wasRunning;
   });
   if (await sweepLeftovers(loop)) loop.notice("Ended an agent that was left over from before.");
-  if (interrupted) await putFlagsBack(loop);
+  // A flag set between stories is a person's. One set in the middle of a story may be the agent's.
+  const midStory = Object.values(loop.run.lanes).some((lane) => lane.story);
+  if (midStory && !flags.new_baseline) await putFlagsBack(loop, stoppedAt);
   for (const warning of agentWarnings(loop.settings, driver.mode)) loop.notice(warning);
 }
 

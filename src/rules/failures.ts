@@ -16,19 +16,20 @@ export interface Failure {
   resetAt?: number;
 }
 
-/** The first match wins: limit messages also speak of credit and billing. */
+/** The first match wins: limit messages also speak of credit, keys and logins. */
 const CAUSES: [Failure["cause"], RegExp][] = [
   ["outage", /usage limit|daily quota|retry in \d/i],
   [
     "credit",
     /\b402\b|billing|credit balance|(insufficient|out of|no|enough)[ _](\w+ )?(credit|quota|funds|balance)|quota exceeded/i,
   ],
+  ["outage", /\b429\b|rate.?limit|exhausted|try again later/i],
   ["login", /\b40[13]\b|unauthori[sz]ed|authenticat|api[ _-]?key|auth method|\/login|not logged in|log ?in again/i],
   ["context", /prompt is too long|context[ _](window|length)|maximum context/i],
   ["model", /\b404\b|model.{0,80}(not[ _]found|not exist|not supported)|(unknown|invalid) model|entity was not found/i],
   [
     "outage",
-    /\b(408|429|5\d\d)\b|rate.?limit|overloaded|high demand|exhausted|(server|internal)[ _]error|unavailable|server returned an error|network|connect|timed? ?out|fetch failed|socket|EAI_AGAIN|ENOTFOUND/i,
+    /\b(408|5\d\d)\b|overloaded|high demand|(server|internal)[ _]error|unavailable|server returned an error|network|connect|timed? ?out|fetch failed|socket|EAI_AGAIN|ENOTFOUND/i,
   ],
 ];
 

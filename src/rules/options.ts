@@ -118,7 +118,10 @@ export const SETTINGS = {
 /** Flags of one command, which no file stores. */
 const ONE_TIME = {
   restart: { kind: kinds.toggle, help: "Archive the plan's branch and begin it again" },
-  new_baseline: { kind: kinds.toggle, help: "Accept the protected files and the tests as they are now" },
+  new_baseline: {
+    kind: kinds.toggle,
+    help: "Accept the protected files, the tests and the plan's flags as they are now",
+  },
   run: { kind: kinds.text("ID"), example: "k3x9", help: "Pick a run" },
   json: { kind: kinds.toggle, help: "Print JSON" },
   dry_run: { kind: kinds.toggle, help: "Print the settings, the command and the prompt; change nothing" },

@@ -73,14 +73,14 @@ export function renderState(fields: Fields, prompt: string): string {
 
 /** Changes some keys (undefined removes one), and no other character. */
 export function editState({ text, eol, places, head }: State, changes: Fields): string {
+  const margin = /^( *)[^\s#]/m.exec(text.slice(...head))?.[1] ?? "";
   const edits = Object.entries(changes).flatMap(([key, value]): Splice[] => {
     const place = places.get(key);
-    const line = value === undefined ? "" : renderKey(key, value);
-    if (!place) return line ? [{ start: head[1], end: head[1], text: `\n${line}` }] : [];
+    const line = value === undefined ? "" : renderKey(key, value).replaceAll("\n", `\n${margin}`);
+    if (!place) return line ? [{ start: head[1], end: head[1], text: `\n${margin}${line}` }] : [];
     const start = head[0] + place.start;
     const old = text.slice(start, head[0] + place.end).trimEnd();
-    const margin = text.slice(text.lastIndexOf("\n", start) + 1, start);
-    return [{ start, end: start + old.length, text: line.replaceAll("\n", `\n${margin}`) }];
+    return [{ start, end: start + old.length, text: line }];
   });
   return splice(text, edits).replaceAll("\n", eol);
 }

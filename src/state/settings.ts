@@ -43,8 +43,11 @@ export function readKeys(
   try {
     const { document, value } = parseYaml(text);
     const keys: Keys = { values: {}, places: new Map() };
-    if (value === null) return keys;
-    if (!isMap(document.contents)) throw new SyntaxFault("expected lines like max_iterations: 20", text.search(/\S/));
+    if (!text.replace(/#.*|^---/gm, "").trim()) return keys;
+    // Keys are edited and added line by line.
+    if (!isMap(document.contents) || document.contents.flow || /^(\.\.\.|\?\s)/m.test(text)) {
+      throw new SyntaxFault("expected lines like max_iterations: 20", text.search(/\S/));
+    }
     for (const pair of document.contents.items) readPair(pair, value as Record<string, unknown>, table, strict, keys);
     return keys;
   } catch (fault) {

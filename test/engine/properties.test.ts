@@ -1,0 +1,83 @@
+import { rmSync } from "node:fs";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { advance } from "../../src/engine/advance.ts";
+import { boundary } from "../../src/engine/boundary.ts";
+import { drive } from "../../src/engine/drive.ts";
+import { prepare } from "../../src/engine/prepare.ts";
+import { resume } from "../../src/engine/resume.ts";
+import { start } from "../../src/engine/start.ts";
+import { warmUp } from "../../src/engine/warmup.ts";
+import { DONE, Project, STATE } from "../support/project.ts";
+
+const PROMPT = "It's the\n---\n$task";
+const driver = { mode: "runner", session: "runner" };
+
+const EDITS = {
+  none: (text) => text,
+  comment: (text) => text.replace("active:", "# note\nactive:"),
+  rewind: (text) => text.replace(/iteration: \d+/, "iteration: 1"),
+  pause: (text) => text.replace("active: true", "active: false"),
+  garble: (text) => text.replace("stall_limit: 5", "stall_limit: [["),
+  loosen: (text) => text.replace(/verify:\n.*\n/, ""),
+  delete: () => undefined,
+};
+
+const step = fc.record({
+  reply: fc.constantFrom("Working", DONE, DONE, `I cannot say ${DONE}`, "<promise>BLOCKED</promise>"),
+  error: fc.constantFrom(undefined, undefined, undefined, "timed out"),
+  green: fc.boolean(),
+  edit: fc.oneof(fc.constant("none"), fc.constantFrom(...Object.keys(EDITS))),
+});
+
+test("never completed over a failing gate, never past the cap, and the prompt is never lost", async () => {
+  const endings = new Set();
+  const property = fc.asyncProperty(
+    fc.array(step, { minLength: 6, maxLength: 6 }),
+    fc.integer({ min: 1, max: 6 }),
+    fc.boolean(),
+    async (steps, cap, promise) => {
+      const project = new Project({}, { git: false });
+      const flags = {
+        agent_command: "unused",
+        verify: ["test -f green"],
+        max_iterations: cap,
+        ...(promise && { completion_promise: ["COMPLETE"] }),
+      };
+      const loop = await start(await prepare({ dir: project.dir, mode: "runner", prompt: PROMPT, flags }), driver);
+      const begin = () => drive(loop, () => warmUp(loop).then(() => advance(loop)));
+      let work = await begin();
+      let turns = 0;
+      while (work) {
+        expect(work.prompt.startsWith(`${PROMPT}\n\n---\n`)).toBe(true);
+        expect(turns).toBeLessThan(cap);
+        const { reply, error, green, edit } = steps[turns++];
+        const good = project.read(STATE);
+        const edited = EDITS[edit](good);
+        if (edited) project.write(STATE, edited);
+        else rmSync(project.path(STATE));
+        if (green) project.write("green", "");
+        else rmSync(project.path("green"), { force: true });
+
+        work = await drive(loop, async () => (await boundary(loop, { reply, error })) ?? advance(loop));
+        const { status } = loop.run;
+        endings.add(status);
+        if (status === "completed")
+          expect([green, error, reply.includes("BLOCKED"), !promise || reply === DONE]).toEqual([
+            true,
+            undefined,
+            false,
+            true,
+          ]);
+        if (work || status === "completed" || turns === cap) continue;
+        // The user undoes the edit and resumes.
+        if (project.has(STATE)) project.write(STATE, good);
+        await resume(loop, driver, {}, "person");
+        work = await begin();
+      }
+      expect(loop.run.iteration).toBe(turns);
+    },
+  );
+  await fc.assert(property, { seed: 1, numRuns: 120 });
+  expect([...endings].sort()).toEqual(["blocked", "cancelled", "completed", "max-iterations", "paused", "running"]);
+});

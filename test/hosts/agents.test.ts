@@ -1,0 +1,112 @@
+import { describe, expect, test } from "vitest";
+import { needs } from "../support/needs.ts";
+import { CLAIM, DONE, Project } from "../support/project.ts";
+import { install } from "./install.ts";
+
+const WORK = "echo made > made.txt";
+
+describe.each(["codex", "gemini", "opencode", "goose"])("%s", (name) => {
+  test("works, commits and completes; the promise in its prompt and in tool output is no claim", async () => {
+    const project = new Project({ "work.sh": `${WORK}; ${CLAIM}` });
+    const model = await install(project, name, [
+      { text: "Starting", bash: "sh work.sh" },
+      "Half way",
+      { bash: "git add -A && git commit -m Made" },
+      `Done\n${DONE}`,
+    ]);
+    const { code, stdout } = await project.ralph(
+      "run",
+      `Finish with\n${DONE}`,
+      "--agent",
+      name,
+      "--allow",
+      "sh work.sh",
+    );
+    expect(stdout).toMatch(/│ Starting\n→ .*sh work.sh/);
+    expect(stdout.includes("cannot enforce")).toBe(["codex", "goose"].includes(name));
+    expect(code).toBe(0);
+    expect(project.sh("git show --format=%s --name-only")).toBe("Made\n\nmade.txt");
+    expect(model.requests[2].text).toContain("Half way");
+    const cost = ["opencode", "goose"].includes(name) ? expect.any(Number) : null;
+    expect(await project.status()).toMatchObject({ iteration: 2, tokens: 440, cost });
+  });
+
+  test("reviews without being able to write", async () => {
+    const project = new Project();
+    await install(project, name, [{ bash: WORK }, "Good\n<verdict>SHIP</verdict>"]);
+    expect((await project.ralph("run", "Work", project.agent("touch work"), "--reviewer", name)).code).toBe(0);
+    expect(project.has("made.txt")).toBe(false);
+  });
+
+  test("fails at once on a bad login", async () => {
+    const project = new Project();
+    await install(project, name, [{ status: 401, message: "Incorrect API key provided." }]);
+    expect(await project.ralph("run", "Work", "--agent", name)).toMatchObject({
+      code: 6,
+      stdout: expect.stringContaining("Log in: "),
+    });
+  });
+
+  test("is stood in for while it is rate-limited", async () => {
+    const project = new Project();
+    await install(project, name, [
+      { status: 429, message: "Rate limit reached for requests.", headers: { "retry-after": "1" } },
+    ]);
+    await install(project, "claude", [DONE]);
+    const { code, stdout } = await project.ralph("run", "Work", "--agent", `${name},claude`);
+    expect(stdout).toContain(`${name} is unavailable, so claude stands in`);
+    expect([code, (await project.status()).iteration]).toEqual([0, 1]);
+  });
+
+  needs("bwrap")("works under --yolo, inside the sandbox", async () => {
+    const project = new Project();
+    await install(project, name, [{ bash: `${WORK}; touch ${project.aside}/outside` }, DONE]);
+    expect((await project.ralph("run", "Work", "--agent", name, "--sandbox", "--yolo")).code).toBe(0);
+    expect([project.has("made.txt"), project.has("../aside/outside")]).toEqual([true, false]);
+  });
+});
+
+test.each(["gemini", "opencode"])("%s is denied what was not allowed", async (name) => {
+  const project = new Project();
+  await install(project, name, [{ bash: "perl -e 1" }, "Refused"]);
+  expect(await project.ralph("run", "Work", "--agent", name)).toMatchObject({
+    code: 3,
+    stdout: expect.stringContaining("--allow 'perl -e 1'"),
+  });
+});
+
+test("opencode fails at once on an unknown model", async () => {
+  const project = new Project();
+  await install(project, "opencode", [DONE]);
+  expect(await project.ralph("run", "Work", "--agent", "opencode", "--model", "mock/nope")).toMatchObject({
+    code: 6,
+    stdout: expect.stringContaining("Name a model"),
+  });
+});
+
+test("goose's own variables choose the worker, the reviewer and the cap, and are saved for resume", async () => {
+  const project = new Project();
+  const model = await install(project, "goose", [
+    "Worked",
+    "More\n<verdict>REVISE</verdict>",
+    "Worked again",
+    "<verdict>SHIP</verdict>",
+  ]);
+  const env = {
+    RALPH_WORKER_PROVIDER: "openai",
+    RALPH_WORKER_MODEL: "gpt-4o",
+    RALPH_REVIEWER_PROVIDER: "openai",
+    RALPH_REVIEWER_MODEL: "gpt-4o-mini",
+    RALPH_MAX_ITERATIONS: "1",
+  };
+  Object.assign(project.env, env);
+  expect((await project.ralph("run", "Work", "--agent", "goose")).code).toBe(1);
+  for (const key of Object.keys(env)) delete project.env[key];
+  expect((await project.ralph("resume")).code).toBe(0);
+  expect(model.requests.map((request) => request.body.model)).toEqual([
+    "gpt-4o",
+    "gpt-4o-mini",
+    "gpt-4o",
+    "gpt-4o-mini",
+  ]);
+});

@@ -1,0 +1,92 @@
+import { cpSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { which } from "../../src/process/which.ts";
+import { needs } from "../support/needs.ts";
+import { DONE, Project, plan, ROOT, story } from "../support/project.ts";
+import { install } from "./install.ts";
+
+const WORKFLOW = join(ROOT, "examples/github-actions/ralph.yml");
+
+function example(name) {
+  const project = new Project({}, { git: false });
+  cpSync(join(ROOT, "examples", name), project.dir, { recursive: true });
+  project.sh("git init -q && git add -A && git commit -qm Start");
+  const edit = (file, old_string, new_string) => [
+    { tool: "Read", input: { file_path: project.path(file) } },
+    { tool: "Edit", input: { file_path: project.path(file), old_string, new_string } },
+  ];
+  return { project, edit };
+}
+
+test("tdd", async () => {
+  const { project, edit } = example("tdd");
+  const steps = [
+    ...edit("slugify.mjs", "text;", "text.toLowerCase();"),
+    "One passes",
+    ...edit("slugify.mjs", "();", '().replace(/\\W+/g, "-");'),
+    "Both pass",
+  ];
+  const model = await install(project, "claude", steps);
+  expect((await project.ralph("run", "PROMPT.md")).code).toBe(0);
+  expect(model.requests[3].text).toContain("joins words with dashes failed");
+});
+
+needs("chromium")("frontend", async () => {
+  const { project, edit } = example("frontend");
+  symlinkSync(join(ROOT, "node_modules"), project.path("node_modules"));
+  project.env.CHROMIUM = which("chromium");
+  const model = await install(project, "claude", [
+    DONE,
+    ...edit("index.html", "<button", `<button onclick="document.querySelector('output').value++"`),
+    DONE,
+  ]);
+  expect((await project.ralph("run", "--prd", "prd.json", "--protect", "check.mjs")).code).toBe(0);
+  expect(model.requests[1].text).toContain("two clicks should show 2");
+  expect(project.sh("git log -1 --format=%s")).toBe("feat: US-001 - Count clicks");
+});
+
+test("github-actions: its steps, with a fresh clone for each job", async () => {
+  const project = new Project({
+    "prd.json": plan(story("A"), story("B"), story("C", { dependsOn: ["A"] })),
+    "package.json": { scripts: { test: "true" } },
+  });
+  await install(project, "claude", [DONE]);
+  const tarball = project.sh(`npm pack --silent --pack-destination .. '${ROOT}'`);
+  const { jobs } = parse(readFileSync(WORKFLOW, "utf8"));
+  const [output, summary, prefix] = ["output", "summary", "prefix"].map((name) => project.path(`../${name}`));
+  const runJob = async ({ steps }, STORY) => {
+    project.sh(`git clone -q . ../job-${STORY}`);
+    const env = {
+      STORY,
+      RALPH_PACKAGE: project.path(`../${tarball}`),
+      GITHUB_OUTPUT: output,
+      GITHUB_STEP_SUMMARY: summary,
+      npm_config_prefix: prefix,
+      npm_config_offline: "true",
+      PATH: `${prefix}/bin:${project.env.PATH}`,
+    };
+    // The agent is the project's own install.
+    for (const { run } of steps.filter((step) => step.run && step.name !== "Install the agent")) {
+      const { code, text } = await project.spawn("bash", ["-e", "-c", run], {
+        env,
+        cwd: project.path(`../job-${STORY}`),
+      }).done;
+      expect(code, text).toBe(0);
+    }
+  };
+  await runJob(jobs.plan, "plan");
+  for (const id of JSON.parse(project.read("../output").replace("stories=", ""))) await runJob(jobs.story, id);
+  expect(project.sh("git for-each-ref --format='%(refname:short) %(subject)' refs/heads/ralph-story")).toBe(
+    "ralph-story/A feat: A - Title of A\nralph-story/B feat: B - Title of B",
+  );
+  expect(project.read("../summary")).toContain("- [x] B");
+});
+
+needs("actionlint")("github-actions: actionlint finds nothing", async () => {
+  expect(await new Project().spawn(which("actionlint") ?? "actionlint", [WORKFLOW]).done).toMatchObject({
+    code: 0,
+    text: "",
+  });
+});

@@ -1,0 +1,103 @@
+import { existsSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { onCleanUp, ROOT } from "../support/project.ts";
+import { scriptedModel } from "./model.ts";
+
+const KEY = "sk-dummy-00000000000000000000";
+const PLATFORM = `${process.platform}-${process.arch}`;
+
+export const CLAUDE = join(ROOT, `test/hosts/claude/node_modules/@anthropic-ai/claude-code-${PLATFORM}/claude`);
+const extra = (path) => join(ROOT, "test/hosts/extra/node_modules", path);
+
+/** Each agent's binary, and the settings that point it at a scripted model. */
+const HOSTS = {
+  claude: (url, { dir }) => ({
+    binary: CLAUDE,
+    env: {
+      ANTHROPIC_BASE_URL: url,
+      ANTHROPIC_API_KEY: KEY,
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+      CLAUDE_CODE_MAX_RETRIES: "0",
+    },
+    files: {
+      ".claude.json": {
+        hasCompletedOnboarding: true,
+        customApiKeyResponses: { approved: [KEY.slice(-20)] },
+        projects: { [dir]: { hasTrustDialogAccepted: true } },
+      },
+    },
+  }),
+  codex: (url) => ({
+    binary: extra("@openai/codex/bin/codex.js"),
+    env: { MOCK_KEY: KEY },
+    files: {
+      ".codex/config.toml": `model = "mock-model"\nmodel_provider = "mock"\n[analytics]\nenabled = false\n[features]\nplugins = false
+[model_providers.mock]\nname = "mock"\nbase_url = "${url}/v1"\nenv_key = "MOCK_KEY"\nwire_api = "responses"
+request_max_retries = 0\nstream_max_retries = 0\n`,
+    },
+  }),
+  gemini: (url) => ({
+    binary: extra(".bin/gemini"),
+    env: { GEMINI_API_KEY: KEY, GOOGLE_GEMINI_BASE_URL: url, GEMINI_MODEL: "gemini-2.5-pro" },
+    files: {
+      ".gemini/settings.json": {
+        security: { auth: { selectedType: "gemini-api-key" } },
+        privacy: { usageStatisticsEnabled: false },
+        general: { enableAutoUpdate: false, maxAttempts: 1 },
+      },
+    },
+  }),
+  opencode: (url) => ({
+    binary: extra(`opencode-${PLATFORM}/bin/opencode`),
+    env: { OPENCODE_DISABLE_MODELS_FETCH: "1", OPENCODE_DISABLE_DEFAULT_PLUGINS: "1", npm_config_offline: "true" },
+    files: {
+      ".config/opencode/opencode.json": {
+        autoupdate: false,
+        share: "disabled",
+        model: "mock/mock-model",
+        enabled_providers: ["mock"],
+        provider: {
+          mock: {
+            npm: "@ai-sdk/openai-compatible",
+            options: { baseURL: `${url}/v1`, apiKey: KEY },
+            models: { "mock-model": { cost: { input: 3, output: 15 } } },
+          },
+        },
+      },
+    },
+  }),
+  goose: (url) => ({
+    binary: extra(`@aaif/goose-binary-${PLATFORM}/bin/goose`),
+    env: { OPENAI_API_KEY: KEY, OPENAI_HOST: url },
+    files: {
+      ".config/goose/config.yaml":
+        "GOOSE_PROVIDER: openai\nGOOSE_MODEL: gpt-4o\nGOOSE_DISABLE_KEYRING: true\nGOOSE_TELEMETRY_ENABLED: false\n",
+    },
+  }),
+};
+
+/** Puts a real agent on a project's PATH, with a scripted model behind it. */
+export async function install(project, name, script) {
+  const model = await scriptedModel(script);
+  onCleanUp(model.close);
+  const { binary, env, files } = HOSTS[name](model.url, project);
+  if (!existsSync(binary)) throw new Error(`${name} is not installed. Type: npm run setup -- extra`);
+  symlinkSync(binary, join(project.bin, name));
+  Object.assign(project.env, env);
+  for (const [path, content] of Object.entries(files)) project.write(`../home/${path}`, content);
+  return model;
+}
+
+export const UNATTENDED = ["--allowedTools", "Bash", "--permission-mode", "acceptEdits"];
+
+/** One headless session. `shown` is what the user would have seen of the hooks. */
+export async function headless(project, prompt, { args = ["--plugin-dir", ROOT], env } = {}) {
+  const all = ["-p", prompt, ...args, ...UNATTENDED, "--output-format", "stream-json", "--verbose"];
+  const result = await project.spawn(CLAUDE, all, { env }).done;
+  const events = result.stdout
+    .split("\n")
+    .filter((line) => line.startsWith("{"))
+    .map((line) => JSON.parse(line));
+  const shown = events.flatMap((event) => (event.subtype === "informational" ? event.content : [])).join("\n");
+  return { ...result, events, shown };
+}

@@ -1,0 +1,56 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { expect, test } from "vitest";
+import { DONE, Project, ROOT } from "../support/project.ts";
+import { CLAUDE, headless, install } from "./install.ts";
+
+/** A project, with a plain clone of Ralph beside it: no build, and no node_modules. */
+async function withClone(script = ["Not yet", DONE]) {
+  const project = new Project();
+  const files = execFileSync("git", ["ls-files", "-co", "--exclude-standard"], { cwd: ROOT, encoding: "utf8" }).split(
+    "\n",
+  );
+  for (const file of files.filter((each) => each && existsSync(join(ROOT, each))))
+    cpSync(join(ROOT, file), project.path(`../clone/${file}`));
+  project.sh("cd ../clone && git init -q && git add -A && git commit -qm clone");
+  return { project, clone: project.path("../clone"), model: await install(project, "claude", script) };
+}
+
+const LOOP = "/ralph-loop Work --completion-promise COMPLETE";
+
+test("--plugin-dir on a plain clone", async () => {
+  const { project, clone } = await withClone();
+  await headless(project, LOOP, { args: ["--plugin-dir", clone] });
+  expect(await project.status()).toMatchObject({ status: "completed", iteration: 2 });
+});
+
+test("the marketplace copies little, installs nothing, and brings the ralph command", async () => {
+  const { project, clone, model } = await withClone([{ bash: "ralph status --line" }, "Not yet", DONE]);
+  for (const args of [
+    ["marketplace", "add", clone],
+    ["install", "ralph@ralph"],
+  ])
+    await project.spawn(CLAUDE, ["plugin", ...args]).done;
+  expect(Number.parseInt(project.sh("du -sk ~/.claude/plugins/cache"), 10)).toBeLessThan(5 * 1024);
+  expect(project.sh("find ~/.claude/plugins ../clone -name node_modules")).toBe("");
+  await headless(project, LOOP, { args: [] });
+  expect(model.requests[1].text).toMatch(/ralph \w{4} running/);
+  expect(await project.status()).toMatchObject({ status: "completed", iteration: 2 });
+  // From a local folder the host runs the original, so the copy is tried by itself.
+  const copy = project.sh("rm -r ../clone; ls -d ~/.claude/plugins/cache/ralph/ralph/*");
+  await headless(project, LOOP, { args: ["--plugin-dir", copy] });
+  expect((await project.runs()).map((run) => run.status)).toEqual(["completed", "completed"]);
+});
+
+test.each(["the packed tarball", "a git URL"])("npm install -g of %s, with no network", async (source) => {
+  const { project, clone } = await withClone();
+  const spec =
+    source === "a git URL"
+      ? `git+${pathToFileURL(clone)}`
+      : join(clone, project.sh("cd ../clone && npm pack --silent"));
+  project.sh(`cd .. && npm install -g --offline --prefix "$PWD/prefix" '${spec}' && rm -rf clone`);
+  const { code } = await project.spawn(project.path("../prefix/bin/ralph"), ["run", "Work"]).done;
+  expect([code, (await project.status()).iteration]).toEqual([0, 2]);
+});

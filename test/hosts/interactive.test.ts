@@ -1,0 +1,114 @@
+import { expect } from "vitest";
+import { needs } from "../support/needs.ts";
+import { Project, ROOT, STATE, until } from "../support/project.ts";
+import { terminal } from "../support/tmux.ts";
+import { CLAUDE, install, UNATTENDED } from "./install.ts";
+
+const test = needs("tmux");
+const PROMISE = "<promise>DONE</promise>";
+const LOOP = "/ralph-loop Work --completion-promise DONE";
+const HANG = { text: "Slow", delay: 60_000 };
+
+async function open(project, args = UNATTENDED) {
+  const term = terminal(project, [CLAUDE, "--plugin-dir", ROOT, ...args]);
+  await term.see("❯");
+  return term;
+}
+
+test.each(["/cancel-ralph", "/ralph:cancel-ralph"])(
+  "%s typed during a loop stops it at the next boundary",
+  async (command) => {
+    const project = new Project();
+    const model = await install(project, "claude", [
+      { bash: "until test -f $ASIDE/go; do sleep 0.1; done" },
+      "Working",
+    ]);
+    const term = await open(project);
+    await term.type(LOOP);
+    await until(() => model.requests.length);
+    await term.type("plain words typed meanwhile");
+    await term.type(command);
+    await until(() => project.sh("cat ../home/.claude/projects/*/*.jsonl").includes(`"content":"${command}`));
+    project.write("../aside/go", "");
+    await term.see("cancelled by you");
+    expect(await project.status()).toMatchObject({ status: "cancelled", iteration: 1 });
+    expect(model.requests).toHaveLength(2);
+  },
+);
+
+test("Esc and a typed message pause the loop, and resume repeats the iteration", async () => {
+  const project = new Project();
+  const model = await install(project, "claude", [HANG, "An answer", PROMISE]);
+  const term = await open(project);
+  await term.type(LOOP);
+  await until(() => model.requests.length);
+  term.key("Escape");
+  await until(() => !term.screen().includes("esc to interrupt"));
+  term.key("C-u");
+  await term.type("What is going on?");
+  await term.see("/ralph-resume to go on, or /cancel-ralph");
+  await term.see("An answer");
+  expect(await project.status()).toMatchObject({ status: "paused", iteration: 1 });
+  await term.type("/ralph-resume");
+  await term.see("completed");
+  expect(await project.status()).toMatchObject({ status: "completed", iteration: 1 });
+});
+
+test("after a crash, and after /clear, the new session says that a loop is waiting", async () => {
+  const project = new Project();
+  const model = await install(project, "claude", [HANG]);
+  const first = await open(project);
+  await first.type(LOOP);
+  await until(() => model.requests.length);
+  process.kill(first.pid, "SIGKILL");
+  const second = await open(project);
+  await second.see("A Ralph loop is waiting at iteration 1 (paused: its Claude Code session is gone)");
+  await second.type("/ralph-resume");
+  await until(() => model.requests.length > 1);
+  second.key("Escape");
+  await until(() => !second.screen().includes("esc to interrupt"));
+  second.key("C-u");
+  await second.type("/clear");
+  await second.see("the session was cleared");
+  expect(project.read(STATE)).toContain("active: false");
+});
+
+test("an overloaded API wakes the session, and spends no iteration", async () => {
+  const project = new Project();
+  await install(project, "claude", [{ status: 529, type: "overloaded_error" }, "Back", PROMISE]);
+  const term = await open(project);
+  await term.type(LOOP);
+  await term.see("completed");
+  expect((await project.events("iteration-ended")).map((event) => event.words)).toEqual(["Back", PROMISE]);
+  const [wait] = await project.events("waiting");
+  expect(wait.until - Date.parse(wait.at)).toBeLessThan(20_000);
+});
+
+test("a bad login ends as failed at once, with the fix", async () => {
+  const project = new Project();
+  await install(project, "claude", [{ status: 401, type: "authentication_error" }, "Hello"]);
+  const term = await open(project);
+  await term.type(LOOP);
+  await until(async () => (await project.status())?.status === "failed");
+  expect((await project.status()).reason).toContain("type /login");
+  await term.type("hello");
+  await term.see("failed: claude cannot run");
+});
+
+test("a question is turned away; a permission prompt is announced, rings and is not granted", async () => {
+  const project = new Project();
+  const options = ["A", "B"].map((label) => ({ label, description: label }));
+  const question = {
+    tool: "AskUserQuestion",
+    input: { questions: [{ question: "Which?", header: "Pick", options, multiSelect: false }] },
+  };
+  const model = await install(project, "claude", [question, { bash: "touch granted" }]);
+  const term = await open(project, ["--permission-mode", "default"]);
+  await term.type(`${LOOP} --notify "echo $RALPH_STATUS > $ASIDE/notified"`);
+  await term.see("Claude Code will prompt for edits and commands");
+  await term.see("Do you want to proceed?");
+  expect(model.requests[1].text).toContain("nobody will answer. Decide for yourself");
+  await until(() => term.tmux("display", "-p", "#{window_bell_flag}").trim() === "1");
+  expect(project.read("../aside/notified")).toBe("waiting\n");
+  expect(project.has("granted")).toBe(false);
+});

@@ -1,0 +1,193 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { which } from "../../src/process/which.ts";
+import { DONE, Project, plan, ROOT, STATE, story } from "../support/project.ts";
+import { CLAUDE, headless, install } from "./install.ts";
+import { strings } from "./model.ts";
+
+const PROMISE = "<promise>DONE</promise>";
+/** A tool call, then a reply, for each iteration. */
+const working = (...replies) => replies.flatMap((reply, at) => [{ bash: `echo ${at} >> work.txt` }, reply]);
+const latest = (request) =>
+  strings(
+    request.body.messages.slice(request.body.messages.findLastIndex((each) => each.role === "assistant") + 1),
+  ).join("\n");
+
+test("loops until the promise, with the prompt byte for byte and nothing run", async () => {
+  const project = new Project();
+  const prompt = "It's $HOME, `touch a` and $(touch b) \\n C:\\new\n---\n修复 --json ünïcödé";
+  const model = await install(
+    project,
+    "claude",
+    working("Not yet", `I will not output ${PROMISE} yet`, `Done.\n${PROMISE}`),
+  );
+  const { shown } = await headless(project, `/ralph-loop ${prompt} --completion-promise DONE --max-iterations=20`);
+  expect(await project.status()).toMatchObject({ status: "completed", iteration: 3, mode: "session", tokens: 660 });
+  for (const at of [0, 2, 4]) {
+    expect(latest(model.requests[at])).toContain(`${prompt}\n\n---\nRalph loop, iteration ${at / 2 + 1} of 20`);
+    expect(latest(model.requests[at])).toContain(PROMISE);
+  }
+  expect(shown).toContain("no gate checked that");
+  expect(project.sh("git status --porcelain --ignored")).toBe("?? work.txt");
+});
+
+test("ends at 50 with no cap, and says so at the start", async () => {
+  const project = new Project();
+  await install(project, "claude", ({ index }) => (index % 2 ? "More to do" : { bash: `echo ${index} > n` }));
+  const { shown } = await headless(project, "/ralph-loop Improve things");
+  expect(shown).toMatch(/max-iterations +50/);
+  expect(await project.status()).toMatchObject({ status: "max-iterations", iteration: 50 });
+});
+
+test.each([
+  ["/ralph-help", "/cancel-ralph"],
+  ["/ralph-status", "No Ralph loop has run here"],
+  ["/cancel-ralph", "no Ralph loop to cancel"],
+  ["/ralph-loop Go --max-iteration 3", "Type --max-iterations N"],
+  ["/ralph-loop", "There is no prompt"],
+])("%s costs no model call", async (command, said) => {
+  const project = new Project();
+  const model = await install(project, "claude", ["unused"]);
+  expect((await headless(project, command)).stdout).toContain(said);
+  expect(model.requests).toEqual([]);
+  expect(project.has(STATE)).toBe(false);
+});
+
+test("refuses claims over a red check, and the model sees the failure", async () => {
+  const project = new Project({ "check.sh": "test -f fixed || { echo 'refresh is broken'; exit 1; }" });
+  const model = await install(project, "claude", [PROMISE, PROMISE, { bash: "touch fixed" }, PROMISE]);
+  await headless(project, '/ralph-loop Fix it --completion-promise DONE --verify "sh check.sh"');
+  expect(await project.status()).toMatchObject({ status: "completed", iteration: 3 });
+  expect(latest(model.requests[1])).toContain("refresh is broken");
+});
+
+test("goes on after cd and in a worktree, and git add -A takes none of our files", async () => {
+  const project = new Project({ "sub/file": "" });
+  await install(project, "claude", [
+    { bash: "git add -A && cd sub" },
+    "one",
+    { tool: "EnterWorktree", input: { name: "side" } },
+    "two",
+    { bash: "pwd > $ASIDE/pwd" },
+    PROMISE,
+  ]);
+  await headless(project, "/ralph-loop Work --completion-promise DONE");
+  expect(project.read("../aside/pwd")).toContain("worktrees/side");
+  expect(await project.status()).toMatchObject({ status: "completed", iteration: 3 });
+  expect(project.sh("git diff --cached --name-only")).toBe("");
+});
+
+test.each(["block", "context"])("pauses before the host overrides the ninth tool-less block (%s)", async (reinject) => {
+  const project = new Project();
+  const model = await install(project, "claude", ["Only talk"]);
+  await headless(project, `/ralph-loop Talk --stall-limit 0 --reinject ${reinject}`);
+  expect(await project.status()).toMatchObject({
+    status: "paused",
+    iteration: 9,
+    reason: expect.stringContaining("called no tool"),
+  });
+  expect(model.requests).toHaveLength(9);
+  expect(project.read(STATE)).toContain("active: false");
+});
+
+test("/ralph-resume goes on from the cap in a new session", async () => {
+  const project = new Project();
+  const model = await install(project, "claude", working("a", "b", PROMISE));
+  await headless(project, "/ralph-loop The task --completion-promise DONE --max-iterations 2");
+  await headless(project, "/ralph-resume");
+  expect(latest(model.requests[4])).toContain("The task\n\n---\nRalph loop, iteration 3 of 4");
+  expect(await project.runs()).toMatchObject([{ status: "completed", iteration: 3, tokens: 660 }]);
+});
+
+test("a background subagent spends no iteration but its tokens count; a dev server holds nothing", async () => {
+  const project = new Project();
+  const main = [
+    { tool: "Agent", input: { description: "Look", prompt: "SUBTASK", run_in_background: true } },
+    "Waiting",
+    "It is back",
+    { tool: "Bash", input: { command: "sleep 4", run_in_background: true } },
+    "Serving",
+    PROMISE,
+  ];
+  const model = await install(project, "claude", ({ text }) =>
+    text.includes("Ralph loop") ? (main.shift() ?? "Bye") : { text: "Found it", delay: 2500 },
+  );
+  await headless(project, "/ralph-loop Work --completion-promise DONE");
+  expect((await project.events("iteration-ended")).map((event) => event.words)).toEqual([
+    "It is back",
+    "Serving",
+    PROMISE,
+  ]);
+  expect((await project.status()).tokens).toBe(7 * 110);
+  expect(model.requests.length).toBeGreaterThanOrEqual(7);
+});
+
+test("with no node on PATH, the model is told to say that no loop started", async () => {
+  const project = new Project();
+  const model = await install(project, "claude", ["No loop was started"]);
+  symlinkSync(which("git"), join(project.aside, "git"));
+  await headless(project, "/ralph-loop Work", { env: { PATH: project.aside } });
+  expect(model.requests[0].text).toMatch(/tell the user that no loop was started.*`node`/);
+  expect(model.requests[0].text).not.toContain("RALPH HOOK OK");
+});
+
+test("installed after the official plugin, ours runs and neither touches the other's loop", async () => {
+  const project = new Project();
+  // Like the official hook, the stand-in takes the file for its own unless the raw session_id differs.
+  const stop = `id=$(sed -n 's/^session_id: *//p' ${STATE}); touch $ASIDE/official-ran; grep -qF "\\"session_id\\":\\"$id\\"" && rm -f ${STATE}; true`;
+  project.write("../official/.claude-plugin/marketplace.json", {
+    name: "official",
+    owner: { name: "Stand-in" },
+    plugins: [{ name: "ralph-loop", source: "./plugin" }],
+  });
+  project.write("../official/plugin/.claude-plugin/plugin.json", { name: "ralph-loop" });
+  project.write("../official/plugin/commands/ralph-loop.md", "---\ndescription: Stand-in\n---\nThe official command");
+  project.write("../official/plugin/hooks/hooks.json", {
+    hooks: { Stop: [{ hooks: [{ type: "command", command: stop }] }] },
+  });
+  await install(project, "claude", working("one", PROMISE));
+  for (const args of [
+    ["marketplace", "add", "../official"],
+    ["install", "ralph-loop@official"],
+    ["marketplace", "add", ROOT],
+    ["install", "ralph@ralph"],
+  ]) {
+    expect((await project.spawn(CLAUDE, ["plugin", ...args]).done).code).toBe(0);
+  }
+  const { shown } = await headless(project, "/ralph-loop Work --completion-promise DONE", { args: [] });
+  expect(project.has("../aside/official-ran")).toBe(true);
+  expect(await project.status()).toMatchObject({ status: "completed", iteration: 2 });
+  expect(shown).toContain("claude plugin disable ralph-loop@official");
+  expect((await project.ralph("doctor")).stdout).toMatch(/plugin is installed[\s\S]*disable ralph-loop@official/);
+});
+
+test("works through a plan in a session", async () => {
+  const project = new Project({ "prd.json": plan(story("A"), story("B")) });
+  const model = await install(project, "claude", working(DONE, DONE));
+  await headless(project, "/ralph-loop --prd prd.json --verify true");
+  expect(latest(model.requests[2])).toContain("Your story: B");
+  expect(project.sh("git log --format=%s main..ralph/demo")).toBe("feat: B - Title of B\nfeat: A - Title of A");
+  expect(await project.status()).toMatchObject({ status: "completed", iteration: 2 });
+});
+
+test("a reviewer judges an in-session loop", async () => {
+  const project = new Project();
+  const verdicts = ["Add a test.\n<verdict>REVISE</verdict>", "<verdict>SHIP</verdict>"];
+  const model = await install(project, "claude", ({ text }) =>
+    text.includes("You are reviewing") ? verdicts.shift() : "Worked",
+  );
+  await headless(project, "/ralph-loop Work --reviewer claude:haiku");
+  expect(latest(model.requests[2])).toContain("Add a test.");
+  expect(await project.runs()).toMatchObject([{ status: "completed", iteration: 2, tokens: 440 }]);
+});
+
+test("/ralph-prd briefs the model, which has the ralph command to check its plan", async () => {
+  const project = new Project();
+  const write = `echo '${JSON.stringify(plan(story("US-001")))}' > prd.json; ralph plan prd.json`;
+  const model = await install(project, "claude", [{ bash: write }, "Planned"]);
+  await headless(project, '/ralph-prd "users can set a priority"');
+  expect(model.requests[0].text).toMatch(/users can set a priority[\s\S]*"acceptanceCriteria"/);
+  expect(model.requests[0].text).toContain("tasks/prd-NAME.md");
+  expect(latest(model.requests[1])).toContain("0 of 1 story passed");
+});

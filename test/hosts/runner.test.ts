@@ -1,0 +1,172 @@
+import { expect, test } from "vitest";
+import { needs } from "../support/needs.ts";
+import { alive, DONE, Project, plan, ROOT, story } from "../support/project.ts";
+import { CLAUDE, install } from "./install.ts";
+
+test("each iteration is a fresh Claude Code that may edit, check and commit", async () => {
+  const project = new Project({ "PROMPT.md": "Make the file\n" });
+  const check = `node -e "process.exit(+!require('fs').existsSync('made'))" && echo fine`;
+  const write = { tool: "Write", input: { file_path: project.path("made"), content: "x" } };
+  const model = await install(project, "claude", [
+    "Looked around",
+    write,
+    { bash: check },
+    { bash: "git add -A && git commit -m Made" },
+    "Made it",
+  ]);
+  const { code, stdout } = await project.ralph("run", "PROMPT.md", "--verify", check);
+  expect(stdout).toMatch(/│ Looked around[\s\S]*→ Bash git add -A/);
+  expect(stdout).not.toContain("Denied");
+  expect(code).toBe(0);
+  expect(model.requests[1].body.messages.some((message) => message.role === "assistant")).toBe(false);
+  expect(model.requests[1].text).toMatch(/closing words:\n```\nLooked around/);
+  expect(project.sh("git log -1 --format=%s")).toBe("Made");
+  expect(await project.status()).toMatchObject({ iteration: 2, tokens: 550, cost: expect.closeTo(0.008) });
+});
+
+test("denied with nothing done ends blocked, and the flag that it names works", async () => {
+  const project = new Project();
+  const turn = [{ bash: "perl -e 1" }, "I was refused"];
+  await install(project, "claude", [...turn, turn[0], DONE]);
+  const first = await project.ralph("run", "Work");
+  expect(first.code).toBe(3);
+  expect(first.stdout).toMatch(/✗ Denied: perl -e 1[\s\S]*--allow 'perl -e 1'/);
+  const second = await project.ralph("resume", "--allow", "perl -e 1");
+  expect(second.stdout).not.toContain("Denied");
+  expect(second.code).toBe(0);
+});
+
+test("--yolo lifts the limits", async () => {
+  const project = new Project();
+  await install(project, "claude", [{ bash: "perl -e 1 > ran" }, DONE]);
+  project.env.IS_SANDBOX = "1";
+  expect((await project.ralph("run", "Work", "--yolo")).code).toBe(0);
+  expect(project.has("ran")).toBe(true);
+});
+
+test("an overloaded API is retried, and a mention of a rate limit is no error", async () => {
+  const project = new Project();
+  await install(project, "claude", [
+    { status: 529, type: "overloaded_error" },
+    `API Error: 429 rate limit exceeded is handled now\n${DONE}`,
+  ]);
+  const { code, stdout } = await project.ralph("run", "Work");
+  expect(stdout).toMatch(/Waiting until [\d:]+ \(5s\)/);
+  expect([code, (await project.status()).iteration]).toEqual([0, 1]);
+});
+
+test("a usage limit is waited out until its reset, but not past --max-time", async () => {
+  const project = new Project();
+  const limit = (seconds) => ({
+    status: 429,
+    type: "rate_limit_error",
+    headers: {
+      "anthropic-ratelimit-unified-status": "rejected",
+      "anthropic-ratelimit-unified-reset": `${Math.ceil(Date.now() / 1000) + seconds}`,
+      "anthropic-ratelimit-unified-representative-claim": "five_hour",
+    },
+  });
+  await install(project, "claude", ({ index }) => [limit(7200), limit(8)][index] ?? DONE);
+  delete project.env.ANTHROPIC_API_KEY;
+  project.env.CLAUDE_CODE_OAUTH_TOKEN = "dummy";
+  expect(await project.ralph("run", "Work", "--max-time", "1h")).toMatchObject({
+    code: 5,
+    stdout: expect.stringContaining("runs out before the next try"),
+  });
+  expect((await project.ralph("resume")).code).toBe(0);
+  expect(await project.events("waiting")).toMatchObject([{ outage: false }]);
+  expect((await project.status()).iteration).toBe(1);
+});
+
+test.each([
+  [{ status: 401, type: "authentication_error" }, "/login"],
+  [
+    { status: 400, type: "invalid_request_error", message: "Your credit balance is too low to access the API" },
+    "Add credit",
+  ],
+  [{ status: 404, type: "not_found_error", message: "model: nope" }, "--model"],
+])("%j fails at once, with the fix", async (reply, fix) => {
+  const project = new Project();
+  await install(project, "claude", [reply]);
+  expect(await project.ralph("run", "Work", "--model", "nope")).toMatchObject({
+    code: 6,
+    stdout: expect.stringContaining(fix),
+  });
+});
+
+test("a hung agent is ended at --timeout, with its work and its cost kept", async () => {
+  const project = new Project();
+  await install(project, "claude", [{ bash: "touch kept" }, { text: DONE, delay: 60_000 }]);
+  const { code, stdout } = await project.ralph("run", "Work", "--timeout", "5s", "--max-iterations", "1");
+  expect([code, project.has("kept")]).toEqual([1, true]);
+  expect(stdout).toContain("timed out after 5s");
+  expect(await project.status()).toMatchObject({ tokens: 110, cost: expect.closeTo(0.0016, 4) });
+});
+
+test("a background shell does not keep an answered agent alive", async () => {
+  const project = new Project({ "serve.sh": "echo $$ > pid; exec sleep 300" });
+  await install(project, "claude", [
+    { tool: "Bash", input: { command: "sh serve.sh", run_in_background: true } },
+    { text: DONE, delay: 500 },
+  ]);
+  expect((await project.ralph("run", "Work", "--allow", "sh serve.sh")).code).toBe(0);
+  expect(alive(project.read("pid"))).toBe(false);
+});
+
+test("--max-cost holds within an iteration", async () => {
+  const project = new Project();
+  const model = await install(project, "claude", ({ index }) => ({ bash: `touch file-${index}` }));
+  expect((await project.ralph("run", "Work", "--max-cost", "0.005")).code).toBe(5);
+  expect(model.requests).toHaveLength(4);
+});
+
+test("with our plugin installed there is no second loop, and the reviewer is read-only and free of hooks", async () => {
+  const project = new Project();
+  const review = [{ bash: "touch by-reviewer" }, "<verdict>SHIP</verdict>"];
+  const model = await install(project, "claude", ({ text }) =>
+    text.includes("You are reviewing") ? review.shift() : "Worked",
+  );
+  for (const args of [
+    ["marketplace", "add", ROOT],
+    ["install", "ralph@ralph"],
+  ])
+    await project.spawn(CLAUDE, ["plugin", ...args]).done;
+  project.write(".claude/settings.json", {
+    hooks: { Stop: [{ hooks: [{ type: "command", command: "echo ran >> $ASIDE/hook" }] }] },
+  });
+  const { code, stdout } = await project.ralph("run", "/ralph-loop Work", "--reviewer", "claude");
+  expect(stdout).toContain("worker's own model");
+  expect([code, model.requests.length, (await project.runs()).length]).toEqual([0, 3, 1]);
+  expect([project.has("by-reviewer"), project.read("../aside/hook")]).toEqual([false, "ran\n"]);
+});
+
+test("ralph plan --from hands validation errors back to the agent", async () => {
+  const project = new Project({ "idea.md": "Priorities for tasks", "prd.json": plan(story("OLD")) });
+  const write = (content) => ({
+    tool: "Write",
+    input: { file_path: project.path("prd.json"), content: JSON.stringify(content) },
+  });
+  const read = { tool: "Read", input: { file_path: project.path("prd.json") } };
+  const model = await install(project, "claude", [
+    write(plan(story("A"), story("A"))),
+    "Written",
+    read,
+    write(plan(story("A"), story("B"))),
+    "Fixed",
+  ]);
+  const { code, stdout } = await project.ralph("plan", "--from", "idea.md");
+  expect(model.requests[2].text).toContain("duplicate id A");
+  expect([code, stdout.includes("0 of 2 stories passed")]).toEqual([0, true]);
+  expect(project.sh("cat archive/*/prd.json")).toContain("OLD");
+});
+
+needs("bwrap")("the real Claude Code works inside the sandbox, and cannot write outside", async () => {
+  const project = new Project();
+  await install(project, "claude", [
+    { bash: "touch inside; touch $ASIDE/outside; git add -A; git commit -m Inside" },
+    DONE,
+  ]);
+  project.env.IS_SANDBOX = "1";
+  expect((await project.ralph("run", "Work", "--sandbox", "--yolo")).code).toBe(0);
+  expect([project.sh("git log -1 --format=%s"), project.has("../aside/outside")]).toEqual(["Inside", false]);
+});

@@ -1,0 +1,94 @@
+import { expect, test } from "vitest";
+import { CLAIM, Project, plan, story, until } from "../support/project.ts";
+
+const planned = (ids, more = {}) => new Project({ "prd.json": plan(...[...ids].map((id) => story(id))), ...more });
+const start = (project, step, ...flags) =>
+  project.start("run", "--yolo", "--parallel", "2", project.agent(step), flags);
+/** Holds an agent until two have been called. */
+const MEET = "until test -d $ASIDE/call-2; do sleep 0.05; done";
+const worktrees = (project) => project.sh("git worktree list").split("\n").length - 1;
+
+test("stories run side by side, set up in the loop's subfolder, and land one commit each", async () => {
+  const project = new Project({
+    "app/prd.json": plan(story("A"), story("B"), story("C", { dependsOn: ["A", "B"], verify: ["test -f A -a -f B"] })),
+  });
+  project.dir = project.path("app");
+  const note = `printf '## Codebase Patterns\\n- from %s\\n\\n## day - %s\\nnote\\n' $STORY $STORY > progress.txt`;
+  const step = `${MEET}; echo "$(cat env) $(basename "$PWD")" > $STORY; test $STORY = C || ${note}; sed -i s/false/true/ prd.json; git add $STORY prd.json; git commit -qm wip`;
+  const { code } = await start(
+    project,
+    step,
+    "--setup",
+    'echo $RALPH_SLOT $(basename "$RALPH_ROOT") > env',
+    "--verify",
+    'test -n "$RALPH_SLOT"',
+  ).done;
+  expect([code, project.read("A"), project.read("B"), project.has("env")]).toEqual([
+    0,
+    "1 app app\n",
+    "2 app app\n",
+    false,
+  ]);
+  expect(project.sh("git log --format=%s main..HEAD | sort")).toBe(
+    [..."ABC"].map((id) => `feat: ${id} - Title of ${id}`).join("\n"),
+  );
+  expect(project.prompts[2]).toMatch(/Codebase Patterns:\n```\n- from [AB]\n- from [AB]/);
+  expect([
+    project.read("progress.txt").match(/^## .* - [ABC]$/gm).length,
+    project.sh("git status --porcelain"),
+    worktrees(project),
+  ]).toEqual([3, "", 0]);
+});
+
+test("a conflict goes back to that story's agent, costs no attempt, and markers never land", async () => {
+  const project = planned("AB", { shared: "base\n" });
+  const step = `${MEET}; case $N in 1|2) echo $STORY > shared ;; 4) sed -i '/^[<=>]/d' shared ;; esac; ${CLAIM}`;
+  expect((await start(project, step, "--max-attempts", "2").done).code).toBe(0);
+  expect(project.prompts.slice(2).map((prompt) => prompt.includes("conflict in shared"))).toEqual([true, true]);
+  expect(project.sh("sort shared")).toBe("A\nB");
+});
+
+test("a red merge goes back to that story's agent", async () => {
+  const project = planned("AB");
+  const step = `${MEET}; touch $STORY; test $N -lt 3 || touch reconciled; ${CLAIM}`;
+  expect((await start(project, step, "--verify", "test ! -f A -o ! -f B -o -f reconciled").done).code).toBe(0);
+  expect(project.prompts[2]).toContain("with their work merged into your files the gates fail");
+});
+
+test("the cap is shared, and unmerged work is kept", async () => {
+  const project = planned("ABC");
+  const { code, stdout } = await start(project, `${MEET}; touch unfinished`, "--max-iterations", "3").done;
+  expect([code, project.prompts.length, stdout.includes("Unmerged work is in")]).toEqual([1, 3, true]);
+  expect(project.sh("ls .ralph-worktrees/*/*/unfinished | wc -l; git status --porcelain")).toBe("2");
+});
+
+test("a hard story keeps its worktree and gets a branch; the others land", async () => {
+  const project = planned("AB");
+  const step = `touch $STORY; test $STORY = A -a ! -f $ASIDE/key && echo '<promise>BLOCKED</promise>' || ${CLAIM}`;
+  expect([(await start(project, step).done).code, project.has("A"), project.has("B"), worktrees(project)]).toEqual([
+    3,
+    false,
+    true,
+    1,
+  ]);
+  expect(project.sh("git ls-tree --name-only $(git branch --list 'ralph-blocked/*') A")).toBe("A");
+  project.write("../aside/key", "");
+  expect([(await project.ralph("resume")).code, project.has("A"), worktrees(project)]).toEqual([0, true, 0]);
+});
+
+test("resumes after kill -9, with the work in the worktrees", async () => {
+  const project = planned("AB");
+  const runner = start(project, `if test $N -lt 3; then touch early-$STORY $ASIDE/$STORY; sleep 100; fi; ${CLAIM}`);
+  await until(() => project.has("../aside/A") && project.has("../aside/B"));
+  runner.kill("SIGKILL");
+  await runner.done;
+  expect((await project.ralph("resume")).code).toBe(0);
+  expect([project.sh("git ls-files 'early*'"), (await project.status()).iteration]).toEqual(["early-A\nearly-B", 2]);
+});
+
+test("a failing --setup ends the run, and says why", async () => {
+  expect(await start(planned("AB"), CLAIM, "--setup", "echo no registry; exit 9").done).toMatchObject({
+    code: 6,
+    stdout: expect.stringContaining("no registry"),
+  });
+});
