@@ -1,18 +1,24 @@
 // Builds dist/, a whole plugin by itself, and docs/options.md.
 // The npm script is not named "build": npm would then install every dev dependency for `npm install -g GIT-URL`, and fail.
+
+import { createHash } from "node:crypto";
 import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { build, type Plugin } from "esbuild";
+import { type BuildOptions, build, type Plugin } from "esbuild";
 import { optionsPage } from "./options-page.ts";
 
-/** gray-matter loads js-yaml for its default engine, which we replace. */
-const withoutJsYaml: Plugin = {
-  name: "without-js-yaml",
+/** Parts of our libraries that we do not use, and that are slow to load. */
+const UNUSED: Record<string, string> = {
+  // gray-matter's default engine, which we replace.
+  "js-yaml": "exports.safeLoad = exports.safeDump = () => {}",
+  // proper-lockfile's clean-up on signals. We handle those, and a stale lock expires.
+  "signal-exit": "module.exports = () => {}",
+};
+const leaveOutUnused: Plugin = {
+  name: "leave-out-unused",
   setup(bundler) {
-    bundler.onResolve({ filter: /^js-yaml$/ }, () => ({ path: "js-yaml", namespace: "stub" }));
-    bundler.onLoad({ filter: /./, namespace: "stub" }, () => ({
-      contents: "exports.safeLoad = exports.safeDump = () => {}",
-    }));
+    bundler.onResolve({ filter: /^[a-z]/ }, ({ path }) => (path in UNUSED ? { path, namespace: "unused" } : undefined));
+    bundler.onLoad({ filter: /./, namespace: "unused" }, ({ path }) => ({ contents: UNUSED[path] }));
   },
 };
 
@@ -22,8 +28,7 @@ function write(path: string, content: string): void {
 }
 
 rmSync("dist", { recursive: true, force: true });
-const { metafile } = await build({
-  entryPoints: { hook: "src/hook/entry.ts", session: "src/hook/handle.ts", ralph: "src/cli/main.ts" },
+const common: BuildOptions = {
   outdir: "dist",
   outExtension: { ".js": ".cjs" },
   bundle: true,
@@ -31,15 +36,28 @@ const { metafile } = await build({
   lineLimit: 500,
   platform: "node",
   target: "node20",
-  mainFields: ["module", "main"],
-  define: { "import.meta.url": "__filename" },
   legalComments: "none",
+};
+const { metafile } = await build({
+  ...common,
+  entryPoints: ["src/boot/app.ts"],
+  mainFields: ["module", "main"],
+  // Both load sooner: yaml's ES modules, and the file system without graceful-fs's patches.
+  alias: { yaml: "./node_modules/yaml/browser/index.js", "graceful-fs": "node:fs" },
+  define: { "import.meta.url": "__filename" },
+  // A vm.Script has no import().
+  supported: { "dynamic-import": false },
   metafile: true,
-  plugins: [withoutJsYaml],
+  plugins: [leaveOutUnused],
   logOverride: { "direct-eval": "silent" },
 });
+// ASCII loads fastest, and esbuild leaves other characters in regular expressions.
+const ascii = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+const app = readFileSync("dist/app.cjs", "utf8").replace(/[\x80-\uffff]/g, ascii);
+write("dist/app.cjs", app);
+const hash = createHash("sha256").update(app).digest("hex").slice(0, 16);
+await build({ ...common, entryPoints: ["src/boot/hook.ts", "src/boot/ralph.ts"], define: { BUILD: `"${hash}"` } });
 
-write("dist/ralph.cjs", `#!/usr/bin/env node\n${readFileSync("dist/ralph.cjs", "utf8")}`);
 for (const path of ["hooks/hooks.json", "bin/ralph"])
   write(`dist/${path}`, readFileSync(path, "utf8").replaceAll("/dist/", "/"));
 for (const path of ["commands", ".claude-plugin/plugin.json", "LICENSE"])

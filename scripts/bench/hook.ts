@@ -4,7 +4,10 @@ import { HOOK, Project } from "../../test/support/project.ts";
 import { node, nodeWithPeak, race, ratio, report } from "./measure.ts";
 
 const line = (id: number) => {
-  const content = [{ type: "tool_use", name: "Bash", input: { command: `step ${id}` } }, { type: "text", text: "x".repeat(800) }];
+  const content = [
+    { type: "tool_use", name: "Bash", input: { command: `step ${id}` } },
+    { type: "text", text: "x".repeat(800) },
+  ];
   return `${JSON.stringify({ type: "assistant", message: { id: `m${id}`, content, usage: { input_tokens: 9 } } })}\n`;
 };
 
@@ -15,7 +18,8 @@ function session(megabytes: number, options?: string) {
   appendFileSync(transcript_path, line(0).repeat(megabytes * 1000));
   const payload = (more: object) => JSON.stringify({ session_id: "s", cwd: project.dir, transcript_path, ...more });
   const command = { hook_event_name: "UserPromptExpansion", command_name: "ralph:ralph-loop" };
-  if (options) node(project, [HOOK], payload({ ...command, command_args: `Work --completion-promise DONE ${options}` }));
+  if (options)
+    node(project, [HOOK], payload({ ...command, command_args: `Work --completion-promise DONE ${options}` }));
   let count = 0;
   const stop = <T extends typeof node>(run: T) => {
     appendFileSync(transcript_path, line(++count));
@@ -29,7 +33,12 @@ function session(megabytes: number, options?: string) {
 
 export async function hook(): Promise<void> {
   const plain = "--max-iterations 0 --no-checkpoints";
-  const [none, small, large, kept] = [session(0.1), session(0.1, plain), session(100, plain), session(0.1, "--max-iterations 0")];
+  const [none, small, large, kept] = [
+    session(0.1),
+    session(0.1, plain),
+    session(100, plain),
+    session(0.1, "--max-iterations 0"),
+  ];
   none.project.write("../aside/empty.cjs", "");
   const bare = () => node(none.project, [none.project.path("../aside/empty.cjs")]).ms;
   const [floor, ...times] = await race(61, bare, none.time, small.time, large.time, kept.time);

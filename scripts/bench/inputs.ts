@@ -15,10 +15,24 @@ export async function inputs(): Promise<void> {
   const stories = Array.from({ length: 500 }, (_, at) => story(`S${at}`, { description: "words ".repeat(60) }));
   const prompt = "A line of the task.\n".repeat(5000);
   const cases = `<testcase classname="suite" name="a test"/>`.repeat(50_000);
-  const junit = ["--agent-command", "true", "--verify", "touch junit.xml", "--junit", "junit.xml", "--max-iterations", "1"];
+  const junit = [
+    "--agent-command",
+    "true",
+    "--verify",
+    "touch junit.xml",
+    "--junit",
+    "junit.xml",
+    "--max-iterations",
+    "1",
+  ];
   const table: [string, string, unknown, string[]][] = [
     ["prompt file, 100 KB", "PROMPT.md", prompt, ["run", "--dry-run"]],
-    ["settings, 200 checks", ".claude/ralph.yaml", `verify:\n${"  - npm run check\n".repeat(200)}`, ["run", "Go", "--dry-run"]],
+    [
+      "settings, 200 checks",
+      ".claude/ralph.yaml",
+      `verify:\n${"  - npm run check\n".repeat(200)}`,
+      ["run", "Go", "--dry-run"],
+    ],
     ["state file, 100 KB", STATE, `---\nactive: true\n---\n${prompt}`, ["status"]],
     ["JSON plan, 500 stories", "prd.json", plan(...stories), ["plan"]],
     ["YAML plan, 500 stories", "prd.yaml", stringify(plan(...stories)), ["plan"]],
@@ -50,7 +64,9 @@ export async function slowCases(): Promise<void> {
       return performance.now() - began;
     };
     const units = pieces.flatMap((first, at) => pieces.slice(at).map((second) => first + second));
-    const [worst = { unit: " ", ms: 0 }] = units.map((unit) => ({ unit, ms: time(unit, 32_000) })).sort((a, b) => b.ms - a.ms);
+    const [worst = { unit: " ", ms: 0 }] = units
+      .map((unit) => ({ unit, ms: time(unit, 32_000) }))
+      .sort((a, b) => b.ms - a.ms);
     const best = (size: number) => Math.min(...[1, 2, 3].map(() => time(worst.unit, size)));
     const note = `${JSON.stringify(worst.unit)}, ${worst.ms.toFixed(0)} ms`;
     report(`${name}, slowest case, 32 KB / 4 KB`, best(32_000) / best(4000), "×", { most: 24 }, note);

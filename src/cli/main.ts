@@ -10,11 +10,20 @@ import { print, warn } from "./terminal.ts";
 
 const BAD_INPUT = 2;
 
-async function main([name = "--help", ...argv]: string[]): Promise<number> {
+/** Returns the exit code. */
+export async function main([name = "--help", ...argv]: string[]): Promise<number> {
+  // A closed pipe or terminal must not crash us in the middle of a write.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   if (["--version", "-v"].includes(name)) print(version);
   else if (["--help", "-h", "help"].includes(name)) print(overview());
-  else return dispatch(name, argv);
+  else return dispatch(name, argv).catch((error: unknown) => complain(error, name));
   return 0;
+}
+
+function complain(error: unknown, command: string): number {
+  const looping = !(error instanceof InputError) && ["run", "resume"].includes(command);
+  warn(`ralph: ${messageOf(error)}${looping ? "\nNothing is lost. When that is put right, type: ralph resume" : ""}`);
+  return looping ? EXIT_CODES.paused : BAD_INPUT;
 }
 
 async function dispatch(name: string, argv: string[]): Promise<number> {
@@ -52,17 +61,3 @@ ${commands.join("\n")}
 Options of ralph run (for the others: ralph COMMAND --help):
 ${optionLines(COMMANDS.run?.keys ?? [])}`;
 }
-
-// A closed pipe or terminal must not crash us in the middle of a write.
-for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
-main(process.argv.slice(2)).then(
-  (code) => {
-    process.exitCode = code;
-  },
-  (error: unknown) => {
-    const refused = error instanceof InputError;
-    const looping = !refused && ["run", "resume"].includes(process.argv[2] ?? "");
-    warn(`ralph: ${messageOf(error)}${looping ? "\nNothing is lost. When that is put right, type: ralph resume" : ""}`);
-    process.exitCode = looping ? EXIT_CODES.paused : BAD_INPUT;
-  },
-);

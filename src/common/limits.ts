@@ -5,6 +5,7 @@ export const MB = 1024 * KB;
 export const LIMITS = {
   prompt: MB,
   settings: 64 * KB,
+  settingLines: 1000,
   stateFile: 4 * MB,
   plan: 8 * MB,
   stories: 10_000,

@@ -41,10 +41,6 @@ export function firstFew(items: readonly string[], max: number): string[] {
   return items.length > max ? [...items.slice(0, max), `and ${items.length - max} more`] : [...items];
 }
 
-export function indent(text: string, by = "  "): string {
-  return text.replace(/^(?=.)/gm, by);
-}
-
 /** A code fence that the text cannot close. */
 export function fenced(text: string): string {
   const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);

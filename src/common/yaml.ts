@@ -33,7 +33,7 @@ export function parseYaml(source: string): { document: Document.Parsed; value: u
   const [document, second] = documents as [Document.Parsed, ...Document.Parsed[]];
   const [error] = document.errors;
   if (error) throw new SyntaxFault(`not valid YAML (${error.message})`, error.pos[0]);
-  if (second && /^(?!---|\.\.\.|\s*#)\s*\S/m.test(text.slice(second.range[0])))
+  if (second && /^(?!---|\.\.\.) *[^\s#]/m.test(text.slice(second.range[0])))
     throw new SyntaxFault("a second YAML document begins; remove the ---", second.range[0]);
   try {
     return { document, value: document.toJS({ maxAliasCount: LIMITS.aliases }) };

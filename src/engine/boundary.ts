@@ -15,18 +15,17 @@ const WORDS = 2000;
 /** Closes an iteration: checkpoint, steering, claim and gates. With no ending, `advance` comes next. */
 export async function boundary(loop: Loop, turn: Turn): Promise<Ending | undefined> {
   const { lane } = loop;
-  const changed = changedBetween(lane.before, await look(loop, lane.iteration));
   const sent = readIfThere(sentPath(loop)) ?? "";
   const words = plain(clip(unixLines(turn.reply).replace(unixLines(sent).trim(), "").trim(), WORDS));
+  loop.record({ type: "replied", iteration: lane.iteration, words, error: turn.error });
+  const changed = changedBetween(lane.before, await look(loop, lane.iteration));
   const close = (claim: Claim, feedback: string[], excused?: boolean) =>
     loop.record({
       type: "iteration-ended",
       iteration: loop.lane.iteration,
-      words,
       claimed: claim.done,
       idle: isIdle(lane, turn, changed),
       calls: turn.calls,
-      error: turn.error,
       excused,
       feedback: [...(claim.passedOver ? [claim.passedOver] : []), ...feedback],
     });

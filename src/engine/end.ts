@@ -3,7 +3,6 @@ import { remove } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
 import { summarizeChanges } from "../gates/changes.ts";
 import { spawnCommand } from "../process/spawn.ts";
-import { sweep } from "../process/sweep.ts";
 import { type Ending, keepsStateFile } from "../rules/events.ts";
 import { look } from "../state/checkpoints.ts";
 import { keepCopy, ownState, saveState } from "../state/file.ts";
@@ -45,8 +44,8 @@ export async function settle(loop: Loop): Promise<number> {
   return leftovers;
 }
 
-export function sweepLeftovers(loop: Loop): Promise<number> {
-  return sweep({ marker: markerOf(loop) }, 1500);
+export async function sweepLeftovers(loop: Loop): Promise<number> {
+  return (await import("../process/sweep.ts")).sweep({ marker: markerOf(loop) }, 1500);
 }
 
 /** However an iteration ends, flags that no gate confirmed must not stay set; unless a later run has taken the plan on. */

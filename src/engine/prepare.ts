@@ -18,6 +18,7 @@ import {
   type Settings,
 } from "../rules/options.ts";
 import { checkSettings } from "../rules/validate.ts";
+import { parseState, renderState } from "../state/format.ts";
 import { projectDefaults } from "../state/settings.ts";
 import { ralphPromptBeside, readPromptFile } from "./task.ts";
 
@@ -70,6 +71,8 @@ export async function prepare({
     );
   }
   checkSize("The prompt", Buffer.byteLength(prompt), LIMITS.prompt);
+  // Settings too large for a state file are refused now, not at the first boundary.
+  parseState(renderState({ ...settings, run_id: "new" }, prompt), "the state file");
   if (settings.prompt_file) readPromptFile(dir, settings.prompt_file);
   if (!settings.prd && (flags.restart || flags.parallel))
     throw new InputError(`--${flags.restart ? "restart" : "parallel"} needs a plan. Add --prd FILE`);

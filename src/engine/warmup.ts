@@ -1,6 +1,6 @@
 import { agentFrom, missingAgent, workersOf } from "../agents/roster.ts";
 import { InputError } from "../common/errors.ts";
-import { moveBaseline, recordGate, watchReports } from "../gates/round.ts";
+import { moveBaseline, watchReports } from "../gates/round.ts";
 import { runCheck } from "../gates/verify.ts";
 import { Halt } from "../rules/events.ts";
 import { keepTree, look } from "../state/checkpoints.ts";
@@ -23,10 +23,14 @@ export async function warmUp(loop: Loop, { restart = false, new_baseline = false
 
 /** Runs the checks once, and notes the protected files and the tests. */
 async function takeBaseline(loop: Loop): Promise<void> {
-  const { verify = [], junit, reviewer } = loop.settings;
+  const { verify = [], reviewer } = loop.settings;
   const reports = await watchReports(loop);
   const red: string[] = [];
-  for (const check of verify) if (!recordGate(loop, await runCheck(loop, check, reports)).ok) red.push(check);
+  for (const check of verify) {
+    const gate = await runCheck(loop, check, reports);
+    loop.record({ type: "gate", baseline: true, ...gate });
+    if (!gate.ok) red.push(check);
+  }
   if (reports && !reports.cases) {
     const { summary } = reports.gate();
     if (!red.length)
@@ -36,7 +40,7 @@ async function takeBaseline(loop: Loop): Promise<void> {
     loop.notice(`At the start ${summary}, so no test is known yet.`);
   }
   await moveBaseline(loop, { gates: [], reports });
-  if (junit && reports?.cases) recordGate(loop, reports.gate());
+  if (reports?.cases) loop.record({ type: "gate", baseline: true, ...reports.gate() });
   const tree = (await look(loop)).tree ?? (reviewer && loop.repo ? (await keepTree(loop, loop.repo)).tree : undefined);
   loop.record({ type: "baseline", red, tree });
 }

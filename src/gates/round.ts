@@ -20,7 +20,7 @@ export interface RoundRequest {
 
 /** Protect, then the checks and the test list, then review. A gate's libraries load only if it is set. */
 export async function runGates(loop: Loop, { claimed, checks = [], submission }: RoundRequest): Promise<Round> {
-  const { protect = [], verify = [], junit, reviewer } = loop.settings;
+  const { protect = [], verify = [], reviewer } = loop.settings;
   const gates: Gate[] = [];
   const note = (gate: Gate) => gates.push(recordGate(loop, gate));
   const guard = protect.length ? (await import("./protect.ts")).checkProtected : undefined;
@@ -30,7 +30,7 @@ export async function runGates(loop: Loop, { claimed, checks = [], submission }:
   const due = all.filter((check) => claimed || !loop.run.slow.includes(check));
   const reports = await watchReports(loop);
   for (const check of due) note(await runCheck(loop, check, reports));
-  if (junit && reports && due.length === all.length) note(reports.gate());
+  if (reports && due.length === all.length) note(reports.gate());
 
   const passing = () => claimed && gates.every((gate) => gate.ok);
   // A check is code that the agent can edit, so it may itself have rewritten a protected file.

@@ -1,4 +1,4 @@
-import { firstFew, indent, oneLine, plural } from "../common/text.ts";
+import { firstFew, oneLine, plural } from "../common/text.ts";
 import type { Gate } from "../rules/events.ts";
 import type { TestCase } from "./junit.ts";
 
@@ -40,7 +40,7 @@ export function compareTests(
     ...(gone.length ? ["Every test that ran at the start must still run, under the same name. Restore these:"] : []),
     ...firstFew(gone, 30).map((line) => `- ${line}`),
     ...firstFew(
-      fresh.map((test, at) => `${failures[at]}\n${indent(test.message ?? "")}`.trim()),
+      fresh.map((test, at) => `${failures[at]}\n${test.message?.replace(/^/gm, "  ") ?? ""}`.trim()),
       15,
     ).map((line) => `- ${line}`),
   ].join("\n");

@@ -1,12 +1,21 @@
+import { join } from "node:path";
+import { readIfThere } from "../common/files.ts";
 import { git, gitList, gitMaybe } from "./git.ts";
 import type { Repo } from "./repo.ts";
 
-export function headOf(repo: Repo): Promise<string> {
-  return git(repo, ["rev-parse", "--verify", "HEAD"]);
+export async function headOf(repo: Repo): Promise<string> {
+  const branch = branchOnDisk(repo);
+  const loose = branch && readIfThere(join(repo.common, "refs", "heads", branch))?.trim();
+  return loose && /^[0-9a-f]{40,}$/.test(loose) ? loose : git(repo, ["rev-parse", "--verify", "HEAD"]);
 }
 
-export function currentBranch(repo: Repo): Promise<string | undefined> {
-  return gitMaybe(repo, ["symbolic-ref", "HEAD"]).then((ref) => ref?.replace("refs/heads/", ""));
+export async function currentBranch(repo: Repo): Promise<string | undefined> {
+  return branchOnDisk(repo) ?? (await gitMaybe(repo, ["symbolic-ref", "HEAD"]))?.replace("refs/heads/", "");
+}
+
+/** Each story asks several times, and this spares starting git. A reftable repository has ".invalid" here. */
+function branchOnDisk(repo: Repo): string | undefined {
+  return /^ref: refs\/heads\/([^.].*)/.exec(readIfThere(join(repo.gitDir, "HEAD")) ?? "")?.[1];
 }
 
 export async function branchExists(repo: Repo, name: string): Promise<boolean> {

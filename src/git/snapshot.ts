@@ -2,7 +2,7 @@ import { copyFileSync, existsSync, lstatSync, mkdirSync, renameSync, type Stats,
 import { dirname, join, sep } from "node:path";
 import { attempt } from "../common/errors.ts";
 import { remove } from "../common/files.ts";
-import { LIMITS } from "../common/limits.ts";
+import { LIMITS, MB } from "../common/limits.ts";
 import { git, gitList, nulSeparated } from "./git.ts";
 import type { Repo } from "./repo.ts";
 
@@ -21,11 +21,18 @@ const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, u: 10, "?": 1, "!":
 
 /** Writes the work tree as a git tree, through an index of our own that remembers what is unchanged. */
 export async function snapshotTree(repo: Repo, index: string): Promise<TreeState> {
+  // An index that a crash damaged, or whose shared part git has expired, is made again.
+  const update = existsSync(index) ? await updateTree(repo, index).catch(() => undefined) : undefined;
+  // So is one that may hold files that are ignored from now on.
+  if (update && !update.changed.some((path) => /(^|\/)\.gitignore$/.test(path))) return update;
+  await seedIndex(repo, index);
+  return updateTree(repo, index);
+}
+
+async function updateTree(repo: Repo, index: string): Promise<TreeState & { changed: string[] }> {
   const options = { index, encoding: "latin1" } as const;
-  const seeded = !existsSync(index);
   // Only one process drives a loop, so a lock here is left from a crash.
   remove(`${index}.lock`);
-  if (seeded) await seedIndex(repo, index);
   const state: Omit<TreeState, "tree"> = { head: "", ignored: [], skipped: [] };
   const changed = new Set<string>();
   for (const entry of await gitList(repo, STATUS.split(" "), options)) {
@@ -41,13 +48,8 @@ export async function snapshotTree(repo: Repo, index: string): Promise<TreeState
       else changed.add(path);
     }
   }
-  // Files that are ignored from now on must leave the index.
-  if (!seeded && [...changed].some((path) => /(^|\/)\.gitignore$/.test(path))) {
-    remove(index);
-    return snapshotTree(repo, index);
-  }
   await addPaths(repo, index, [...changed]);
-  return { ...state, tree: await git(repo, ["write-tree"], options) };
+  return { ...state, changed: [...changed], tree: await git(repo, ["write-tree"], options) };
 }
 
 /** Makes the index agree with the disk on these paths, ignored or not. */
@@ -73,11 +75,12 @@ async function seedIndex(repo: Repo, index: string): Promise<void> {
   const source = join(repo.gitDir, "index");
   const draft = `${index}.new`;
   mkdirSync(dirname(index), { recursive: true });
+  remove(index);
   if (!existsSync(source)) return;
   remove(`${draft}.lock`);
   copyFileSync(source, draft);
   // Git distrusts entries as new as the index itself, so the copy must be no newer.
-  const { atime, mtimeMs } = statSync(source);
+  const { atime, mtimeMs, size } = statSync(source);
   utimesSync(draft, atime, Math.floor(mtimeMs) / 1000);
   const options = { index: draft, encoding: "latin1" } as const;
   const hidden = (await gitList(repo, ["ls-files", "-v", "-z"], options))
@@ -86,5 +89,7 @@ async function seedIndex(repo: Repo, index: string): Promise<void> {
   for (const flag of hidden.length ? ["--no-assume-unchanged", "--no-skip-worktree"] : []) {
     await git(repo, ["update-index", flag, "-z", "--stdin"], { ...options, input: nulSeparated(hidden) });
   }
+  // Split, a large index is not written out whole, twice, for each checkpoint.
+  if (size > MB) await git(repo, ["update-index", "--split-index"], options);
   renameSync(draft, index);
 }

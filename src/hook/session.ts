@@ -52,7 +52,7 @@ export function account(
 export function narrate(loop: Loop): string[] {
   const lines: string[] = [];
   loop.journal.listeners.push((event) => {
-    if (!["ended", "iteration-ended", "resumed", "changes"].includes(event.type)) lines.push(...describe(event));
+    if (!["ended", "replied", "resumed"].includes(event.type)) lines.push(...describe(event));
   });
   return lines;
 }

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, extname, join, resolve } from "node:path";
 import { InputError } from "../common/errors.ts";
+import { stampOf, writeAtomic } from "../common/files.ts";
 import { firstFew, oneLine } from "../common/text.ts";
 import type { Loop } from "../state/loop.ts";
 import { readPlan, writePlan } from "./file.ts";
@@ -14,6 +15,8 @@ export interface Audit {
   /** What was dropped from a JSON or YAML plan, which a person must accept. */
   loosened?: string;
 }
+
+let latest: { stamp: string; plan: Plan } | undefined;
 
 export function planPath({ main, settings }: Loop): string {
   return resolve(main.dir, settings.prd ?? "");
@@ -29,11 +32,16 @@ export function acceptedPath(loop: Loop): string {
 
 /** Our own copy of the plan. Its flags are the truth: only gates set them. */
 export function acceptedPlan(loop: Loop): Plan {
-  return readPlan(acceptedPath(loop));
+  const path = acceptedPath(loop);
+  const stamp = path + stampOf(path);
+  if (latest?.stamp !== stamp) latest = { stamp, plan: readPlan(path) };
+  return latest.plan;
 }
 
 export function acceptPlan(loop: Loop, plan: Plan): void {
-  writePlan(acceptedPath(loop), plan);
+  const path = acceptedPath(loop);
+  if (latest?.plan.text !== plan.text || latest.stamp !== path + stampOf(path)) writeAtomic(path, plan.text);
+  latest = { stamp: path + stampOf(path), plan };
 }
 
 export function recordPlan(loop: Loop, plan: Plan, where: { branch: string; base: string }, fresh: boolean): void {
@@ -48,14 +56,15 @@ export function recordPlan(loop: Loop, plan: Plan, where: { branch: string; base
 export function auditPlan(loop: Loop): Audit {
   const { plan: progress } = loop.run;
   if (!progress || !loop.settings.prd || !existsSync(acceptedPath(loop))) return { flagged: [] };
+  const accepted = acceptedPlan(loop);
+  const claimed = () => withFlags(accepted, new Map([[loop.lane.story?.id ?? "", { passes: true }]]));
   let found: Plan;
   try {
-    found = readPlan(planPath(loop));
+    found = readPlan(planPath(loop), claimed);
   } catch (error) {
     if (error instanceof InputError) return { flagged: [], problem: error.message };
     throw error;
   }
-  const accepted = acceptedPlan(loop);
   if (found.text === accepted.text) return { flagged: [] };
 
   const known = new Map(accepted.stories.map((story) => [story.id, story]));
@@ -73,12 +82,13 @@ export function auditPlan(loop: Loop): Audit {
   loop.main.seen = undefined;
 
   const audit = { flagged: flagged.map((story) => story.id) };
-  const drops = firstFew(dropped(accepted, plan), 5).join("; ");
+  const same = plan.text === accepted.text;
+  const drops = same ? "" : firstFew(dropped(accepted, plan), 5).join("; ");
   if (drops && !plan.checklist) return { ...audit, loosened: drops };
   if (drops) loop.notice(`The checklist was rewritten: ${drops}`);
   acceptPlan(loop, plan);
   const outline = ({ stories }: Plan) => stories.map(({ id, passes }) => `${id} ${passes}`).join();
-  if (outline(plan) !== outline(accepted)) recordPlan(loop, plan, progress, false);
+  if (!same && outline(plan) !== outline(accepted)) recordPlan(loop, plan, progress, false);
   return audit;
 }
 

@@ -2,7 +2,7 @@ import { pathFrom, readJson } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
 import { commandGate } from "../gates/verify.ts";
 import { git, nulSeparated } from "../git/git.ts";
-import { anyPushed } from "../git/history.ts";
+import { anyPushed, headOf } from "../git/history.ts";
 import type { Gate, StoryRef } from "../rules/events.ts";
 import { DEFAULT_COMMIT } from "../rules/options.ts";
 import type { Loop } from "../state/loop.ts";
@@ -34,12 +34,9 @@ export async function commitStory(loop: Loop, story: StoryRef, since: string, { 
     });
   }
   const message = commitMessage(loop.settings.commit_message, story);
-  const [staged, log] = await Promise.all([
-    git(repo, ["diff-index", "--cached", "--name-only", "HEAD"]),
-    git(repo, ["log", "--format=%s", `${since}..HEAD`]),
-  ]);
+  const log = since === (await headOf(repo)) ? "" : await git(repo, ["log", "--format=%s", `${since}..HEAD`]);
   const own = log.split("\n").findIndex((subject) => isStoryCommit(subject, message, story));
-  if (!staged && (own >= 0 || !empty)) return added;
+  if ((own >= 0 || !empty) && !(await git(repo, ["diff-index", "--cached", "--name-only", "HEAD"]))) return added;
   const amend = own === 0 && !(await anyPushed(repo, "HEAD~"));
   const text = own < 0 ? message : `chore: record ${oneLine(story.id)} as passed`;
   const gate = await job(

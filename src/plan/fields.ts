@@ -34,11 +34,14 @@ export class Fields {
 
   /** The file's own key for a thing. One with a fitting value is preferred to one that is null. */
   key(name: keyof typeof NAMES, fits: (value: unknown) => boolean = () => true): string | undefined {
-    const present = NAMES[name].flatMap((each) => this.keys.get(each) ?? []);
-    return (
-      present.find((key) => this.record[key] !== null && fits(this.record[key])) ??
-      present.find((key) => this.record[key] === null)
-    );
+    let empty: string | undefined;
+    for (const each of NAMES[name]) {
+      const key = this.keys.get(each);
+      if (key === undefined) continue;
+      if (this.record[key] === null) empty ??= key;
+      else if (fits(this.record[key])) return key;
+    }
+    return empty;
   }
 
   at(key: string | undefined): unknown {
@@ -50,7 +53,8 @@ export class Fields {
   }
 
   list(name: keyof typeof NAMES): string[] {
-    return [this.at(this.key(name, (value) => value !== ""))].flat().map(textOf).filter(Boolean);
+    const found = this.at(this.key(name, (value) => value !== ""));
+    return (Array.isArray(found) ? found : [found]).map(textOf).filter(Boolean);
   }
 
   priority(): number | undefined {

@@ -25,13 +25,15 @@ export function parsePlan(text: string, name: string): Plan {
   }
 }
 
-export function readPlan(path: string): Plan {
+/** `likely` is a plan that the file may well hold, which spares parsing it. */
+export function readPlan(path: string, likely?: () => Plan): Plan {
   const file = readText(path, LIMITS.plan);
   if (!file)
     throw new InputError(
       `There is no plan at ${path}. Check the path, or make one with /ralph-prd or ralph plan --from FILE.`,
     );
-  return recent.find((plan) => plan.text === file.text) ?? remember(parsePlan(file.text, path));
+  const held = (plan?: Plan) => plan?.text === file.text;
+  return recent.find(held) ?? [likely?.()].find(held) ?? remember(parsePlan(file.text, path));
 }
 
 /** For the start of work. Later, a checklist may be emptied. */

@@ -1,18 +1,11 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import crossSpawn from "cross-spawn";
-import { type Command, type ShellLine, WINDOWS } from "./shell.ts";
-import { sweep } from "./sweep.ts";
+import type { Command, ShellLine } from "./shell.ts";
+import type { StartOptions } from "./start.ts";
 
 const LONGEST_TIMER = 2 ** 31 - 1;
 
-export interface SpawnOptions {
-  cwd: string;
-  env?: NodeJS.ProcessEnv;
-  input?: string | Buffer;
+export interface SpawnOptions extends StartOptions {
   timeoutMs?: number;
   signal?: AbortSignal;
-  /** A variable's name. With one, all that the command started is ended with it. */
-  marker?: string;
   graceMs?: number;
   onOutput(chunk: Buffer, stream: "stdout" | "stderr"): void;
 }
@@ -29,8 +22,12 @@ export interface Exit {
 /** Runs a command to its end, streaming its output. It rejects only if `onOutput` throws. */
 export async function spawnCommand(command: Command | ShellLine, options: SpawnOptions): Promise<Exit> {
   const { marker, signal, timeoutMs, graceMs = 300 } = options;
+  // Loaded late: a hook that starts nothing saves a tenth of its time.
+  const [{ start }, { sweep }] = await Promise.all([import("./start.ts"), import("./sweep.ts")]);
+  const since = Date.now();
   const child = start(command, options);
-  const stop = () => (marker ? sweep({ marker: `${marker}=`, leader: child.pid }, graceMs) : child.kill("SIGKILL"));
+  const stop = () =>
+    marker ? sweep({ marker: `${marker}=`, leader: child.pid, since }, graceMs) : child.kill("SIGKILL");
   let timedOut = false;
   let fault: unknown;
   const expire = () => {
@@ -73,18 +70,4 @@ export async function spawnCommand(command: Command | ShellLine, options: SpawnO
   clearTimeout(abandon);
   if (fault) throw fault;
   return timedOut ? { ...exit, code: null, summary: "timed out", timedOut } : { ...exit, timedOut };
-}
-
-function start(command: Command | ShellLine, { cwd, env, input, marker }: SpawnOptions): ChildProcess {
-  const own = typeof command === "string" ? {} : command.env;
-  const options = {
-    cwd,
-    env: { ...process.env, PWD: cwd, ...env, ...own, ...(marker && { [marker]: "1" }) },
-    // A session of its own: Ctrl-C reaches only us, and we choose what to end.
-    detached: !WINDOWS,
-    windowsHide: true,
-    stdio: [input === undefined ? ("ignore" as const) : ("pipe" as const), "pipe" as const, "pipe" as const],
-  };
-  if (typeof command === "string") return spawn(command, { ...options, shell: true });
-  return crossSpawn(command.file, command.args, options);
 }

@@ -11,6 +11,8 @@ export interface Family {
   marker: string;
   /** The first process, which leads a session of its own. */
   leader?: number;
+  /** When it was started. */
+  since?: number;
 }
 
 /** Ends the processes that we started, politely at first, and says how many there were. */
@@ -37,8 +39,9 @@ export async function sweep(family: Family, graceMs: number): Promise<number> {
   return found;
 }
 
-function members({ marker, leader }: Family): number[] {
-  const all = existsSync("/proc/self") ? fromProc(leader) : fromPs();
+function members(family: Family): number[] {
+  const { marker, leader } = family;
+  const all = existsSync("/proc/self") ? fromProc(family) : fromPs();
   const pids = new Set<number>();
   for (const { pid, parent, session, environment } of all) {
     if (session === leader || pids.has(parent) || environment.includes(marker)) pids.add(pid);
@@ -54,14 +57,14 @@ interface Entry {
   environment: string;
 }
 
-function fromProc(leader = 0): Entry[] {
-  // What is older than we are is not of a job that we started, and need not be read.
-  const pids = listFolder("/proc").map(Number).filter(Boolean);
-  const since = Number(processInfo(process.pid)?.born);
+function fromProc({ leader = 0, since = 0 }: Family): Entry[] {
+  // Ids rise, so older processes need not be read; unless the ids have wrapped, as they may in a long job.
+  const newest = Number(readIfThere("/proc/loadavg")?.split(" ")[4]);
+  const lowest = newest >= leader && Date.now() - since < 5000 ? leader : 0;
+  const pids = listFolder("/proc").map(Number);
   return pids.flatMap((pid) => {
-    const info = processInfo(pid);
-    if (!info || info.zombie || (leader && Number(info.born) < since)) return [];
-    return { pid, ...info, environment: readIfThere(`/proc/${pid}/environ`) ?? "" };
+    const info = pid >= lowest ? processInfo(pid) : undefined;
+    return info && !info.zombie ? { pid, ...info, environment: readIfThere(`/proc/${pid}/environ`) ?? "" } : [];
   });
 }
 

@@ -91,7 +91,7 @@ export function isIdle(lane: Lane, { calls }: Turn, changed: boolean | undefined
 export function stalled(run: Run, lane: Lane): Ending | undefined {
   const limit = run.settings.stall_limit;
   if (!limit || lane.idle < limit) return undefined;
-  const error = lane.last?.error;
+  const error = lane.reply?.error;
   if (error) return { status: "failed", reason: `the agent keeps failing: ${error}` };
   return {
     status: "stalled",

@@ -116,15 +116,14 @@ export type Happening =
   | { type: "denied"; what: string }
   | { type: "waiting"; reason: string; until?: number; outage?: boolean }
   | { type: "host"; memory: HostMemory }
-  | ({ type: "gate" } & Gate)
+  | ({ type: "gate"; baseline?: boolean } & Gate)
+  | { type: "replied"; iteration: number; words: string; error?: string }
   | {
       type: "iteration-ended";
       iteration: number;
-      words: string;
       claimed: boolean;
       idle: boolean;
       calls?: string[];
-      error?: string;
       /** It failed only on the work of other stories, so it is not one of this story's attempts. */
       excused?: boolean;
       feedback: string[];

@@ -34,7 +34,9 @@ export function setFlag(flags: Flags, key: FlagKey, value: string | undefined): 
     );
   }
   const values: Record<string, unknown> = flags;
-  values[key] = kind.repeatable ? [values[key] ?? [], parsed.data].flat() : parsed.data;
+  const earlier = values[key];
+  if (Array.isArray(earlier)) earlier.push(...[parsed.data].flat());
+  else values[key] = parsed.data;
 }
 
 /** The key that a misspelt name was surely meant to be. Strict, since other tools have flags like ours. */

@@ -9,7 +9,7 @@ const FEEDBACK = 6000;
 /** The task verbatim, then a short footer. Tags are in code spans, so that quoting the footer claims nothing. */
 export function nextPrompt(task: string, run: Run, lane: Lane, iteration: number, assignment?: string): string {
   const cap = capOf(run);
-  const { last } = lane;
+  const { last, reply } = lane;
   const fresh = run.mode === "runner";
   const footer = [
     `Ralph loop, iteration ${iteration}${cap ? ` of ${cap}` : ""}.${iteration > 1 ? " Earlier work is in the files: go on from there." : ""} Nobody will answer questions: decide, note what you assumed, and go on.`,
@@ -18,8 +18,8 @@ export function nextPrompt(task: string, run: Run, lane: Lane, iteration: number
     "If you cannot go on without a person, end with `<promise>BLOCKED - the reason</promise>` on its own line.",
     lane.idle >= 2 && `The last ${lane.idle} iterations changed nothing. Try a different approach.`,
     run.notes.length > 0 && `Notes from the user, newest last:\n${run.notes.map((note) => `- ${note}`).join("\n")}`,
-    fresh && last?.words && `The previous agent's closing words:\n${fenced(last.words)}`,
-    last?.error && `The previous iteration did not finish: ${last.error}`,
+    fresh && reply?.words && `The previous agent's closing words:\n${fenced(reply.words)}`,
+    reply?.error && `The previous iteration did not finish: ${reply.error}`,
     ...(last?.feedback ?? []),
   ];
   return `${task}\n\n---\n${footer.filter(Boolean).join("\n\n")}`;

@@ -15,6 +15,7 @@ export interface Lane {
   before: Snapshot;
   /** The tree that a review compares with. */
   base?: string;
+  reply?: EventOf<"replied">;
   last?: EventOf<"iteration-ended">;
 }
 
@@ -154,13 +155,15 @@ function laneChange(lane: Lane, event: Event): Partial<Lane> {
         attempts: lane.attempts + (lane.open && !event.excused ? 1 : 0),
         idle: event.idle ? lane.idle + 1 : 0,
       };
+    case "replied":
+      return { reply: event };
     case "story-started":
       return { story: event, attempts: 0, idle: 0, base: event.tree };
     case "story-passed":
     case "story-skipped":
     case "story-dropped": {
       // What went wrong with one story is no concern of the next.
-      const last = lane.last && { ...lane.last, feedback: [], calls: undefined, error: undefined };
+      const last = lane.last && { ...lane.last, feedback: [], calls: undefined };
       return { story: undefined, attempts: 0, idle: 0, last };
     }
     default:

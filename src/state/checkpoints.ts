@@ -41,6 +41,7 @@ export async function keepTree(loop: Loop, repo: Repo): Promise<TreeState> {
   if (![loop.lane.before.tree, loop.run.checkpoint?.tree].includes(tree)) {
     await git(repo, ["update-ref", `${refsOf(loop.run.id)}/${tree}`, tree]);
   }
+  if (!loop.settings.no_checkpoints) loop.seen = snapshotOf(repo, state);
   return state;
 }
 
@@ -55,7 +56,7 @@ export function leftOut(loop: Loop, name: string): string[] {
 
 async function checkpoint(loop: Loop, repo: Repo, iteration?: number): Promise<Snapshot> {
   const state = await keepTree(loop, repo);
-  const { tree, head } = state;
+  const { tree } = state;
   if (iteration !== undefined) {
     const skipped = firstFew(state.skipped.map(readable), 20);
     const known = loop.run.checkpoint?.skipped ?? [];
@@ -64,8 +65,12 @@ async function checkpoint(loop: Loop, repo: Repo, iteration?: number): Promise<S
     saveLeftOut(loop, String(iteration), state);
     loop.record({ type: "checkpoint", iteration, tree, from: loop.lane.before.tree, skipped });
   }
+  return snapshotOf(repo, state);
+}
+
+function snapshotOf(repo: Repo, { tree, head, skipped }: TreeState): Snapshot {
   // Work in what a checkpoint skips is still work.
-  const unseen = state.skipped
+  const unseen = skipped
     .map((path) => join(repo.top, readable(path)))
     .map((path) => (path.endsWith("/") ? survey(path) : stampOf(path)));
   return { tree, mark: unseen.includes(undefined) ? undefined : digest(tree + head + unseen.join()) };

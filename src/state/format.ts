@@ -3,7 +3,7 @@ import { stringify } from "yaml";
 import { InputError } from "../common/errors.ts";
 import { checkSize } from "../common/files.ts";
 import { LIMITS } from "../common/limits.ts";
-import { lineEnding, type Splice, splice, unixLines } from "../common/text.ts";
+import { lineAt, lineEnding, type Splice, splice, unixLines } from "../common/text.ts";
 import { pick, SETTING_KEYS, SETTINGS, type Settings } from "../rules/options.ts";
 import * as kinds from "../rules/values.ts";
 import { type Keys, readKeys } from "./settings.ts";
@@ -46,6 +46,10 @@ export function parseState(source: string, name: string): State {
   if (close < 0)
     throw new InputError(`${name}, line 1: the settings are never closed. Put a line of --- before the prompt.`);
   checkSize(`The frontmatter of ${name}`, close, LIMITS.settings);
+  // gray-matter's time grows with the square of the blank lines.
+  if (lineAt(text, close) > LIMITS.settingLines) {
+    throw new InputError(`The frontmatter of ${name} is over the limit of ${LIMITS.settingLines} lines. Shorten it.`);
+  }
   if (isBashFile(text)) text = escapeBashPromise(text.slice(0, close)) + text.slice(close);
 
   let keys: Keys = { values: {}, places: new Map() };

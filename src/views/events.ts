@@ -1,4 +1,4 @@
-import { indent, oneLine, plain, plural } from "../common/text.ts";
+import { oneLine, plain, plural } from "../common/text.ts";
 import { showClock, showDuration } from "../common/units.ts";
 import type { Event, Gate } from "../rules/events.ts";
 
@@ -27,9 +27,9 @@ function wordsFor(event: Event): string[] {
       return [
         `Iteration ${event.iteration}${event.cap ? ` of ${event.cap}` : ""}${event.story ? `: ${oneLine(event.story)}` : ""}`,
       ];
-    case "iteration-ended":
+    case "replied":
       return [
-        ...(event.words ? [indent(event.words, "│ ")] : []),
+        ...(event.words ? [event.words.replace(/^/gm, "│ ")] : []),
         ...(event.error ? [`✗ It did not finish: ${oneLine(event.error, 400)}`] : []),
       ];
     case "denied":
@@ -39,7 +39,7 @@ function wordsFor(event: Event): string[] {
         `Waiting${event.until ? ` until ${showClock(event.until)} (${showDuration(event.until - Date.parse(event.at))})` : ""}: ${event.reason}`,
       ];
     case "gate":
-      return [gateLine(event)];
+      return [gateLine(event) + (event.baseline ? ", before any work" : "")];
     case "plan": {
       const open = event.stories.filter((story) => !story.passes).length;
       return [

@@ -44,7 +44,7 @@ export class LiveView {
     const lane = event.lane ?? "";
     this.flush(lane);
     if (event.type === "iteration-started") this.room = MB;
-    const lines = describe(event.type === "iteration-ended" ? { ...event, words: "" } : event);
+    const lines = describe(event.type === "replied" ? { ...event, words: "" } : event);
     const gap = event.type === "story-started" || (event.type === "iteration-started" && !event.story);
     if (lines.length) this.print(gap && !lane ? ["", ...lines] : lines, lane);
   }

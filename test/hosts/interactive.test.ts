@@ -79,7 +79,7 @@ test("an overloaded API wakes the session, and spends no iteration", async () =>
   const term = await open(project);
   await term.type(LOOP);
   await term.see("completed");
-  expect((await project.events("iteration-ended")).map((event) => event.words)).toEqual(["Back", PROMISE]);
+  expect((await project.events("replied")).map((event) => event.words)).toEqual(["Back", PROMISE]);
   const [wait] = await project.events("waiting");
   expect(wait.until - Date.parse(wait.at)).toBeLessThan(20_000);
 });

@@ -114,11 +114,7 @@ test("a background subagent spends no iteration but its tokens count; a dev serv
     text.includes("Ralph loop") ? (main.shift() ?? "Bye") : { text: "Found it", delay: 2500 },
   );
   await headless(project, "/ralph-loop Work --completion-promise DONE");
-  expect((await project.events("iteration-ended")).map((event) => event.words)).toEqual([
-    "It is back",
-    "Serving",
-    PROMISE,
-  ]);
+  expect((await project.events("replied")).map((event) => event.words)).toEqual(["It is back", "Serving", PROMISE]);
   expect((await project.status()).tokens).toBe(7 * 110);
   expect(model.requests.length).toBeGreaterThanOrEqual(7);
 });

@@ -98,13 +98,9 @@ function stepsIn(events: Event[]): Step[] {
     else if (event.type === "gate") step.gates.push(event);
     else if (event.type === "checkpoint")
       step.trees = event.from && event.from !== event.tree ? [event.from, event.tree] : undefined;
+    else if (event.type === "replied") Object.assign(step, { words: event.words, error: event.error });
     else if (event.type === "iteration-ended") {
-      Object.assign(step, {
-        words: event.words,
-        error: event.error,
-        claimed: event.claimed,
-        ms: Date.parse(event.at) - Date.parse(step.at),
-      });
+      Object.assign(step, { claimed: event.claimed, ms: Date.parse(event.at) - Date.parse(step.at) });
     } else if (event.type !== "story-started") step.notes.push(...describe(event));
   }
   return [...steps.values()];

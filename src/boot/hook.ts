@@ -1,8 +1,9 @@
 // Runs after every turn of every session. With no loop it must cost next to nothing, so it loads no library.
 import { readFileSync, writeSync } from "node:fs";
+import { attempt, messageOf } from "../common/errors.ts";
+import type { Answer, Payload } from "../hook/protocol.ts";
 import { AGENT_VARIABLE, runFolderOf, stateFilesIn } from "../state/places.ts";
 import { loadApp } from "./load.ts";
-import type { Answer, Payload } from "./protocol.ts";
 
 function concernsUs(
   { hook_event_name: event, session_id: session, command_name: command }: Payload,
@@ -21,7 +22,14 @@ function answer({ wake, ...output }: Answer): void {
   if (wake) {
     process.stderr.write(wake);
     process.exitCode = 2;
-  } else if (Object.keys(output).length) process.stdout.write(JSON.stringify(output));
+  } else if (Object.keys(output).length) print(output);
+}
+
+/** process.stdout is slow to load, so it gets only what a full pipe would not take at once. */
+function print(output: Answer): void {
+  const bytes = Buffer.from(JSON.stringify(output));
+  const written = attempt(() => writeSync(1, bytes)) ?? 0;
+  if (written < bytes.length) process.stdout.write(bytes.subarray(written));
 }
 
 async function main(): Promise<void> {
@@ -29,12 +37,16 @@ async function main(): Promise<void> {
   try {
     payload = { hook_event_name: "Stop", ...JSON.parse(readFileSync(0, "utf8")) } as Payload;
     const dir = process.env.CLAUDE_PROJECT_DIR || payload.cwd || process.cwd();
-    if (concernsUs(payload, dir)) answer(await loadApp().handle(payload, dir));
+    if (!concernsUs(payload, dir)) return;
+    const { app, remember } = loadApp("hook");
+    const output = await (await app.hook()).handle(payload, dir);
+    answer(output);
+    if (payload.hook_event_name === "Stop" && (output.decision || output.hookSpecificOutput)) remember();
   } catch (error) {
-    const cause = error instanceof Error ? error.message : String(error);
+    const cause = messageOf(error);
     const starting = payload?.hook_event_name === "UserPromptExpansion";
     const message = `Ralph's hook failed: ${cause}\n${starting ? "No loop was started." : "The loop's state is kept; /ralph-resume goes on."}`;
-    writeSync(1, JSON.stringify(starting ? { continue: false, stopReason: message } : { systemMessage: message }));
+    print(starting ? { continue: false, stopReason: message } : { systemMessage: message });
   }
 }
 

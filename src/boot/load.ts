@@ -1,0 +1,41 @@
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { Script } from "node:vm";
+import { attempt } from "../common/errors.ts";
+import type * as App from "./app.ts";
+
+/** A hash of the bundle, from the build. V8 itself would accept a cache of any source of the same length. */
+declare const BUILD: string;
+
+/**
+ * Loads the bundle through a V8 code cache, which halves the hook's time. `remember` saves the cache,
+ * and is best called after typical work, when the functions that matter have been compiled.
+ */
+export function loadApp(name: string): { app: typeof App; remember(): void } {
+  const filename = join(__dirname, "app.cjs");
+  const { XDG_CACHE_HOME, LOCALAPPDATA, HOME } = process.env;
+  // Never in the project: a cache is code, and the sandbox must not be able to write it.
+  const folder = XDG_CACHE_HOME || LOCALAPPDATA || (HOME && join(HOME, ".cache"));
+  const path = folder && join(folder, "ralph", `${name}-${process.version}-${process.arch}`);
+  const saved = path ? attempt(() => readFileSync(path)) : undefined;
+  const cachedData = saved?.toString("latin1", 0, BUILD.length) === BUILD ? saved.subarray(BUILD.length) : undefined;
+  const script = new Script(`(function(module,require,__filename){${readFileSync(filename, "latin1")}\n})`, {
+    filename,
+    cachedData,
+  });
+  const loaded = { exports: {} };
+  script.runInThisContext()(loaded, require, filename);
+  return {
+    app: loaded.exports as typeof App,
+    remember() {
+      if (!path || (cachedData && !script.cachedDataRejected)) return;
+      const temp = `${path}.${process.pid}`;
+      attempt(() => {
+        mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+        writeFileSync(temp, Buffer.concat([Buffer.from(BUILD), script.createCachedData()]), { flush: true });
+        renameSync(temp, path);
+      });
+      attempt(() => rmSync(temp, { force: true }));
+    },
+  };
+}
