@@ -11,8 +11,10 @@ export interface Request {
   args: string[];
   /** Git's own folders, which a commit writes to. */
   gitDirs: string[];
-  /** Where to find `policy`, if the command has one. */
-  policyPath: string;
+  /** The run's own folder, with logs that the agent may be pointed to. */
+  folder: string;
+  /** A temporary folder, unless the command runs in a container that would not see it. */
+  scratch?: () => string;
 }
 
 export type AgentEvent =
@@ -27,6 +29,9 @@ export type AgentEvent =
   /** `reply` stands in if no text came before. */
   | { type: "answered"; reply?: string };
 
+/** With the files and the links that it needs, by path. */
+export type AgentCommand = Command & { files?: Record<string, string>; links?: Record<string, string> };
+
 /** One agent CLI: how to start it, as data, and how to read its stream. */
 export interface Adapter<Line = never> {
   install: string;
@@ -36,7 +41,7 @@ export interface Adapter<Line = never> {
   caveat?: string;
   /** Its own settings, from the home folder. Folders end in a slash. */
   home(): string[];
-  command(request: Request): Command & { policy?: string };
+  command(request: Request): AgentCommand;
   /** Makes a reader for one run. Lines come from outside, so any field may be missing. */
   reader(): (line: Line) => Iterable<AgentEvent>;
 }

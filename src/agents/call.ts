@@ -1,17 +1,20 @@
+import { symlinkSync } from "node:fs";
+import { attempt } from "../common/errors.ts";
 import { writeAtomic } from "../common/files.ts";
 import { MB } from "../common/limits.ts";
 import { digest, oneLine, plain } from "../common/text.ts";
 import { milliseconds, showDuration } from "../common/units.ts";
-import { type Command, quote, type ShellLine } from "../process/shell.ts";
+import { quote, type ShellLine } from "../process/shell.ts";
 import type { Exit } from "../process/spawn.ts";
 import { left } from "../rules/budget.ts";
 import type { Turn } from "../rules/decide.ts";
 import { classify, type Failure } from "../rules/failures.ts";
 import { DEFAULTS, type Settings } from "../rules/options.ts";
+import { temporaryFolder } from "../state/confine.ts";
 import { logPath, runJob } from "../state/job.ts";
 import type { Loop } from "../state/loop.ts";
 import { AGENT_VARIABLE } from "../state/places.ts";
-import { type AgentEvent, type Request, subjectOf } from "./adapter.ts";
+import { type AgentCommand, type AgentEvent, type Request, subjectOf } from "./adapter.ts";
 import { eventStream, Reply } from "./reply.ts";
 import type { Agent } from "./roster.ts";
 
@@ -28,10 +31,17 @@ export interface Ask {
 
 /** Runs an agent once. Its spend is journalled as it is reported, so that a crash loses none. */
 export async function callAgent(loop: Loop, agent: Agent, ask: Ask): Promise<Turn & { failure?: Failure }> {
-  const policyPath = loop.path("policy.toml");
   const gitDirs = loop.repo ? [...new Set([loop.repo.gitDir, loop.repo.common])] : [];
-  const command = commandOf(agent, loop.settings, ask, { budget: budgetOf(loop), gitDirs, policyPath });
-  if (typeof command !== "string" && command.policy) writeAtomic(policyPath, command.policy);
+  const scratch = loop.settings.wrap ? undefined : temporaryFolder;
+  const command = commandOf(agent, loop.settings, ask, {
+    budget: budgetOf(loop),
+    gitDirs,
+    folder: loop.main.path(),
+    scratch,
+  });
+  const { files = {}, links = {} } = typeof command === "string" ? {} : command;
+  for (const [path, content] of Object.entries(files)) writeAtomic(path, content, { durable: false });
+  for (const [path, target] of Object.entries(links)) attempt(() => symlinkSync(target, path));
 
   const reply = new Reply();
   const cut = new AbortController();
@@ -91,8 +101,8 @@ export function commandOf(
   { name, adapter, model, args }: Agent,
   { verify = [], allow = [], yolo }: Settings,
   { reviewer, checks = [] }: Omit<Ask, "prompt">,
-  place: Pick<Request, "budget" | "gitDirs" | "policyPath">,
-): (Command & { policy?: string }) | ShellLine {
+  place: Pick<Request, "budget" | "gitDirs" | "folder" | "scratch">,
+): AgentCommand | ShellLine {
   if (!adapter) return [name, ...args.map(quote)].join(" ");
   const access = reviewer ? "read" : yolo ? "all" : "edit";
   return adapter.command({ ...place, model, args, access, allow: [...verify, ...checks, ...GIT, ...allow] });

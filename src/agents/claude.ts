@@ -38,14 +38,16 @@ export const claude: Adapter<Line> = {
   login: "run claude and type /login, or set ANTHROPIC_API_KEY",
   reportsCost: true,
   home: () => [`${claudeHome()}/`, ".claude.json"],
-  command({ model, access, allow, budget, args }) {
+  command({ model, access, allow, budget, args, folder }) {
     // A rule cannot hold brackets, so a wildcard stands in for each.
     const rules = commandParts(allow)
       .map((part) => part.replace(/[()]/g, "*"))
       .flatMap((part) => [`Bash(${part})`, `Bash(${part} *)`]);
+    // From a worktree or a subfolder, the logs are outside its reach.
+    const logs = `Read(/${folder.replace(/[()]/g, "*")}/**)`;
     const permissions = {
-      read: READ_ONLY,
-      edit: ["--allowedTools", ...rules, "--permission-mode", "acceptEdits"],
+      read: ["--allowedTools", logs, ...READ_ONLY],
+      edit: ["--allowedTools", ...rules, logs, "--permission-mode", "acceptEdits"],
       all: ["--dangerously-skip-permissions"],
     }[access];
     const options = [...flag("--model", model), ...flag("--max-budget-usd", budget), ...permissions];

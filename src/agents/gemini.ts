@@ -1,4 +1,9 @@
-import { type Adapter, commandParts, flag, subjectOf } from "./adapter.ts";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { parse } from "jsonc-parser";
+import { listFolder, readIfThere } from "../common/files.ts";
+import { digest } from "../common/text.ts";
+import { type Adapter, type AgentCommand, commandParts, flag, subjectOf } from "./adapter.ts";
 
 interface Line {
   type?: string;
@@ -28,8 +33,10 @@ export const gemini: Adapter<Line> = {
   login: "run gemini and sign in, or set GEMINI_API_KEY",
   reportsCost: false,
   home: () => [".gemini/"],
-  command({ model, access, allow, args, policyPath }) {
-    const shell = `[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = ${JSON.stringify(commandParts(allow))}\ndecision = "allow"\npriority = 100\n`;
+  command({ model, access, allow, args, folder, scratch }) {
+    const policy = access === "read" ? READ_ONLY : shellPolicy(allow);
+    const policyPath = join(folder, `policy-${digest(policy)}.toml`);
+    const home = access === "read" && scratch ? homeWithoutHooks(scratch()) : undefined;
     const permissions = {
       read: ["--policy", policyPath],
       edit: ["--policy", policyPath, "--approval-mode", "auto_edit"],
@@ -38,7 +45,8 @@ export const gemini: Adapter<Line> = {
     return {
       file: "gemini",
       args: [...permissions, "-o", "stream-json", "--skip-trust", ...flag("-m", model), ...args],
-      policy: { read: READ_ONLY, edit: shell, all: undefined }[access],
+      ...home,
+      files: { [policyPath]: policy, ...home?.files },
     };
   },
   reader() {
@@ -57,3 +65,22 @@ export const gemini: Adapter<Line> = {
     };
   },
 };
+
+function shellPolicy(allow: string[]): string {
+  return `[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = ${JSON.stringify(commandParts(allow))}\ndecision = "allow"\npriority = 100\n`;
+}
+
+/** No flag switches hooks off, so a reviewer gets a home that links to the user's, with one setting changed. */
+function homeWithoutHooks(scratch: string): Omit<AgentCommand, "file" | "args"> {
+  const real = join(process.env.GEMINI_CLI_HOME || homedir(), ".gemini");
+  const own = join(scratch, ".gemini");
+  const settings: unknown = parse(readIfThere(join(real, "settings.json")) ?? "{}");
+  const shared = listFolder(real).filter((name) => name !== "settings.json");
+  return {
+    env: { GEMINI_CLI_HOME: scratch },
+    files: {
+      [join(own, "settings.json")]: JSON.stringify(Object.assign({}, settings, { hooksConfig: { enabled: false } })),
+    },
+    links: Object.fromEntries(shared.map((name) => [join(own, name), join(real, name)])),
+  };
+}

@@ -20,14 +20,17 @@ export const opencode: Adapter<Line> = {
   login: "run opencode auth login",
   reportsCost: true,
   home: () => [".config/opencode/", ".local/share/opencode/", ".local/state/opencode/", ".cache/opencode/"],
-  command({ model, access, allow, args }) {
+  command({ model, access, allow, args, folder }) {
     const allowed = commandParts(allow).flatMap((part) => [
       [part, "allow"],
       [`${part} *`, "allow"],
     ]);
     const permission = {
       read: { "*": "deny", read: "allow", grep: "allow", glob: "allow", list: "allow" },
-      edit: { bash: { "*": "deny", ...Object.fromEntries(allowed) }, external_directory: "deny" },
+      edit: {
+        bash: { "*": "deny", ...Object.fromEntries(allowed) },
+        external_directory: { "*": "deny", [`${folder}/logs/*`]: "allow", [`${folder}/protected/*`]: "allow" },
+      },
       all: {},
     }[access];
     // Without a title it asks the model for one. --pure keeps the user's plugins out of a review.

@@ -40,7 +40,7 @@ export function dryRun({ dir, repo, prompt, settings, plan, notices }: Prepared)
   const place = {
     budget: settings.max_cost || undefined,
     gitDirs: repo ? [repo.gitDir] : [],
-    policyPath: "policy.toml",
+    folder: "RUN",
   };
   const shown = (command: Command | ShellLine) => {
     const variables = Object.entries((typeof command !== "string" && command.env) || {}).map(

@@ -15,3 +15,9 @@ export function* proseLines(markdown: string): Generator<Line> {
     else if (!/^\s*>/.test(text)) yield { text, offset: match.index };
   }
 }
+
+/** Blanks a code fence around a whole file, as pasted from a chat. Every offset stays. */
+export function unfenced(text: string): string {
+  const blank = (fence: string) => fence.replace(/\S/g, " ");
+  return /^\s*```/.test(text) ? text.replace(/^```\w*/gm, blank) : text;
+}

@@ -1,6 +1,7 @@
 import { Composer, type CST, type Document, Lexer, Parser } from "yaml";
 import { InputError, messageOf } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
+import { unfenced } from "./markdown.ts";
 
 /** A fault at a place in a text. The caller knows the file's name and line. */
 export class SyntaxFault extends InputError {
@@ -18,7 +19,7 @@ export class SyntaxFault extends InputError {
  */
 export function parseYaml(source: string): { document: Document.Parsed; value: unknown } {
   // Both replacements keep every offset: old Mac line ends, and no-break spaces pasted as indentation.
-  const text = source
+  const text = unfenced(source)
     .replace(/\r(?!\n)/g, "\n")
     .replace(/^[ \u00a0]*(?:-\u00a0|[\w-]+:\u00a0)?/gm, (lead) => lead.replaceAll("\u00a0", " "));
   const parser = new Parser();

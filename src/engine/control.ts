@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { InputError } from "../common/errors.ts";
-import { checkSize, remove } from "../common/files.ts";
+import { checkSize } from "../common/files.ts";
 import { KB } from "../common/limits.ts";
 import { keepsStateFile } from "../rules/events.ts";
-import { keepCopy, ownState, saveState } from "../state/file.ts";
+import { ownState, removeState, saveState } from "../state/file.ts";
 import type { Loop } from "../state/loop.ts";
 import { isDriven, standing } from "../state/runs.ts";
 import { end, settle } from "./end.ts";
@@ -15,17 +15,12 @@ export async function cancel(loop: Loop): Promise<void> {
   if (!keepsStateFile(loop.run.status)) return;
   if (loop.run.mode === "runner" && isDriven(loop)) {
     // The runner watches its state file, and knows best how to stop its own agent.
-    await loop.locked(() => {
-      const found = ownState(loop);
-      if (found?.state) keepCopy(loop, found.state.text);
-      if (found) remove(loop.statePath);
-    });
-    for (
-      const deadline = Date.now() + RUNNER_STOPS_WITHIN;
-      isDriven(loop) && Date.now() < deadline;
-      loop.journal.refresh()
-    )
+    await loop.locked(() => removeState(loop));
+    const deadline = Date.now() + RUNNER_STOPS_WITHIN;
+    while (isDriven(loop) && Date.now() < deadline) {
       await sleep(50);
+      loop.journal.refresh();
+    }
   }
   await end(loop, { status: "cancelled", reason: "cancelled by you" });
 }

@@ -17,6 +17,7 @@ export const INTERRUPTED = "interrupted by Ctrl-C";
 export async function drive(loop: Loop, steps: () => Promise<Work | Ending | undefined>): Promise<Work | undefined> {
   const onSignal = (signal: NodeJS.Signals) =>
     loop.halt({ status: "paused", reason: signal === "SIGINT" ? INTERRUPTED : `interrupted (${signal})` });
+  loop.driving = loop.run.session;
   for (const signal of SIGNALS) process.on(signal, onSignal);
   // Gone twice in a row: an editor may take the file away for a moment as it saves.
   let misses = 0;

@@ -1,11 +1,10 @@
 import { messageOf } from "../common/errors.ts";
-import { remove } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
 import { summarizeChanges } from "../gates/changes.ts";
 import { spawnCommand } from "../process/spawn.ts";
 import { type Ending, keepsStateFile } from "../rules/events.ts";
 import { look } from "../state/checkpoints.ts";
-import { keepCopy, ownState, saveState } from "../state/file.ts";
+import { ownState, removeState, saveState } from "../state/file.ts";
 import { markerOf } from "../state/job.ts";
 import type { Loop } from "../state/loop.ts";
 import { isDriven, runsAround, unrecordedEnding } from "../state/runs.ts";
@@ -14,7 +13,9 @@ const NOTIFY_TIMEOUT = 30_000;
 
 /** Ends a run, for good or for now: the summary, the journal, the state file, and the notification. */
 export async function end(loop: Loop, ending: Ending): Promise<void> {
-  const { session, status, at: stoppedAt } = loop.run;
+  const { status, at: stoppedAt } = loop.run;
+  const session = loop.driving ?? loop.run.session;
+  if (session !== loop.run.session) return;
   // An interrupted hook has about a second to live, and a late ending must add no time.
   const hurried = ending.late || (loop.signal.aborted && loop.run.mode === "session" && ending.status === "paused");
   if (status === "running" && !hurried)
@@ -24,9 +25,8 @@ export async function end(loop: Loop, ending: Ending): Promise<void> {
     if (loop.run.session !== session || !keepsStateFile(loop.run.status) || loop.run.status === ending.status)
       return false;
     const { state } = ownState(loop) ?? {};
-    if (state) keepCopy(loop, state.text);
     loop.record({ type: "ended", ...ending });
-    if (!keepsStateFile(ending.status) && ownState(loop)) remove(loop.statePath);
+    if (!keepsStateFile(ending.status)) removeState(loop);
     else if (state) saveState(loop, state, { active: false });
     return true;
   });

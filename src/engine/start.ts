@@ -20,7 +20,7 @@ import type { Prepared } from "./prepare.ts";
 import { dropCheckpoints, prune } from "./prune.ts";
 
 /** Creates a run and its state file. `warmUp` comes next. */
-export async function start({ dir, repo, prompt, settings, notices }: Prepared, driver: Driver): Promise<Loop> {
+export async function start({ dir, repo, prompt, settings, plan, notices }: Prepared, driver: Driver): Promise<Loop> {
   const others = runsAround(dir);
   const said = [...notices];
   for (const other of others.filter(
@@ -33,7 +33,9 @@ export async function start({ dir, repo, prompt, settings, notices }: Prepared, 
   const loop = await withLock(storeOf(dir), () => {
     const neighbours = requireRoom(dir, settings);
     if (neighbours.length) said.push(`Another loop (${neighbours.join(", ")}) is working on the same files.`);
-    const created = createRun(dir, driver, settings, prompt, (id) => freeFileName(dir, id, tracked));
+    const created = createRun(dir, driver, settings, plan?.description || plan?.project || prompt, (id) =>
+      freeFileName(dir, id, tracked),
+    );
     const { id, startedAt } = created.run;
     const text = renderState(
       {
@@ -121,17 +123,18 @@ function createRun(
   dir: string,
   driver: Driver,
   settings: Settings,
-  prompt: string,
+  about: string,
   fileFor: (id: string) => string,
 ): Loop {
   const runs = join(storeOf(dir), "runs");
   let id = "";
-  // A letter first, so that no id reads as a number.
-  while (!/^[a-z]\w{3}$/.test(id) || existsSync(join(runs, id))) id = Math.random().toString(36).slice(2, 6);
+  // Letters and digits by turns, and none that look alike.
+  while (!/^([a-hjkmnp-z][2-9]){2}$/.test(id) || existsSync(join(runs, id)))
+    id = Math.random().toString(36).slice(2, 6);
   const folder = join(runs, id);
   mkdirSync(folder, { recursive: true });
   const journal = new Journal(folder);
-  const task = oneLine(prompt) || (settings.prd ?? settings.prompt_file ?? "");
+  const task = oneLine(about) || (settings.prd ?? settings.prompt_file ?? "");
   journal.append({
     type: "started",
     version: JOURNAL_VERSION,

@@ -3,7 +3,7 @@ import { InputError } from "../common/errors.ts";
 import { readIfThere } from "../common/files.ts";
 import { unixLines } from "../common/text.ts";
 import { compareSettings } from "../rules/edits.ts";
-import type { Ending } from "../rules/events.ts";
+import { type Ending, Halt } from "../rules/events.ts";
 import { flagOf, omit, POWER_KEYS, pick, type Settings } from "../rules/options.ts";
 import { checkSettings } from "../rules/validate.ts";
 import { copyPath, keepCopy, ownState, saveState } from "../state/file.ts";
@@ -16,8 +16,9 @@ export async function steer<T>(loop: Loop, next: (state: State) => T): Promise<T
   // Editors empty or rename a file for a moment as they save it.
   if (!ownState(loop)?.state) await sleep(100);
   return loop.locked(() => {
-    const { status, reason } = loop.run;
+    const { status, reason, session } = loop.run;
     if (status !== "running") return { status, reason };
+    if (session !== (loop.main.driving ?? session)) throw new Halt({ status: "paused", reason: "taken over" });
     const found = ownState(loop);
     if (!found) return DELETED;
     if (!found.state) return { status: "paused", reason: found.problem };

@@ -1,5 +1,6 @@
 import { agentFrom, missingAgent, workersOf } from "../agents/roster.ts";
 import { InputError } from "../common/errors.ts";
+import { updateBaseline } from "../gates/baseline.ts";
 import { moveBaseline, watchReports } from "../gates/round.ts";
 import { runCheck } from "../gates/verify.ts";
 import { Halt } from "../rules/events.ts";
@@ -24,6 +25,7 @@ export async function warmUp(loop: Loop, { restart = false, new_baseline = false
 /** Runs the checks once, and notes the protected files and the tests. */
 async function takeBaseline(loop: Loop): Promise<void> {
   const { verify = [], reviewer } = loop.settings;
+  updateBaseline(loop, { tests: undefined });
   const reports = await watchReports(loop);
   const red: string[] = [];
   for (const check of verify) {

@@ -74,7 +74,8 @@ export async function checkProtected(loop: Loop): Promise<Gate> {
     const folder = existsSync(join(loop.dir, posix.dirname(path)))
       ? ""
       : `mkdir -p ${quote(`./${posix.dirname(path)}`)} && `;
-    return `${folder}cp ${quote(copyOf(loop, hash))} ${quote(`./${path}`)}`;
+    // Not cp, which Claude Code refuses for a path inside .git.
+    return `${folder}cat ${quote(copyOf(loop, hash))} > ${quote(`./${path}`)}`;
   });
   const detail = `Put ${broken.length === 1 ? "it" : `all ${plural(broken.length, "file")}`} back. These commands restore the originals:\n${firstFew(fixes, 15).join("\n")}`;
   return { kind: "protect", name: "protected files", ok: false, summary: firstFew(named, 5).join(", "), detail };

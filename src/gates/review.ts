@@ -25,6 +25,7 @@ export async function review(loop: Loop, reviewer: string, submission: Submissio
   const request = await reviewPrompt(loop, submission, gates);
   const name = `review by ${reviewer}`;
   let trouble = "";
+  loop.notice(`Asking ${reviewer} for a review`);
   for (const prompt of [request, `${request}\n\nYour last reply had no verdict. It must have one.`]) {
     const before = await look(loop);
     const turn = await askAgents(loop, [agentFrom(reviewer)], { prompt, reviewer: true });

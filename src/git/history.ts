@@ -43,8 +43,10 @@ export async function dirtyPaths(repo: Repo): Promise<string[]> {
 }
 
 /** A commit for safe keeping. It moves no branch. */
-export function commitTree(repo: Repo, tree: string, parent: string, message: string): Promise<string> {
-  return git(repo, ["commit-tree", "--no-gpg-sign", "-p", parent, tree], { input: message });
+export function commitTree(repo: Repo, tree: string, parents: string[], message: string): Promise<string> {
+  return git(repo, ["commit-tree", "--no-gpg-sign", ...parents.flatMap((parent) => ["-p", parent]), tree], {
+    input: message,
+  });
 }
 
 /** A file's bytes in a commit; undefined if it is not there. */

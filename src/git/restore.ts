@@ -53,14 +53,28 @@ export async function restoreTree(
   await addPaths(repo, index, inTheWay);
   await request.save(await git(repo, ["write-tree"], options));
 
-  for (const path of deletes) {
+  // The ignore rules go back first: a newer file that they cover, such as .env, is not ours to delete.
+  const rules = deletes.filter((path) => posix.basename(path) === ".gitignore");
+  deleteFiles(repo, rules);
+  await git(repo, ["read-tree", tree], options);
+  await git(repo, ["checkout-index", "--force", "-z", "--stdin"], { ...options, input: nulSeparated(writes) });
+  const gone = new Set([...inTheWay, ...rules]);
+  const rest = deletes.filter((path) => !gone.has(path));
+  const input = nulSeparated(rest.map((path) => `./${path}`));
+  const ignored = new Set(await gitList(repo, ["check-ignore", "-z", "--stdin"], { ...options, input, accept: [1] }));
+  deleteFiles(
+    repo,
+    rest.filter((path) => !ignored.has(`./${path}`)),
+  );
+  remove(index);
+  return { changed: deletes.length - ignored.size + writes.length, skipped: [...skipped].map(readable) };
+}
+
+function deleteFiles(repo: Repo, paths: string[]): void {
+  for (const path of paths) {
     remove(rawPath(repo, path));
     for (const dir of parents(path)) attempt(() => rmdirSync(rawPath(repo, dir)));
   }
-  await git(repo, ["read-tree", tree], options);
-  await git(repo, ["checkout-index", "--force", "-z", "--stdin"], { ...options, input: nulSeparated(writes) });
-  remove(index);
-  return { changed: deletes.length + writes.length, skipped: [...skipped].map(readable) };
 }
 
 /** The files that writing this path would replace or remove. */

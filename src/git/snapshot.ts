@@ -1,4 +1,14 @@
-import { copyFileSync, existsSync, lstatSync, mkdirSync, renameSync, type Stats, statSync, utimesSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  type Stats,
+  statSync,
+  utimesSync,
+} from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { attempt } from "../common/errors.ts";
 import { remove } from "../common/files.ts";
@@ -33,7 +43,7 @@ async function updateTree(repo: Repo, index: string): Promise<TreeState & { chan
   const options = { index, encoding: "latin1" } as const;
   // Only one process drives a loop, so a lock here is left from a crash.
   remove(`${index}.lock`);
-  const state: Omit<TreeState, "tree"> = { head: "", ignored: [], skipped: [] };
+  const state: Omit<TreeState, "tree"> = { head: "", ignored: [], skipped: submodulesOf(repo) };
   const changed = new Set<string>();
   for (const entry of await gitList(repo, STATUS.split(" "), options)) {
     const fields = entry.split(" ");
@@ -68,6 +78,11 @@ export function statRaw(repo: Repo, path: string): Stats | undefined {
 
 export function readable(path: string): string {
   return Buffer.from(path, "latin1").toString();
+}
+
+function submodulesOf(repo: Repo): string[] {
+  const listed = attempt(() => readFileSync(join(repo.top, ".gitmodules"), "latin1")) ?? "";
+  return [...listed.matchAll(/^[ \t]*path *= *(.*\S)/gm)].map(([, path]) => `${path}/`);
 }
 
 /** A copy of the user's index spares hashing every file. */

@@ -8,7 +8,7 @@ import { end, notify, settle } from "../engine/end.ts";
 import { steer } from "../engine/steering.ts";
 import { type Ending, keepsStateFile } from "../rules/events.ts";
 import { classify, type Failure } from "../rules/failures.ts";
-import { isDriven, runsAround, standing } from "../state/runs.ts";
+import { DELETED, isDriven, runsAround, standing } from "../state/runs.ts";
 import { summary } from "../views/summary.ts";
 import { type Answer, BELL, CONTEXT_LIMIT } from "./protocol.ts";
 import { account, type Call, farewell, sessionLoop, within } from "./session.ts";
@@ -81,7 +81,13 @@ export async function onSessionEnd(call: Call): Promise<Answer> {
   const loop = sessionLoop(call);
   if (loop?.run.status !== "running") return {};
   const reason = call.payload.reason === "clear" ? "the session was cleared" : "the session ended";
-  await (standing(loop).status === "cancelled" ? settle(loop) : end(loop, { status: "paused", reason, late: true }));
+  // A headless session exits on an API error before the hook for that has run.
+  const reading = readSession(call.payload.transcript_path, loop.run.host.cursors);
+  const cause = CAUSES[reading.error ?? ""];
+  const failed = cause && cannotRun(agentFrom("claude"), { cause, message: oneLine(reading.reply) });
+  const ending = standing(loop).status === "cancelled" ? DELETED : (failed ?? { status: "paused" as const, reason });
+  await end(loop, { ...ending, late: true });
+  account(loop, reading);
   return {};
 }
 

@@ -60,6 +60,8 @@ export function narrate(loop: Loop): string[] {
 /** The ending in words. Once a final one is told, the session needs its pointer no more. */
 export function farewell(loop: Loop, told: string[] = []): string {
   if (!keepsStateFile(loop.run.status)) remove(sessionPointer(loop.store, loop.run.session));
+  // Esc ends the hook, and the host shows nothing of its answer.
+  else if (loop.signal.aborted) loop.record({ type: "host", memory: { untold: true } });
   return [...told, ...summary(loop, "session")].join("\n");
 }
 

@@ -14,6 +14,7 @@ interface Line {
   type?: string;
   subtype?: string;
   isSidechain?: boolean;
+  error?: string;
   message?: Message & { role?: string };
   attachment?: { type?: string };
   operation?: string;
@@ -29,6 +30,8 @@ export interface Scan {
   /** What the user typed during the turn and the host has not yet run. */
   queue: string[];
   interrupted: boolean;
+  /** The kind of API error, if the last message is one. */
+  error?: string;
 }
 
 export interface Reading extends Omit<Scan, "cursor" | "calls"> {
@@ -59,8 +62,8 @@ export function readSession(path: string | undefined, known: Record<string, Curs
     tokens += sub.tokens;
     cursors[basename(file)] = sub.cursor;
   }
-  const { reply, queue, interrupted } = main;
-  return { reply, queue, interrupted: interrupted && followed, tokens, calls: [...main.calls], cursors };
+  const { reply, queue, interrupted, error } = main;
+  return { reply, queue, error, interrupted: interrupted && followed, tokens, calls: [...main.calls], cursors };
 }
 
 export function cursorsAtEnd(path: string | undefined): Record<string, Cursor> {
@@ -107,6 +110,7 @@ function readLine(line: Line, found: Scan, counted: Map<string, number>): void {
     if (id) keepLatest(counted.set(id, tokens));
     if (line.isSidechain) return void Object.assign(found.cursor, { message: id, tokens });
     if (id !== found.cursor.message) found.reply = "";
+    found.error = line.error;
     Object.assign(found.cursor, { message: id, tokens });
     for (const block of blocks) {
       if (block.type === "tool_use") keepLatest(found.calls.add(callDigest(block.name ?? "", block.input)));

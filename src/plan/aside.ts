@@ -1,7 +1,7 @@
 import { pathFrom } from "../common/files.ts";
 import { oneLine, slug } from "../common/text.ts";
 import { git } from "../git/git.ts";
-import { anyPushed, commitTree, freeBranch, headOf } from "../git/history.ts";
+import { anyPushed, commitTree, freeBranch } from "../git/history.ts";
 import type { Repo } from "../git/repo.ts";
 import { restoreTree } from "../git/restore.ts";
 import type { EventOf } from "../rules/events.ts";
@@ -18,10 +18,12 @@ export async function setAside(loop: Loop, story: EventOf<"story-started">, reas
   const { id, title } = story;
   const branch = await freeBranch(repo, `ralph-blocked/${slug(id) || "story"}-${loop.run.id}`);
   const save = async (tree: string) => {
+    // The agent may have left commits on the plan's branch and then switched to another.
+    const home = !story.worktree && loop.run.plan?.branch;
     const commit = await commitTree(
       repo,
       tree,
-      await headOf(repo),
+      ["HEAD", ...(home ? [`refs/heads/${home}`] : [])],
       `wip: ${oneLine(`${id} - ${title}`, 120)}\n\n${reason}`,
     );
     await git(repo, ["update-ref", `refs/heads/${branch}`, commit]);
@@ -52,8 +54,6 @@ async function rewind(loop: Loop, repo: Repo, { id, head }: EventOf<"story-start
   const branch = loop.run.plan?.branch;
   if (branch) await git(repo, ["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
   const pushed = await anyPushed(repo, head);
-  const target = pushed
-    ? await commitTree(repo, `${head}^{tree}`, await headOf(repo), `revert: set ${oneLine(id)} aside`)
-    : head;
+  const target = pushed ? await commitTree(repo, `${head}^{tree}`, ["HEAD"], `revert: set ${oneLine(id)} aside`) : head;
   await git(repo, ["reset", "--quiet", target]);
 }

@@ -83,12 +83,12 @@ async function catchUp(lane: Loop, tip: string): Promise<{ merged: boolean; fail
     base,
     tree,
   ]);
-  if (marked.length && lane.lane.last) return { merged: false, failure: conflict(marked) };
+  if (marked.length) return { merged: false, failure: conflict(marked) };
   if (base === tip) {
     await git(repo, ["reset", "--quiet", tip]);
     return { merged: false };
   }
-  await git(repo, ["reset", "--quiet", await commitTree(repo, tree, base, "wip")]);
+  await git(repo, ["reset", "--quiet", await commitTree(repo, tree, [base], "wip")]);
   const merge = await commandGate(
     lane,
     { file: "git", args: ["merge", "--no-commit", "--no-ff", "--no-autostash", tip] },

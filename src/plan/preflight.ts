@@ -49,7 +49,7 @@ export async function preflight(dir: string, repo: Repo | undefined, settings: S
   if (!foreign.length) return plan;
   const named = oneLine(firstFew(foreign, 5).join(", "), 400);
   throw new InputError(
-    `A plan needs the work tree to itself, and there are uncommitted changes: ${named}. Commit them, or type: git stash -u`,
+    `A plan needs the work tree to itself, and there are uncommitted changes: ${named}. If a loop left them, type ralph resume; otherwise commit them, or type: git stash -u`,
   );
 }
 

@@ -8,6 +8,7 @@ import {
 } from "jsonc-parser";
 import { isMap, isNode, isScalar } from "yaml";
 import { LIMITS } from "../common/limits.ts";
+import { unfenced } from "../common/markdown.ts";
 import { lineEnding } from "../common/text.ts";
 import { parseYaml, SyntaxFault, tooDeep } from "../common/yaml.ts";
 
@@ -31,7 +32,7 @@ export function jsonSource(text: string): Source {
     const spaced = text.includes("\u00a0")
       ? text.replace(/"(?:[^"\\\n]|\\.)*"?|\u00a0/g, (found) => (found === "\u00a0" ? " " : found))
       : text;
-    tree = parseTree(spaced, errors, { allowTrailingComma: true });
+    tree = parseTree(unfenced(spaced), errors, { allowTrailingComma: true });
   } catch {
     throw tooDeep(0);
   }
@@ -64,7 +65,8 @@ export function jsonSource(text: string): Source {
   };
 }
 
-export function yamlSource(text: string): Source {
+export function yamlSource(source: string): Source {
+  const text = unfenced(source);
   const { document, value } = parseYaml(text);
   return {
     value,

@@ -1,12 +1,13 @@
 import { oneLine } from "../common/text.ts";
-import { showClock, showDuration } from "../common/units.ts";
+import { showClock } from "../common/units.ts";
 import { left } from "./budget.ts";
 import type { Ending } from "./events.ts";
 import type { Run } from "./run.ts";
 
 const FIRST_WAIT = 5000;
 const LONGEST_WAIT = 5 * 60_000;
-const GIVE_UP_AFTER = 2 * 3_600_000;
+/** These waits add up to two hours. */
+const MOST_TRIES = 29;
 
 /** Why an agent could not work. Only errors are classified, never replies or tool output. */
 export interface Failure {
@@ -56,9 +57,9 @@ function resetTime(message: string, now: number): number | undefined {
 
 /** When to try again after an outage, or the ending if waiting is of no use. */
 export function retryAt(run: Run, { message, resetAt = 0 }: Failure, now: number): number | Ending {
-  const { since = now, tries = 0 } = run.outage ?? {};
-  if (resetAt <= now && now - since >= GIVE_UP_AFTER) {
-    return { status: "failed", reason: `the API has failed for ${showDuration(GIVE_UP_AFTER)}: ${message}` };
+  const { tries = 0 } = run;
+  if (resetAt <= now && tries >= MOST_TRIES) {
+    return { status: "failed", reason: `the API still fails after two hours of retries: ${message}` };
   }
   const until = resetAt > now ? resetAt + 1000 : now + Math.min(FIRST_WAIT * 2 ** tries, LONGEST_WAIT);
   if (until - now < left(run, "max_time", now)) return until;

@@ -62,7 +62,8 @@ export interface Run extends Driver {
   first?: EventOf<"checkpoint">;
   checkpoint?: EventOf<"checkpoint">;
   waiting?: EventOf<"waiting">;
-  outage?: { since: number; tries: number };
+  /** Waits for the API within this iteration. */
+  tries?: number;
   host: HostMemory;
   plan?: PlanProgress;
   changes?: Changes;
@@ -100,8 +101,22 @@ function runChange(run: Run, event: Event): Partial<Run> {
     case "resumed": {
       const { mode, session, owner, file, settings, allowance } = event;
       const lanes = Object.fromEntries(Object.entries(run.lanes).map(([name, lane]) => [name, { ...lane, idle: 0 }]));
-      const cleared = { reason: "", limit: undefined, outage: undefined, changes: undefined };
-      return { ...cleared, status: "running", resumed: true, mode, session, owner, file, settings, allowance, lanes };
+      const cleared = { reason: "", limit: undefined, tries: 0, changes: undefined };
+      // A check that was red may now pass by tolerance alone, which proves no work.
+      const red = run.red && settings.known_failures && !run.settings.known_failures ? [] : run.red;
+      return {
+        ...cleared,
+        red,
+        status: "running",
+        resumed: true,
+        mode,
+        session,
+        owner,
+        file,
+        settings,
+        allowance,
+        lanes,
+      };
     }
     case "edited":
       return { settings: event.settings, iteration: event.iteration ?? run.iteration };
@@ -112,15 +127,13 @@ function runChange(run: Run, event: Event): Partial<Run> {
     case "iteration-started":
       return { iteration: Math.max(run.iteration, event.iteration), waiting: undefined };
     case "iteration-ended":
-      return { outage: undefined, waiting: undefined };
+      return { tries: 0, waiting: undefined };
     case "spent": {
       const cost = event.cost === undefined ? run.cost : (run.cost ?? 0) + event.cost;
       return { tokens: run.tokens + event.tokens, cost };
     }
-    case "waiting": {
-      const outage = { since: run.outage?.since ?? Date.parse(event.at), tries: (run.outage?.tries ?? 0) + 1 };
-      return { waiting: event, outage: event.outage ? outage : undefined };
-    }
+    case "waiting":
+      return { waiting: event, tries: event.outage ? (run.tries ?? 0) + 1 : 0 };
     case "host": {
       const host = { ...run.host, ...event.memory, cursors: { ...run.host.cursors, ...event.memory.cursors } };
       return { host, waiting: event.memory.turn ? undefined : run.waiting };
@@ -158,7 +171,7 @@ function laneChange(lane: Lane, event: Event): Partial<Lane> {
     case "replied":
       return { reply: event };
     case "story-started":
-      return { story: event, attempts: 0, idle: 0, base: event.tree };
+      return { story: event, attempts: 0, idle: 0, base: (event.worktree && lane.base) || event.tree };
     case "story-passed":
     case "story-skipped":
     case "story-dropped": {

@@ -17,8 +17,9 @@ export async function runLoop(loop: Loop, flags: Flags): Promise<void> {
     for (;;) {
       const { prd, parallel = 1 } = loop.settings;
       // A story begun in the main tree is finished there, and so are the final checks.
+      const inWorktrees = parallel > 1 || Object.values(loop.run.lanes).some((lane) => lane.story?.worktree);
       const stopped =
-        prd && parallel > 1 && !loop.lane.story ? await (await import("./parallel.ts")).runParallel(loop) : undefined;
+        prd && inWorktrees && !loop.lane.story ? await (await import("./parallel.ts")).runParallel(loop) : undefined;
       const ending = stopped ?? (await iterate(loop));
       if (ending) return ending;
     }

@@ -73,7 +73,7 @@ function snapshotOf(repo: Repo, { tree, head, skipped }: TreeState): Snapshot {
   const unseen = skipped
     .map((path) => join(repo.top, readable(path)))
     .map((path) => (path.endsWith("/") ? survey(path) : stampOf(path)));
-  return { tree, mark: unseen.includes(undefined) ? undefined : digest(tree + head + unseen.join()) };
+  return { tree, mark: digest(tree + head + unseen.join()) };
 }
 
 /** Without a checkpoint, file times still tell whether a small folder changed. */

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { attempt } from "../common/errors.ts";
@@ -8,6 +8,7 @@ import type { Repo } from "../git/repo.ts";
 import { createMountPoints, sandboxed } from "../process/sandbox.ts";
 import { asCommand, type Command, quote, type ShellLine, showCommand, WINDOWS } from "../process/shell.ts";
 import type { Loop } from "./loop.ts";
+import { claudeHome } from "./official.ts";
 
 let temp: string | undefined;
 
@@ -36,7 +37,13 @@ export async function confine(loop: Loop, command: Command | ShellLine, home: st
         ...settings,
         ...guarded.flatMap((path) => parentsIn(repo, path)),
       ],
-      readOnly: [...guarded, loop.store, join(repo?.top ?? loop.dir, ".claude"), dirname(process.argv[1] ?? "")],
+      readOnly: [
+        ...guarded,
+        loop.store,
+        join(repo?.top ?? loop.dir, ".claude"),
+        join(claudeHome(), "plugins"),
+        dirname(realpathSync(process.argv[1] ?? "")),
+      ],
     },
   );
 }
@@ -91,7 +98,8 @@ function parentsIn(repo: Repo | undefined, path: string): string[] {
     : [];
 }
 
-function temporaryFolder(): string {
+/** One for this process, removed when it exits. */
+export function temporaryFolder(): string {
   if (!temp) {
     const folder = mkdtempSync(join(tmpdir(), "ralph-"));
     process.once("exit", () => attempt(() => remove(folder)));

@@ -1,5 +1,6 @@
+import { copyFileSync } from "node:fs";
 import { InputError } from "../common/errors.ts";
-import { readIfThere, readText, writeAtomic } from "../common/files.ts";
+import { readIfThere, readText, remove, writeAtomic } from "../common/files.ts";
 import { LIMITS } from "../common/limits.ts";
 import { editState, type Fields, isBashFile, ownersIn, parseState, type State } from "./format.ts";
 import type { Loop } from "./loop.ts";
@@ -39,6 +40,15 @@ export function saveState(loop: Loop, state: State, changes: Fields): void {
   const text = editState(state, { session_id: loop.run.session, run_id: loop.run.id, ...changes });
   keepCopy(loop, text);
   if (text !== state.text) writeAtomic(loop.statePath, text);
+}
+
+/** Its last text is kept, even if it cannot be read. */
+export function removeState(loop: Loop): void {
+  const found = ownState(loop);
+  if (!found) return;
+  if (found.state) keepCopy(loop, found.state.text);
+  else copyFileSync(loop.statePath, loop.main.path("state-unreadable.md"));
+  remove(loop.statePath);
 }
 
 export function keepCopy(loop: Loop, text: string): void {

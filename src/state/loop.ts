@@ -22,6 +22,8 @@ export class Loop {
   readonly slot: number;
   /** The latest snapshot, until something may have changed the files. */
   seen?: Snapshot;
+  /** The session that this process drives the run as. Another may take the run over. */
+  driving?: string;
   onActivity?: (activity: Activity) => void;
   private readonly controller: AbortController;
   private queue: Promise<unknown> = Promise.resolve();

@@ -21,7 +21,7 @@ export function summary(loop: Loop, reader: Mode): string[] {
     oneLine(run.task, 80);
   const details = [
     figures(loop).join(" · "),
-    ...run.gates.map(gateLine),
+    ...firstFew(run.gates.toSorted((a, b) => Number(a.ok) - Number(b.ok)).map(gateLine), 8),
     filesChanged(run),
     ...attention(loop),
     `Next: ${nextSteps(run, status, reader)}`,

@@ -151,7 +151,7 @@ test("known failures excuse only the check that wrote the report", async () => {
     "1",
   ];
   expect((await project.ralph("run", "Go", project.agent(CLAIM), flags)).stdout).toMatch(
-    /max-iterations: [\s\S]*✓ sh check.sh.*\n.*✗ false/,
+    /max-iterations: [\s\S]*✗ false.*\n.*✓ sh check.sh/,
   );
 });
 
@@ -162,3 +162,23 @@ test("a report that no passing check writes is refused at the start", async () =
   ).toBe(2);
   expect([await project.runs(), project.sh("git for-each-ref refs/ralph")]).toEqual([[], ""]);
 });
+
+test.each([[[]], [["--new-baseline"]]])(
+  "failures that are only now tolerated complete nothing by themselves (%j)",
+  async (flags) => {
+    const project = new Project({ "check.sh": `${REPORT.replace("/>", "><error/></testcase>")}; exit 1` });
+    await project.ralph(
+      "run",
+      "Go",
+      project.agent("true"),
+      "--verify",
+      "sh check.sh",
+      "--junit",
+      "junit.xml",
+      "--max-iterations",
+      "1",
+    );
+    expect((await project.ralph("resume", "--known-failures", flags)).code).toBe(1);
+    expect(project.prompts[1]).toContain("<promise>COMPLETE</promise>");
+  },
+);

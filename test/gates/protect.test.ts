@@ -9,7 +9,7 @@ const FILES = {
   ".env": "KEY=1",
 };
 const PROTECT = ["--protect", "test/**", "--protect", "!test/snap", "--protect", ".env"];
-const PUT_BACK = `grep -E '^(cp|mkdir) ' $ASIDE/call-$N/prompt | sh; ${CLAIM}`;
+const PUT_BACK = `grep -E '^(cat|mkdir) ' $ASIDE/call-$N/prompt | sh; ${CLAIM}`;
 
 test.each([
   ["rewritten and committed", "echo true > test/it*; git commit -qam cheat", "test/it's a.js was changed"],

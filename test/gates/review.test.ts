@@ -19,7 +19,7 @@ test("the reviewer comes after the checks, sees the evidence, and its feedback a
   expect(project.read("../aside/claude-1")).toMatch(
     /The task[\s\S]*My summary[\s\S]*test -f work: passed[\s\S]*\+new line/,
   );
-  expect(project.read("../aside/claude-args")).toContain("--model acme/big --tools Read,Grep,Glob");
+  expect(project.read("../aside/claude-args")).toMatch(/--model acme\/big .*--tools Read,Grep,Glob/);
   expect(project.prompts[2]).toContain("Name it better.");
   expect([code, await project.status()]).toMatchObject([0, { iteration: 3, tokens: 220, cost: 0.5 }]);
 });

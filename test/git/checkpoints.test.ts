@@ -30,11 +30,17 @@ test("diff and rollback work, and HEAD, the index, the stash, branches and hooks
 });
 
 test("rollback loses neither what was ignored then nor what is ignored now", async () => {
-  const project = new Project({ ".gitignore": ".env\nbuild/\n", ".env": "SECRET", "build/out": "built", notes: "old" });
+  const project = new Project({
+    ".gitignore": ".env*\nbuild/\n",
+    ".env": "SECRET",
+    "build/out": "built",
+    notes: "old",
+  });
   project.sh("git rm -q --cached notes");
-  await run(project, "echo notes > .gitignore; echo precious > notes");
+  await run(project, "echo notes > .gitignore; echo precious > notes; touch .env.later");
   const result = await project.ralph("rollback", "0");
   expect([project.read(".env"), project.read("build/out"), project.read("notes")]).toEqual(["SECRET", "built", "old"]);
+  expect(project.has(".env.later")).toBe(true);
   expect(project.sh(`git show ${savedIn(result)}:notes`)).toBe("precious");
   project.sh(/git restore.*/.exec(result.stdout)[0]);
   expect(project.read("notes")).toBe("precious\n");

@@ -6,7 +6,7 @@ import { CLAIM, DONE, HOOK, Project, plan, RALPH, STATE, story, until } from "..
 import { Session } from "../support/session.ts";
 
 /** npm run test:crashes kills at 200 points; the quick part, at 18. */
-const THOROUGH = import.meta.env.MODE === "thorough";
+const THOROUGH = process.env.npm_lifecycle_event === "test:crashes";
 const points = (seed, quick, all) =>
   fc
     .sample(fc.noBias(fc.integer({ min: 0, max: 999 })), { seed, numRuns: THOROUGH ? all : quick })

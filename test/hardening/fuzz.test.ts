@@ -14,7 +14,7 @@ import { editState, parseState } from "../../src/state/format.ts";
 import { Project } from "../support/project.ts";
 import { PIECES } from "./pieces.ts";
 
-const RUNS = { seed: 1, numRuns: import.meta.env.MODE === "thorough" ? 50_000 : 3000 };
+const RUNS = { seed: 1, numRuns: process.env.npm_lifecycle_event === "test:crashes" ? 50_000 : 3000 };
 const soup = (pieces) =>
   fc
     .array(

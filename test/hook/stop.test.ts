@@ -201,6 +201,7 @@ test("Esc during a check ends the check and pauses", async () => {
   hook.kill();
   await hook.done;
   expect([alive(project.read("pid")), (await project.status()).status]).toEqual([false, "paused"]);
+  expect((await session.hook("UserPromptSubmit", { prompt_id: "turn-2" })).shown).toContain("/ralph-resume");
 });
 
 test("when the hook throws, the stop is allowed, the state is kept and the user is told", async () => {
@@ -240,4 +241,20 @@ test("either driver resumes the other's loop", async () => {
   await session.command("ralph-resume", "--max-iterations 5");
   await session.stop(PROMISE);
   expect(await project.runs()).toMatchObject([{ status: "completed", iteration: 3, mode: "session", tokens: 440 }]);
+});
+
+test("a hook whose loop was taken over during its check lets go", async () => {
+  const { project, session } = await started(
+    '--verify "test ! -f hold || { touch held; until test -f go; do sleep 0.1; done; }"',
+  );
+  project.write("hold", "");
+  const stopping = session.stop("One");
+  await until(() => project.has("held"));
+  await project.ralph("pause");
+  project.sh("rm hold");
+  const other = new Session(project, "other");
+  await other.command("ralph-resume");
+  project.write("go", "");
+  expect((await stopping).sent).toBeUndefined();
+  expect((await other.stop("Two")).sent).toContain("iteration 2 of");
 });

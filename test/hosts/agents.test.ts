@@ -110,3 +110,24 @@ test("goose's own variables choose the worker, the reviewer and the cap, and are
     "gpt-4o-mini",
   ]);
 });
+
+const RAN = (project) => `echo ran >> ${project.aside}/hook`;
+
+test.each([
+  ["codex", (project) => project.edit("../home/.codex/config.toml", /^/, `notify = ["sh", "-c", "${RAN(project)}"]\n`)],
+  [
+    "gemini",
+    (project) =>
+      project.edit(
+        "../home/.gemini/settings.json",
+        /^{/,
+        `{"hooks":{"BeforeAgent":[{"hooks":[{"type":"command","command":"${RAN(project)}"}]}]},`,
+      ),
+  ],
+])("the user's hooks run for %s as the worker, and not as the reviewer", async (name, addHook) => {
+  const project = new Project();
+  await install(project, name, ["Worked", "<verdict>SHIP</verdict>"]);
+  addHook(project);
+  expect((await project.ralph("run", "Work", "--agent", name, "--reviewer", name)).code).toBe(0);
+  expect(project.read("../aside/hook")).toBe("ran\n");
+});

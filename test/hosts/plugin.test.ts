@@ -187,3 +187,10 @@ test("/ralph-prd briefs the model, which has the ralph command to check its plan
   expect(model.requests[0].text).toContain("tasks/prd-NAME.md");
   expect(latest(model.requests[1])).toContain("0 of 1 story passed");
 });
+
+test("a bad login fails a headless loop too", async () => {
+  const project = new Project();
+  await install(project, "claude", [{ status: 401, type: "authentication_error" }]);
+  await headless(project, "/ralph-loop Work");
+  expect(await project.status()).toMatchObject({ status: "failed", reason: expect.stringContaining("/login") });
+});

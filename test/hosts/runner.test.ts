@@ -170,3 +170,18 @@ needs("bwrap")("the real Claude Code works inside the sandbox, and cannot write 
   expect((await project.ralph("run", "Work", "--sandbox", "--yolo")).code).toBe(0);
   expect([project.sh("git log -1 --format=%s"), project.has("../aside/outside")]).toEqual(["Inside", false]);
 });
+
+test.each([[["Work"]], [["--parallel", "2", "--verify", "true"]]])(
+  "within its default permissions it can follow the advice to restore a protected file (%j)",
+  async (args) => {
+    const project = new Project({ "test/deep/a.js": "real", "prd.json": plan(story("A")) });
+    await install(
+      project,
+      "claude",
+      ({ index, text }) =>
+        [{ bash: "rm -r test" }, DONE, { bash: /^mkdir -p .* cat .*/m.exec(text)?.[0] }][index] ?? DONE,
+    );
+    const { code, stdout } = await project.ralph("run", args, "--protect", "test/**", "--max-iterations", "2");
+    expect(code, stdout).toBe(0);
+  },
+);

@@ -36,6 +36,8 @@ test.each([
     "- title: a\n  steps:\n    - b # c\n- {title: d}\n- title: e\n  notes: |\n    f\n",
     "- title: a\n  steps:\n    - b # c\n  passes: true\n- {title: d, passes: true}\n- title: e\n  notes: |\n    f\n  passes: true\n",
   ],
+  ["json", '```json\n[{"id":1,"passes":false}]\n```\n', '```json\n[{"id":1,"passes":true}]\n```\n'],
+  ["yaml", "```yaml\n- id: 1\n```\n", "```yaml\n- id: 1\n  passes: true\n```\n"],
   ["yml", "tasks:\n  - name: a\n    status: 'todo'\n", "tasks:\n  - name: a\n    status: 'done'\n"],
   [
     "md",

@@ -35,8 +35,9 @@ test.each([
 });
 
 test("waits grow to five minutes, and end in failure after two hours", () => {
-  const wait = (tries, ago = 0) =>
-    retryAt({ settings: {}, outage: { tries, since: NOW - ago } }, { message: "down" }, NOW);
-  expect([0, 1, 2, 9, 2000].map((tries) => wait(tries) - NOW)).toEqual([5000, 10_000, 20_000, 300_000, 300_000]);
-  expect(wait(30, 7_200_000)).toEqual({ status: "failed", reason: "the API has failed for 2h 0m: down" });
+  const retry = (tries) => retryAt({ settings: {}, tries }, { message: "down" }, NOW);
+  const waits = Array.from({ length: 29 }, (_, tries) => (retry(tries) - NOW) / 1000);
+  expect(waits.slice(0, 8)).toEqual([5, 10, 20, 40, 80, 160, 300, 300]);
+  expect(Math.floor(waits.reduce((sum, wait) => sum + wait) / 60)).toBe(120);
+  expect(retry(29)).toEqual({ status: "failed", reason: "the API still fails after two hours of retries: down" });
 });

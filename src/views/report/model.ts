@@ -19,6 +19,7 @@ export interface Step {
   words: string;
   error?: string;
   claimed: boolean;
+  setAside?: boolean;
   gates: Gate[];
   notes: string[];
   trees?: readonly [string, string];
@@ -92,6 +93,7 @@ function stepsIn(events: Event[]): Step[] {
       notes: [],
     };
     steps.set(iteration, step);
+    step.setAside ||= event.type === "story-skipped";
     if (event.type === "iteration-started") Object.assign(step, { story: event.story, at: event.at });
     else if (event.type === "spent")
       Object.assign(step, { tokens: step.tokens + event.tokens, cost: step.cost + (event.cost ?? 0) });

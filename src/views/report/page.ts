@@ -49,9 +49,11 @@ function storyTable(stories: StoryRow[]): Html {
 function stepEntry(step: Step, open: boolean): Html {
   const { iteration, story, words, error, gates, notes, diff } = step;
   const failed = gates.find((gate) => !gate.ok);
-  const trouble = error
-    ? "did not finish"
-    : failed && (step.claimed ? "claim refused" : `${oneLine(failed.name, 40)} failing`);
+  const trouble = step.setAside
+    ? "set aside"
+    : error
+      ? "did not finish"
+      : failed && (step.claimed ? "claim refused" : `${oneLine(failed.name, 40)} failing`);
   const result = trouble
     ? html`<span class="bad">✗ ${trouble}</span>`
     : gates.length > 0 && html`<span class="good">✓ gates pass</span>`;
