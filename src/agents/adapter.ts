@@ -6,6 +6,8 @@ export interface Request {
   /** A reviewer reads; a worker edits and runs `allow`; --yolo is all. */
   access: "read" | "edit" | "all";
   allow: string[];
+  /** It runs inside our sandbox. */
+  sandbox?: boolean;
   /** Dollars left, for an agent that takes a budget. */
   budget?: number;
   args: string[];

@@ -2,7 +2,7 @@ import { type Adapter, flag } from "./adapter.ts";
 import { claude } from "./claude.ts";
 
 export const amp: Adapter = {
-  install: "npm install -g @sourcegraph/amp",
+  install: "npm install -g @ampcode/cli",
   login: "run amp login, or set AMP_API_KEY",
   reportsCost: false,
   caveat: "it follows its own permission settings",

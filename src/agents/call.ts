@@ -99,13 +99,13 @@ export async function callAgent(loop: Loop, agent: Agent, ask: Ask): Promise<Tur
 
 export function commandOf(
   { name, adapter, model, args }: Agent,
-  { verify = [], allow = [], yolo }: Settings,
+  { verify = [], allow = [], yolo, sandbox }: Settings,
   { reviewer, checks = [] }: Omit<Ask, "prompt">,
   place: Pick<Request, "budget" | "gitDirs" | "folder" | "scratch">,
 ): AgentCommand | ShellLine {
   if (!adapter) return [name, ...args.map(quote)].join(" ");
   const access = reviewer ? "read" : yolo ? "all" : "edit";
-  return adapter.command({ ...place, model, args, access, allow: [...verify, ...checks, ...GIT, ...allow] });
+  return adapter.command({ ...place, model, args, access, sandbox, allow: [...verify, ...checks, ...GIT, ...allow] });
 }
 
 /** Agents that work side by side share what is left. */

@@ -20,14 +20,16 @@ export const codex: Adapter<Line> = {
   install: "npm install -g @openai/codex",
   login: "run codex login",
   reportsCost: false,
-  caveat: "it may run any command inside its own sandbox, which allows writes to the project and no network",
+  caveat: "it may run any command, within its own sandbox or ours",
   home: () => [`${process.env.CODEX_HOME ?? ".codex"}/`],
-  command({ model, access, args, gitDirs }) {
+  command({ model, access, args, gitDirs, sandbox }) {
     const unasked = ["-c", 'approval_policy="never"'];
+    // Its sandbox keeps .git read-only unless told otherwise, which would forbid commits.
+    const workspace = ["-s", "workspace-write", ...gitDirs.flatMap((dir) => ["--add-dir", dir])];
     const permissions = {
       read: ["-s", "read-only", ...unasked, "-c", "features.hooks=false", "-c", "notify=[]"],
-      // Its sandbox keeps .git read-only unless told otherwise, which would forbid commits.
-      edit: ["-s", "workspace-write", ...unasked, ...gitDirs.flatMap((dir) => ["--add-dir", dir])],
+      // Its own sandbox cannot start inside ours, which then does that job.
+      edit: [...(sandbox ? ["-s", "danger-full-access"] : workspace), ...unasked],
       all: ["--dangerously-bypass-approvals-and-sandbox"],
     }[access];
     // Otherwise it waits in silence for a network that is down, and no other agent can stand in.

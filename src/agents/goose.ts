@@ -18,7 +18,7 @@ interface Line {
 }
 
 export const goose: Adapter<Line> = {
-  install: "see https://block.github.io/goose",
+  install: "follow the install guide in goose's manual",
   login: "run goose configure",
   reportsCost: true,
   caveat: "it may run any command",

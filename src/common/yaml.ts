@@ -25,6 +25,9 @@ export function parseYaml(source: string): { document: Document.Parsed; value: u
   const parser = new Parser();
   const tokens: CST.Token[] = [];
   for (const lexeme of new Lexer().lex(text)) {
+    // Nobody writes these, and a key cannot safely be added after one.
+    if (lexeme === "?" && text[parser.offset] === "?" && /\s/.test(text[parser.offset + 1] ?? " "))
+      throw new SyntaxFault("a key begins with ?. Write it as key: value", parser.offset);
     tokens.push(...parser.next(lexeme));
     if (parser.stack.length > LIMITS.nesting) throw tooDeep(parser.offset);
   }

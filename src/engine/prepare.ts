@@ -1,8 +1,6 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { agentFrom, workersOf } from "../agents/roster.ts";
+import { workersOf } from "../agents/roster.ts";
 import { InputError } from "../common/errors.ts";
-import { checkSize, readIfThere, readJson } from "../common/files.ts";
+import { checkSize } from "../common/files.ts";
 import { LIMITS } from "../common/limits.ts";
 import { findRepo, type Repo } from "../git/repo.ts";
 import type { Plan } from "../plan/story.ts";
@@ -21,6 +19,7 @@ import { checkSettings } from "../rules/validate.ts";
 import { parseState, renderState } from "../state/format.ts";
 import { projectDefaults } from "../state/settings.ts";
 import { ralphPromptBeside, readPromptFile } from "./task.ts";
+import { agentWarnings, obviousCheck } from "./warnings.ts";
 
 export interface Request {
   dir: string;
@@ -105,41 +104,4 @@ export async function checkFeasible(settings: Settings, mode: Mode): Promise<voi
     );
   }
   if (settings.sandbox) await requireSandbox();
-}
-
-export function agentWarnings(settings: Settings, mode: Mode, sessionModel?: string): string[] {
-  const workers = mode === "runner" ? workersOf(settings) : [{ ...agentFrom("claude"), model: sessionModel }];
-  const warnings = workers.flatMap(({ name, adapter }) => {
-    const caveat = adapter ? adapter.caveat : "it runs with all your permissions";
-    return caveat && !settings.yolo
-      ? `${adapter ? name : "--agent-command"} cannot enforce the permission limits: ${caveat}.`
-      : [];
-  });
-  if (settings.max_tokens && !workers[0]?.adapter)
-    warnings.push("--agent-command reports no tokens, so --max-tokens counts only a reviewer's.");
-  if (!settings.reviewer) return warnings;
-  const { name, model, adapter } = agentFrom(settings.reviewer);
-  const same = (other?: string) =>
-    other === model || (!!model && !!other?.includes(model)) || (!model && (mode === "session" || name === "goose"));
-  if (workers.some((worker) => worker.name === name && same(worker.model))) {
-    warnings.push(
-      "The reviewer is the worker's own model, and shares its blind spots. For a second opinion name another: --reviewer AGENT:MODEL",
-    );
-  }
-  if (name === "amp") warnings.push("amp has no read-only mode. If it changes files, its verdict is void.");
-  if (settings.max_cost && !adapter?.reportsCost)
-    warnings.push(`${name} reports no cost, so --max-cost does not count its reviews.`);
-  return warnings;
-}
-
-function obviousCheck(dir: string): string | undefined {
-  const has = (name: string) => existsSync(join(dir, name));
-  const holds = (name: string, pattern: RegExp) => pattern.test(readIfThere(join(dir, name)) ?? "");
-  const script = readJson<{ scripts?: { test?: unknown } }>(join(dir, "package.json"))?.scripts?.test;
-  if (script && !String(script).includes("no test specified"))
-    return `${has("pnpm-lock.yaml") ? "pnpm" : has("yarn.lock") ? "yarn" : "npm"} test`;
-  if (has("Cargo.toml")) return "cargo test";
-  if (has("go.mod")) return "go test ./...";
-  if (has("pytest.ini") || has("conftest.py") || holds("pyproject.toml", /pytest/)) return "pytest";
-  return holds("Makefile", /^test:/m) ? "make test" : undefined;
 }

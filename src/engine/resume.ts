@@ -6,6 +6,7 @@ import { regrant } from "../rules/budget.ts";
 import { compareSettings } from "../rules/edits.ts";
 import type { Driver } from "../rules/events.ts";
 import { type Flags, POWER_KEYS, pick, SETTING_KEYS, type Settings } from "../rules/options.ts";
+import { freeFileName, pointSessionAt } from "../state/create.ts";
 import { excludeFromGit } from "../state/exclude.ts";
 import { copyPath, keepCopy, ownState } from "../state/file.ts";
 import { editState, parseState, type State } from "../state/format.ts";
@@ -13,9 +14,10 @@ import type { Loop } from "../state/loop.ts";
 import { MAIN_FILE } from "../state/places.ts";
 import { isDriven, unrecordedEnding } from "../state/runs.ts";
 import { putFlagsBack, sweepLeftovers } from "./end.ts";
-import { agentWarnings, checkFeasible } from "./prepare.ts";
-import { freeFileName, pointSessionAt, requireRoom } from "./start.ts";
+import { checkFeasible } from "./prepare.ts";
+import { requireRoom } from "./start.ts";
 import { editedSettings, loosenedBy } from "./steering.ts";
+import { agentWarnings } from "./warnings.ts";
 
 /** Takes a run over, with its counters and spend. `warmUp` comes next. A person may accept a loosened gate; an agent may not. */
 export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "person" | "agent" | "edit"): Promise<void> {
@@ -80,9 +82,7 @@ function requireResumable(loop: Loop, driver: Driver): void {
 function stateOf(loop: Loop): State {
   const found = ownState(loop);
   if (found && !found.state) throw new InputError(`${found.problem} (The last good version is ${copyPath(loop)}.)`);
-  const copy = readIfThere(copyPath(loop));
-  if (!found && !copy) throw new InputError(`Run ${loop.run.id} stopped before it had begun. Start it again.`);
-  return found?.state ?? parseState(copy ?? "", copyPath(loop));
+  return found?.state ?? parseState(readIfThere(copyPath(loop)) ?? "", copyPath(loop));
 }
 
 function settingsFor(loop: Loop, state: State, given: Settings): Settings {

@@ -1,18 +1,15 @@
-import { existsSync, mkdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { InputError } from "../common/errors.ts";
-import { pathFrom, remove, writeAtomic } from "../common/files.ts";
+import { remove } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
 import { isTracked } from "../git/git.ts";
-import { findRepo } from "../git/repo.ts";
-import { type Driver, JOURNAL_VERSION } from "../rules/events.ts";
+import type { Driver } from "../rules/events.ts";
 import { omit, POWER_KEYS, type Settings } from "../rules/options.ts";
+import { createRun, freeFileName } from "../state/create.ts";
 import { excludeFromGit } from "../state/exclude.ts";
-import { keepCopy, saveState } from "../state/file.ts";
-import { renderState, type State } from "../state/format.ts";
-import { Journal } from "../state/journal.ts";
+import { editState, renderState, type State } from "../state/format.ts";
 import { withLock } from "../state/lock.ts";
-import { Loop } from "../state/loop.ts";
+import type { Loop } from "../state/loop.ts";
 import { MAIN_FILE, sessionPointer, storeOf } from "../state/places.ts";
 import { isDriven, runsAround, sameTree, standing } from "../state/runs.ts";
 import { settle } from "./end.ts";
@@ -33,24 +30,17 @@ export async function start({ dir, repo, prompt, settings, plan, notices }: Prep
   const loop = await withLock(storeOf(dir), () => {
     const neighbours = requireRoom(dir, settings);
     if (neighbours.length) said.push(`Another loop (${neighbours.join(", ")}) is working on the same files.`);
-    const created = createRun(dir, driver, settings, plan?.description || plan?.project || prompt, (id) =>
-      freeFileName(dir, id, tracked),
-    );
-    const { id, startedAt } = created.run;
-    const text = renderState(
-      {
-        active: true,
-        iteration: 1,
-        session_id: driver.session,
-        started_at: `${startedAt.slice(0, 19)}Z`,
-        run_id: id,
-        ...settings,
-      },
-      prompt,
-    );
-    keepCopy(created, text);
-    writeAtomic(created.statePath, text);
-    return created;
+    const fields = {
+      active: true,
+      iteration: 1,
+      session_id: driver.session,
+      started_at: `${new Date().toISOString().slice(0, 19)}Z`,
+    };
+    const state = (id: string) => ({
+      file: freeFileName(dir, id, tracked),
+      text: renderState({ ...fields, run_id: id, ...settings }, prompt),
+    });
+    return createRun({ dir, driver, settings, about: plan?.description || plan?.project || prompt, state });
   });
   for (const notice of said) loop.notice(notice);
   await prune(others);
@@ -69,14 +59,18 @@ export async function adopt(
   return withLock(storeOf(dir), () => {
     if (runsAround(dir).some((other) => other.statePath === path && isDriven(other)))
       throw new InputError("Another command has just taken that loop. See: ralph status");
-    const loop = createRun(dir, driver, omit(state.settings, POWER_KEYS), state.prompt, () => basename(path));
-    created?.(loop);
     const powers = POWER_KEYS.filter((key) => state.settings[key] !== undefined);
-    const { iteration = 1, completion_promise } = state.fields;
-    saveState(loop, state, {
-      ...Object.fromEntries(powers.map((key) => [key, undefined])),
-      ...(completion_promise && { completion_promise }),
+    const { iteration = 1 } = state.fields;
+    const edits = { ...Object.fromEntries(powers.map((key) => [key, undefined])), session_id: driver.session };
+    const ours = (id: string) => ({ file: basename(path), text: editState(state, { ...edits, run_id: id }) });
+    const loop = createRun({
+      dir,
+      driver,
+      settings: omit(state.settings, POWER_KEYS),
+      about: state.prompt,
+      state: ours,
     });
+    created?.(loop);
     if (powers.length)
       loop.notice(
         `Left out, since only a flag can set them: ${powers.map((key) => `${key}: ${oneLine(JSON.stringify(state.settings[key]))}`).join(", ")}`,
@@ -109,44 +103,4 @@ export function requireRoom(dir: string, settings: Settings, except?: string): s
   throw new InputError(
     `A plan needs the work tree to itself, and loop ${clash.run.id} is running here. Wait for it, or type: ralph cancel --run ${clash.run.id}`,
   );
-}
-
-export function freeFileName(dir: string, id: string, mainIsTracked: boolean): string {
-  return mainIsTracked || existsSync(join(dir, ".claude", MAIN_FILE)) ? `ralph-loop.${id}.local.md` : MAIN_FILE;
-}
-
-export function pointSessionAt({ run, store }: Loop): void {
-  if (run.mode === "session") writeAtomic(sessionPointer(store, run.session), run.id, { durable: false });
-}
-
-function createRun(
-  dir: string,
-  driver: Driver,
-  settings: Settings,
-  about: string,
-  fileFor: (id: string) => string,
-): Loop {
-  const runs = join(storeOf(dir), "runs");
-  let id = "";
-  // Letters and digits by turns, and none that look alike.
-  while (!/^([a-hjkmnp-z][2-9]){2}$/.test(id) || existsSync(join(runs, id)))
-    id = Math.random().toString(36).slice(2, 6);
-  const folder = join(runs, id);
-  mkdirSync(folder, { recursive: true });
-  const journal = new Journal(folder);
-  const task = oneLine(about) || (settings.prd ?? settings.prompt_file ?? "");
-  journal.append({
-    type: "started",
-    version: JOURNAL_VERSION,
-    id,
-    ...driver,
-    dir: pathFrom(folder, dir),
-    git: !!findRepo(dir),
-    file: fileFor(id),
-    task,
-    settings,
-  });
-  const loop = new Loop(journal);
-  pointSessionAt(loop);
-  return loop;
 }

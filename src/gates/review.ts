@@ -4,6 +4,7 @@ import { writeAtomic } from "../common/files.ts";
 import { KB, MB } from "../common/limits.ts";
 import { clip, fenced, oneLine, plain } from "../common/text.ts";
 import { patches } from "../git/diff.ts";
+import { limitReached } from "../rules/budget.ts";
 import { type Gate, Halt } from "../rules/events.ts";
 import { findTags } from "../rules/tags.ts";
 import { changedBetween, keepTree, look } from "../state/checkpoints.ts";
@@ -38,6 +39,8 @@ export async function review(loop: Loop, reviewer: string, submission: Submissio
     );
     const verdict = ["REVISE", "SHIP"].find((word) => verdicts.includes(word));
     trouble = turn.error ? ` (${oneLine(turn.error)})` : "";
+    const spent = !verdict && limitReached(loop.run, loop.lane, Date.now());
+    if (spent && spent.status === "budget") throw new Halt(spent);
     if (!verdict) continue;
     const words = plain(turn.reply.replace(/<verdict>\s*\w+\s*<\/verdict>/g, "")).trim();
     const log = logPath(loop, "review");

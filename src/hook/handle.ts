@@ -1,10 +1,12 @@
 import { realpathSync } from "node:fs";
 import { InputError, messageOf } from "../common/errors.ts";
 import { plain } from "../common/text.ts";
-import { onFailure, onPermission, onPrompt, onQuestion, onSessionEnd, onSessionStart } from "./lifecycle.ts";
+import { onFailure } from "./failure.ts";
+import { onPrompt, onSessionEnd, onSessionStart } from "./lifecycle.ts";
 import type { Answer, Payload } from "./protocol.ts";
 import type { Call } from "./session.ts";
 import { onStop } from "./stop.ts";
+import { onPermission, onQuestion } from "./unattended.ts";
 
 const EVENTS: Record<string, (call: Call) => Promise<Answer>> = {
   Stop: onStop,

@@ -8,7 +8,7 @@ import { DEFAULT_COMMIT } from "../rules/options.ts";
 import type { Loop } from "../state/loop.ts";
 import { repoOf } from "./branch.ts";
 
-export function commitMessage(template: string | undefined, { id, title }: StoryRef): string {
+function commitMessage(template: string | undefined, { id, title }: StoryRef): string {
   return (template ?? DEFAULT_COMMIT).replace(/[[{](?:story )?(id|title)[\]}]/gi, (_all, name: string) =>
     oneLine(/id/i.test(name) ? id : title, 120),
   );

@@ -53,7 +53,7 @@ export async function preflight(dir: string, repo: Repo | undefined, settings: S
   );
 }
 
-export function requireReady({ stories }: Plan, id: string): void {
+function requireReady({ stories }: Plan, id: string): void {
   const story = stories.find((each) => each.id === id);
   if (!story) throw new InputError(`The plan has no story ${oneLine(id)}. See its ids with: ralph plan`);
   const open = story.dependsOn.filter((other) => !stories.find((each) => each.id === other)?.passes);

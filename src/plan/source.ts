@@ -73,7 +73,11 @@ export function yamlSource(source: string): Source {
     json: false,
     span(path) {
       const node = document.getIn(path, true);
-      return isNode(node) && node.range ? { start: node.range[0], end: node.range[1] } : undefined;
+      const [start, end] = (isNode(node) && node.range) || [];
+      if (start === undefined || end === undefined) return undefined;
+      // An empty value goes straight after its colon, clear of any comment.
+      const colon = start === end ? text.lastIndexOf(":", start - 1) + 1 : 0;
+      return colon ? { start: colon, end: colon } : { start, end };
     },
     slot(path, key) {
       const node = document.getIn(path, true);

@@ -87,7 +87,7 @@ function flagOf(
   const span = key === undefined ? undefined : source.span([...path, key]);
   const slot = key === undefined ? source.slot(path, style.key) : undefined;
   const place = span
-    ? { ...span, prefix: text[span.start - 1] === ":" && !source.json ? " " : "" }
+    ? { ...span, prefix: span.start === span.end ? " " : "" }
     : slot && { start: slot.at, end: slot.at, prefix: slot.prefix };
   if (!place) return undefined;
   const raw = text.slice(place.start, place.end);

@@ -21,7 +21,7 @@ export function laneName(id: string): string {
   return slug(id) === id ? `story-${id}` : `story-${slug(id)}-${digest(id)}`;
 }
 
-export function worktreePath(main: Loop, id: string): string {
+function worktreePath(main: Loop, id: string): string {
   return join(repoOf(main).top, WORKTREES, main.run.id, laneName(id));
 }
 

@@ -34,7 +34,7 @@ export function limitReached(run: Run, lane: Lane, now: number): Ending | undefi
   const counted = { ...run, iteration: nextIteration(run, lane) - 1 };
   // Sums of cents are inexact.
   const limit = NAMES.find((name) => left(counted, name, now) <= 1e-9);
-  if (!limit) return undefined;
+  if (!limit) return unpriced(run, lane);
   if (limit === "max_iterations") {
     return { status: "max-iterations", limit, reason: `reached the cap of ${LIMITS[limit](capOf(run))}` };
   }
@@ -67,6 +67,15 @@ export function regrant(run: Run, settings: Settings, given: Settings): Settings
     else granted[limit] = Number(renewed.toFixed(6));
   }
   return granted;
+}
+
+/** An agent that can report cost may still know no price for a model. */
+function unpriced({ settings, tokens, cost }: Run, { open, reply }: Lane): Ending | undefined {
+  if (!settings.max_cost || !tokens || cost !== undefined || open || !reply || reply.error) return undefined;
+  return {
+    status: "paused",
+    reason: "--max-cost cannot hold, since the agent reported no cost. Resume with --max-cost 0 and another limit",
+  };
 }
 
 function amountOf(settings: Settings, limit: Limit): number {

@@ -49,7 +49,7 @@ export async function confine(loop: Loop, command: Command | ShellLine, home: st
 }
 
 /** The prefix is the user's shell text; our own words are quoted after it. */
-export function wrapCommand(wrap: string, command: Command | ShellLine): Command | ShellLine {
+function wrapCommand(wrap: string, command: Command | ShellLine): Command | ShellLine {
   const { env = {}, ...inner } = asCommand(command);
   const variables = Object.entries(env).map(([name, value]) => quote(`${name}=${value}`));
   const line = [wrap, ...(variables.length ? ["env", ...variables] : []), showCommand(inner)].join(" ");

@@ -8,6 +8,9 @@ import type { Loop } from "./loop.ts";
 /** A state file as found: read, or with the reason why not. */
 export type Found = { text: string } & ({ state: State; problem?: undefined } | { state?: undefined; problem: string });
 
+/** The state as of the last boundary, out of reach of git clean. */
+export const COPY = "state.md";
+
 let latest: { path: string; found: Found } | undefined;
 
 export function findState(path: string): Found | undefined {
@@ -56,7 +59,6 @@ export function keepCopy(loop: Loop, text: string): void {
   if (readIfThere(path) !== text) writeAtomic(path, text);
 }
 
-/** The state as of the last boundary, out of reach of git clean. */
 export function copyPath(loop: Loop): string {
-  return loop.main.path("state.md");
+  return loop.main.path(COPY);
 }

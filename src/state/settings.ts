@@ -45,7 +45,7 @@ export function readKeys(
     const keys: Keys = { values: {}, places: new Map() };
     if (!text.replace(/#.*|^---/gm, "").trim()) return keys;
     // Keys are edited and added line by line.
-    if (!isMap(document.contents) || document.contents.flow || /^(\.\.\.|\?\s)/m.test(text)) {
+    if (!isMap(document.contents) || document.contents.flow || document.contents.anchor || /^\.\.\./m.test(text)) {
       throw new SyntaxFault("expected lines like max_iterations: 20", text.search(/\S/));
     }
     for (const pair of document.contents.items) readPair(pair, value as Record<string, unknown>, table, strict, keys);
@@ -81,6 +81,9 @@ function readPair(
     if (meant) throw new SyntaxFault(`not a setting. Write ${meant}`, start);
     if (strict) throw new SyntaxFault("not a setting. Remove it; ralph --help lists the options", start);
     return;
+  }
+  if (pair.key.anchor || (!strict && isNode(pair.value) && "anchor" in pair.value && pair.value.anchor)) {
+    throw new SyntaxFault("has an anchor, which our edits would break. Remove the &name", start);
   }
   if (keys.places.has(key)) throw new SyntaxFault("given twice. Keep one of them", start);
   keys.places.set(key, { start, end: (isNode(pair.value) && pair.value.range?.[1]) || keyEnd + 1 });

@@ -51,3 +51,14 @@ test("a missing reviewer is found before any work", async () => {
   });
   expect(project.prompts).toEqual([]);
 });
+
+test("a review that the budget cuts short ends as budget; a cost that is not reported pauses", async () => {
+  const project = new Project();
+  fakeAgent(project, "claude", says("Worked"), says("Let me see", { total_cost_usd: 2 }));
+  expect((await project.ralph("run", "Go", "--reviewer", "claude", "--max-cost", "1")).code).toBe(5);
+  fakeAgent(project, "claude", says("Worked"));
+  expect(await project.ralph("run", "Go", "--max-cost", "1")).toMatchObject({
+    code: 7,
+    stdout: expect.stringContaining("reported no cost"),
+  });
+});

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { needs } from "../support/needs.ts";
-import { CLAIM, DONE, Project } from "../support/project.ts";
+import { alive, CLAIM, DONE, Project } from "../support/project.ts";
 import { install } from "./install.ts";
 
 const WORK = "echo made > made.txt";
@@ -58,6 +58,16 @@ describe.each(["codex", "gemini", "opencode", "goose"])("%s", (name) => {
     expect([code, (await project.status()).iteration]).toEqual([0, 1]);
   });
 
+  test("leaves no detached process behind", async () => {
+    const project = new Project();
+    await install(project, name, [
+      { bash: "setsid sh -c 'echo $$ > pid; exec sleep 100' >/dev/null 2>&1 & sleep 1" },
+      DONE,
+    ]);
+    expect((await project.ralph("run", "Work", "--agent", name, "--yolo")).code).toBe(0);
+    expect(alive(project.read("pid"))).toBe(false);
+  });
+
   needs("bwrap")("works under --yolo, inside the sandbox", async () => {
     const project = new Project();
     await install(project, name, [{ bash: `${WORK}; touch ${project.aside}/outside` }, DONE]);
@@ -109,6 +119,13 @@ test("goose's own variables choose the worker, the reviewer and the cap, and are
     "gpt-4o",
     "gpt-4o-mini",
   ]);
+});
+
+needs("bwrap")("codex works inside the sandbox with its default permissions", async () => {
+  const project = new Project();
+  await install(project, "codex", [{ bash: `${WORK} && git add -A && git commit -m Made` }, DONE]);
+  expect((await project.ralph("run", "Work", "--agent", "codex", "--sandbox")).code).toBe(0);
+  expect(project.sh("git log -1 --format=%s")).toBe("Made");
 });
 
 const RAN = (project) => `echo ran >> ${project.aside}/hook`;

@@ -28,8 +28,8 @@ test.each([
   ],
   [
     "yaml",
-    "stories:\n- id: 1.10 # c\n  passes: no # d\n- id: 2\n  passes:\n",
-    "stories:\n- id: 1.10 # c\n  passes: yes # d\n- id: 2\n  passes: true\n",
+    "stories:\n- id: 1.10 # c\n  passes: no # d\n- id: 2\n  passes: # e\n",
+    "stories:\n- id: 1.10 # c\n  passes: yes # d\n- id: 2\n  passes: true # e\n",
   ],
   [
     "yaml",
