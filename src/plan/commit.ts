@@ -1,7 +1,7 @@
 import { pathFrom, readJson } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
 import { commandGate } from "../gates/verify.ts";
-import { git, nulSeparated } from "../git/git.ts";
+import { git, gitList, nulSeparated } from "../git/git.ts";
 import { anyPushed, headOf } from "../git/history.ts";
 import type { Gate, StoryRef } from "../rules/events.ts";
 import { DEFAULT_COMMIT } from "../rules/options.ts";
@@ -27,7 +27,12 @@ export async function commitStory(loop: Loop, story: StoryRef, since: string, { 
   };
   const added = await job(["add", "--all"]);
   if (!added.ok) return added;
-  const generated = await generatedFiles(loop);
+  const made = await generatedFiles(loop);
+  // Only new ones: a tracked file that a --junit glob happens to match is the story's.
+  const isNew = made.length
+    ? await gitList(repo, ["diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", "HEAD"])
+    : [];
+  const generated = isNew.filter((path) => made.includes(path));
   if (generated.length) {
     await git(repo, ["--literal-pathspecs", "reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul"], {
       input: nulSeparated(generated),

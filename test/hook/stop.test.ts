@@ -258,3 +258,17 @@ test("a hook whose loop was taken over during its check lets go", async () => {
   expect((await stopping).sent).toBeUndefined();
   expect((await other.stop("Two")).sent).toContain("iteration 2 of");
 });
+
+test("in a session, a blocked story is set aside and the next is handed over", async () => {
+  const project = new Project({ "plan.yaml": "- id: A\n  status: todo\n- id: B\n  status: todo\n" });
+  const session = new Session(project);
+  await session.command("ralph-loop", "--prd plan.yaml");
+  project.write("half-done", "");
+  expect((await session.stop("<promise>BLOCKED</promise>")).sent).toContain("Your story: B");
+  project.edit("plan.yaml", /todo/g, "completed");
+  expect((await session.stop("Marked")).shown).toMatch(/blocked: 1 story set aside[\s\S]*ralph-blocked\/A-/);
+  expect([project.has("half-done"), project.read("plan.yaml")]).toEqual([
+    false,
+    "- id: A\n  status: todo\n- id: B\n  status: completed\n",
+  ]);
+});

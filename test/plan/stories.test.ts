@@ -233,3 +233,16 @@ test("the prompt carries the patterns and the latest entries, however long the f
   expect(project.prompts[0]).toMatch(/AGENTS.md[\s\S]*Use the helper[\s\S]*OLD-49999/);
   expect(project.prompts[0].length).toBeLessThan(7000);
 });
+
+test("a new report stays out of the commit, but a tracked file that its glob matches does not", async () => {
+  const project = new Project({ "prd.json": plan(story("A")), "pom.xml": "<old/>" });
+  await run(
+    project,
+    [`echo '<new/>' > pom.xml; ${CLAIM}`],
+    "--verify",
+    "echo '<testsuite/>' > report.xml",
+    "--junit",
+    "*.xml",
+  );
+  expect(project.sh("git show HEAD:pom.xml; git status --porcelain")).toBe("<new/>\n?? report.xml");
+});

@@ -92,3 +92,33 @@ test("a failing --setup ends the run, and says why", async () => {
     stdout: expect.stringContaining("no registry"),
   });
 });
+
+test.each([
+  ["untracked", "", "1"],
+  ["untracked", "", "2"],
+  ["ignored", "prd.json\nprogress.txt\n", "1"],
+  ["ignored", "prd.json\nprogress.txt\n", "2"],
+])("a plan that is %s, with a report that git does not ignore (%j, --parallel %s)", async (_how, ignored, parallel) => {
+  const report = `{ echo '<testsuite>'; for t in *.t; do echo "<testcase classname='c' name='$t'/>"; done; echo '</testsuite>'; } > junit.xml`;
+  const project = new Project({ ".gitignore": ignored, "old.t": "" });
+  project.write("prd.json", plan(story("A"), story("B"), story("C", { dependsOn: ["A"] }), story("D")));
+  const step = `touch $STORY.t; test $STORY != C || rm -f A.t; sed -i s/false/true/ prd.json`;
+  const { code, stdout } = await start(
+    project,
+    step,
+    "--parallel",
+    parallel,
+    "--verify",
+    report,
+    "--junit",
+    "junit.xml",
+  ).done;
+  expect([code, stdout.includes("c > A.t is missing")], stdout).toEqual([3, true]);
+  expect(project.sh("git ls-files '*.t' '*.xml'")).toBe("A.t\nB.t\nD.t\nold.t");
+  expect(JSON.parse(project.read("prd.json")).userStories.map((each) => each.passes)).toEqual([
+    true,
+    true,
+    false,
+    true,
+  ]);
+});
