@@ -10,6 +10,7 @@ import { left } from "../rules/budget.ts";
 import type { Turn } from "../rules/decide.ts";
 import { classify, type Failure } from "../rules/failures.ts";
 import { DEFAULTS, type Settings } from "../rules/options.ts";
+import { unfinished } from "../rules/run.ts";
 import { temporaryFolder } from "../state/confine.ts";
 import { logPath, runJob } from "../state/job.ts";
 import type { Loop } from "../state/loop.ts";
@@ -110,7 +111,7 @@ export function commandOf(
 
 /** Agents that work side by side share what is left. */
 function budgetOf({ run }: Loop): number | undefined {
-  const dollars = left(run, "max_cost", 0) / Math.max(1, Object.values(run.lanes).filter((lane) => lane.open).length);
+  const dollars = left(run, "max_cost", 0) / Math.max(1, unfinished(run));
   return Number.isFinite(dollars) ? Math.max(0.0001, Number(dollars.toFixed(4))) : undefined;
 }
 

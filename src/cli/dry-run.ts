@@ -1,10 +1,11 @@
-import { dirname, join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { commandOf } from "../agents/call.ts";
 import { agentFrom, workersOf } from "../agents/roster.ts";
 import { pathFrom } from "../common/files.ts";
 import type { Prepared } from "../engine/prepare.ts";
 import { composeTask, readPromptFile } from "../engine/task.ts";
 import { assignment } from "../plan/assignment.ts";
+import { progressBeside } from "../plan/progress.ts";
 import { readyStories } from "../plan/story.ts";
 import { type Command, quote, type ShellLine, showCommand } from "../process/shell.ts";
 import { JOURNAL_VERSION } from "../rules/events.ts";
@@ -32,7 +33,7 @@ export function dryRun({ dir, repo, prompt, settings, plan, notices }: Prepared)
   const stories = plan?.stories.filter(({ id }) => id === (settings.story ?? id)) ?? [];
   if (plan) run = apply(run, { type: "plan", at, branch: plan.branchName, base: "", stories, fresh: true });
   const story = plan && readyStories(plan).find((each) => stories.includes(each));
-  const memory = join(dirname(resolve(dir, settings.prd ?? "")), "progress.txt");
+  const memory = progressBeside(resolve(dir, settings.prd ?? ""));
   const handed =
     story && assignment(plan, story, { plan: settings.prd ?? "", progress: pathFrom(dir, memory), memory });
   const task = composeTask(settings.prompt_file ? readPromptFile(dir, settings.prompt_file) : "", prompt);

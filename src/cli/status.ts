@@ -3,7 +3,7 @@ import { plain } from "../common/text.ts";
 import { showClock } from "../common/units.ts";
 import type { Event } from "../rules/events.ts";
 import { isDriven, runsAround } from "../state/runs.ts";
-import { describe } from "../views/events.ts";
+import { describe, laneLabel } from "../views/events.ts";
 import { paint } from "../views/live.ts";
 import { statusJson, statusLine, statusOf } from "../views/status.ts";
 import { type Action, requireRun } from "./command.ts";
@@ -29,7 +29,7 @@ export const log: Action = async (invocation) => {
   const loop = requireRun(invocation);
   const show = (event: Event) => {
     if (invocation.flags.json) return printJson(event);
-    const label = `${showClock(event.at)} ${event.lane ? `[${event.lane.replace(/^story-/, "")}] ` : ""}`;
+    const label = `${showClock(event.at)} ${laneLabel(event.lane)}`;
     for (const line of describe(event).flatMap((text) => text.split("\n")))
       screen.write(`${plain(label)}${paint(line, screen.fancy)}\n`);
   };

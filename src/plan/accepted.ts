@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
-import { dirname, extname, join, resolve } from "node:path";
+import { extname, resolve } from "node:path";
 import { InputError } from "../common/errors.ts";
 import { stampOf, writeAtomic } from "../common/files.ts";
 import { firstFew, oneLine } from "../common/text.ts";
 import type { Loop } from "../state/loop.ts";
 import { readPlan, writePlan } from "./file.ts";
+import { progressBeside } from "./progress.ts";
 import { type Plan, type Story, withFlags } from "./story.ts";
 
 export interface Audit {
@@ -23,7 +24,7 @@ export function planPath({ main, settings }: Loop): string {
 }
 
 export function progressPath(loop: Loop): string {
-  return join(dirname(planPath(loop)), "progress.txt");
+  return progressBeside(planPath(loop));
 }
 
 export function acceptedPath(loop: Loop): string {

@@ -32,8 +32,8 @@ export function readPlan(path: string, likely?: () => Plan): Plan {
     throw new InputError(
       `There is no plan at ${path}. Check the path, or make one with /ralph-prd or ralph plan --from FILE.`,
     );
-  const held = (plan?: Plan) => plan?.text === file.text;
-  return recent.find(held) ?? [likely?.()].find(held) ?? remember(parsePlan(file.text, path));
+  const known = recent.find((plan) => plan.text === file.text) ?? likely?.();
+  return known?.text === file.text ? known : remember(parsePlan(file.text, path));
 }
 
 /** For the start of work. Later, a checklist may be emptied. */

@@ -8,6 +8,7 @@ import type { Repo } from "../git/repo.ts";
 import type { Mode } from "../rules/events.ts";
 import type { Settings } from "../rules/options.ts";
 import { readFullPlan } from "./file.ts";
+import { progressBeside } from "./progress.ts";
 import type { Plan } from "./story.ts";
 
 /** Refuses a plan that cannot start, before anything is changed. */
@@ -41,7 +42,8 @@ export async function preflight(dir: string, repo: Repo | undefined, settings: S
   const own = [
     path,
     ...reports,
-    ...["progress.txt", ".last-branch", "archive"].map((name) => join(dirname(path), name)),
+    progressBeside(path),
+    ...[".last-branch", "archive"].map((name) => join(dirname(path), name)),
   ];
   const foreign = (await dirtyPaths(repo)).filter(
     (dirty) => !/(^|\/)tasks\/prd-[^/]*\.md$/.test(dirty) && !own.some((each) => isInside(each, join(repo.top, dirty))),

@@ -1,4 +1,5 @@
 import { appendFileSync, existsSync, truncateSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { decode } from "../common/encoding.ts";
 import { readSlice, readText, sizeOf, writeAtomic } from "../common/files.ts";
 import { KB, LIMITS } from "../common/limits.ts";
@@ -10,6 +11,10 @@ const SHOWN = 4000;
 const PATTERNS = /^#{1,4} *Codebase Patterns.*\n((?:(?!#{1,2} |---).*\n?){0,2000})/im;
 
 export const NEW_PROGRESS = "# Ralph progress log\n\n## Codebase Patterns\n\n---\n";
+
+export function progressBeside(plan: string): string {
+  return join(dirname(plan), "progress.txt");
+}
 
 /** The Codebase Patterns section and the latest entries, at a cost that does not grow with the file. */
 export function memoryIn(path: string): { patterns: string; latest: string } {

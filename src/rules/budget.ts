@@ -3,7 +3,7 @@ import { plural } from "../common/text.ts";
 import { milliseconds, showCost, showCount, showDuration } from "../common/units.ts";
 import type { Ending, Limit } from "./events.ts";
 import { DEFAULTS, flagOf, type Settings } from "./options.ts";
-import { elapsedAt, type Lane, type Run } from "./run.ts";
+import { elapsedAt, type Lane, type Run, unfinished } from "./run.ts";
 
 const LIMITS: Record<Limit, (amount: number) => string> = {
   max_iterations: (count) => plural(count, "iteration"),
@@ -47,8 +47,7 @@ export function limitReached(run: Run, lane: Lane, now: number): Ending | undefi
 
 /** Limits given to resume are totals. Any other limit that is spent gets its allowance again. */
 export function regrant(run: Run, settings: Settings, given: Settings): Settings {
-  const unfinished = Object.values(run.lanes).filter((lane) => lane.open).length;
-  const counted = { ...run, iteration: run.iteration - unfinished };
+  const counted = { ...run, iteration: run.iteration - unfinished(run) };
   const granted: Settings = {};
   for (const limit of NAMES) {
     const total = amountOf(settings, limit);

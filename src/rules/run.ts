@@ -75,6 +75,11 @@ export function laneOf(run: Run, name: string): Lane {
   return run.lanes[name] ?? NEW_LANE;
 }
 
+/** Iterations that have begun and not ended. */
+export function unfinished(run: Run): number {
+  return Object.values(run.lanes).filter((lane) => lane.open).length;
+}
+
 export function firstRun({ type, version, lane, ...started }: EventOf<"started">): Run {
   const counters = { elapsed: 0, iteration: 0, tokens: 0, lanes: {}, notes: [], slow: [], gates: [], host: {} };
   return { ...started, ...counters, status: "running", reason: "", allowance: started.settings, startedAt: started.at };
@@ -192,7 +197,7 @@ function planAfter(run: Run, event: Event): PlanProgress | undefined {
     const counts = { branch: event.branch, base: event.base, total, passed };
     const open = total - passed;
     if (event.fresh || !plan) {
-      const spent = run.iteration - Object.values(run.lanes).filter((lane) => lane.open).length;
+      const spent = run.iteration - unfinished(run);
       return { ...counts, spent, granted: Math.max(1, open), skipped: [], streak: 0 };
     }
     return { ...plan, ...counts, granted: plan.granted + Math.max(0, open - (plan.total - plan.passed)) };

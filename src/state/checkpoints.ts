@@ -65,7 +65,8 @@ async function checkpoint(loop: Loop, repo: Repo, iteration?: number): Promise<S
     saveLeftOut(loop, String(iteration), state);
     loop.record({ type: "checkpoint", iteration, tree, from: loop.lane.before.tree, skipped });
   }
-  return snapshotOf(repo, state);
+  // keepTree has just made it.
+  return loop.seen ?? {};
 }
 
 function snapshotOf(repo: Repo, { tree, head, skipped }: TreeState): Snapshot {

@@ -7,6 +7,11 @@ export function describe(event: Event): string[] {
   return wordsFor(event).map(plain);
 }
 
+/** What goes before the lines of a story that runs in a worktree. */
+export function laneLabel(lane = ""): string {
+  return lane && `[${lane.replace(/^story-/, "")}] `;
+}
+
 export function gateLine({ ok, name, summary, ms = 0 }: Gate): string {
   return `${ok ? "✓" : "✗"} ${oneLine(name, 100)}: ${oneLine(summary, 300)}${ms >= 1000 ? ` (${showDuration(ms)})` : ""}`;
 }

@@ -4,7 +4,7 @@ import { oneLine, plain } from "../common/text.ts";
 import { showClock } from "../common/units.ts";
 import type { Event } from "../rules/events.ts";
 import type { Activity, Loop } from "../state/loop.ts";
-import { describe } from "./events.ts";
+import { describe, laneLabel } from "./events.ts";
 import { figures } from "./summary.ts";
 
 export interface Screen {
@@ -77,7 +77,7 @@ export class LiveView {
 
   private print(lines: string[], lane = ""): void {
     const { screen, loop } = this;
-    const label = lane && `[${lane.replace(/^story-/, "")}] `;
+    const label = laneLabel(lane);
     const text = lines.map((line) => `${label}${paint(line, screen.fancy)}\n`).join("");
     if (!screen.fancy) return void (text && screen.write(text));
     const { until } = loop.run.waiting ?? {};

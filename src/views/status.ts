@@ -2,10 +2,9 @@ import { basename } from "node:path";
 import { oneLine } from "../common/text.ts";
 import { capOf } from "../rules/budget.ts";
 import { keepsStateFile, type Mode } from "../rules/events.ts";
-import { elapsedAt } from "../rules/run.ts";
 import type { Loop } from "../state/loop.ts";
-import { chooseRun, isDriven, runsAround, type Stray, sameTree, standing, straysIn } from "../state/runs.ts";
-import { figures, summary } from "./summary.ts";
+import { chooseRun, runsAround, type Stray, sameTree, standing, straysIn } from "../state/runs.ts";
+import { figures, summary, timeSpent } from "./summary.ts";
 
 const RECENT_MS = 12 * 3_600_000;
 const STRAY = "no run here owns this state file";
@@ -70,7 +69,7 @@ function runJson(loop: Loop): object {
     dir: loop.dir,
     state_file: loop.statePath,
     started_at: run.startedAt,
-    elapsed_ms: isDriven(loop) ? elapsedAt(run, Date.now()) : run.elapsed,
+    elapsed_ms: timeSpent(loop),
     tokens: run.tokens,
     cost: run.cost ?? null,
     gates: run.gates,

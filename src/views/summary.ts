@@ -35,10 +35,15 @@ export function figures(loop: Loop): string[] {
   return [
     `iteration ${run.iteration}${cap ? ` of ${cap}` : ""}`,
     run.plan && `${run.plan.passed} of ${plural(run.plan.total, "story", "stories")}`,
-    showDuration(isDriven(loop) ? elapsedAt(run, Date.now()) : run.elapsed),
+    showDuration(timeSpent(loop)),
     run.settings.agent_command && !run.tokens ? "tokens unknown" : `${showCount(run.tokens)} tokens`,
     run.cost !== undefined && showCost(run.cost),
   ].filter((figure) => typeof figure === "string");
+}
+
+/** The clock runs only while a driver is alive. */
+export function timeSpent(loop: Loop): number {
+  return isDriven(loop) ? elapsedAt(loop.run, Date.now()) : loop.run.elapsed;
 }
 
 export function filesChanged({ changes }: Run): string {

@@ -48,12 +48,7 @@ function storyTable(stories: StoryRow[]): Html {
 
 function stepEntry(step: Step, open: boolean): Html {
   const { iteration, story, words, error, gates, notes, diff } = step;
-  const failed = gates.find((gate) => !gate.ok);
-  const trouble = step.setAside
-    ? "set aside"
-    : error
-      ? "did not finish"
-      : failed && (step.claimed ? "claim refused" : `${oneLine(failed.name, 40)} failing`);
+  const trouble = troubleOf(step);
   const result = trouble
     ? html`<span class="bad">✗ ${trouble}</span>`
     : gates.length > 0 && html`<span class="good">✓ gates pass</span>`;
@@ -67,6 +62,13 @@ function stepEntry(step: Step, open: boolean): Html {
 ${!!error && html`<p class="bad">${error}</p>`}${!!words && html`<h3>Closing words</h3><pre>${words}</pre>`}${gates.length > 0 && html`<h3>Gates</h3>${gates.map(gateEntry)}`}
 ${notes.length > 0 && html`<h3>Events</h3><ul>${notes.map((note) => html`<li>${note}</li>`)}</ul>`}
 ${diff && html`<h3>Diff</h3><pre>${diffBody(diff.text)}</pre>${diff.cut && html`<p class="soft">Cut here. For all of it: <code>ralph diff ${iteration}</code></p>`}`}</details>\n`;
+}
+
+function troubleOf({ setAside, error, gates, claimed }: Step): string | undefined {
+  if (setAside) return "set aside";
+  if (error) return "did not finish";
+  const failed = gates.find((gate) => !gate.ok);
+  return failed && (claimed ? "claim refused" : `${oneLine(failed.name, 40)} failing`);
 }
 
 function gateEntry({ ok, name, summary, detail }: Gate): Html {
