@@ -1,0 +1,59 @@
+import { expect, test } from "vitest";
+import { begun, ended, iterations, planOf, result, runOf } from "../support/journal.ts";
+
+const paused = (second, late) => ({ type: "ended", status: "paused", reason: "why", second, late });
+const resumed = (second) => ({ type: "resumed", mode: "session", session: "t", settings: {}, allowance: {}, second });
+const notice = (second) => ({ type: "notice", text: "", second });
+const gate = (...args) => ({ type: "gate", ...result(...args) });
+const story = (type, id, more) => ({ type: `story-${type}`, id, title: "", ...more });
+
+test.each([
+  ["while it runs", [notice(5), paused(9)], 9],
+  ["but not while it is paused", [paused(9), resumed(100), notice(101)], 10],
+  ["but not up to an ending that was noticed late", [notice(5), paused(100, true)], 5],
+  ["but not up to a note", [notice(5), { type: "steered", note: "n", second: 100 }], 5],
+])("time counts %s", (_when, events, seconds) => {
+  expect(runOf({}, events).elapsed).toBe(seconds * 1000);
+});
+
+test.each([
+  ["an ending", [paused(1)], { status: "paused", reason: "why" }],
+  ["a resume", [paused(1), resumed(2)], { status: "running", reason: "", mode: "session", session: "t" }],
+  ["spend", [1, 2].map((tokens) => ({ type: "spent", tokens, cost: 0.5 })), { tokens: 3, cost: 1 }],
+  ["spend with no cost", [{ type: "spent", tokens: 1 }], { tokens: 1, cost: undefined }],
+  ["outages", [1, 2].map(() => ({ type: "waiting", outage: true })), { tries: 2 }],
+  ["an iteration after outages", [{ type: "waiting", outage: true }, ended(1)], { tries: 0, waiting: undefined }],
+  ["a slow check", [gate("a", true, { ms: 60_000 }), gate("b", true, { ms: 59_999 })], { slow: ["a"] }],
+  ["a check that became quick", [gate("a", true, { ms: 60_000 }), gate("a", true)], { slow: [] }],
+  ["lanes out of order", [begun(2, { lane: "b" }), begun(1, { lane: "a" })], { iteration: 2 }],
+  ["an event from a later release", [{ type: "from-the-future" }], { status: "running" }],
+])("the run after %s", (_what, events, expected) => {
+  expect(runOf({}, events)).toMatchObject(expected);
+});
+
+test("only the latest ten notes are kept", () => {
+  const notes = [..."abcdefghijkl"].map((note) => ({ type: "steered", note }));
+  expect(runOf({}, notes).notes.join("")).toBe("cdefghijkl");
+});
+
+test.each([
+  ["an unfinished iteration", [begun(1)], { open: true, attempts: 0 }],
+  ["two iterations", iterations(2), { open: false, attempts: 2, iteration: 2 }],
+  ["a free retry", iterations(1, { excused: true }), { attempts: 0 }],
+  ["idleness", iterations(2, { idle: true }), { idle: 2 }],
+  ["idleness and a resume", [...iterations(2, { idle: true }), resumed(1)], { idle: 0 }],
+  [
+    "a story that was set aside",
+    [story("started", "A"), ...iterations(1, { feedback: ["old"] }), story("skipped", "A")],
+    { story: undefined, attempts: 0, last: { feedback: [] } },
+  ],
+])("the lane after %s", (_what, events, expected) => {
+  expect(runOf({}, events).lanes[""]).toMatchObject(expected);
+});
+
+test("a plan counts its stories, and a worktree's lane goes when its story passes", () => {
+  const begin = [planOf(3, 1), story("skipped", "S0"), story("started", "S1", { lane: "one" })];
+  expect(runOf({}, begin).plan).toMatchObject({ total: 4, passed: 1, streak: 1, skipped: [{ id: "S0" }] });
+  const run = runOf({}, begin, story("passed", "S1", { lane: "one" }));
+  expect([run.plan.passed, run.plan.streak, "one" in run.lanes]).toEqual([2, 0, false]);
+});
