@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { needs } from "../support/needs.ts";
-import { CLAIM, Project, ROOT } from "../support/project.ts";
+import { CLAIM, Project, ROOT, STATE } from "../support/project.ts";
 
 const js = (imports) => `${imports}
 describe("outer", () => {
@@ -182,3 +182,27 @@ test.each([[[]], [["--new-baseline"]]])(
     expect(project.prompts[1]).toContain("<promise>COMPLETE</promise>");
   },
 );
+
+const FAILING = `${REPORT.replace("/>", "><failure/></testcase>")}; test -f end && . ./end; exit 1`;
+const JUNIT = ["--verify", ". ./check.sh", "--junit", "junit.xml", "--max-iterations", "1"];
+
+test("switching on known_failures by edit pauses", async () => {
+  const project = new Project({ "check.sh": FAILING });
+  const agent = project.agent(`sed -i 's/^junit:/known_failures: true\\njunit:/' ${STATE}; ${CLAIM}`);
+  expect(await project.ralph("run", "Go", agent, JUNIT)).toMatchObject({
+    code: 7,
+    stdout: expect.stringContaining("known_failures: (none) → true"),
+  });
+});
+
+test.each([
+  ["exit 1", 0, "passed but for 1 known failure"],
+  ["kill -SEGV $$", 1, "failed (killed by SIGSEGV)"],
+  ["exit 139", 1, "failed (exit code 139)"],
+  ["sleep 100", 1, "timed out after 1s"],
+])("a known failure, and then the check ends with %s", async (end, code, said) => {
+  const project = new Project({ "check.sh": FAILING });
+  const agent = project.agent(`echo '${end}' > end; ${CLAIM}`);
+  const result = await project.ralph("run", "Go", agent, JUNIT, "--known-failures", "--verify-timeout", "1s");
+  expect([result.code, (await project.status()).gates[0].summary]).toEqual([code, said]);
+});

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { emit, fakeAgent, says } from "../support/fake-agent.ts";
-import { Project } from "../support/project.ts";
+import { CLAIM, Project, plan, story } from "../support/project.ts";
 
 const SHIP = says("<verdict>SHIP</verdict>", { total_cost_usd: 0.5 });
 
@@ -61,4 +61,23 @@ test("a review that the budget cuts short ends as budget; a cost that is not rep
     code: 7,
     stdout: expect.stringContaining("reported no cost"),
   });
+});
+
+test.each([
+  ["REVISE", "SHIP"],
+  ["SHIP", "REVISE"],
+])("%s and then %s in one reply is REVISE", async (...verdicts) => {
+  const { project } = await reviewed(says(verdicts.map((word) => `<verdict>${word}</verdict>`).join("\n")), SHIP);
+  expect(project.prompts[2]).toContain("review by claude:acme/big: REVISE");
+});
+
+test.each(["1", "2"])("each story of a plan is reviewed, with its own text and diff (--parallel %s)", async (lanes) => {
+  const project = new Project({ "prd.json": plan(story("A"), story("B", { dependsOn: ["A"] })) });
+  fakeAgent(project, "claude", SHIP, says("Not yet.\n<verdict>REVISE</verdict>"), SHIP);
+  const worker = project.agent(`echo "work on $STORY" > $STORY; ${CLAIM}`);
+  expect((await project.ralph("run", "--yolo", worker, "--reviewer", "claude", "--parallel", lanes)).code).toBe(0);
+  expect(project.read("../aside/claude-1")).toMatch(/A is there[\s\S]*\+work on A/);
+  expect(project.read("../aside/claude-2")).toMatch(/B is there[\s\S]*\+work on B/);
+  expect(project.read("../aside/claude-2")).not.toContain("+work on A");
+  expect([project.prompts[2].includes("Not yet."), project.has("../aside/claude-4")]).toEqual([true, false]);
 });

@@ -127,3 +127,17 @@ test("the summary says what changed about the tests, and does not block", async 
   ]);
   expect(stdout).toContain("4 files changed");
 });
+
+test.each([
+  ["--yolo", "yolo: (none) → true"],
+  ["--new-baseline", "a new baseline"],
+])("an agent's shell cannot resume with %s", async (flag, said) => {
+  const project = new Project();
+  await project.ralph("run", "Go", project.agent("true"), FIXED, "--max-iterations", "1");
+  project.env.CLAUDECODE = "1";
+  expect(await project.ralph("resume", flag)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(`Only a person can accept this change: ${said}`),
+  });
+  expect(project.prompts).toHaveLength(1);
+});

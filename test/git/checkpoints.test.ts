@@ -127,3 +127,11 @@ test("checkpoints of old runs are pruned, but never what a rollback saved", asyn
   await run(project, CLAIM);
   expect([refs().includes(`runs/${id}/`), refs().includes("refs/ralph/saved/")]).toEqual([false, true]);
 });
+
+test("rollback keeps a file that the checkpoint left out, though it would fit in one now", async () => {
+  const project = new Project();
+  project.sh("truncate -s 60M data; git init -q nested; echo mine > nested/x");
+  await run(project, "echo small > data; rm -rf nested/.git");
+  await project.ralph("rollback", "0");
+  expect([project.read("data"), project.read("nested/x")]).toEqual(["small\n", "mine\n"]);
+});
