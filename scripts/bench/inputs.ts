@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { stringify } from "yaml";
 import { attempt } from "../../src/common/errors.ts";
-import { parsePlan } from "../../src/plan/file.ts";
-import { SESSION_KEYS } from "../../src/rules/options.ts";
-import { parseSlash } from "../../src/rules/slash.ts";
+import { parseSlash } from "../../src/options/slash.ts";
+import { SESSION_KEYS } from "../../src/options/table.ts";
+import { parsePlan } from "../../src/plan/format/file.ts";
 import { findTags } from "../../src/rules/tags.ts";
-import { parseState } from "../../src/state/format.ts";
+import { parseState } from "../../src/store/state-format.ts";
 import { PIECES } from "../../test/hardening/pieces.ts";
 import { Project, plan, RALPH, STATE, story } from "../../test/support/project.ts";
 import { nodeWithPeak, report } from "./measure.ts";

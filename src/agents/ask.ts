@@ -3,9 +3,9 @@ import { left } from "../rules/budget.ts";
 import type { Turn } from "../rules/decide.ts";
 import { Halt } from "../rules/events.ts";
 import { type Failure, retryAt } from "../rules/failures.ts";
-import { ownState } from "../state/file.ts";
-import type { Loop } from "../state/loop.ts";
-import { SWITCHED_OFF } from "../state/runs.ts";
+import type { Loop } from "../store/loop.ts";
+import { SWITCHED_OFF } from "../store/runs.ts";
+import { ownState } from "../store/state-file.ts";
 import { type Ask, callAgent } from "./call.ts";
 import { type Agent, cannotRun } from "./roster.ts";
 

@@ -1,4 +1,4 @@
-import { claudeHome } from "../state/official.ts";
+import { claudeHome } from "../store/official.ts";
 import { type Adapter, type AgentEvent, commandParts, flag, subjectOf } from "./adapter.ts";
 
 export interface Usage {

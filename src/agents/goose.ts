@@ -1,6 +1,6 @@
 import { InputError } from "../common/errors.ts";
-import { setFlag } from "../rules/flags.ts";
-import type { Settings } from "../rules/options.ts";
+import { setFlag } from "../options/flags.ts";
+import type { Settings } from "../options/table.ts";
 import { type Adapter, flag } from "./adapter.ts";
 
 interface Line {

@@ -1,8 +1,8 @@
+import type { Settings } from "../options/table.ts";
+import type { AGENT_NAMES } from "../options/values.ts";
 import { which } from "../process/which.ts";
 import type { Ending } from "../rules/events.ts";
 import type { Failure } from "../rules/failures.ts";
-import type { Settings } from "../rules/options.ts";
-import type { AGENT_NAMES } from "../rules/values.ts";
 import type { Adapter } from "./adapter.ts";
 import { amp } from "./amp.ts";
 import { claude } from "./claude.ts";

@@ -1,8 +1,8 @@
 import { InputError } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
-import type { Flags } from "../rules/options.ts";
-import type { Loop } from "../state/loop.ts";
-import { chooseRun } from "../state/runs.ts";
+import type { Flags } from "../options/table.ts";
+import type { Loop } from "../store/loop.ts";
+import { chooseRun } from "../store/runs.ts";
 
 export interface Invocation {
   dir: string;

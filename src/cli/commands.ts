@@ -1,4 +1,4 @@
-import { type FlagKey, PLANNER_KEYS, RUNNER_KEYS } from "../rules/options.ts";
+import { type FlagKey, PLANNER_KEYS, RUNNER_KEYS } from "../options/table.ts";
 import type { Action } from "./command.ts";
 
 export interface Command {

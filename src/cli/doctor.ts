@@ -5,9 +5,9 @@ import { findRepo } from "../git/repo.ts";
 import { sandboxProblem } from "../process/sandbox.ts";
 import { spawnCommand } from "../process/spawn.ts";
 import { keepsStateFile } from "../rules/events.ts";
-import { enabledPlugins, officialPlugin } from "../state/official.ts";
-import { runsAround, standing, straysIn } from "../state/runs.ts";
-import { projectDefaults } from "../state/settings.ts";
+import { enabledPlugins, officialPlugin } from "../store/official.ts";
+import { runsAround, standing, straysIn } from "../store/runs.ts";
+import { projectDefaults } from "../store/settings.ts";
 import type { Action } from "./command.ts";
 import { print } from "./terminal.ts";
 

@@ -1,9 +1,9 @@
 import { version } from "../../package.json";
 import { InputError, messageOf } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
-import { parseArgv } from "../rules/argv.ts";
+import { parseArgv } from "../options/argv.ts";
+import { closest } from "../options/flags.ts";
 import { EXIT_CODES } from "../rules/events.ts";
-import { closest } from "../rules/flags.ts";
 import { optionLines } from "../views/help.ts";
 import { COMMANDS } from "./commands.ts";
 import { print, warn } from "./terminal.ts";

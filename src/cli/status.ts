@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { plain } from "../common/text.ts";
 import { showClock } from "../common/units.ts";
 import type { Event } from "../rules/events.ts";
-import { isDriven, runsAround } from "../state/runs.ts";
+import { isDriven, runsAround } from "../store/runs.ts";
 import { describe, laneLabel } from "../views/events.ts";
 import { paint } from "../views/live.ts";
 import { statusJson, statusLine, statusOf } from "../views/status.ts";

@@ -3,9 +3,9 @@ import { capOf, limitReached, nextIteration } from "../rules/budget.ts";
 import { stalled } from "../rules/decide.ts";
 import type { Ending } from "../rules/events.ts";
 import { nextPrompt } from "../rules/prompt.ts";
-import { look } from "../state/checkpoints.ts";
-import { saveState } from "../state/file.ts";
-import type { Loop } from "../state/loop.ts";
+import type { Loop } from "../store/loop.ts";
+import { saveState } from "../store/state-file.ts";
+import { look } from "../workspace/checkpoints.ts";
 import { steer } from "./steering.ts";
 import { currentTask } from "./task.ts";
 

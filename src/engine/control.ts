@@ -3,9 +3,9 @@ import { InputError } from "../common/errors.ts";
 import { checkSize } from "../common/files.ts";
 import { KB } from "../common/limits.ts";
 import { keepsStateFile } from "../rules/events.ts";
-import { ownState, removeState, saveState } from "../state/file.ts";
-import type { Loop } from "../state/loop.ts";
-import { isDriven, standing } from "../state/runs.ts";
+import type { Loop } from "../store/loop.ts";
+import { isDriven, standing } from "../store/runs.ts";
+import { ownState, removeState, saveState } from "../store/state-file.ts";
 import { end, settle } from "./end.ts";
 
 const RUNNER_STOPS_WITHIN = 15_000;

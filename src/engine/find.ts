@@ -1,12 +1,12 @@
 import { basename } from "node:path";
 import { InputError } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
+import type { Flags } from "../options/table.ts";
 import { type Driver, keepsStateFile } from "../rules/events.ts";
-import type { Flags } from "../rules/options.ts";
-import { isBashFile } from "../state/format.ts";
-import type { Loop } from "../state/loop.ts";
-import { officialPlugin } from "../state/official.ts";
-import { chooseRun, runsAround, standing, straysIn } from "../state/runs.ts";
+import type { Loop } from "../store/loop.ts";
+import { officialPlugin } from "../store/official.ts";
+import { chooseRun, runsAround, standing, straysIn } from "../store/runs.ts";
+import { isBashFile } from "../store/state-format.ts";
 import { resume } from "./resume.ts";
 import { adopt } from "./start.ts";
 

@@ -3,9 +3,6 @@ import { InputError } from "../common/errors.ts";
 import { checkSize } from "../common/files.ts";
 import { LIMITS } from "../common/limits.ts";
 import { findRepo, type Repo } from "../git/repo.ts";
-import type { Plan } from "../plan/story.ts";
-import { requireSandbox } from "../process/sandbox.ts";
-import type { Mode } from "../rules/events.ts";
 import {
   DEFAULTS,
   type Flags,
@@ -14,10 +11,13 @@ import {
   SESSION_KEYS,
   SETTING_KEYS,
   type Settings,
-} from "../rules/options.ts";
+} from "../options/table.ts";
+import type { Plan } from "../plan/format/story.ts";
+import { requireSandbox } from "../process/sandbox.ts";
+import type { Mode } from "../rules/events.ts";
 import { checkSettings } from "../rules/validate.ts";
-import { parseState, renderState } from "../state/format.ts";
-import { projectDefaults } from "../state/settings.ts";
+import { projectDefaults } from "../store/settings.ts";
+import { parseState, renderState } from "../store/state-format.ts";
 import { ralphPromptBeside, readPromptFile } from "./task.ts";
 import { agentWarnings, obviousCheck } from "./warnings.ts";
 
@@ -79,7 +79,7 @@ export async function prepare({
   const repo = findRepo(dir);
   if (settings.protect) await (await import("../gates/protect.ts")).requireMatches(dir, repo, settings.protect);
   const plan = settings.prd
-    ? await (await import("../plan/preflight.ts")).preflight(dir, repo, settings, mode)
+    ? await (await import("../plan/workflow/preflight.ts")).preflight(dir, repo, settings, mode)
     : undefined;
 
   if (!repo)

@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { remove } from "../common/files.ts";
 import { gitMaybe } from "../git/git.ts";
 import { keepsStateFile } from "../rules/events.ts";
-import { refsOf } from "../state/checkpoints.ts";
-import type { Loop } from "../state/loop.ts";
-import { standing } from "../state/runs.ts";
+import type { Loop } from "../store/loop.ts";
+import { standing } from "../store/runs.ts";
+import { refsOf } from "../workspace/checkpoints.ts";
 
 const KEPT_RUNS = 10;
 const KEPT_DAYS = 14;

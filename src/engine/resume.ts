@@ -2,17 +2,17 @@ import { join } from "node:path";
 import { InputError } from "../common/errors.ts";
 import { readIfThere, writeAtomic } from "../common/files.ts";
 import { isTracked } from "../git/git.ts";
+import { type Flags, POWER_KEYS, pick, SETTING_KEYS, type Settings } from "../options/table.ts";
 import { regrant } from "../rules/budget.ts";
 import { compareSettings } from "../rules/edits.ts";
 import type { Driver } from "../rules/events.ts";
-import { type Flags, POWER_KEYS, pick, SETTING_KEYS, type Settings } from "../rules/options.ts";
-import { freeFileName, pointSessionAt } from "../state/create.ts";
-import { excludeFromGit } from "../state/exclude.ts";
-import { copyPath, keepCopy, ownState } from "../state/file.ts";
-import { editState, parseState, type State } from "../state/format.ts";
-import type { Loop } from "../state/loop.ts";
-import { MAIN_FILE } from "../state/places.ts";
-import { isDriven, unrecordedEnding } from "../state/runs.ts";
+import { freeFileName, pointSessionAt } from "../store/create.ts";
+import { excludeFromGit } from "../store/exclude.ts";
+import type { Loop } from "../store/loop.ts";
+import { MAIN_FILE } from "../store/places.ts";
+import { isDriven, unrecordedEnding } from "../store/runs.ts";
+import { copyPath, keepCopy, ownState } from "../store/state-file.ts";
+import { editState, parseState, type State } from "../store/state-format.ts";
 import { putFlagsBack, sweepLeftovers } from "./end.ts";
 import { checkFeasible } from "./prepare.ts";
 import { requireRoom } from "./start.ts";
@@ -96,7 +96,7 @@ function settingsFor(loop: Loop, state: State, given: Settings): Settings {
 
 async function refuseLoosening(loop: Loop, settings: Settings, flags: Flags): Promise<void> {
   await putFlagsBack(loop);
-  const plan = loop.run.plan && (await import("../plan/accepted.ts")).auditPlan(loop).loosened;
+  const plan = loop.run.plan && (await import("../plan/workflow/accepted.ts")).auditPlan(loop).loosened;
   const power = compareSettings(loop.settings, settings).find(({ key }) => POWER_KEYS.includes(key))?.text;
   const change = loosenedBy(loop, settings) ?? plan ?? power ?? (flags.new_baseline ? "a new baseline" : undefined);
   if (change)

@@ -4,10 +4,10 @@ import { git, gitMaybe } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { restoreTree } from "../git/restore.ts";
 import type { EventOf } from "../rules/events.ts";
-import { leftOut } from "../state/checkpoints.ts";
-import { allEvents } from "../state/journal.ts";
-import type { Loop } from "../state/loop.ts";
-import { isDriven, runsAround, sameTree, standing } from "../state/runs.ts";
+import { allEvents } from "../store/journal.ts";
+import type { Loop } from "../store/loop.ts";
+import { isDriven, runsAround, sameTree, standing } from "../store/runs.ts";
+import { leftOut } from "../workspace/checkpoints.ts";
 import { settle } from "./end.ts";
 
 /** An iteration's checkpoint; the latest if none is named. */

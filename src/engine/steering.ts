@@ -2,14 +2,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { InputError } from "../common/errors.ts";
 import { readIfThere } from "../common/files.ts";
 import { unixLines } from "../common/text.ts";
+import { flagOf, omit, POWER_KEYS, pick, type Settings } from "../options/table.ts";
 import { compareSettings } from "../rules/edits.ts";
 import { type Ending, Halt } from "../rules/events.ts";
-import { flagOf, omit, POWER_KEYS, pick, type Settings } from "../rules/options.ts";
 import { checkSettings } from "../rules/validate.ts";
-import { copyPath, keepCopy, ownState, saveState } from "../state/file.ts";
-import type { State } from "../state/format.ts";
-import type { Loop } from "../state/loop.ts";
-import { DELETED, SWITCHED_OFF } from "../state/runs.ts";
+import type { Loop } from "../store/loop.ts";
+import { DELETED, SWITCHED_OFF } from "../store/runs.ts";
+import { copyPath, keepCopy, ownState, saveState } from "../store/state-file.ts";
+import type { State } from "../store/state-format.ts";
 
 /** Reads the state file and takes in its edits. Then, under the same lock, `next` may act on it. */
 export async function steer<T>(loop: Loop, next: (state: State) => T): Promise<T | Ending> {

@@ -1,16 +1,16 @@
 import { plural } from "../common/text.ts";
 import { moveBaseline, type Round, recordGate } from "../gates/round.ts";
 import { headOf } from "../git/history.ts";
-import { type Audit, auditPlan, reportPutBack } from "../plan/accepted.ts";
-import { setAside } from "../plan/aside.ts";
-import { repoOf } from "../plan/branch.ts";
-import { type Landing, landStory } from "../plan/land.ts";
-import { assignmentOf, beginStory, currentStory, nextStory, releaseFinished } from "../plan/next.ts";
-import { passStory } from "../plan/pass.ts";
-import { collectFiles, lendFiles } from "../plan/worktree.ts";
+import { DEFAULTS } from "../options/table.ts";
+import { type Audit, auditPlan, reportPutBack } from "../plan/workflow/accepted.ts";
+import { setAside } from "../plan/workflow/aside.ts";
+import { repoOf } from "../plan/workflow/branch.ts";
+import { type Landing, landStory } from "../plan/workflow/land.ts";
+import { assignmentOf, beginStory, currentStory, nextStory, releaseFinished } from "../plan/workflow/next.ts";
+import { passStory } from "../plan/workflow/pass.ts";
+import { collectFiles, lendFiles } from "../plan/workflow/worktree.ts";
 import type { Ending, Gate } from "../rules/events.ts";
-import { DEFAULTS } from "../rules/options.ts";
-import type { Loop } from "../state/loop.ts";
+import type { Loop } from "../store/loop.ts";
 
 export interface Briefing {
   text?: string;

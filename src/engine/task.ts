@@ -3,9 +3,9 @@ import { attempt, InputError, messageOf } from "../common/errors.ts";
 import { pathFrom, readIfThere, readText, writeAtomic } from "../common/files.ts";
 import { LIMITS } from "../common/limits.ts";
 import { unixLines } from "../common/text.ts";
-import { BUILT_IN_PROMPT } from "../plan/assignment.ts";
-import type { Settings } from "../rules/options.ts";
-import type { Loop } from "../state/loop.ts";
+import type { Settings } from "../options/table.ts";
+import { BUILT_IN_PROMPT } from "../plan/workflow/assignment.ts";
+import type { Loop } from "../store/loop.ts";
 
 /** The prompt file, if any, and then what was typed. */
 export function composeTask(fromFile: string, typed: string): string {

@@ -4,8 +4,8 @@ import { updateBaseline } from "../gates/baseline.ts";
 import { moveBaseline, watchReports } from "../gates/round.ts";
 import { runCheck } from "../gates/verify.ts";
 import { Halt } from "../rules/events.ts";
-import { keepTree, look } from "../state/checkpoints.ts";
-import type { Loop } from "../state/loop.ts";
+import type { Loop } from "../store/loop.ts";
+import { keepTree, look } from "../workspace/checkpoints.ts";
 
 /** What comes between starting or resuming a run and its next iteration: agents, branch, checkpoint, baseline. */
 export async function warmUp(loop: Loop, { restart = false, new_baseline = false } = {}): Promise<void> {
@@ -16,7 +16,7 @@ export async function warmUp(loop: Loop, { restart = false, new_baseline = false
   ];
   const missing = wrap ? undefined : missingAgent(agents);
   if (missing) throw new Halt(missing);
-  if (prd) await (await import("../plan/branch.ts")).openPlan(loop, restart);
+  if (prd) await (await import("../plan/workflow/branch.ts")).openPlan(loop, restart);
   if (!loop.run.first) await look(loop, 0);
   if (!loop.run.red || new_baseline) await takeBaseline(loop);
   else if (loop.settings.protect) await (await import("../gates/protect.ts")).recordProtected(loop, false);

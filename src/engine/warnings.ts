@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { agentFrom, workersOf } from "../agents/roster.ts";
 import { readIfThere, readJson } from "../common/files.ts";
+import type { Settings } from "../options/table.ts";
 import type { Mode } from "../rules/events.ts";
-import type { Settings } from "../rules/options.ts";
 
 export function agentWarnings(settings: Settings, mode: Mode, sessionModel?: string): string[] {
   const workers = mode === "runner" ? workersOf(settings) : [{ ...agentFrom("claude"), model: sessionModel }];

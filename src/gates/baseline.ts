@@ -1,5 +1,5 @@
 import { readJson, writeAtomic } from "../common/files.ts";
-import type { Loop } from "../state/loop.ts";
+import type { Loop } from "../store/loop.ts";
 import type { TestCase } from "./junit.ts";
 
 /** What the gates compare with. */

@@ -11,8 +11,8 @@ import { gitMaybe, nulSeparated } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { quote } from "../process/shell.ts";
 import type { Gate } from "../rules/events.ts";
-import type { Loop } from "../state/loop.ts";
-import { WORKTREES } from "../state/places.ts";
+import type { Loop } from "../store/loop.ts";
+import { WORKTREES } from "../store/places.ts";
 import { type Baseline, readBaseline, updateBaseline } from "./baseline.ts";
 
 const NEVER = [".git", "node_modules", "__pycache__", WORKTREES, ".claude/ralph"]

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { messageOf } from "../common/errors.ts";
 import { stampOf } from "../common/files.ts";
 import type { Gate } from "../rules/events.ts";
-import type { Loop } from "../state/loop.ts";
+import type { Loop } from "../store/loop.ts";
 import { readBaseline, updateBaseline } from "./baseline.ts";
 import { readReport, reportFiles, type TestCase } from "./junit.ts";
 import { type Comparison, compareTests } from "./tests.ts";

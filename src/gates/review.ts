@@ -7,9 +7,9 @@ import { patches } from "../git/diff.ts";
 import { limitReached } from "../rules/budget.ts";
 import { type Gate, Halt } from "../rules/events.ts";
 import { findTags } from "../rules/tags.ts";
-import { changedBetween, keepTree, look } from "../state/checkpoints.ts";
-import { logPath } from "../state/job.ts";
-import type { Loop } from "../state/loop.ts";
+import type { Loop } from "../store/loop.ts";
+import { changedBetween, keepTree, look } from "../workspace/checkpoints.ts";
+import { logPath } from "../workspace/job.ts";
 
 const DIFF_IN_PROMPT = 80 * KB;
 const ASK =

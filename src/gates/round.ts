@@ -1,5 +1,5 @@
 import type { Gate } from "../rules/events.ts";
-import type { Loop } from "../state/loop.ts";
+import type { Loop } from "../store/loop.ts";
 import type { ReportWatch } from "./report.ts";
 import type { Submission } from "./review.ts";
 import { runCheck } from "./verify.ts";

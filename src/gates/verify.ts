@@ -2,11 +2,11 @@ import { remove, sizeOf } from "../common/files.ts";
 import { MB } from "../common/limits.ts";
 import { digest, plural } from "../common/text.ts";
 import { milliseconds } from "../common/units.ts";
+import { DEFAULTS } from "../options/table.ts";
 import type { Command, ShellLine } from "../process/shell.ts";
 import type { Gate } from "../rules/events.ts";
-import { DEFAULTS } from "../rules/options.ts";
-import { excerptOf, type Job, logPath, runJob } from "../state/job.ts";
-import type { Loop } from "../state/loop.ts";
+import type { Loop } from "../store/loop.ts";
+import { excerptOf, type Job, logPath, runJob } from "../workspace/job.ts";
 import type { ReportWatch } from "./report.ts";
 
 /** Runs one --verify command. One that hangs, crashes or is missing is never a pass. */

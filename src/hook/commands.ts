@@ -9,14 +9,14 @@ import { prepare } from "../engine/prepare.ts";
 import { start } from "../engine/start.ts";
 import { warmUp } from "../engine/warmup.ts";
 import { findRepo } from "../git/repo.ts";
-import { planningBrief } from "../plan/advice.ts";
+import { parseSlash } from "../options/slash.ts";
+import { type Flags, SESSION_KEYS } from "../options/table.ts";
+import { planningBrief } from "../plan/format/advice.ts";
 import { keepsStateFile } from "../rules/events.ts";
-import { type Flags, SESSION_KEYS } from "../rules/options.ts";
-import { parseSlash } from "../rules/slash.ts";
-import { allEvents } from "../state/journal.ts";
-import type { Loop } from "../state/loop.ts";
-import { AGENT_VARIABLE } from "../state/places.ts";
-import { chooseRun, runsAround, standing } from "../state/runs.ts";
+import { allEvents } from "../store/journal.ts";
+import type { Loop } from "../store/loop.ts";
+import { AGENT_VARIABLE } from "../store/places.ts";
+import { chooseRun, runsAround, standing } from "../store/runs.ts";
 import { describe } from "../views/events.ts";
 import { sessionHelp } from "../views/help.ts";
 import { banner } from "../views/settings.ts";
@@ -101,7 +101,7 @@ export const COMMANDS: Record<string, (call: Call, args: string) => Promise<Answ
       );
     const path = join(dir, "prd.json");
     const kept = existsSync(path)
-      ? (await import("../plan/archive.ts")).archive(path, "plan", { "prd.json": path })
+      ? (await import("../plan/workflow/archive.ts")).archive(path, "plan", { "prd.json": path })
       : undefined;
     return {
       ...toModel(planningBrief("prd.json")),

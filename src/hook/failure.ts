@@ -5,7 +5,7 @@ import { sentPath } from "../engine/advance.ts";
 import { drive } from "../engine/drive.ts";
 import { steer } from "../engine/steering.ts";
 import { classify, type Failure } from "../rules/failures.ts";
-import { isDriven, standing } from "../state/runs.ts";
+import { isDriven, standing } from "../store/runs.ts";
 import { summary } from "../views/summary.ts";
 import { type Answer, BELL, CONTEXT_LIMIT } from "./protocol.ts";
 import { type Call, sessionLoop, within } from "./session.ts";

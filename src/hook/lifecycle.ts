@@ -2,7 +2,7 @@ import { agentFrom, cannotRun } from "../agents/roster.ts";
 import { oneLine } from "../common/text.ts";
 import { end, settle } from "../engine/end.ts";
 import { type Ending, keepsStateFile } from "../rules/events.ts";
-import { DELETED, isDriven, runsAround, standing } from "../state/runs.ts";
+import { DELETED, isDriven, runsAround, standing } from "../store/runs.ts";
 import { CAUSES } from "./failure.ts";
 import type { Answer } from "./protocol.ts";
 import { account, type Call, farewell, sessionLoop } from "./session.ts";

@@ -1,6 +1,6 @@
 import { oneLine } from "../common/text.ts";
 import { notify } from "../engine/end.ts";
-import { standing } from "../state/runs.ts";
+import { standing } from "../store/runs.ts";
 import { type Answer, BELL } from "./protocol.ts";
 import { type Call, sessionLoop } from "./session.ts";
 

@@ -1,6 +1,11 @@
 import { codeOf } from "../common/errors.ts";
 import { readIfThere } from "../common/files.ts";
-import type { Owner } from "../rules/events.ts";
+
+/** A process id, with its start time where the system tells it, since ids are reused. */
+export interface Owner {
+  pid: number;
+  born?: string;
+}
 
 export function ownerOf(pid: number): Owner {
   return { pid, born: processInfo(pid)?.born };

@@ -1,6 +1,6 @@
 import { oneLine, plural } from "../common/text.ts";
+import { DEFAULT_PROMISE } from "../options/table.ts";
 import type { Ending, Gate } from "./events.ts";
-import { DEFAULT_PROMISE } from "./options.ts";
 import type { Lane, Run } from "./run.ts";
 import { findTags } from "./tags.ts";
 

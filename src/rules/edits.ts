@@ -1,5 +1,5 @@
 import { oneLine } from "../common/text.ts";
-import { OPTIONS, SETTING_KEYS, type SettingKey, type Settings } from "./options.ts";
+import { OPTIONS, SETTING_KEYS, type SettingKey, type Settings } from "../options/table.ts";
 
 export interface Change {
   key: SettingKey;

@@ -1,4 +1,5 @@
-import type { Settings } from "./options.ts";
+import type { Settings } from "../options/table.ts";
+import type { Owner } from "../process/owner.ts";
 
 /** Raised when an event changes its meaning; new events and fields need no new version. */
 export const JOURNAL_VERSION = 1;
@@ -53,12 +54,6 @@ export interface Snapshot {
   /** Equal marks mean that nothing changed; absent when we cannot tell. */
   mark?: string;
   tree?: string;
-}
-
-/** A process id, with its start time where the system tells it, since ids are reused. */
-export interface Owner {
-  pid: number;
-  born?: string;
 }
 
 export interface Driver {

@@ -1,5 +1,5 @@
+import type { Settings } from "../options/table.ts";
 import type { Changes, Driver, Event, EventOf, Gate, HostMemory, Limit, Snapshot, Status } from "./events.ts";
-import type { Settings } from "./options.ts";
 
 const SLOW_CHECK_MS = 60_000;
 const NOTES_KEPT = 10;

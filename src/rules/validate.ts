@@ -1,6 +1,6 @@
 import { InputError } from "../common/errors.ts";
+import { flagOf, type SettingKey, type Settings } from "../options/table.ts";
 import type { Mode } from "./events.ts";
-import { flagOf, type SettingKey, type Settings } from "./options.ts";
 
 const NEEDS: [SettingKey, SettingKey, string][] = [
   ["junit", "verify", '--verify "the command that writes the report"'],

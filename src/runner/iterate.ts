@@ -3,7 +3,7 @@ import { workersOf } from "../agents/roster.ts";
 import { advance, isEnding } from "../engine/advance.ts";
 import { boundary } from "../engine/boundary.ts";
 import type { Ending } from "../rules/events.ts";
-import type { Loop } from "../state/loop.ts";
+import type { Loop } from "../store/loop.ts";
 
 /** One iteration with a fresh agent. */
 export async function iterate(loop: Loop): Promise<Ending | undefined> {

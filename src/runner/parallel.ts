@@ -1,14 +1,14 @@
 import { messageOf } from "../common/errors.ts";
 import { steer } from "../engine/steering.ts";
 import { pauseFor } from "../engine/stories.ts";
-import { auditPlan, reportPutBack } from "../plan/accepted.ts";
-import { available, beginStory, releaseFinished } from "../plan/next.ts";
-import type { Story } from "../plan/story.ts";
-import { clearLanded, laneName, openLane, removeWorktree } from "../plan/worktree.ts";
+import type { Story } from "../plan/format/story.ts";
+import { auditPlan, reportPutBack } from "../plan/workflow/accepted.ts";
+import { available, beginStory, releaseFinished } from "../plan/workflow/next.ts";
+import { clearLanded, laneName, openLane, removeWorktree } from "../plan/workflow/worktree.ts";
 import { limitReached } from "../rules/budget.ts";
 import { type Ending, Halt } from "../rules/events.ts";
 import { laneOf } from "../rules/run.ts";
-import type { Loop } from "../state/loop.ts";
+import type { Loop } from "../store/loop.ts";
 import { iterate } from "./iterate.ts";
 
 /** Works on ready stories in worktrees until none can start. With no ending, the plan's own comes next. */

@@ -1,9 +1,9 @@
 import { drive } from "../engine/drive.ts";
 import { warmUp } from "../engine/warmup.ts";
+import type { Flags } from "../options/table.ts";
 import { ownerOf } from "../process/owner.ts";
 import type { Driver } from "../rules/events.ts";
-import type { Flags } from "../rules/options.ts";
-import type { Loop } from "../state/loop.ts";
+import type { Loop } from "../store/loop.ts";
 import { iterate } from "./iterate.ts";
 
 export function runnerDriver(): Driver {

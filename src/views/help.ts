@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
+import { usageOf } from "../options/flags.ts";
+import { type FlagKey, OPTIONS, SESSION_KEYS } from "../options/table.ts";
 import { quote } from "../process/shell.ts";
-import { usageOf } from "../rules/flags.ts";
-import { type FlagKey, OPTIONS, SESSION_KEYS } from "../rules/options.ts";
 
 export function sessionHelp(): string {
   const command = quote(join(dirname(process.argv[1] ?? ""), "ralph.cjs"));

@@ -3,7 +3,7 @@ import { MB } from "../common/limits.ts";
 import { oneLine, plain } from "../common/text.ts";
 import { showClock } from "../common/units.ts";
 import type { Event } from "../rules/events.ts";
-import type { Activity, Loop } from "../state/loop.ts";
+import type { Activity, Loop } from "../store/loop.ts";
 import { describe, laneLabel } from "./events.ts";
 import { figures } from "./summary.ts";
 

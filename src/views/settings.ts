@@ -1,9 +1,9 @@
 import { pathFrom } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
+import { flagOf, OPTIONS, RUNNER_KEYS, SESSION_KEYS, type SettingKey, type Settings } from "../options/table.ts";
 import { claimsOf } from "../rules/decide.ts";
 import type { Mode } from "../rules/events.ts";
-import { flagOf, OPTIONS, RUNNER_KEYS, SESSION_KEYS, type SettingKey, type Settings } from "../rules/options.ts";
-import type { Loop } from "../state/loop.ts";
+import type { Loop } from "../store/loop.ts";
 
 /** What a loop says as it starts or resumes. */
 export function banner(loop: Loop): string[] {

@@ -2,8 +2,8 @@ import { basename } from "node:path";
 import { oneLine } from "../common/text.ts";
 import { capOf } from "../rules/budget.ts";
 import { keepsStateFile, type Mode } from "../rules/events.ts";
-import type { Loop } from "../state/loop.ts";
-import { chooseRun, runsAround, type Stray, sameTree, standing, straysIn } from "../state/runs.ts";
+import type { Loop } from "../store/loop.ts";
+import { chooseRun, runsAround, type Stray, sameTree, standing, straysIn } from "../store/runs.ts";
 import { figures, summary, timeSpent } from "./summary.ts";
 
 const RECENT_MS = 12 * 3_600_000;

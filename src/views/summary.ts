@@ -5,9 +5,9 @@ import { showClock, showCost, showCount, showDuration } from "../common/units.ts
 import { capOf } from "../rules/budget.ts";
 import type { Mode, Status } from "../rules/events.ts";
 import { elapsedAt, type Run } from "../rules/run.ts";
-import type { Loop } from "../state/loop.ts";
-import { WORKTREES } from "../state/places.ts";
-import { isDriven, standing } from "../state/runs.ts";
+import type { Loop } from "../store/loop.ts";
+import { WORKTREES } from "../store/places.ts";
+import { isDriven, standing } from "../store/runs.ts";
 import { gateLine } from "./events.ts";
 
 /** Where a run stands, in a few lines. `reader` decides which commands are suggested. */

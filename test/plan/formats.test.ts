@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { adviceOn } from "../../src/plan/advice.ts";
-import { parsePlan, readPlan, writePlan } from "../../src/plan/file.ts";
-import { readyStories, withFlags } from "../../src/plan/story.ts";
+import { adviceOn } from "../../src/plan/format/advice.ts";
+import { parsePlan, readPlan, writePlan } from "../../src/plan/format/file.ts";
+import { readyStories, withFlags } from "../../src/plan/format/story.ts";
 import { Project, plan, story } from "../support/project.ts";
 import { SAVED_AS } from "../support/variants.ts";
 

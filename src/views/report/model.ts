@@ -2,9 +2,9 @@ import { KB, MB } from "../../common/limits.ts";
 import { patches } from "../../git/diff.ts";
 import type { Event, Gate, Status, StoryRef } from "../../rules/events.ts";
 import type { Run } from "../../rules/run.ts";
-import { allEvents } from "../../state/journal.ts";
-import type { Loop } from "../../state/loop.ts";
-import { standing } from "../../state/runs.ts";
+import { allEvents } from "../../store/journal.ts";
+import type { Loop } from "../../store/loop.ts";
+import { standing } from "../../store/runs.ts";
 import { describe } from "../events.ts";
 import { attention, figures, filesChanged, nextSteps } from "../summary.ts";
 

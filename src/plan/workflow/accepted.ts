@@ -1,0 +1,120 @@
+import { existsSync } from "node:fs";
+import { extname, resolve } from "node:path";
+import { InputError } from "../../common/errors.ts";
+import { stampOf, writeAtomic } from "../../common/files.ts";
+import { firstFew, oneLine } from "../../common/text.ts";
+import type { Loop } from "../../store/loop.ts";
+import { readPlan, writePlan } from "../format/file.ts";
+import { type Plan, type Story, withFlags } from "../format/story.ts";
+import { progressBeside } from "./progress.ts";
+
+export interface Audit {
+  /** Stories whose flags were set, and have been put back. */
+  flagged: string[];
+  /** Why the file cannot be read. */
+  problem?: string;
+  /** What was dropped from a JSON or YAML plan, which a person must accept. */
+  loosened?: string;
+}
+
+let latest: { stamp: string; plan: Plan } | undefined;
+
+export function planPath({ main, settings }: Loop): string {
+  return resolve(main.dir, settings.prd ?? "");
+}
+
+export function progressPath(loop: Loop): string {
+  return progressBeside(planPath(loop));
+}
+
+export function acceptedPath(loop: Loop): string {
+  return loop.main.path(`plan${extname(planPath(loop))}`);
+}
+
+/** Our own copy of the plan. Its flags are the truth: only gates set them. */
+export function acceptedPlan(loop: Loop): Plan {
+  const path = acceptedPath(loop);
+  const stamp = path + stampOf(path);
+  if (latest?.stamp !== stamp) latest = { stamp, plan: readPlan(path) };
+  return latest.plan;
+}
+
+export function acceptPlan(loop: Loop, plan: Plan): void {
+  const path = acceptedPath(loop);
+  if (latest?.plan.text !== plan.text || latest.stamp !== path + stampOf(path)) writeAtomic(path, plan.text);
+  latest = { stamp: path + stampOf(path), plan };
+}
+
+export function recordPlan(loop: Loop, plan: Plan, where: { branch: string; base: string }, fresh: boolean): void {
+  const { story } = loop.settings;
+  const stories = plan.stories
+    .filter(({ id }) => !story || id === story)
+    .map(({ id, title, passes }) => ({ id, title: oneLine(title), passes }));
+  loop.main.record({ type: "plan", branch: where.branch, base: where.base, stories, fresh });
+}
+
+/** Compares the plan file with our copy: puts flags back, and takes in every change that loosens nothing. */
+export function auditPlan(loop: Loop): Audit {
+  const { plan: progress } = loop.run;
+  if (!progress || !loop.settings.prd || !existsSync(acceptedPath(loop))) return { flagged: [] };
+  const accepted = acceptedPlan(loop);
+  const claimed = () => withFlags(accepted, new Map([[loop.lane.story?.id ?? "", { passes: true }]]));
+  let found: Plan;
+  try {
+    found = readPlan(planPath(loop), claimed);
+  } catch (error) {
+    if (error instanceof InputError) return { flagged: [], problem: error.message };
+    throw error;
+  }
+  if (found.text === accepted.text) return { flagged: [] };
+
+  const known = new Map(accepted.stories.map((story) => [story.id, story]));
+  const flagged = found.stories.filter(({ id, passes }) => passes && !known.get(id)?.passes);
+  // The old spelling is put back, where the flag is still of the same kind.
+  const undo = flagged.map(({ id, flag }) => {
+    const old = known.get(id)?.flag;
+    return [
+      id,
+      { passes: false, text: old && isBoolean(old.on) === isBoolean(flag.on) ? old.off : undefined },
+    ] as const;
+  });
+  const plan = withFlags(found, new Map(undo));
+  writePlan(planPath(loop), plan);
+  loop.main.seen = undefined;
+
+  const audit = { flagged: flagged.map((story) => story.id) };
+  const same = plan.text === accepted.text;
+  const drops = same ? "" : firstFew(dropped(accepted, plan), 5).join("; ");
+  if (drops && !plan.checklist) return { ...audit, loosened: drops };
+  if (drops) loop.notice(`The checklist was rewritten: ${drops}`);
+  acceptPlan(loop, plan);
+  const outline = ({ stories }: Plan) => stories.map(({ id, passes }) => `${id} ${passes}`).join();
+  if (!same && outline(plan) !== outline(accepted)) recordPlan(loop, plan, progress, false);
+  return audit;
+}
+
+export function reportPutBack(loop: Loop, ids: string[]): string[] {
+  if (!ids.length) return [];
+  const text = `Put back the flag of ${oneLine(firstFew(ids, 10).join(", "))}: a story passes only when it is handed over and its gates pass.`;
+  loop.notice(text);
+  return [text];
+}
+
+function dropped(before: Plan, after: Plan): string[] {
+  const now = new Map(after.stories.map((story) => [story.id, story]));
+  const demands = (story: Story) => [...story.acceptanceCriteria, ...story.verify];
+  return before.stories
+    .filter((story) => !story.passes)
+    .flatMap((story) => {
+      const current = now.get(story.id);
+      if (!current) return `the open story ${oneLine(`${story.id} (${story.title})`, 100)} was dropped`;
+      const kept = new Set(demands(current));
+      return demands(story)
+        .filter((each) => !kept.has(each))
+        .map((each) => `${oneLine(story.id)} lost "${oneLine(each, 100)}"`);
+    });
+}
+
+function isBoolean(value: string): boolean {
+  return /^(true|false)$/.test(value);
+}

@@ -1,0 +1,32 @@
+import { copyFileSync, existsSync, mkdirSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { readIfThere, writeAtomic } from "../../common/files.ts";
+import { slug } from "../../common/text.ts";
+import { timestamp } from "../../common/units.ts";
+import type { Loop } from "../../store/loop.ts";
+import { runsAround } from "../../store/runs.ts";
+import { acceptedPath, planPath, progressPath } from "./accepted.ts";
+import { NEW_PROGRESS } from "./progress.ts";
+
+/** Copies files into a new folder under archive/, beside the plan, and returns that folder. */
+export function archive(plan: string, label: string, files: Record<string, string>): string {
+  const folder = join(dirname(plan), "archive", `${timestamp()}-${slug(label.replace(/^ralph\//, ""))}`);
+  mkdirSync(folder, { recursive: true });
+  for (const [name, from] of Object.entries(files)) if (existsSync(from)) copyFileSync(from, join(folder, name));
+  return folder;
+}
+
+/** A plan for a new branch begins a new progress file. */
+export function archiveEarlierProgress(loop: Loop, branch: string): void {
+  const progress = progressPath(loop);
+  const earlier = runsAround(loop.dir).find(
+    (other) => other.run.id !== loop.run.id && other.run.plan && progressPath(other) === progress,
+  );
+  // snarktank's script keeps the name in .last-branch.
+  const previous = earlier?.run.plan?.branch ?? readIfThere(join(dirname(progress), ".last-branch"))?.trim();
+  if (!previous || previous === branch || !existsSync(progress)) return;
+  const plan = earlier ? { [basename(planPath(earlier))]: acceptedPath(earlier) } : {};
+  const folder = archive(planPath(loop), previous, { "progress.txt": progress, ...plan });
+  writeAtomic(progress, NEW_PROGRESS);
+  loop.notice(`The progress of ${previous} is archived in ${folder}`);
+}

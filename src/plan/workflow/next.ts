@@ -1,0 +1,122 @@
+import { pathFrom, sizeOf } from "../../common/files.ts";
+import { firstFew, oneLine, plural } from "../../common/text.ts";
+import { runGates } from "../../gates/round.ts";
+import { headOf } from "../../git/history.ts";
+import type { Ending } from "../../rules/events.ts";
+import { feedbackOn } from "../../rules/prompt.ts";
+import type { Loop } from "../../store/loop.ts";
+import { keepTree, saveLeftOut } from "../../workspace/checkpoints.ts";
+import { readyStories, type Story } from "../format/story.ts";
+import { acceptedPlan, planPath, progressPath } from "./accepted.ts";
+import { assignment } from "./assignment.ts";
+import { repoOf } from "./branch.ts";
+
+const STREAK_LIMIT = 3;
+/** The story that the loop hands over when every real one has passed and the final tree fails. */
+const FINAL = "FINAL-CHECKS";
+
+/** Stories that can be handed over now. */
+export function available(loop: Loop): Story[] {
+  const { skipped = [], streak = 0 } = loop.run.plan ?? {};
+  if (streak >= STREAK_LIMIT) return [];
+  const { story } = loop.settings;
+  return readyStories(acceptedPlan(loop)).filter(
+    ({ id }) => (!story || id === story) && !skipped.some((each) => each.id === id),
+  );
+}
+
+/** The story that a lane is working on, unless it has left the plan. */
+export function currentStory(loop: Loop): Story | undefined {
+  const id = loop.lane.story?.id;
+  return id === FINAL ? finalStory(loop) : acceptedPlan(loop).stories.find((story) => story.id === id);
+}
+
+/** Lets go of a story that the plan no longer has open, as after an edit or a crash. */
+export async function releaseFinished(loop: Loop): Promise<void> {
+  const { story } = loop.lane;
+  const current = story && currentStory(loop);
+  if (!story || current?.passes === false) return;
+  const { id, title } = story;
+  loop.record(
+    current
+      ? { type: "story-passed", id, title, commit: await headOf(repoOf(loop.main)) }
+      : { type: "story-dropped", id, title },
+  );
+}
+
+/** The next story for the main tree, or the ending of the plan. */
+export async function nextStory(loop: Loop): Promise<{ story: Story; feedback?: string[] } | Ending> {
+  const [story] = available(loop);
+  if (story) return { story };
+  const { skipped = [], streak = 0 } = loop.run.plan ?? {};
+  const open = inScope(loop).filter((each) => !each.passes);
+  if (open.length || skipped.some(({ id }) => id === FINAL)) {
+    const waiting = open.filter(({ id }) => !skipped.some((each) => each.id === id)).map(({ id }) => id);
+    const aside = `${plural(skipped.length, "story", "stories")} set aside${streak >= STREAK_LIMIT ? `, ${streak} in a row` : ""}`;
+    return {
+      status: "blocked",
+      reason: aside + (waiting.length ? `; not started: ${oneLine(firstFew(waiting, 10).join(", "))}` : ""),
+    };
+  }
+  const final = finalStory(loop);
+  const { gates } = await runGates(loop, { claimed: true, checks: final.verify });
+  if (!gates.every((gate) => gate.ok)) return { story: final, feedback: feedbackOn(gates, false) };
+  const all = loop.settings.story ? `${oneLine(loop.settings.story)} passes` : "every story passes";
+  const unchecked = loop.settings.reviewer ? "" : ", on the agent's word; no gate checked that";
+  return { status: "completed", reason: all + (gates.length ? ", and so do the gates on the final tree" : unchecked) };
+}
+
+export async function beginStory(loop: Loop, { id, title }: Story, feedback?: string[]): Promise<void> {
+  const repo = repoOf(loop);
+  const state = await keepTree(loop, repo);
+  const worktree = loop.laneName ? pathFrom(repoOf(loop.main).top, repo.top) : undefined;
+  if (!worktree) saveLeftOut(loop, "story", state);
+  const progress = sizeOf(progressPath(loop));
+  loop.record({
+    type: "story-started",
+    id,
+    title: oneLine(title),
+    head: state.head,
+    tree: state.tree,
+    progress,
+    worktree,
+    feedback,
+  });
+}
+
+export function assignmentOf(loop: Loop): string | undefined {
+  const story = currentStory(loop);
+  if (!story) return undefined;
+  const memory = progressPath(loop);
+  const [plan = "", progress = ""] = [planPath(loop), memory].map((path) => pathFrom(loop.main.dir, path));
+  const { attempts, story: started } = loop.lane;
+  const aside = loop.laneName
+    ? [
+        "Other agents work on other stories in other worktrees. Stay in this folder; edits to the plan here are not kept.",
+      ]
+    : [];
+  return [
+    assignment(acceptedPlan(loop), story, { plan, progress, memory }),
+    ...aside,
+    ...((!attempts && started?.feedback) || []),
+  ].join("\n\n");
+}
+
+function inScope(loop: Loop): Story[] {
+  const { story } = loop.settings;
+  return acceptedPlan(loop).stories.filter(({ id }) => !story || id === story);
+}
+
+function finalStory(loop: Loop): Story {
+  return {
+    id: FINAL,
+    title: "Make the gates pass on the final tree",
+    description: "Every story has passed, but together they fail a gate.",
+    acceptanceCriteria: [],
+    passes: false,
+    notes: "",
+    dependsOn: [],
+    verify: [...new Set(inScope(loop).flatMap((story) => story.verify))],
+    flag: { start: 0, end: 0, prefix: "", on: "", off: "" },
+  };
+}

@@ -1,0 +1,104 @@
+import { existsSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { findRepo, type Repo } from "../git/repo.ts";
+import type { Settings } from "../options/table.ts";
+import { type Ending, Halt, type Happening, type Snapshot } from "../rules/events.ts";
+import { type Lane, laneOf, type Run } from "../rules/run.ts";
+import { Journal } from "./journal.ts";
+import { withLock } from "./lock.ts";
+
+/** What an agent is doing right now. It is shown, and not journalled. */
+export type Activity = { lane: string } & ({ type: "text"; text: string } | { type: "tool"; text: string });
+
+/** A handle on one run, as seen from one of its lanes. */
+export class Loop {
+  readonly journal: Journal;
+  /** The run whose lane this is; itself, outside a worktree. */
+  readonly main: Loop;
+  readonly laneName: string;
+  /** Where the agent and the checks run. */
+  readonly dir: string;
+  readonly repo?: Repo;
+  readonly slot: number;
+  /** The latest snapshot, until something may have changed the files. */
+  seen?: Snapshot;
+  /** The session that this process drives the run as. Another may take the run over. */
+  driving?: string;
+  onActivity?: (activity: Activity) => void;
+  private readonly controller: AbortController;
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(journal: Journal, lane?: { main: Loop; name: string; worktree: string; slot: number }) {
+    this.journal = journal;
+    this.main = lane?.main ?? this;
+    this.laneName = lane?.name ?? "";
+    this.slot = lane?.slot ?? 1;
+    this.controller = lane?.main.controller ?? new AbortController();
+    const root = resolve(journal.folder, journal.run.dir);
+    this.dir = lane?.main.repo ? join(lane.worktree, relative(lane.main.repo.top, root)) : root;
+    this.repo = journal.run.git ? findRepo(this.dir) : undefined;
+  }
+
+  static open(folder: string): Loop | undefined {
+    const journal = existsSync(folder) ? new Journal(folder) : undefined;
+    return journal?.started ? new Loop(journal) : undefined;
+  }
+
+  get run(): Run {
+    return this.journal.run;
+  }
+
+  get settings(): Settings {
+    return this.run.settings;
+  }
+
+  get lane(): Lane {
+    return laneOf(this.run, this.laneName);
+  }
+
+  get store(): string {
+    return dirname(dirname(this.journal.folder));
+  }
+
+  get statePath(): string {
+    return join(this.main.dir, ".claude", this.run.file);
+  }
+
+  /** Aborted, with a Halt as its reason, when all work must stop now. */
+  get signal(): AbortSignal {
+    return this.controller.signal;
+  }
+
+  /** A path among this lane's own files. */
+  path(...parts: string[]): string {
+    return join(this.journal.folder, ...(this.laneName ? ["lanes", this.laneName] : []), ...parts);
+  }
+
+  record(happening: Happening): void {
+    this.journal.append(happening, this.laneName);
+  }
+
+  notice(text: string): void {
+    this.record({ type: "notice", text });
+  }
+
+  /** The first reason to stop wins. */
+  halt(ending: Ending): void {
+    this.controller.abort(new Halt(ending));
+  }
+
+  /** Reads and writes with no other process in between. */
+  locked<T>(action: () => T): Promise<T> {
+    return withLock(this.store, () => {
+      this.journal.refresh();
+      return action();
+    });
+  }
+
+  /** Work on the plan and its branch, which the lanes do one at a time. */
+  inTurn<T>(action: () => Promise<T>): Promise<T> {
+    const result = this.main.queue.then(action);
+    this.main.queue = result.catch(() => {});
+    return result;
+  }
+}

@@ -1,0 +1,84 @@
+import { join } from "node:path";
+import { InputError } from "../common/errors.ts";
+import { listFolder } from "../common/files.ts";
+import { oneLine } from "../common/text.ts";
+import { findRepo } from "../git/repo.ts";
+import { isAlive } from "../process/owner.ts";
+import { type Ending, keepsStateFile, type Status } from "../rules/events.ts";
+import { Loop } from "./loop.ts";
+import { stateFilesIn, storesAround } from "./places.ts";
+import { type Found, findState, ownState } from "./state-file.ts";
+
+export const DELETED: Ending = { status: "cancelled", reason: "cancelled, or its state file was deleted" };
+export const SWITCHED_OFF: Ending = { status: "paused", reason: "paused by you (active: false)" };
+
+/** Every run of the repository around a folder, newest first. */
+export function runsAround(dir: string): Loop[] {
+  return storesAround(dir)
+    .flatMap((store) => listFolder(join(store, "runs")).flatMap((id) => Loop.open(join(store, "runs", id)) ?? []))
+    .sort((a, b) => b.run.startedAt.localeCompare(a.run.startedAt));
+}
+
+export function sameTree(loop: Loop, dir: string): boolean {
+  return loop.repo ? loop.repo.top === findRepo(dir)?.top : true;
+}
+
+/** A driver is at work on it, as far as can be told. */
+export function isDriven({ run }: Loop): boolean {
+  return run.status === "running" && (!run.owner || isAlive(run.owner));
+}
+
+/** An ending that has happened, but that nobody has journalled yet. */
+export function unrecordedEnding(loop: Loop): Ending | undefined {
+  const { status, mode } = loop.run;
+  if (!keepsStateFile(status)) return undefined;
+  const found = ownState(loop);
+  const driven = isDriven(loop);
+  if (!found) return { ...DELETED, late: !driven };
+  if (status !== "running") return undefined;
+  const driver = mode === "runner" ? "runner" : "Claude Code session";
+  if (!driven) return { status: "paused", reason: `its ${driver} is gone`, late: true };
+  return mode === "session" && found.state?.fields.active === false ? SWITCHED_OFF : undefined;
+}
+
+export function standing(loop: Loop): { status: Status; reason: string } {
+  return unrecordedEnding(loop) ?? loop.run;
+}
+
+/** The run that a command means: the named one, else the only live one, else the newest. */
+export function chooseRun(dir: string, id?: string): Loop | undefined {
+  const all = runsAround(dir);
+  const ids = (loops: Loop[]) =>
+    loops
+      .slice(0, 20)
+      .map((loop) => loop.run.id)
+      .join(", ");
+  if (id) {
+    const named = all.find((loop) => loop.run.id === id);
+    if (named) return named;
+    throw new InputError(
+      `There is no run ${oneLine(id, 40)} here. ${all.length ? `Give one of: ${ids(all)}` : "Start one with: ralph run"}`,
+    );
+  }
+  const here = all.filter((loop) => sameTree(loop, dir));
+  const isLive = (loop: Loop) => standing(loop).status === "running";
+  const live = here.some(isLive) ? here.filter(isLive) : all.filter((loop) => !here.length && isLive(loop));
+  if (live.length > 1) throw new InputError(`Several loops are running: ${ids(live)}. Pick one with --run ID`);
+  return live[0] ?? here[0] ?? all[0];
+}
+
+export interface Stray {
+  path: string;
+  found: Found;
+}
+
+/** State files that belong to no run here: the bash plugin's, or one that came with a clone. */
+export function straysIn(dir: string, runs = runsAround(dir)): Stray[] {
+  const owned = runs.filter((loop) => keepsStateFile(loop.run.status) && ownState(loop)).map((loop) => loop.statePath);
+  return stateFilesIn(dir)
+    .filter((path) => !owned.includes(path))
+    .flatMap((path) => {
+      const found = findState(path);
+      return found ? { path, found } : [];
+    });
+}

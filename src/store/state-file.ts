@@ -1,0 +1,64 @@
+import { copyFileSync } from "node:fs";
+import { InputError } from "../common/errors.ts";
+import { readIfThere, readText, remove, writeAtomic } from "../common/files.ts";
+import { LIMITS } from "../common/limits.ts";
+import type { Loop } from "./loop.ts";
+import { editState, type Fields, isBashFile, ownersIn, parseState, type State } from "./state-format.ts";
+
+/** A state file as found: read, or with the reason why not. */
+export type Found = { text: string } & ({ state: State; problem?: undefined } | { state?: undefined; problem: string });
+
+/** The state as of the last boundary, out of reach of git clean. */
+export const COPY = "state.md";
+
+let latest: { path: string; found: Found } | undefined;
+
+export function findState(path: string): Found | undefined {
+  let text = "";
+  try {
+    const file = readText(path, LIMITS.stateFile);
+    if (!file) return undefined;
+    text = file.text;
+    // A boundary looks several times, and parsing is most of the cost.
+    if (latest?.path !== path || latest.found.text !== text)
+      latest = { path, found: { text, state: parseState(text, path) } };
+    return latest.found;
+  } catch (error) {
+    if (error instanceof InputError) return { text, problem: error.message };
+    throw error;
+  }
+}
+
+/** The run's state file; undefined when it is gone, or when another loop has taken its name. */
+export function ownState(loop: Loop): Found | undefined {
+  const found = findState(loop.statePath);
+  if (!found) return undefined;
+  const { run } = ownersIn(found.text);
+  const official = isBashFile(found.text) && /^session_id:/m.test(found.text) && /^started_at:/m.test(found.text);
+  return (run ? run === loop.run.id : !official) ? found : undefined;
+}
+
+/** Call under the lock, with a state read under it, so that no edit is overwritten. */
+export function saveState(loop: Loop, state: State, changes: Fields): void {
+  const text = editState(state, { session_id: loop.run.session, run_id: loop.run.id, ...changes });
+  keepCopy(loop, text);
+  if (text !== state.text) writeAtomic(loop.statePath, text);
+}
+
+/** Its last text is kept, even if it cannot be read. */
+export function removeState(loop: Loop): void {
+  const found = ownState(loop);
+  if (!found) return;
+  if (found.state) keepCopy(loop, found.state.text);
+  else copyFileSync(loop.statePath, loop.main.path("state-unreadable.md"));
+  remove(loop.statePath);
+}
+
+export function keepCopy(loop: Loop, text: string): void {
+  const path = copyPath(loop);
+  if (readIfThere(path) !== text) writeAtomic(path, text);
+}
+
+export function copyPath(loop: Loop): string {
+  return loop.main.path(COPY);
+}

@@ -1,0 +1,95 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { attempt, messageOf } from "../common/errors.ts";
+import { readJson, stampOf, writeAtomic } from "../common/files.ts";
+import { digest, firstFew } from "../common/text.ts";
+import { git } from "../git/git.ts";
+import type { Repo } from "../git/repo.ts";
+import { readable, snapshotTree, type TreeState } from "../git/snapshot.ts";
+import type { Snapshot } from "../rules/events.ts";
+import type { Loop } from "../store/loop.ts";
+
+const SURVEY_LIMIT = 5000;
+
+export function refsOf(id: string): string {
+  return `refs/ralph/runs/${id}`;
+}
+
+/** Looks at the files, and records them as an iteration's checkpoint if one is named. A failure is reported. */
+export async function look(loop: Loop, iteration?: number): Promise<Snapshot> {
+  if (iteration === undefined && loop.seen) return loop.seen;
+  const { repo } = loop;
+  try {
+    loop.seen =
+      repo && !loop.settings.no_checkpoints ? await checkpoint(loop, repo, iteration) : { mark: survey(loop.dir) };
+  } catch (error) {
+    loop.notice(`The checkpoint failed: ${messageOf(error)}`);
+    loop.seen = {};
+  }
+  return loop.seen;
+}
+
+/** Whether files changed or commits were made; undefined when we cannot tell. */
+export function changedBetween(before: Snapshot, after: Snapshot): boolean | undefined {
+  return before.mark && after.mark ? before.mark !== after.mark : undefined;
+}
+
+/** The work tree as a tree that git will keep, for work that needs one even with checkpoints off. */
+export async function keepTree(loop: Loop, repo: Repo): Promise<TreeState> {
+  const state = await snapshotTree(repo, loop.path("index"));
+  const { tree } = state;
+  if (![loop.lane.before.tree, loop.run.checkpoint?.tree].includes(tree)) {
+    await git(repo, ["update-ref", `${refsOf(loop.run.id)}/${tree}`, tree]);
+  }
+  if (!loop.settings.no_checkpoints) loop.seen = snapshotOf(repo, state);
+  return state;
+}
+
+/** Remembers what a tree leaves out, which restoring it must not delete. */
+export function saveLeftOut(loop: Loop, name: string, { ignored, skipped }: TreeState): void {
+  writeAtomic(loop.main.path("left-out", name), JSON.stringify([...ignored, ...skipped]), { durable: false });
+}
+
+export function leftOut(loop: Loop, name: string): string[] {
+  return readJson<string[]>(loop.main.path("left-out", name)) ?? [];
+}
+
+async function checkpoint(loop: Loop, repo: Repo, iteration?: number): Promise<Snapshot> {
+  const state = await keepTree(loop, repo);
+  const { tree } = state;
+  if (iteration !== undefined) {
+    const skipped = firstFew(state.skipped.map(readable), 20);
+    const known = loop.run.checkpoint?.skipped ?? [];
+    const fresh = skipped.filter((path) => !known.includes(path));
+    if (fresh.length) loop.notice(`Checkpoints skip nested repositories and huge files: ${fresh.join(", ")}`);
+    saveLeftOut(loop, String(iteration), state);
+    loop.record({ type: "checkpoint", iteration, tree, from: loop.lane.before.tree, skipped });
+  }
+  // keepTree has just made it.
+  return loop.seen ?? {};
+}
+
+function snapshotOf(repo: Repo, { tree, head, skipped }: TreeState): Snapshot {
+  // Work in what a checkpoint skips is still work.
+  const unseen = skipped
+    .map((path) => join(repo.top, readable(path)))
+    .map((path) => (path.endsWith("/") ? survey(path) : stampOf(path)));
+  return { tree, mark: digest(tree + head + unseen.join()) };
+}
+
+/** Without a checkpoint, file times still tell whether a small folder changed. */
+function survey(dir: string): string | undefined {
+  const stamps: string[] = [];
+  const folders = [dir];
+  for (const folder of folders) {
+    for (const entry of attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
+      const path = join(folder, entry.name);
+      if (entry.name === ".git") stamps.push(`${stampOf(join(path, "logs", "HEAD"))}`);
+      else if (entry.name === ".claude" || entry.name === "node_modules") continue;
+      else if (entry.isDirectory()) folders.push(path);
+      else stamps.push(path + stampOf(path));
+      if (stamps.length + folders.length > SURVEY_LIMIT) return undefined;
+    }
+  }
+  return digest(stamps.join());
+}

@@ -1,0 +1,110 @@
+import { existsSync, mkdirSync, mkdtempSync, realpathSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { attempt } from "../common/errors.ts";
+import { isInside, listFolder, remove } from "../common/files.ts";
+import { gitMaybe } from "../git/git.ts";
+import type { Repo } from "../git/repo.ts";
+import { createMountPoints, sandboxed } from "../process/sandbox.ts";
+import { asCommand, type Command, quote, type ShellLine, showCommand, WINDOWS } from "../process/shell.ts";
+import type { Loop } from "../store/loop.ts";
+import { claudeHome } from "../store/official.ts";
+
+let temp: string | undefined;
+
+/** Applies --sandbox and --wrap to a command. */
+export async function confine(loop: Loop, command: Command | ShellLine, home: string[]): Promise<Command | ShellLine> {
+  const { sandbox, wrap } = loop.settings;
+  const wrapped = wrap ? wrapCommand(wrap, command) : command;
+  if (!sandbox) return wrapped;
+  const { repo } = loop;
+  const settings = home.map((path) => resolve(homedir(), path) + (path.endsWith("/") ? "/" : ""));
+  const guarded = [join(loop.dir, ".claude/"), ...(repo ? await gitControls(repo) : [])];
+  createMountPoints([...settings.filter((path) => path.endsWith("/")), ...guarded]);
+  const scratch = temporaryFolder();
+  const inner = asCommand(wrapped);
+  return sandboxed(
+    {
+      ...inner,
+      env: { ...inner.env, TMPDIR: scratch, CLAUDE_CODE_TMPDIR: scratch, npm_config_cache: join(scratch, "npm") },
+    },
+    {
+      // A folder that is a mount point cannot be renamed, and so cannot be swapped for another.
+      writable: [
+        repo?.top ?? loop.dir,
+        loop.dir,
+        scratch,
+        ...settings,
+        ...guarded.flatMap((path) => parentsIn(repo, path)),
+      ],
+      readOnly: [
+        ...guarded,
+        loop.store,
+        join(repo?.top ?? loop.dir, ".claude"),
+        join(claudeHome(), "plugins"),
+        dirname(realpathSync(process.argv[1] ?? "")),
+      ],
+    },
+  );
+}
+
+/** The prefix is the user's shell text; our own words are quoted after it. */
+function wrapCommand(wrap: string, command: Command | ShellLine): Command | ShellLine {
+  const { env = {}, ...inner } = asCommand(command);
+  const variables = Object.entries(env).map(([name, value]) => quote(`${name}=${value}`));
+  const line = [wrap, ...(variables.length ? ["env", ...variables] : []), showCommand(inner)].join(" ");
+  return WINDOWS ? line : asCommand(line);
+}
+
+/** This file would point git at another folder's config and hooks, and cannot be mounted over in advance. */
+export function tidyAfterSandbox({ settings, main }: Loop): void {
+  if (settings.sandbox && main.repo) remove(join(main.repo.common, "commondir"));
+}
+
+/** Everything that tells git what to run. */
+async function gitControls(repo: Repo): Promise<string[]> {
+  const worktrees = listFolder(join(repo.common, "worktrees")).map((name) => join(repo.common, "worktrees", name));
+  const hooksPath = await gitMaybe(repo, ["config", "--type=path", "--get-all", "core.hooksPath"]);
+  // The last value is the one that our own commands set.
+  const hooks = resolve(repo.top, hooksPath?.split("\n").at(-2) ?? join(repo.common, "hooks"));
+  const origins = (await gitMaybe(repo, ["config", "--list", "--show-origin", "--name-only", "-z"])) ?? "";
+  const included = origins
+    .split("\0")
+    .flatMap((origin) => (origin.startsWith("file:") ? resolve(repo.top, origin.slice(5)) : []));
+  return [
+    ...[repo.common, ...submodules(repo.common)].flatMap((dir) =>
+      ["hooks/", "config", "config.worktree"].map((name) => join(dir, name)),
+    ),
+    ...worktrees.flatMap((dir) => ["commondir", "gitdir", "config.worktree"].map((name) => join(dir, name))),
+    ...(repo.gitDir === join(repo.top, ".git") ? [] : [join(repo.top, ".git")]),
+    // Husky keeps the scripts that its hooks run one folder up.
+    ...[`${hooks.replace(/[\\/]_$/, "")}/`, ...new Set(included)].filter((path) => isInside(repo.top, path)),
+  ];
+}
+
+function submodules(gitDir: string): string[] {
+  const within = (folder: string): string[] =>
+    existsSync(join(folder, "HEAD"))
+      ? [folder, ...submodules(folder)]
+      : listFolder(folder).flatMap((name) => within(join(folder, name)));
+  return within(join(gitDir, "modules"));
+}
+
+/** The folders above a path, up to the top of the work tree or of git's own folder. */
+function parentsIn(repo: Repo | undefined, path: string): string[] {
+  const parent = dirname(path);
+  return repo && (isInside(repo.top, parent) || isInside(repo.common, parent))
+    ? [parent, ...parentsIn(repo, parent)]
+    : [];
+}
+
+/** One for this process, removed when it exits. */
+export function temporaryFolder(): string {
+  if (!temp) {
+    const folder = mkdtempSync(join(tmpdir(), "ralph-"));
+    process.once("exit", () => attempt(() => remove(folder)));
+    temp = folder;
+  }
+  mkdirSync(temp, { recursive: true });
+  return temp;
+}

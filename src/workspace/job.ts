@@ -1,0 +1,71 @@
+import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { readSlice, sizeOf } from "../common/files.ts";
+import { KB, MB } from "../common/limits.ts";
+import { clip, digest, plain } from "../common/text.ts";
+import type { Command, ShellLine } from "../process/shell.ts";
+import { type Exit, type SpawnOptions, spawnCommand } from "../process/spawn.ts";
+import type { Loop } from "../store/loop.ts";
+import { confine, tidyAfterSandbox } from "./confine.ts";
+
+const EXCERPT = 6000;
+
+export interface Job
+  extends Partial<Pick<SpawnOptions, "input" | "timeoutMs" | "signal" | "graceMs" | "onOutput" | "env">> {
+  log: string;
+  logLimit?: number;
+  /** The agent's own settings, which stay writable in the sandbox. */
+  home?: string[];
+}
+
+/** Every process that a run starts carries a variable that begins with this. */
+export function markerOf(loop: Loop): string {
+  return `RALPH_JOB_${digest(loop.run.id + loop.run.startedAt)}_`;
+}
+
+/** Runs an agent, a check or a commit for a loop: confined if it asks, logged, and leaving no process. */
+export async function runJob(loop: Loop, command: Command | ShellLine, job: Job): Promise<Exit & { ms: number }> {
+  loop.signal.throwIfAborted();
+  const began = Date.now();
+  const confined = await confine(loop, command, job.home ?? []);
+  mkdirSync(dirname(job.log), { recursive: true });
+  const log = openSync(job.log, "w");
+  let room = job.logLimit ?? 1024 * MB;
+  loop.seen = undefined;
+  try {
+    const exit = await spawnCommand(confined, {
+      ...job,
+      cwd: loop.dir,
+      signal: job.signal ?? loop.signal,
+      marker: markerOf(loop) + digest(loop.laneName),
+      env: { RALPH_ROOT: loop.main.dir, RALPH_SLOT: String(loop.slot), ...job.env },
+      onOutput(chunk, stream) {
+        if (room > 0) writeFileSync(log, chunk);
+        room -= chunk.length;
+        job.onOutput?.(chunk, stream);
+      },
+    });
+    return { ...exit, ms: Date.now() - began };
+  } finally {
+    closeSync(log);
+    tidyAfterSandbox(loop);
+  }
+}
+
+/** The path for a new log of this iteration. */
+export function logPath(loop: Loop, name: string): string {
+  return loop.main.path("logs", `${loop.lane.iteration}-${name}.log`);
+}
+
+/** The start and the end of a log, as plain text. */
+export function excerptOf(log: string): string {
+  const part = 32 * KB;
+  const parts =
+    sizeOf(log) > 2 * part ? [readSlice(log, 0, part), readSlice(log, -part, part)] : [readSlice(log, 0, 2 * part)];
+  return clip(
+    plain(parts.join("\n"))
+      .replace(/\ufffd+/g, "\ufffd")
+      .trim(),
+    EXCERPT,
+  );
+}
