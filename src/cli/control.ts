@@ -4,7 +4,7 @@ import { adopt } from "../engine/start.ts";
 import { keepsStateFile } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { officialPlugin } from "../store/official.ts";
-import { chooseRun, isDriven, standing, straysIn } from "../store/runs.ts";
+import { chooseRun, currentStatus, isDriven, straysIn } from "../store/runs.ts";
 import { isBashFile, ownersIn } from "../store/state-format.ts";
 import { summary } from "../views/summary.ts";
 import { type Action, type Invocation, requireRun } from "./command.ts";
@@ -39,7 +39,7 @@ export const steer: Action = async (invocation) => {
 async function target(invocation: Invocation): Promise<Loop> {
   const { dir, flags } = invocation;
   const loop = chooseRun(dir, flags.run);
-  const [stray] = flags.run || (loop && keepsStateFile(standing(loop).status)) ? [] : straysIn(dir);
+  const [stray] = flags.run || (loop && keepsStateFile(currentStatus(loop).status)) ? [] : straysIn(dir);
   if (!stray) return loop ?? requireRun(invocation);
   const { path, found } = stray;
   const { session } = ownersIn(found.text);

@@ -6,13 +6,13 @@ import { sandboxProblem } from "../process/sandbox.ts";
 import { spawnCommand } from "../process/spawn.ts";
 import { keepsStateFile } from "../rules/events.ts";
 import { enabledPlugins, officialPlugin } from "../store/official.ts";
-import { runsAround, standing, straysIn } from "../store/runs.ts";
+import { currentStatus, runsAround, straysIn } from "../store/runs.ts";
 import { projectDefaults } from "../store/settings.ts";
 import type { Action } from "./command.ts";
 import { print } from "./terminal.ts";
 
 /** ✗ stops every loop; ! is worth knowing. */
-type Finding = [mark: "✓" | "!" | "✗", text: string];
+type Finding = [sign: "✓" | "!" | "✗", text: string];
 
 export const doctor: Action = async ({ dir }) => {
   const findings = [
@@ -25,7 +25,7 @@ export const doctor: Action = async ({ dir }) => {
     await sandbox(),
   ];
   print(...findings.map((finding) => finding.join(" ")));
-  return findings.some(([mark]) => mark === "✗") ? 1 : 0;
+  return findings.some(([sign]) => sign === "✗") ? 1 : 0;
 };
 
 function node(): Finding {
@@ -85,7 +85,7 @@ function settings(dir: string): Finding {
 
 function loops(dir: string): Finding[] {
   const waiting = runsAround(dir).flatMap((loop): Finding[] => {
-    const { status, reason } = standing(loop);
+    const { status, reason } = currentStatus(loop);
     const { id } = loop.run;
     return status !== "running" && keepsStateFile(status)
       ? [

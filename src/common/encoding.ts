@@ -3,7 +3,7 @@ import { isUtf8 } from "node:buffer";
 export interface Decoded {
   text: string;
   /** The byte order mark, if the file had one. */
-  mark: Buffer;
+  bom: Buffer;
   /** Turns text back into this file's encoding, without the mark. */
   encode(text: string): Buffer;
 }
@@ -15,19 +15,19 @@ export function decode(bytes: Buffer): Decoded {
   const lead = bytes.toString("hex", 0, 3);
   const bigEndian = lead.startsWith("feff") || (bytes[0] === 0 && bytes[2] === 0 && !!bytes[1]);
   const littleEndian = lead.startsWith("fffe") || (bytes[1] === 0 && bytes[3] === 0 && !!bytes[0]);
-  const mark = bytes.subarray(0, lead === "efbbbf" ? 3 : /^(feff|fffe)/.test(lead) ? 2 : 0);
-  const body = bytes.subarray(mark.length);
+  const bom = bytes.subarray(0, lead === "efbbbf" ? 3 : /^(feff|fffe)/.test(lead) ? 2 : 0);
+  const body = bytes.subarray(bom.length);
   if (bigEndian || littleEndian) {
     const order = (units: Buffer) => (bigEndian ? Buffer.from(units.subarray(0, units.length & ~1)).swap16() : units);
-    return { text: order(body).toString("utf16le"), mark, encode: (text) => order(Buffer.from(text, "utf16le")) };
+    return { text: order(body).toString("utf16le"), bom, encode: (text) => order(Buffer.from(text, "utf16le")) };
   }
-  if (isUtf8(body)) return { text: body.toString(), mark, encode: (text) => Buffer.from(text) };
+  if (isUtf8(body)) return { text: body.toString(), bom, encode: (text) => Buffer.from(text) };
   const widen = (char: string) => WINDOWS_1252.charAt(char.charCodeAt(0) - 0x80);
   const narrow = (char: string) =>
     WINDOWS_1252.includes(char) ? String.fromCharCode(WINDOWS_1252.indexOf(char) + 0x80) : "?";
   return {
     text: body.toString("latin1").replace(/[\x80-\x9f]/g, widen),
-    mark,
+    bom,
     encode: (text) => Buffer.from(text.replace(/[\u0100-\uffff]/g, narrow), "latin1"),
   };
 }

@@ -8,10 +8,10 @@ export function* proseLines(markdown: string): Generator<Line> {
   let fence = "";
   for (const match of markdown.matchAll(/[^\r\n]+/g)) {
     const [text] = match;
-    const [, mark = "", rest = ""] = /^\s*(?:[-*+] |\d{1,3}[.)] )?(`{3,}|~{3,})(.*)/s.exec(text) ?? [];
+    const [, ticks = "", rest = ""] = /^\s*(?:[-*+] |\d{1,3}[.)] )?(`{3,}|~{3,})(.*)/s.exec(text) ?? [];
     if (fence) {
-      if (mark.startsWith(fence) && !rest.trim()) fence = "";
-    } else if (mark && !rest.includes("`")) fence = mark;
+      if (ticks.startsWith(fence) && !rest.trim()) fence = "";
+    } else if (ticks && !rest.includes("`")) fence = ticks;
     else if (!/^\s*>/.test(text)) yield { text, offset: match.index };
   }
 }

@@ -5,8 +5,8 @@ import type { Ending } from "../rules/events.ts";
 import { nextPrompt } from "../rules/prompt.ts";
 import type { Loop } from "../store/loop.ts";
 import { saveState } from "../store/state-file.ts";
-import { look } from "../workspace/checkpoints.ts";
-import { steer } from "./steering.ts";
+import { takeSnapshot } from "../workspace/checkpoints.ts";
+import { withEditedState } from "./steering.ts";
 import { currentTask } from "./task.ts";
 
 export interface Work {
@@ -31,16 +31,22 @@ export async function advance(loop: Loop, veto?: Ending): Promise<Work | Ending>
   const ending = stories ? await stories.handOver(loop, forbidden) : forbidden();
   if (ending) return ending;
   // A repeated iteration is measured from where it first began.
-  const before = loop.lane.open && loop.lane.before.mark ? loop.lane.before : await look(loop);
+  const before = loop.lane.open && loop.lane.before.fingerprint ? loop.lane.before : await takeSnapshot(loop);
   loop.signal.throwIfAborted();
-  return steer(loop, (state) => {
+  return withEditedState(loop, (state) => {
     const late = forbidden();
     if (late) return late;
     const iteration = nextIteration(loop.run, loop.lane);
     const story = stories?.briefing(loop);
     const prompt = nextPrompt(currentTask(loop, state.prompt), loop.run, loop.lane, iteration, story?.text);
     writeAtomic(sentPath(loop), prompt, { durable: false });
-    loop.record({ type: "iteration-started", iteration, cap: capOf(loop.run), story: loop.lane.story?.id, before });
+    loop.record({
+      type: "iteration-started",
+      iteration,
+      cap: capOf(loop.run),
+      story: loop.lane.story?.id,
+      before: { mark: before.fingerprint, tree: before.tree },
+    });
     saveState(loop, state, { iteration: loop.run.iteration });
     return { prompt, checks: story?.checks ?? [] };
   });

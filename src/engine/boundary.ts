@@ -5,9 +5,9 @@ import { type Claim, deniedOutright, isIdle, outcomeOf, readClaim, type Turn } f
 import type { Ending } from "../rules/events.ts";
 import { feedbackOn } from "../rules/prompt.ts";
 import type { Loop } from "../store/loop.ts";
-import { changedBetween, look } from "../workspace/checkpoints.ts";
+import { changedBetween, takeSnapshot } from "../workspace/checkpoints.ts";
 import { isEnding, sentPath } from "./advance.ts";
-import { steer } from "./steering.ts";
+import { withEditedState } from "./steering.ts";
 import { currentTask } from "./task.ts";
 
 const WORDS = 2000;
@@ -18,7 +18,7 @@ export async function boundary(loop: Loop, turn: Turn): Promise<Ending | undefin
   const sent = readIfThere(sentPath(loop)) ?? "";
   const words = plain(clip(unixLines(turn.reply).replace(unixLines(sent).trim(), "").trim(), WORDS));
   loop.record({ type: "replied", iteration: lane.iteration, words, error: turn.error });
-  const changed = changedBetween(lane.before, await look(loop, lane.iteration));
+  const changed = changedBetween(lane.before, await takeSnapshot(loop, lane.iteration));
   const close = (claim: Claim, feedback: string[], excused?: boolean) =>
     loop.record({
       type: "iteration-ended",
@@ -30,7 +30,7 @@ export async function boundary(loop: Loop, turn: Turn): Promise<Ending | undefin
       feedback: [...(claim.passedOver ? [claim.passedOver] : []), ...feedback],
     });
 
-  const state = await steer(loop, (read) => read);
+  const state = await withEditedState(loop, (read) => read);
   if (isEnding(state)) {
     close({ done: false }, lane.last?.feedback ?? []);
     return state;
@@ -77,7 +77,7 @@ async function settledRound(loop: Loop, request: RoundRequest): Promise<{ round:
   for (;;) {
     const before = gateSettings();
     const round = await runGates(loop, request);
-    const halt = round.gates.length ? await steer(loop, () => undefined) : undefined;
+    const halt = round.gates.length ? await withEditedState(loop, () => undefined) : undefined;
     if (halt || before === gateSettings()) return { round, halt };
   }
 }

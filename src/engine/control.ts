@@ -4,14 +4,14 @@ import { checkSize } from "../common/files.ts";
 import { KB } from "../common/limits.ts";
 import { keepsStateFile } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
-import { isDriven, standing } from "../store/runs.ts";
+import { currentStatus, isDriven } from "../store/runs.ts";
 import { ownState, removeState, saveState } from "../store/state-file.ts";
-import { end, settle } from "./end.ts";
+import { end, recordMissedEnding } from "./end.ts";
 
 const RUNNER_STOPS_WITHIN = 15_000;
 
 export async function cancel(loop: Loop): Promise<void> {
-  if (!isDriven(loop)) await settle(loop);
+  if (!isDriven(loop)) await recordMissedEnding(loop);
   if (!keepsStateFile(loop.run.status)) return;
   if (loop.run.mode === "runner" && isDriven(loop)) {
     // The runner watches its state file, and knows best how to stop its own agent.
@@ -27,7 +27,7 @@ export async function cancel(loop: Loop): Promise<void> {
 
 /** The loop stops when the iteration in progress ends. */
 export async function pause(loop: Loop): Promise<void> {
-  const { status } = standing(loop);
+  const { status } = currentStatus(loop);
   if (!keepsStateFile(status))
     throw new InputError(`Run ${loop.run.id} has ended (${status}), so there is nothing to pause. See: ralph status`);
   await loop.locked(() => {

@@ -6,7 +6,7 @@ import { type Ending, keepsStateFile } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { isDriven, runsAround, unrecordedEnding } from "../store/runs.ts";
 import { ownState, removeState, saveState } from "../store/state-file.ts";
-import { look } from "../workspace/checkpoints.ts";
+import { takeSnapshot } from "../workspace/checkpoints.ts";
 import { markerOf } from "../workspace/job.ts";
 
 const NOTIFY_TIMEOUT = 30_000;
@@ -36,7 +36,7 @@ export async function end(loop: Loop, ending: Ending): Promise<void> {
 }
 
 /** Journals an ending that nobody was there to see, and ends what a dead driver left. Returns how many processes. */
-export async function settle(loop: Loop): Promise<number> {
+export async function recordMissedEnding(loop: Loop): Promise<number> {
   const ending = unrecordedEnding(loop);
   if (!ending) return 0;
   const leftovers = loop.run.status === "running" && !isDriven(loop) ? await sweepLeftovers(loop) : 0;
@@ -80,7 +80,7 @@ export async function notify(loop: Loop, status: string, reason: string): Promis
 async function sumUp(loop: Loop): Promise<void> {
   await putFlagsBack(loop);
   const { repo, lane, run } = loop;
-  const { tree } = await look(loop, lane.open ? lane.iteration : undefined);
+  const { tree } = await takeSnapshot(loop, lane.open ? lane.iteration : undefined);
   if (!repo || !run.first || !tree) return;
   loop.record({
     type: "changes",

@@ -5,7 +5,7 @@ import type { Flags } from "../options/table.ts";
 import { type Driver, keepsStateFile } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { officialPlugin } from "../store/official.ts";
-import { chooseRun, runsAround, standing, straysIn } from "../store/runs.ts";
+import { chooseRun, currentStatus, runsAround, straysIn } from "../store/runs.ts";
 import { isBashFile } from "../store/state-format.ts";
 import { resume } from "./resume.ts";
 import { adopt } from "./start.ts";
@@ -20,11 +20,13 @@ export async function resumeAround(
 ): Promise<Loop> {
   const runs = runsAround(dir);
   const own = runs.find(({ run }) => run.session === driver.session && run.status !== "completed");
-  const waiting = runs.find((loop) => loop.dir === dir && !["running", "completed"].includes(standing(loop).status));
+  const waiting = runs.find(
+    (loop) => loop.dir === dir && !["running", "completed"].includes(currentStatus(loop).status),
+  );
   const known = flags.run
     ? chooseRun(dir, flags.run)
     : (own ?? (driver.mode === "session" ? waiting : undefined) ?? chooseRun(dir));
-  const [stray] = flags.run || (known && keepsStateFile(standing(known).status)) ? [] : straysIn(dir, runs);
+  const [stray] = flags.run || (known && keepsStateFile(currentStatus(known).status)) ? [] : straysIn(dir, runs);
   if (known && !stray) {
     watch(known);
     await resume(known, driver, flags, by);

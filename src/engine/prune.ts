@@ -3,7 +3,7 @@ import { remove } from "../common/files.ts";
 import { gitMaybe } from "../git/git.ts";
 import { keepsStateFile } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
-import { standing } from "../store/runs.ts";
+import { currentStatus } from "../store/runs.ts";
 import { refsOf } from "../workspace/checkpoints.ts";
 
 const KEPT_RUNS = 10;
@@ -14,7 +14,7 @@ export async function prune(newestFirst: Loop[]): Promise<void> {
   for (const loop of newestFirst.slice(KEPT_RUNS)) {
     const old = Date.now() - Date.parse(loop.run.at) > KEPT_DAYS * 86_400_000;
     const bulk = ["left-out", "logs", "index"].map((name) => loop.path(name));
-    if (!old || !bulk.some((path) => existsSync(path)) || keepsStateFile(standing(loop).status)) continue;
+    if (!old || !bulk.some((path) => existsSync(path)) || keepsStateFile(currentStatus(loop).status)) continue;
     await dropCheckpoints(loop);
     for (const path of bulk) remove(path);
   }

@@ -15,7 +15,7 @@ import { copyPath, keepCopy, ownState } from "../store/state-file.ts";
 import { editState, parseState, type State } from "../store/state-format.ts";
 import { putFlagsBack, sweepLeftovers } from "./end.ts";
 import { checkFeasible } from "./prepare.ts";
-import { requireRoom } from "./start.ts";
+import { requireFreeWorkTree } from "./start.ts";
 import { editedSettings, loosenedBy } from "./steering.ts";
 import { agentWarnings } from "./warnings.ts";
 
@@ -34,7 +34,7 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
   const stoppedAt = loop.run.at;
   await loop.locked(() => {
     requireResumable(loop, driver);
-    requireRoom(loop.dir, proposed, loop.run.id);
+    requireFreeWorkTree(loop.dir, proposed, loop.run.id);
     const wasRunning = loop.run.status === "running";
     const state = stateOf(loop);
     const edited = settingsFor(loop, state, given);

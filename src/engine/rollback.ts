@@ -6,9 +6,9 @@ import { restoreTree } from "../git/restore.ts";
 import type { EventOf } from "../rules/events.ts";
 import { allEvents } from "../store/journal.ts";
 import type { Loop } from "../store/loop.ts";
-import { isDriven, runsAround, sameTree, standing } from "../store/runs.ts";
+import { currentStatus, isDriven, runsAround, sameTree } from "../store/runs.ts";
 import { leftOut } from "../workspace/checkpoints.ts";
-import { settle } from "./end.ts";
+import { recordMissedEnding } from "./end.ts";
 
 /** An iteration's checkpoint; the latest if none is named. */
 export async function findCheckpoint(loop: Loop, iteration?: number): Promise<EventOf<"checkpoint"> & { repo: Repo }> {
@@ -36,10 +36,10 @@ export async function rollback(
     (each) => each.run.status === "running" && sameTree(each, loop.dir),
   )) {
     const { id, mode } = other.run;
-    if (standing(other).status === "running" || (mode === "runner" && isDriven(other))) {
+    if (currentStatus(other).status === "running" || (mode === "runner" && isDriven(other))) {
       throw new InputError(`Loop ${id} is running in this work tree. First type: ralph pause --run ${id}`);
     }
-    await settle(other);
+    await recordMissedEnding(other);
   }
   let saved = "";
   const save = async (now: string) => {

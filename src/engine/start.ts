@@ -10,9 +10,9 @@ import { excludeFromGit } from "../store/exclude.ts";
 import { withLock } from "../store/lock.ts";
 import type { Loop } from "../store/loop.ts";
 import { MAIN_FILE, sessionPointer, storeOf } from "../store/places.ts";
-import { isDriven, runsAround, sameTree, standing } from "../store/runs.ts";
+import { currentStatus, isDriven, runsAround, sameTree } from "../store/runs.ts";
 import { editState, renderState, type State } from "../store/state-format.ts";
-import { settle } from "./end.ts";
+import { recordMissedEnding } from "./end.ts";
 import type { Prepared } from "./prepare.ts";
 import { dropCheckpoints, prune } from "./prune.ts";
 
@@ -23,12 +23,12 @@ export async function start({ dir, repo, prompt, settings, plan, notices }: Prep
   for (const other of others.filter(
     (each) => each.run.status === "running" && sameTree(each, dir) && !isDriven(each),
   )) {
-    if (await settle(other)) said.push(`Ended an agent that run ${other.run.id} left behind when it died.`);
+    if (await recordMissedEnding(other)) said.push(`Ended an agent that run ${other.run.id} left behind when it died.`);
   }
   const tracked = await isTracked(repo, join(dir, ".claude", MAIN_FILE));
   excludeFromGit(dir);
   const loop = await withLock(storeOf(dir), () => {
-    const neighbours = requireRoom(dir, settings);
+    const neighbours = requireFreeWorkTree(dir, settings);
     if (neighbours.length) said.push(`Another loop (${neighbours.join(", ")}) is working on the same files.`);
     const fields = {
       active: true,
@@ -94,9 +94,9 @@ export async function discard(loop: Loop): Promise<void> {
 }
 
 /** A plan shares its work tree with no other live loop. Returns the ids of those that may. */
-export function requireRoom(dir: string, settings: Settings, except?: string): string[] {
+export function requireFreeWorkTree(dir: string, settings: Settings, except?: string): string[] {
   const live = runsAround(dir).filter(
-    (other) => other.run.id !== except && sameTree(other, dir) && standing(other).status === "running",
+    (other) => other.run.id !== except && sameTree(other, dir) && currentStatus(other).status === "running",
   );
   const clash = live.find((other) => settings.prd || other.settings.prd);
   if (!clash) return live.map((other) => other.run.id);

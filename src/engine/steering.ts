@@ -12,7 +12,7 @@ import { copyPath, keepCopy, ownState, saveState } from "../store/state-file.ts"
 import type { State } from "../store/state-format.ts";
 
 /** Reads the state file and takes in its edits. Then, under the same lock, `next` may act on it. */
-export async function steer<T>(loop: Loop, next: (state: State) => T): Promise<T | Ending> {
+export async function withEditedState<T>(loop: Loop, next: (state: State) => T): Promise<T | Ending> {
   // Editors empty or rename a file for a moment as they save it.
   if (!ownState(loop)?.state) await sleep(100);
   return loop.locked(() => {

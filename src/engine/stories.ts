@@ -9,7 +9,7 @@ import { type Landing, landStory } from "../plan/workflow/land.ts";
 import { assignmentOf, beginStory, currentStory, nextStory, releaseFinished } from "../plan/workflow/next.ts";
 import { passStory } from "../plan/workflow/pass.ts";
 import { collectFiles, lendFiles } from "../plan/workflow/worktree.ts";
-import type { Ending, Gate } from "../rules/events.ts";
+import type { Ending, GateResult } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 
 export interface Briefing {
@@ -20,7 +20,7 @@ export interface Briefing {
 export interface Inspection extends Briefing {
   /** The agent set the flag of its own story. */
   flagged: boolean;
-  gates: Gate[];
+  gates: GateResult[];
   feedback: string[];
   halt?: Ending;
 }

@@ -5,7 +5,7 @@ import { moveBaseline, watchReports } from "../gates/round.ts";
 import { runCheck } from "../gates/verify.ts";
 import { Halt } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
-import { keepTree, look } from "../workspace/checkpoints.ts";
+import { keepTree, takeSnapshot } from "../workspace/checkpoints.ts";
 
 /** What comes between starting or resuming a run and its next iteration: agents, branch, checkpoint, baseline. */
 export async function warmUp(loop: Loop, { restart = false, new_baseline = false } = {}): Promise<void> {
@@ -17,8 +17,8 @@ export async function warmUp(loop: Loop, { restart = false, new_baseline = false
   const missing = wrap ? undefined : missingAgent(agents);
   if (missing) throw new Halt(missing);
   if (prd) await (await import("../plan/workflow/branch.ts")).openPlan(loop, restart);
-  if (!loop.run.first) await look(loop, 0);
-  if (!loop.run.red || new_baseline) await takeBaseline(loop);
+  if (!loop.run.first) await takeSnapshot(loop, 0);
+  if (!loop.run.failedAtBaseline || new_baseline) await takeBaseline(loop);
   else if (loop.settings.protect) await (await import("../gates/protect.ts")).recordProtected(loop, false);
 }
 
@@ -43,6 +43,7 @@ async function takeBaseline(loop: Loop): Promise<void> {
   }
   await moveBaseline(loop, { gates: [], reports });
   if (reports?.cases) loop.record({ type: "gate", baseline: true, ...reports.gate() });
-  const tree = (await look(loop)).tree ?? (reviewer && loop.repo ? (await keepTree(loop, loop.repo)).tree : undefined);
+  const tree =
+    (await takeSnapshot(loop)).tree ?? (reviewer && loop.repo ? (await keepTree(loop, loop.repo)).tree : undefined);
   loop.record({ type: "baseline", red, tree });
 }

@@ -24,7 +24,7 @@ export async function summarizeChanges(
 ): Promise<Changes> {
   const changes: Changes = { files: 0, insertions: 0, deletions: 0, tests: [] };
   if (from === to) return changes;
-  const marks = new Map<string, number>();
+  const annotations = new Map<string, number>();
   let file = "";
   let inHunk = false;
   const read = (line: string) => {
@@ -35,10 +35,10 @@ export async function summarizeChanges(
       const added = line.startsWith("+");
       changes[added ? "insertions" : "deletions"]++;
       const code = TEST_FILE.test(file) || /\.(rs|java|kt)$/.test(file) ? line.slice(0, 500) : "";
-      const mark = SKIP.test(code) ? "skipped" : FOCUS.test(code) ? "focused" : "";
-      // A mark that only moved is not new.
-      const key = `newly ${mark} in ${file}: ${mark && oneLine(line.slice(1), 80)}`;
-      if (mark) marks.set(key, (marks.get(key) ?? 0) + (added ? 1 : -1));
+      const annotation = SKIP.test(code) ? "skipped" : FOCUS.test(code) ? "focused" : "";
+      // An annotation that only moved is not new.
+      const key = `newly ${annotation} in ${file}: ${annotation && oneLine(line.slice(1), 80)}`;
+      if (annotation) annotations.set(key, (annotations.get(key) ?? 0) + (added ? 1 : -1));
     }
   };
   await diffLines(repo, [[from, to]], read, ["-U0"]);
@@ -62,7 +62,7 @@ export async function summarizeChanges(
     changes.tests.push(`the "${name}" script in ${manifest} changed to: ${oneLine(after[name] ?? "(none)", 80)}`);
   }
   changes.tests.push(
-    ...[...marks]
+    ...[...annotations]
       .filter(([, count]) => count > 0)
       .slice(0, 1000)
       .map(([key]) => key),

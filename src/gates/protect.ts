@@ -10,7 +10,7 @@ import { firstFew, plural } from "../common/text.ts";
 import { gitMaybe, nulSeparated } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { quote } from "../process/shell.ts";
-import type { Gate } from "../rules/events.ts";
+import type { GateResult } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { WORKTREES } from "../store/places.ts";
 import { type Baseline, readBaseline, updateBaseline } from "./baseline.ts";
@@ -53,7 +53,7 @@ export async function recordProtected(loop: Loop, anew: boolean): Promise<Baseli
   return protect;
 }
 
-export async function checkProtected(loop: Loop): Promise<Gate> {
+export async function checkProtected(loop: Loop): Promise<GateResult> {
   const globs = loop.settings.protect ?? [];
   const recorded = await recordProtected(loop, false);
   const excluded = exclusions(loop.main.dir, globs);

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { messageOf } from "../common/errors.ts";
 import { stampOf } from "../common/files.ts";
-import type { Gate } from "../rules/events.ts";
+import type { GateResult } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { readBaseline, updateBaseline } from "./baseline.ts";
 import { readReport, reportFiles, type TestCase } from "./junit.ts";
@@ -19,7 +19,7 @@ export class ReportWatch {
     private readonly loop: Loop,
     private readonly junit: string,
   ) {
-    this.stamps = this.look();
+    this.stamps = this.readStamps();
   }
 
   get cases(): TestCase[] | undefined {
@@ -29,7 +29,7 @@ export class ReportWatch {
   /** Call after each check. Returns how many known failures excuse its exit code, if any do. */
   after(check: string): number {
     const before = this.stamps;
-    this.stamps = this.look();
+    this.stamps = this.readStamps();
     const fresh = [...this.stamps].filter(([path, stamp]) => before.get(path) !== stamp);
     if (!fresh.length) return 0;
     try {
@@ -42,7 +42,7 @@ export class ReportWatch {
     }
   }
 
-  gate(): Gate {
+  gate(): GateResult {
     const { cases } = this;
     if (cases) {
       if (readBaseline(this.loop).tests?.junit !== this.junit) this.accept();
@@ -65,7 +65,7 @@ export class ReportWatch {
     return compareTests(before, cases, !!loop.settings.known_failures, (file) => existsSync(resolve(loop.dir, file)));
   }
 
-  private look(): Map<string, string | undefined> {
+  private readStamps(): Map<string, string | undefined> {
     return new Map(reportFiles(this.loop.dir, this.junit).map((path) => [path, stampOf(path)]));
   }
 }

@@ -1,11 +1,11 @@
-import type { Gate } from "../rules/events.ts";
+import type { GateResult } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import type { ReportWatch } from "./report.ts";
 import type { Submission } from "./review.ts";
 import { runCheck } from "./verify.ts";
 
 export interface Round {
-  gates: Gate[];
+  gates: GateResult[];
   reports?: ReportWatch;
 }
 
@@ -21,8 +21,8 @@ export interface RoundRequest {
 /** Protect, then the checks and the test list, then review. A gate's libraries load only if it is set. */
 export async function runGates(loop: Loop, { claimed, checks = [], submission }: RoundRequest): Promise<Round> {
   const { protect = [], verify = [], reviewer } = loop.settings;
-  const gates: Gate[] = [];
-  const note = (gate: Gate) => gates.push(recordGate(loop, gate));
+  const gates: GateResult[] = [];
+  const note = (gate: GateResult) => gates.push(recordGate(loop, gate));
   const guard = protect.length ? (await import("./protect.ts")).checkProtected : undefined;
   if (guard) note(await guard(loop));
 
@@ -41,7 +41,7 @@ export async function runGates(loop: Loop, { claimed, checks = [], submission }:
   return { gates, reports };
 }
 
-export function recordGate(loop: Loop, gate: Gate): Gate {
+export function recordGate(loop: Loop, gate: GateResult): GateResult {
   loop.record({ type: "gate", ...gate });
   return gate;
 }

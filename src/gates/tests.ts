@@ -1,9 +1,9 @@
 import { firstFew, oneLine, plural } from "../common/text.ts";
-import type { Gate } from "../rules/events.ts";
+import type { GateResult } from "../rules/events.ts";
 import type { TestCase } from "./junit.ts";
 
 export interface Comparison {
-  gate: Gate;
+  gate: GateResult;
   /** How many tests fail now as they did at the start, if those are the only failures and may go on. */
   tolerated: number;
 }

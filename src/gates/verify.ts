@@ -4,13 +4,13 @@ import { digest, plural } from "../common/text.ts";
 import { milliseconds } from "../common/units.ts";
 import { DEFAULTS } from "../options/table.ts";
 import type { Command, ShellLine } from "../process/shell.ts";
-import type { Gate } from "../rules/events.ts";
+import type { GateResult } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { excerptOf, type Job, logPath, runJob } from "../workspace/job.ts";
 import type { ReportWatch } from "./report.ts";
 
 /** Runs one --verify command. One that hangs, crashes or is missing is never a pass. */
-export async function runCheck(loop: Loop, check: string, reports?: ReportWatch): Promise<Gate> {
+export async function runCheck(loop: Loop, check: string, reports?: ReportWatch): Promise<GateResult> {
   // A noisy check must not fill the disk overnight.
   const earlier = loop.run.gates.find((gate) => gate.name === check)?.log;
   if (earlier && sizeOf(earlier) > 10 * MB) remove(earlier);
@@ -29,7 +29,7 @@ export async function commandGate(
   command: Command | ShellLine,
   logName: string,
   job: Pick<Job, "input"> = {},
-): Promise<Omit<Gate, "kind" | "name"> & { code: number | null }> {
+): Promise<Omit<GateResult, "kind" | "name"> & { code: number | null }> {
   const timeout = loop.settings.verify_timeout ?? DEFAULTS.verifyTimeout;
   const log = logPath(loop, logName);
   const { code, ms, timedOut, summary } = await runJob(loop, command, {

@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { InputError } from "../common/errors.ts";
 import { advance } from "../engine/advance.ts";
 import { cancel } from "../engine/control.ts";
-import { drive } from "../engine/drive.ts";
 import { resumeAround } from "../engine/find.ts";
 import { prepare } from "../engine/prepare.ts";
 import { start } from "../engine/start.ts";
+import { supervise } from "../engine/supervise.ts";
 import { warmUp } from "../engine/warmup.ts";
 import { findRepo } from "../git/repo.ts";
 import { parseSlash } from "../options/slash.ts";
@@ -16,14 +16,14 @@ import { keepsStateFile } from "../rules/events.ts";
 import { allEvents } from "../store/journal.ts";
 import type { Loop } from "../store/loop.ts";
 import { AGENT_VARIABLE } from "../store/places.ts";
-import { chooseRun, runsAround, standing } from "../store/runs.ts";
+import { chooseRun, currentStatus, runsAround } from "../store/runs.ts";
 import { describe } from "../views/events.ts";
 import { sessionHelp } from "../views/help.ts";
 import { banner } from "../views/settings.ts";
 import { statusOf } from "../views/status.ts";
 import { officialNotice } from "./adopt.ts";
 import { type Answer, CONTEXT_LIMIT } from "./protocol.ts";
-import { type Call, driverOf, farewell, followTranscript, narrate, sessionLoop, within } from "./session.ts";
+import { type Call, driverOf, endingMessage, followTranscript, narrate, sessionLoop, within } from "./session.ts";
 
 /** The command files tell the model to do nothing without this. */
 const CONFIRMED = "RALPH HOOK OK.\n\n";
@@ -42,7 +42,7 @@ export const COMMANDS: Record<string, (call: Call, args: string) => Promise<Answ
       return toModel(`You are already inside a Ralph loop, so no second one was started. Do the task.\n\n${prompt}`);
     const prepared = await prepare({ dir: folderOf(call), mode: "session", prompt, flags, model: call.payload.model });
     const earlier = sessionLoop(call);
-    if (earlier && keepsStateFile(standing(earlier).status)) {
+    if (earlier && keepsStateFile(currentStatus(earlier).status)) {
       await cancel(earlier);
       prepared.notices.push(
         `This replaces the session's earlier loop, which /ralph-resume --run ${earlier.run.id} would bring back.`,
@@ -74,7 +74,8 @@ export const COMMANDS: Record<string, (call: Call, args: string) => Promise<Answ
     const runs = runsAround(call.dir);
     // Another session's live loop is cancelled only by name.
     const waiting = runs.find(
-      (loop) => loop.dir === call.dir && keepsStateFile(standing(loop).status) && standing(loop).status !== "running",
+      (loop) =>
+        loop.dir === call.dir && keepsStateFile(currentStatus(loop).status) && currentStatus(loop).status !== "running",
     );
     const loop = run
       ? chooseRun(call.dir, run)
@@ -84,7 +85,7 @@ export const COMMANDS: Record<string, (call: Call, args: string) => Promise<Answ
         `This session has no Ralph loop to cancel.${runs.length ? " /ralph-status lists the others; name one with --run ID." : ""}`,
       );
     await cancel(loop);
-    return say(farewell(loop));
+    return say(endingMessage(loop));
   },
 
   async "ralph-status"(call, args) {
@@ -113,11 +114,11 @@ export const COMMANDS: Record<string, (call: Call, args: string) => Promise<Answ
 async function launch(call: Call, loop: Loop, flags: Flags, before: string[]): Promise<Answer> {
   followTranscript(loop, call.payload);
   const told = narrate(loop);
-  const work = await drive(loop, async () => {
+  const work = await supervise(loop, async () => {
     await warmUp(loop, flags);
     return advance(loop);
   });
-  if (!work) return say(farewell(loop, [...before, ...told]));
+  if (!work) return say(endingMessage(loop, [...before, ...told]));
   const asks = PROMPTS[call.payload.permission_mode ?? ""];
   const lines = [
     ...banner(loop),

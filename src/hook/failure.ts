@@ -2,10 +2,10 @@ import { waitOut } from "../agents/ask.ts";
 import { agentFrom, cannotRun } from "../agents/roster.ts";
 import { readIfThere } from "../common/files.ts";
 import { sentPath } from "../engine/advance.ts";
-import { drive } from "../engine/drive.ts";
-import { steer } from "../engine/steering.ts";
+import { withEditedState } from "../engine/steering.ts";
+import { supervise } from "../engine/supervise.ts";
 import { classify, type Failure } from "../rules/failures.ts";
-import { isDriven, standing } from "../store/runs.ts";
+import { currentStatus, isDriven } from "../store/runs.ts";
 import { summary } from "../views/summary.ts";
 import { type Answer, BELL, CONTEXT_LIMIT } from "./protocol.ts";
 import { type Call, sessionLoop, within } from "./session.ts";
@@ -24,7 +24,7 @@ export async function onFailure(call: Call): Promise<Answer> {
   const loop = sessionLoop(call);
   if (loop?.run.status !== "running") return {};
   const failure = { ...classify(message, Date.now()), cause: CAUSES[error] ?? "outage" };
-  const work = await drive(loop, async () => {
+  const work = await supervise(loop, async () => {
     if (failure.cause !== "outage") return cannotRun(agentFrom("claude"), failure);
     const stillNeeded = () => {
       loop.journal.refresh();
@@ -32,7 +32,9 @@ export async function onFailure(call: Call): Promise<Answer> {
     };
     await waitOut(loop, failure, stillNeeded);
     // The user or the host may have carried on meanwhile.
-    return stillNeeded() ? steer(loop, () => ({ prompt: readIfThere(sentPath(loop)) ?? "", checks: [] })) : undefined;
+    return stillNeeded()
+      ? withEditedState(loop, () => ({ prompt: readIfThere(sentPath(loop)) ?? "", checks: [] }))
+      : undefined;
   });
   if (work)
     return {
@@ -42,7 +44,7 @@ export async function onFailure(call: Call): Promise<Answer> {
         loop,
       ),
     };
-  if (standing(loop).status === "running") return {};
+  if (currentStatus(loop).status === "running") return {};
   // The host shows nothing of a background hook's answer, so the next prompt repeats it.
   loop.record({ type: "host", memory: { untold: true } });
   return { systemMessage: summary(loop, "session").join("\n"), terminalSequence: BELL };

@@ -1,11 +1,11 @@
 import { agentFrom, cannotRun } from "../agents/roster.ts";
 import { oneLine } from "../common/text.ts";
-import { end, settle } from "../engine/end.ts";
+import { end, recordMissedEnding } from "../engine/end.ts";
 import { type Ending, keepsStateFile } from "../rules/events.ts";
-import { DELETED, isDriven, runsAround, standing } from "../store/runs.ts";
+import { currentStatus, DELETED, isDriven, runsAround } from "../store/runs.ts";
 import { CAUSES } from "./failure.ts";
 import type { Answer } from "./protocol.ts";
-import { account, type Call, farewell, sessionLoop } from "./session.ts";
+import { type Call, endingMessage, recordUsage, sessionLoop } from "./session.ts";
 import { readSession } from "./transcript.ts";
 
 export const ESCAPED: Ending = { status: "paused", reason: "you interrupted it", late: true };
@@ -19,7 +19,7 @@ export async function onPrompt(call: Call): Promise<Answer> {
   const ours = /^\/(ralph:)?(ralph-|cancel-ralph)/.test(prompt);
   if (host.untold) {
     loop.record({ type: "host", memory: { untold: false } });
-    return ours ? {} : { systemMessage: farewell(loop) };
+    return ours ? {} : { systemMessage: endingMessage(loop) };
   }
   if (status !== "running" || (turn && turn === host.turn)) return {};
   const woken = prompt.startsWith("<task-notification>");
@@ -30,8 +30,8 @@ export async function onPrompt(call: Call): Promise<Answer> {
   const reading = readSession(transcript_path, host.cursors);
   if (!(turn && host.turn) && !reading.interrupted) return {};
   await end(loop, ESCAPED);
-  account(loop, reading);
-  return ours ? {} : { systemMessage: farewell(loop) };
+  recordUsage(loop, reading);
+  return ours ? {} : { systemMessage: endingMessage(loop) };
 }
 
 export async function onSessionEnd(call: Call): Promise<Answer> {
@@ -42,9 +42,10 @@ export async function onSessionEnd(call: Call): Promise<Answer> {
   const reading = readSession(call.payload.transcript_path, loop.run.host.cursors);
   const cause = CAUSES[reading.error ?? ""];
   const failed = cause && cannotRun(agentFrom("claude"), { cause, message: oneLine(reading.reply) });
-  const ending = standing(loop).status === "cancelled" ? DELETED : (failed ?? { status: "paused" as const, reason });
+  const ending =
+    currentStatus(loop).status === "cancelled" ? DELETED : (failed ?? { status: "paused" as const, reason });
   await end(loop, { ...ending, late: true });
-  account(loop, reading);
+  recordUsage(loop, reading);
   return {};
 }
 
@@ -53,8 +54,8 @@ export async function onSessionStart({ dir, payload }: Call): Promise<Answer> {
   if (payload.source === "compact") return {};
   const lines: string[] = [];
   for (const loop of runsAround(dir).filter((each) => each.dir === dir && keepsStateFile(each.run.status))) {
-    if (loop.run.mode === "session" && !isDriven(loop)) await settle(loop);
-    const { status, reason } = standing(loop);
+    if (loop.run.mode === "session" && !isDriven(loop)) await recordMissedEnding(loop);
+    const { status, reason } = currentStatus(loop);
     const { id, iteration, task, owner } = loop.run;
     const unsure = status === "running" && !owner;
     if (!unsure && (status === "running" || !keepsStateFile(status))) continue;

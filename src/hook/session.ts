@@ -39,7 +39,7 @@ export function followTranscript(loop: Loop, { prompt_id, transcript_path }: Pay
   });
 }
 
-export function account(
+export function recordUsage(
   loop: Loop,
   { tokens, cursors }: Reading,
   memory: { turn?: string; blocks?: number } = {},
@@ -58,7 +58,7 @@ export function narrate(loop: Loop): string[] {
 }
 
 /** The ending in words. Once a final one is told, the session needs its pointer no more. */
-export function farewell(loop: Loop, told: string[] = []): string {
+export function endingMessage(loop: Loop, told: string[] = []): string {
   if (!keepsStateFile(loop.run.status)) remove(sessionPointer(loop.store, loop.run.session));
   // Esc ends the hook, and the host shows nothing of its answer.
   else if (loop.signal.aborted) loop.record({ type: "host", memory: { untold: true } });

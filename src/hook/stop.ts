@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { advance, type Work } from "../engine/advance.ts";
 import { boundary } from "../engine/boundary.ts";
-import { drive } from "../engine/drive.ts";
-import { putFlagsBack, settle } from "../engine/end.ts";
+import { putFlagsBack, recordMissedEnding } from "../engine/end.ts";
 import { resume } from "../engine/resume.ts";
-import { steer } from "../engine/steering.ts";
+import { withEditedState } from "../engine/steering.ts";
+import { supervise } from "../engine/supervise.ts";
 import { warmUp } from "../engine/warmup.ts";
 import { left } from "../rules/budget.ts";
 import { type Ending, keepsStateFile } from "../rules/events.ts";
@@ -13,7 +13,16 @@ import { ownState } from "../store/state-file.ts";
 import { adoptAtStop } from "./adopt.ts";
 import { ESCAPED } from "./lifecycle.ts";
 import { type Answer, BELL, CONTEXT_LIMIT, type Payload, REASON_LIMIT } from "./protocol.ts";
-import { account, type Call, driverOf, farewell, followTranscript, narrate, sessionLoop, within } from "./session.ts";
+import {
+  type Call,
+  driverOf,
+  endingMessage,
+  followTranscript,
+  narrate,
+  recordUsage,
+  sessionLoop,
+  within,
+} from "./session.ts";
 import { lastReply, type Reading, readSession } from "./transcript.ts";
 
 /** The host writes its transcript about ten times a second. */
@@ -34,22 +43,22 @@ export async function onStop(call: Call): Promise<Answer> {
     if (found?.problem) return { systemMessage: `Ralph is paused: ${found.problem}` };
     if (found?.state?.fields.active === false) return {};
     if (!found) {
-      await settle(loop);
+      await recordMissedEnding(loop);
       await putFlagsBack(loop);
-      return { systemMessage: farewell(loop, told) };
+      return { systemMessage: endingMessage(loop, told) };
     }
     // The file says active again. An agent can write that too, so it accepts no loosened gate.
     await resume(loop, driverOf(payload), {}, "edit");
     followTranscript(loop, payload);
   }
 
-  const work = await drive(loop, async () => {
-    if (idle || !loop.run.red) await warmUp(loop);
+  const work = await supervise(loop, async () => {
+    if (idle || !loop.run.failedAtBaseline) await warmUp(loop);
     return loop.lane.iteration ? closeTurn(loop, payload) : advance(loop);
   });
   if (work) return reinject(loop, work, told.join("\n"));
   if (loop.run.status === "running") return { systemMessage: told.join("\n") };
-  return { systemMessage: farewell(loop, told), terminalSequence: BELL };
+  return { systemMessage: endingMessage(loop, told), terminalSequence: BELL };
 }
 
 async function closeTurn(loop: Loop, payload: Payload): Promise<Work | Ending | undefined> {
@@ -60,11 +69,14 @@ async function closeTurn(loop: Loop, payload: Payload): Promise<Work | Ending | 
   );
   if (subagent && !cancelled && left(loop.run, "max_time", Date.now()) > 0) {
     // The host wakes the session when it is done. The cursors stay, so the iteration is read whole then.
-    return steer(loop, () => void loop.record({ type: "waiting", reason: "a background subagent is at work" }));
+    return withEditedState(
+      loop,
+      () => void loop.record({ type: "waiting", reason: "a background subagent is at work" }),
+    );
   }
   const toolless = payload.stop_hook_active && reading.calls?.length === 0;
   const blocks = toolless ? (loop.run.host.blocks ?? 0) : 0;
-  account(loop, reading, { turn: payload.prompt_id, blocks: blocks + 1 });
+  recordUsage(loop, reading, { turn: payload.prompt_id, blocks: blocks + 1 });
   if (cancelled) return { status: "cancelled", reason: "cancelled by you" };
   if (reading.interrupted) return ESCAPED;
   return (await boundary(loop, { reply: reading.reply, calls: reading.calls })) ?? advance(loop, hostVeto(blocks));

@@ -6,14 +6,14 @@ const FAMILIES = ['"“”„‟＂', "'‘’‚＇", "«»", "「」", "『』
  * which `mayFollow` accepts the rest. -1 when the quote encloses nothing.
  */
 export function closingQuote(text: string, start: number, mayFollow: (at: number) => boolean): number {
-  const marks = FAMILIES.find((family) => family.includes(text[start] ?? "none"));
-  if (!marks) return -1;
+  const family = FAMILIES.find((quotes) => quotes.includes(text[start] ?? "none"));
+  if (!family) return -1;
   const spaced = (at: number) => /\s/.test(text[at] ?? " ");
-  const inWord = (at: number) => marks.includes("'") && /^[\p{L}\p{N}].\p{L}$/u.test(text.slice(at - 1, at + 2));
+  const inWord = (at: number) => family.includes("'") && /^[\p{L}\p{N}].\p{L}$/u.test(text.slice(at - 1, at + 2));
   let inner = -1;
   let fallback = -1;
   for (let at = start + 1; at < text.length; at++) {
-    if (!marks.includes(text.charAt(at)) || inWord(at)) continue;
+    if (!family.includes(text.charAt(at)) || inWord(at)) continue;
     const fits = mayFollow(at + 1);
     if (inner < 0 && text[at - 1] !== "\\") {
       if (fits) return at;

@@ -1,6 +1,6 @@
 import { oneLine, plural } from "../common/text.ts";
 import { DEFAULT_PROMISE } from "../options/table.ts";
-import type { Ending, Gate } from "./events.ts";
+import type { Ending, GateResult } from "./events.ts";
 import type { Lane, Run } from "./run.ts";
 import { findTags } from "./tags.ts";
 
@@ -24,11 +24,15 @@ export interface Claim {
 }
 
 /** What counts as a claim: one of these promises, or "always" for every iteration. */
-export function claimsOf({ settings, mode, red }: Pick<Run, "settings" | "mode" | "red">): string[] | "always" {
+export function claimsOf({
+  settings,
+  mode,
+  failedAtBaseline,
+}: Pick<Run, "settings" | "mode" | "failedAtBaseline">): string[] | "always" {
   const { completion_promise, prd, reviewer, verify, protect, junit } = settings;
   if (completion_promise?.length) return completion_promise;
   if (prd) return [DEFAULT_PROMISE];
-  if (reviewer || verify?.some((check) => red?.includes(check))) return "always";
+  if (reviewer || verify?.some((check) => failedAtBaseline?.includes(check))) return "always";
   return verify?.length || protect?.length || junit || mode === "runner" ? [DEFAULT_PROMISE] : [];
 }
 
@@ -64,7 +68,7 @@ export function readClaim(run: Run, iteration: number, turn: Turn, sent: string,
 }
 
 /** Done is a claim that passes every gate. */
-export function outcomeOf(claim: Claim, gates: readonly Gate[]): Ending | undefined {
+export function outcomeOf(claim: Claim, gates: readonly GateResult[]): Ending | undefined {
   if (claim.blocked) return { status: "blocked", reason: `the agent gave up: ${oneLine(claim.blocked, 500)}` };
   if (!claim.done || !gates.every((gate) => gate.ok)) return undefined;
   const unchecked = "the agent says that it is done; no gate checked that";

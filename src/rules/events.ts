@@ -38,7 +38,7 @@ export class Halt extends Error {
   }
 }
 
-export interface Gate {
+export interface GateResult {
   kind: "protect" | "verify" | "tests" | "review" | "plan" | "merge" | "commit";
   name: string;
   ok: boolean;
@@ -51,7 +51,13 @@ export interface Gate {
 
 /** The work tree at one moment. */
 export interface Snapshot {
-  /** Equal marks mean that nothing changed; absent when we cannot tell. */
+  /** Equal fingerprints mean that nothing changed; absent when we cannot tell. */
+  fingerprint?: string;
+  tree?: string;
+}
+
+/** A snapshot as the journal stores it. */
+interface StoredSnapshot {
   mark?: string;
   tree?: string;
 }
@@ -98,7 +104,7 @@ interface Begun extends Driver {
   settings: Settings;
 }
 
-export type Happening =
+export type NewEvent =
   | ({ type: "started"; version: number; id: string; dir: string; git: boolean; task: string } & Begun)
   | ({ type: "resumed"; allowance: Settings } & Begun)
   | { type: "edited"; changes: string[]; settings: Settings; iteration?: number }
@@ -106,12 +112,12 @@ export type Happening =
   | { type: "notice"; text: string }
   | { type: "baseline"; red: string[]; tree?: string }
   | { type: "checkpoint"; iteration: number; tree: string; from?: string; skipped: string[] }
-  | { type: "iteration-started"; iteration: number; cap: number; story?: string; before: Snapshot }
+  | { type: "iteration-started"; iteration: number; cap: number; story?: string; before: StoredSnapshot }
   | { type: "spent"; tokens: number; cost?: number; reviewer?: boolean }
   | { type: "denied"; what: string }
   | { type: "waiting"; reason: string; until?: number; outage?: boolean }
   | { type: "host"; memory: HostMemory }
-  | ({ type: "gate"; baseline?: boolean } & Gate)
+  | ({ type: "gate"; baseline?: boolean } & GateResult)
   | { type: "replied"; iteration: number; words: string; error?: string }
   | {
       type: "iteration-ended";
@@ -140,5 +146,5 @@ export type Happening =
   | ({ type: "ended" } & Ending);
 
 /** A line of the journal. `lane` is set on events of a story that runs in a worktree. */
-export type Event = Happening & { at: string; lane?: string };
+export type Event = NewEvent & { at: string; lane?: string };
 export type EventOf<T extends Event["type"]> = Extract<Event, { type: T }>;

@@ -1,7 +1,7 @@
 import { clip, fenced } from "../common/text.ts";
 import { capOf } from "./budget.ts";
 import { claimsOf } from "./decide.ts";
-import type { Gate } from "./events.ts";
+import type { GateResult } from "./events.ts";
 import type { Lane, Run } from "./run.ts";
 
 const FEEDBACK = 6000;
@@ -26,7 +26,7 @@ export function nextPrompt(task: string, run: Run, lane: Lane, iteration: number
 }
 
 /** What the next iteration is told about failed gates. */
-export function feedbackOn(gates: readonly Gate[], claimed: boolean): string[] {
+export function feedbackOn(gates: readonly GateResult[], claimed: boolean): string[] {
   const failed = gates.filter((gate) => !gate.ok).slice(0, 8);
   const share = FEEDBACK / failed.length;
   const told = failed.map(({ kind, name, summary, detail = "", log }) => {

@@ -1,5 +1,5 @@
 import type { Settings } from "../options/table.ts";
-import type { Changes, Driver, Event, EventOf, Gate, HostMemory, Limit, Snapshot, Status } from "./events.ts";
+import type { Changes, Driver, Event, EventOf, GateResult, HostMemory, Limit, Snapshot, Status } from "./events.ts";
 
 const SLOW_CHECK_MS = 60_000;
 const NOTES_KEPT = 10;
@@ -56,9 +56,9 @@ export interface Run extends Driver {
   lanes: Record<string, Lane>;
   notes: string[];
   /** Checks that failed at the baseline; absent until it is taken. */
-  red?: string[];
+  failedAtBaseline?: string[];
   slow: string[];
-  gates: Gate[];
+  gates: GateResult[];
   first?: EventOf<"checkpoint">;
   checkpoint?: EventOf<"checkpoint">;
   waiting?: EventOf<"waiting">;
@@ -108,10 +108,11 @@ function runChange(run: Run, event: Event): Partial<Run> {
       const lanes = Object.fromEntries(Object.entries(run.lanes).map(([name, lane]) => [name, { ...lane, idle: 0 }]));
       const cleared = { reason: "", limit: undefined, tries: 0, changes: undefined };
       // A check that was red may now pass by tolerance alone, which proves no work.
-      const red = run.red && settings.known_failures && !run.settings.known_failures ? [] : run.red;
+      const failedAtBaseline =
+        run.failedAtBaseline && settings.known_failures && !run.settings.known_failures ? [] : run.failedAtBaseline;
       return {
         ...cleared,
-        red,
+        failedAtBaseline,
         status: "running",
         resumed: true,
         mode,
@@ -126,7 +127,7 @@ function runChange(run: Run, event: Event): Partial<Run> {
     case "edited":
       return { settings: event.settings, iteration: event.iteration ?? run.iteration };
     case "baseline":
-      return { red: event.red };
+      return { failedAtBaseline: event.red };
     case "checkpoint":
       return { first: run.first ?? event, checkpoint: event };
     case "iteration-started":
@@ -164,8 +165,10 @@ function laneChange(lane: Lane, event: Event): Partial<Lane> {
       return { iteration: event.iteration ?? lane.iteration };
     case "baseline":
       return { base: event.tree };
-    case "iteration-started":
-      return { iteration: event.iteration, open: true, before: event.before };
+    case "iteration-started": {
+      const before = { fingerprint: event.before.mark, tree: event.before.tree };
+      return { iteration: event.iteration, open: true, before };
+    }
     case "iteration-ended":
       return {
         open: false,

@@ -1,5 +1,5 @@
 import { messageOf } from "../common/errors.ts";
-import { steer } from "../engine/steering.ts";
+import { withEditedState } from "../engine/steering.ts";
 import { pauseFor } from "../engine/stories.ts";
 import type { Story } from "../plan/format/story.ts";
 import { auditPlan, reportPutBack } from "../plan/workflow/accepted.ts";
@@ -24,7 +24,7 @@ export async function runParallel(main: Loop): Promise<Ending | undefined> {
   };
   await clearLanded(main);
   for (;;) {
-    const stopped = ending ?? (await lookAtPlan(main).catch(asEnding));
+    const stopped = ending ?? (await takeInPlanEdits(main).catch(asEnding));
     ending ??= stopped;
     const ready = ending ? [] : available(main).filter((story) => !busy.has(story.id));
     const mayStart = (story: Story) => !limitReached(main.run, laneOf(main.run, laneName(story.id)), Date.now());
@@ -55,12 +55,12 @@ async function runLane(main: Loop, story: Story, slot: number): Promise<Ending |
 }
 
 /** Takes in edits to the state file and the plan before more stories start. */
-async function lookAtPlan(main: Loop): Promise<Ending | undefined> {
+async function takeInPlanEdits(main: Loop): Promise<Ending | undefined> {
   main.signal.throwIfAborted();
   const audit = await main.inTurn(async () => auditPlan(main));
   reportPutBack(main, audit.flagged);
   if (audit.problem) return { status: "paused", reason: audit.problem };
-  return pauseFor(audit) ?? steer(main, () => undefined);
+  return pauseFor(audit) ?? withEditedState(main, () => undefined);
 }
 
 function asEnding(error: unknown): Ending {

@@ -1,4 +1,4 @@
-import { drive } from "../engine/drive.ts";
+import { supervise } from "../engine/supervise.ts";
 import { warmUp } from "../engine/warmup.ts";
 import type { Flags } from "../options/table.ts";
 import { ownerOf } from "../process/owner.ts";
@@ -12,7 +12,7 @@ export function runnerDriver(): Driver {
 
 /** Drives a loop to its ending. It prints nothing: views listen to the journal. */
 export async function runLoop(loop: Loop, flags: Flags): Promise<void> {
-  await drive(loop, async () => {
+  await supervise(loop, async () => {
     await warmUp(loop, flags);
     for (;;) {
       const { prd, parallel = 1 } = loop.settings;

@@ -4,11 +4,11 @@ import { attempt, InputError } from "../common/errors.ts";
 import { readJson, sizeOf } from "../common/files.ts";
 import { KB } from "../common/limits.ts";
 import { parseLine, readChunks, splitLines } from "../common/lines.ts";
-import { type Event, type Happening, JOURNAL_VERSION } from "../rules/events.ts";
+import { type Event, JOURNAL_VERSION, type NewEvent } from "../rules/events.ts";
 import { apply, firstRun, type Run } from "../rules/run.ts";
 
 /** Raise this whenever the fold changes: older caches are then ignored. */
-const CACHE_VERSION = 1;
+const CACHE_VERSION = 2;
 const CACHE_EVERY = 16 * KB;
 
 interface Cache {
@@ -64,9 +64,9 @@ export class Journal {
     this.refresh();
   }
 
-  append(happening: Happening, lane?: string): void {
+  append(event: NewEvent, lane?: string): void {
     this.refresh();
-    const { type, ...rest } = happening;
+    const { type, ...rest } = event;
     const line = JSON.stringify({ type, at: new Date().toISOString(), lane: lane || undefined, ...rest });
     // Half a line, from a crash or a full disk, must not swallow this one.
     appendFileSync(pathOf(this.folder), `${this.torn ? "\n" : ""}${line}\n`);

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { findRepo, type Repo } from "../git/repo.ts";
 import type { Settings } from "../options/table.ts";
-import { type Ending, Halt, type Happening, type Snapshot } from "../rules/events.ts";
+import { type Ending, Halt, type NewEvent, type Snapshot } from "../rules/events.ts";
 import { type Lane, laneOf, type Run } from "../rules/run.ts";
 import { Journal } from "./journal.ts";
 import { withLock } from "./lock.ts";
@@ -74,8 +74,8 @@ export class Loop {
     return join(this.journal.folder, ...(this.laneName ? ["lanes", this.laneName] : []), ...parts);
   }
 
-  record(happening: Happening): void {
-    this.journal.append(happening, this.laneName);
+  record(event: NewEvent): void {
+    this.journal.append(event, this.laneName);
   }
 
   notice(text: string): void {

@@ -41,7 +41,7 @@ export function unrecordedEnding(loop: Loop): Ending | undefined {
   return mode === "session" && found.state?.fields.active === false ? SWITCHED_OFF : undefined;
 }
 
-export function standing(loop: Loop): { status: Status; reason: string } {
+export function currentStatus(loop: Loop): { status: Status; reason: string } {
   return unrecordedEnding(loop) ?? loop.run;
 }
 
@@ -61,7 +61,7 @@ export function chooseRun(dir: string, id?: string): Loop | undefined {
     );
   }
   const here = all.filter((loop) => sameTree(loop, dir));
-  const isLive = (loop: Loop) => standing(loop).status === "running";
+  const isLive = (loop: Loop) => currentStatus(loop).status === "running";
   const live = here.some(isLive) ? here.filter(isLive) : all.filter((loop) => !here.length && isLive(loop));
   if (live.length > 1) throw new InputError(`Several loops are running: ${ids(live)}. Pick one with --run ID`);
   return live[0] ?? here[0] ?? all[0];

@@ -1,6 +1,6 @@
 import { oneLine, plain, plural } from "../common/text.ts";
 import { showClock, showDuration } from "../common/units.ts";
-import type { Event, Gate } from "../rules/events.ts";
+import type { Event, GateResult } from "../rules/events.ts";
 
 /** An event in words, safe for a terminal. Bookkeeping has none. */
 export function describe(event: Event): string[] {
@@ -12,7 +12,7 @@ export function laneLabel(lane = ""): string {
   return lane && `[${lane.replace(/^story-/, "")}] `;
 }
 
-export function gateLine({ ok, name, summary, ms = 0 }: Gate): string {
+export function gateLine({ ok, name, summary, ms = 0 }: GateResult): string {
   return `${ok ? "✓" : "✗"} ${oneLine(name, 100)}: ${oneLine(summary, 300)}${ms >= 1000 ? ` (${showDuration(ms)})` : ""}`;
 }
 

@@ -7,13 +7,15 @@ import type { Loop } from "../store/loop.ts";
 
 /** What a loop says as it starts or resumes. */
 export function banner(loop: Loop): string[] {
-  const { id, resumed, mode, settings, red } = loop.run;
+  const { id, resumed, mode, settings, failedAtBaseline } = loop.run;
   const lines = [
     `Ralph ${id} ${resumed ? "resumed" : "started"}. Edit ${pathFrom(loop.dir, loop.statePath)} to steer it.`,
     ...settingLines(settings, mode),
   ];
   const claims = claimsOf(loop.run);
-  return red && !claims.length ? [...lines, "With no --completion-promise and no gate, it runs until its cap."] : lines;
+  return failedAtBaseline && !claims.length
+    ? [...lines, "With no --completion-promise and no gate, it runs until its cap."]
+    : lines;
 }
 
 /** Every setting in force, defaults included. */

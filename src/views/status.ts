@@ -3,7 +3,7 @@ import { oneLine } from "../common/text.ts";
 import { capOf } from "../rules/budget.ts";
 import { keepsStateFile, type Mode } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
-import { chooseRun, runsAround, type Stray, sameTree, standing, straysIn } from "../store/runs.ts";
+import { chooseRun, currentStatus, runsAround, type Stray, sameTree, straysIn } from "../store/runs.ts";
 import { figures, summary, timeSpent } from "./summary.ts";
 
 const RECENT_MS = 12 * 3_600_000;
@@ -12,7 +12,7 @@ const STRAY = "no run here owns this state file";
 /** Live runs in full, or else the newest; then a line for each of the next few. */
 export function statusOf(dir: string, reader: Mode, id?: string): string[] {
   const runs = select(dir, id);
-  const live = runs.filter((loop) => standing(loop).status === "running");
+  const live = runs.filter((loop) => currentStatus(loop).status === "running");
   const full = live.length ? live : runs.slice(0, 1);
   const others = runs.filter((loop) => !full.includes(loop)).slice(0, 5);
   const resume = reader === "session" ? "/ralph-resume" : "ralph resume";
@@ -32,10 +32,12 @@ export function statusOf(dir: string, reader: Mode, id?: string): string[] {
 /** For a status bar: what is live, else the newest run while it waits or is news. */
 export function statusLine(dir: string, id?: string): string {
   const runs = select(dir, id).filter((loop) => id || sameTree(loop, dir));
-  const live = runs.filter((loop) => standing(loop).status === "running");
+  const live = runs.filter((loop) => currentStatus(loop).status === "running");
   const news = runs
     .slice(0, 1)
-    .filter((loop) => id || keepsStateFile(standing(loop).status) || Date.now() - Date.parse(loop.run.at) < RECENT_MS);
+    .filter(
+      (loop) => id || keepsStateFile(currentStatus(loop).status) || Date.now() - Date.parse(loop.run.at) < RECENT_MS,
+    );
   return (live.length ? live : news).map((loop) => `ralph ${brief(loop)}`).join(" | ");
 }
 
@@ -49,7 +51,7 @@ function select(dir: string, id?: string): Loop[] {
 }
 
 function brief(loop: Loop): string {
-  const { status } = standing(loop);
+  const { status } = currentStatus(loop);
   return [`${loop.run.id} ${status === "running" && loop.run.waiting ? "waiting" : status}`, ...figures(loop)].join(
     " · ",
   );
@@ -57,7 +59,7 @@ function brief(loop: Loop): string {
 
 function runJson(loop: Loop): object {
   const { run } = loop;
-  const { status, reason } = standing(loop);
+  const { status, reason } = currentStatus(loop);
   return {
     id: run.id,
     mode: run.mode,

@@ -7,13 +7,13 @@ import type { Mode, Status } from "../rules/events.ts";
 import { elapsedAt, type Run } from "../rules/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { WORKTREES } from "../store/places.ts";
-import { isDriven, standing } from "../store/runs.ts";
+import { currentStatus, isDriven } from "../store/runs.ts";
 import { gateLine } from "./events.ts";
 
 /** Where a run stands, in a few lines. `reader` decides which commands are suggested. */
 export function summary(loop: Loop, reader: Mode): string[] {
   const { run } = loop;
-  const { status, reason } = standing(loop);
+  const { status, reason } = currentStatus(loop);
   const { waiting } = run;
   const why =
     reason ||

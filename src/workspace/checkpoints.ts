@@ -16,12 +16,14 @@ export function refsOf(id: string): string {
 }
 
 /** Looks at the files, and records them as an iteration's checkpoint if one is named. A failure is reported. */
-export async function look(loop: Loop, iteration?: number): Promise<Snapshot> {
+export async function takeSnapshot(loop: Loop, iteration?: number): Promise<Snapshot> {
   if (iteration === undefined && loop.seen) return loop.seen;
   const { repo } = loop;
   try {
     loop.seen =
-      repo && !loop.settings.no_checkpoints ? await checkpoint(loop, repo, iteration) : { mark: survey(loop.dir) };
+      repo && !loop.settings.no_checkpoints
+        ? await checkpoint(loop, repo, iteration)
+        : { fingerprint: survey(loop.dir) };
   } catch (error) {
     loop.notice(`The checkpoint failed: ${messageOf(error)}`);
     loop.seen = {};
@@ -31,7 +33,7 @@ export async function look(loop: Loop, iteration?: number): Promise<Snapshot> {
 
 /** Whether files changed or commits were made; undefined when we cannot tell. */
 export function changedBetween(before: Snapshot, after: Snapshot): boolean | undefined {
-  return before.mark && after.mark ? before.mark !== after.mark : undefined;
+  return before.fingerprint && after.fingerprint ? before.fingerprint !== after.fingerprint : undefined;
 }
 
 /** The work tree as a tree that git will keep, for work that needs one even with checkpoints off. */
@@ -74,7 +76,7 @@ function snapshotOf(repo: Repo, { tree, head, skipped }: TreeState): Snapshot {
   const unseen = skipped
     .map((path) => join(repo.top, readable(path)))
     .map((path) => (path.endsWith("/") ? survey(path) : stampOf(path)));
-  return { tree, mark: digest(tree + head + unseen.join()) };
+  return { tree, fingerprint: digest(tree + head + unseen.join()) };
 }
 
 /** Without a checkpoint, file times still tell whether a small folder changed. */

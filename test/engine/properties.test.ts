@@ -3,10 +3,10 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { advance } from "../../src/engine/advance.ts";
 import { boundary } from "../../src/engine/boundary.ts";
-import { drive } from "../../src/engine/drive.ts";
 import { prepare } from "../../src/engine/prepare.ts";
 import { resume } from "../../src/engine/resume.ts";
 import { start } from "../../src/engine/start.ts";
+import { supervise } from "../../src/engine/supervise.ts";
 import { warmUp } from "../../src/engine/warmup.ts";
 import { DONE, Project, STATE } from "../support/project.ts";
 
@@ -45,7 +45,7 @@ test("never completed over a failing gate, never past the cap, and the prompt is
         ...(promise && { completion_promise: ["COMPLETE"] }),
       };
       const loop = await start(await prepare({ dir: project.dir, mode: "runner", prompt: PROMPT, flags }), driver);
-      const begin = () => drive(loop, () => warmUp(loop).then(() => advance(loop)));
+      const begin = () => supervise(loop, () => warmUp(loop).then(() => advance(loop)));
       let work = await begin();
       let turns = 0;
       while (work) {
@@ -59,7 +59,7 @@ test("never completed over a failing gate, never past the cap, and the prompt is
         if (green) project.write("green", "");
         else rmSync(project.path("green"), { force: true });
 
-        work = await drive(loop, async () => (await boundary(loop, { reply, error })) ?? advance(loop));
+        work = await supervise(loop, async () => (await boundary(loop, { reply, error })) ?? advance(loop));
         const { status } = loop.run;
         endings.add(status);
         if (status === "completed")

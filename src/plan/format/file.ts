@@ -46,8 +46,7 @@ export function readFullPlan(path: string): Plan {
 /** Writes in the encoding that the file has. */
 export function writePlan(path: string, plan: Plan): void {
   const file = readText(path, LIMITS.plan);
-  if (file?.text !== plan.text)
-    writeAtomic(path, file ? Buffer.concat([file.mark, file.encode(plan.text)]) : plan.text);
+  if (file?.text !== plan.text) writeAtomic(path, file ? Buffer.concat([file.bom, file.encode(plan.text)]) : plan.text);
   remember(plan);
 }
 

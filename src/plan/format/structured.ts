@@ -98,8 +98,8 @@ function flagOf(
     ["1", "0"],
   ].find((words) => words.includes(value));
   const wordy = !pair && (value !== "" || /^stat/i.test(key ?? style.key));
-  const mark = /^["']/.exec(raw)?.[0] ?? (wordy && source.json ? '"' : "");
-  const spell = (word = "") => (mark === '"' || /[^\w -]/.test(word) ? JSON.stringify(word) : mark + word + mark);
+  const quote = /^["']/.exec(raw)?.[0] ?? (wordy && source.json ? '"' : "");
+  const spell = (word = "") => (quote === '"' || /[^\w -]/.test(word) ? JSON.stringify(word) : quote + word + quote);
   const [on, off] = (wordy ? [style.on, style.off] : (pair ?? ["true", "false"])).map(spell) as [string, string];
   return meansDone(value) ? { ...place, on: raw, off } : { ...place, on, off: raw || off };
 }

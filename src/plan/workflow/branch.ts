@@ -7,7 +7,7 @@ import { timestamp } from "../../common/units.ts";
 import { git, gitMaybe } from "../../git/git.ts";
 import { branchExists, currentBranch, dirtyPaths, fileAt, freeBranch, headOf } from "../../git/history.ts";
 import type { Repo } from "../../git/repo.ts";
-import type { Gate } from "../../rules/events.ts";
+import type { GateResult } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { runsAround } from "../../store/runs.ts";
 import { parsePlan, readFullPlan, readPlan, writePlan } from "../format/file.ts";
@@ -43,7 +43,7 @@ export async function openPlan(loop: Loop, restart: boolean): Promise<void> {
 }
 
 /** An agent may have switched branch all the same. Its work is brought home if it only added to ours. */
-export async function returnToBranch(loop: Loop): Promise<Gate | undefined> {
+export async function returnToBranch(loop: Loop): Promise<GateResult | undefined> {
   const repo = repoOf(loop);
   const branch = loop.run.plan?.branch;
   if (!branch || (await currentBranch(repo)) === branch) return undefined;

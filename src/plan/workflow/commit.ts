@@ -4,7 +4,7 @@ import { commandGate } from "../../gates/verify.ts";
 import { git, gitList, nulSeparated } from "../../git/git.ts";
 import { anyPushed, headOf } from "../../git/history.ts";
 import { DEFAULT_COMMIT } from "../../options/table.ts";
-import type { Gate, StoryRef } from "../../rules/events.ts";
+import type { GateResult, StoryRef } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { repoOf } from "./branch.ts";
 
@@ -18,10 +18,15 @@ function commitMessage(template: string | undefined, { id, title }: StoryRef): s
  * Gives a story its one commit, with the user's hooks. If the agent made that commit after `since`,
  * what is left over joins it.
  */
-export async function commitStory(loop: Loop, story: StoryRef, since: string, { empty = true } = {}): Promise<Gate> {
+export async function commitStory(
+  loop: Loop,
+  story: StoryRef,
+  since: string,
+  { empty = true } = {},
+): Promise<GateResult> {
   const repo = repoOf(loop);
   // As jobs, so that hooks and filters run inside the sandbox.
-  const job = async (args: string[], input?: string): Promise<Gate> => {
+  const job = async (args: string[], input?: string): Promise<GateResult> => {
     const { code, ...result } = await commandGate(loop, { file: "git", args }, "commit", { input });
     return { kind: "commit", name: "commit", ...result };
   };

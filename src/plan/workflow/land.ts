@@ -6,7 +6,7 @@ import { moveBaseline, type Round, recordGate, runGates } from "../../gates/roun
 import { commandGate } from "../../gates/verify.ts";
 import { git, gitList } from "../../git/git.ts";
 import { commitTree, headOf } from "../../git/history.ts";
-import { type EventOf, type Gate, Halt } from "../../rules/events.ts";
+import { type EventOf, type GateResult, Halt } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { keepTree } from "../../workspace/checkpoints.ts";
 import { repoOf } from "./branch.ts";
@@ -15,7 +15,7 @@ import { passStory } from "./pass.ts";
 import { clearCopies } from "./worktree.ts";
 
 export interface Landing {
-  gates: Gate[];
+  gates: GateResult[];
   /** It failed only once other stories' work was merged in. */
   excused?: boolean;
 }
@@ -57,9 +57,9 @@ export function landStory(
  * Leaves the worktree at the branch's tip, with the story's work as uncommitted changes. So a conflict is
  * only markers in files, and the agent needs no git command to resolve it.
  */
-async function catchUp(lane: Loop, tip: string): Promise<{ merged: boolean; failure?: Gate }> {
+async function catchUp(lane: Loop, tip: string): Promise<{ merged: boolean; failure?: GateResult }> {
   const repo = repoOf(lane);
-  const fail = (summary: string, detail?: string): Gate => ({
+  const fail = (summary: string, detail?: string): GateResult => ({
     kind: "merge",
     name: "merge",
     ok: false,
@@ -98,6 +98,10 @@ async function catchUp(lane: Loop, tip: string): Promise<{ merged: boolean; fail
   if (!merge.ok && !conflicts.length) return { merged: false, failure: fail(merge.summary, merge.detail) };
   await git(repo, ["reset", "--quiet", tip]);
   updateBaseline(lane, readBaseline(lane.main));
-  lane.record({ type: "baseline", red: lane.run.red ?? [], tree: await git(repo, ["rev-parse", `${tip}^{tree}`]) });
+  lane.record({
+    type: "baseline",
+    red: lane.run.failedAtBaseline ?? [],
+    tree: await git(repo, ["rev-parse", `${tip}^{tree}`]),
+  });
   return { merged: true, failure: conflicts.length ? conflict([...new Set(conflicts)]) : undefined };
 }

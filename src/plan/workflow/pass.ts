@@ -1,5 +1,5 @@
 import { recordGate } from "../../gates/round.ts";
-import type { EventOf, Gate } from "../../rules/events.ts";
+import type { EventOf, GateResult } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { writePlan } from "../format/file.ts";
 import { withFlags } from "../format/story.ts";
@@ -9,7 +9,7 @@ import { commitStory } from "./commit.ts";
 import { addEntry, mentions } from "./progress.ts";
 
 /** Sets the flag of a story whose gates have passed, notes it in the progress file, and commits. */
-export async function passStory(loop: Loop, story: EventOf<"story-started">, words: string): Promise<Gate> {
+export async function passStory(loop: Loop, story: EventOf<"story-started">, words: string): Promise<GateResult> {
   const strayed = await returnToBranch(loop);
   if (strayed) return recordGate(loop, strayed);
   // The file may have been edited while the gates ran.

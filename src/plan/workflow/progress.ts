@@ -62,7 +62,7 @@ export function carryOver(path: string, given: string, returned: string): void {
   if (heading) {
     const at = heading.index + heading[0].length;
     const text = file.text.slice(0, at) + [...lessons, ""].join(lineEnding(file.text)) + file.text.slice(at);
-    writeAtomic(path, Buffer.concat([file.mark, file.encode(text)]));
+    writeAtomic(path, Buffer.concat([file.bom, file.encode(text)]));
   } else if (lessons.length) append(path, `\n## Codebase Patterns\n${lessons.join("\n")}\n---\n`);
   if (entries.join("").trim()) append(path, `\n${entries.join("\n").trim()}\n`);
 }
@@ -89,5 +89,5 @@ function readPart(path: string, from: number): string {
 }
 
 function isWide(path: string): boolean {
-  return sizeOf(path) > 0 && decode(readSlice(path, 0, 4)).mark.length === 2;
+  return sizeOf(path) > 0 && decode(readSlice(path, 0, 4)).bom.length === 2;
 }

@@ -1,10 +1,10 @@
 import { KB, MB } from "../../common/limits.ts";
 import { patches } from "../../git/diff.ts";
-import type { Event, Gate, Status, StoryRef } from "../../rules/events.ts";
+import type { Event, GateResult, Status, StoryRef } from "../../rules/events.ts";
 import type { Run } from "../../rules/run.ts";
 import { allEvents } from "../../store/journal.ts";
 import type { Loop } from "../../store/loop.ts";
-import { standing } from "../../store/runs.ts";
+import { currentStatus } from "../../store/runs.ts";
 import { describe } from "../events.ts";
 import { attention, figures, filesChanged, nextSteps } from "../summary.ts";
 
@@ -20,7 +20,7 @@ export interface Step {
   error?: string;
   claimed: boolean;
   setAside?: boolean;
-  gates: Gate[];
+  gates: GateResult[];
   notes: string[];
   trees?: readonly [string, string];
   diff?: { text: string; cut: boolean };
@@ -46,7 +46,7 @@ export interface Report {
 /** All that a report says, from the journal. */
 export function reportOf(loop: Loop): Report {
   const { run } = loop;
-  const { status, reason } = standing(loop);
+  const { status, reason } = currentStatus(loop);
   const events = allEvents(loop.journal.folder);
   const failing =
     status === "completed" ? [] : run.gates.filter((gate) => !gate.ok).map((gate) => `${gate.name}: ${gate.summary}`);

@@ -1,6 +1,6 @@
 import { oneLine } from "../../common/text.ts";
 import { showClock, showCost, showCount, showDuration } from "../../common/units.ts";
-import type { Gate, Status } from "../../rules/events.ts";
+import type { GateResult, Status } from "../../rules/events.ts";
 import { type Html, html } from "./html.ts";
 import type { Report, Step, StoryRow } from "./model.ts";
 import { plot } from "./plot.ts";
@@ -71,7 +71,7 @@ function troubleOf({ setAside, error, gates, claimed }: Step): string | undefine
   return failed && (claimed ? "claim refused" : `${oneLine(failed.name, 40)} failing`);
 }
 
-function gateEntry({ ok, name, summary, detail }: Gate): Html {
+function gateEntry({ ok, name, summary, detail }: GateResult): Html {
   return html`<p><span class="${ok ? "good" : "bad"}">${ok ? "✓" : "✗"}</span> <code>${name}</code> ${summary}</p>${!!detail && html`<pre>${detail}</pre>`}`;
 }
 

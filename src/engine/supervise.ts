@@ -14,7 +14,10 @@ export const INTERRUPTED = "interrupted by Ctrl-C";
  * Runs a driver's steps so that however they stop (an ending, a cancel, a signal, a fault) the run is
  * left in order. Returns the next work, if the loop goes on.
  */
-export async function drive(loop: Loop, steps: () => Promise<Work | Ending | undefined>): Promise<Work | undefined> {
+export async function supervise(
+  loop: Loop,
+  steps: () => Promise<Work | Ending | undefined>,
+): Promise<Work | undefined> {
   const onSignal = (signal: NodeJS.Signals) =>
     loop.halt({ status: "paused", reason: signal === "SIGINT" ? INTERRUPTED : `interrupted (${signal})` });
   loop.driving = loop.run.session;
