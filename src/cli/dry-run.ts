@@ -6,11 +6,11 @@ import type { Prepared } from "../engine/prepare.ts";
 import { composeTask, readPromptFile } from "../engine/task.ts";
 import { readyStories } from "../plan/format/story.ts";
 import { assignment } from "../plan/workflow/assignment.ts";
-import { progressBeside } from "../plan/workflow/progress.ts";
 import { type Command, quote, type ShellLine, showCommand } from "../process/shell.ts";
 import { JOURNAL_VERSION } from "../rules/events.ts";
 import { nextPrompt } from "../rules/prompt.ts";
 import { apply, firstRun, laneOf } from "../rules/run.ts";
+import { progressBeside } from "../store/plan-files.ts";
 import { settingLines } from "../views/settings.ts";
 import { print } from "./terminal.ts";
 

@@ -1,4 +1,5 @@
 import { writeAtomic } from "../common/files.ts";
+import { withEditedState } from "../gates/edits.ts";
 import { capOf, limitReached, nextIteration } from "../rules/budget.ts";
 import { stalled } from "../rules/decide.ts";
 import type { Ending } from "../rules/events.ts";
@@ -6,17 +7,12 @@ import { nextPrompt } from "../rules/prompt.ts";
 import type { Loop } from "../store/loop.ts";
 import { saveState } from "../store/state-file.ts";
 import { takeSnapshot } from "../workspace/checkpoints.ts";
-import { withEditedState } from "./steering.ts";
 import { currentTask } from "./task.ts";
 
 export interface Work {
   prompt: string;
   /** The story's own checks, which the agent may run. */
   checks: string[];
-}
-
-export function isEnding(step: object): step is Ending {
-  return "status" in step;
 }
 
 /** What the agent of the current iteration was sent. */

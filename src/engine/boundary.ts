@@ -1,13 +1,14 @@
 import { readIfThere } from "../common/files.ts";
 import { clip, plain, unixLines } from "../common/text.ts";
-import { type Round, type RoundRequest, runGates } from "../gates/round.ts";
+import { withEditedState } from "../gates/edits.ts";
+import { runRound } from "../gates/round.ts";
 import { type Claim, deniedOutright, isIdle, outcomeOf, readClaim, type Turn } from "../rules/decide.ts";
 import type { Ending } from "../rules/events.ts";
+import { isEnding } from "../rules/events.ts";
 import { feedbackOn } from "../rules/prompt.ts";
 import type { Loop } from "../store/loop.ts";
 import { changedBetween, takeSnapshot } from "../workspace/checkpoints.ts";
-import { isEnding, sentPath } from "./advance.ts";
-import { withEditedState } from "./steering.ts";
+import { sentPath } from "./advance.ts";
 import { currentTask } from "./task.ts";
 
 const WORDS = 2000;
@@ -42,13 +43,11 @@ export async function boundary(loop: Loop, turn: Turn): Promise<Ending | undefin
     return story.halt;
   }
   const claim = readClaim(loop.run, loop.lane.iteration, turn, sent, !!story?.flagged);
-  const task =
-    loop.settings.reviewer && claim.done
-      ? [currentTask(loop, state.prompt), story?.text].filter(Boolean).join("\n\n")
-      : "";
+  const task = () => [currentTask(loop, state.prompt), story?.text].filter(Boolean).join("\n\n");
   const submission = story?.gates.length ? undefined : { task, summary: words };
-  const { round, halt } = await settledRound(loop, { claimed: claim.done, checks: story?.checks, submission });
-  const gates = [...(story?.gates ?? []), ...round.gates];
+  const round = await runRound(loop, { purpose: claim.done ? "claim" : "progress", checks: story?.checks, submission });
+  const { halt } = round;
+  const gates = [...(story?.gates ?? []), ...round.results];
   const outcome = halt ?? outcomeOf(claim, gates);
   const denied = deniedOutright(turn, changed);
   if (!stories || !story || halt) {
@@ -66,18 +65,4 @@ export async function boundary(loop: Loop, turn: Turn): Promise<Ending | undefin
   if (denied && !passed) return denied;
   await stories.conclude(loop, passed, outcome?.status === "blocked" ? outcome.reason : undefined);
   return undefined;
-}
-
-/** Runs the gates, and again if an edit saved meanwhile added one. */
-async function settledRound(loop: Loop, request: RoundRequest): Promise<{ round: Round; halt?: Ending }> {
-  const gateSettings = () => {
-    const { verify, protect, junit, known_failures, reviewer } = loop.settings;
-    return JSON.stringify([verify, protect, junit, known_failures, reviewer]);
-  };
-  for (;;) {
-    const before = gateSettings();
-    const round = await runGates(loop, request);
-    const halt = round.gates.length ? await withEditedState(loop, () => undefined) : undefined;
-    if (halt || before === gateSettings()) return { round, halt };
-  }
 }

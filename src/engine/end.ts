@@ -4,6 +4,7 @@ import { summarizeChanges } from "../gates/changes.ts";
 import { spawnCommand } from "../process/spawn.ts";
 import { type Ending, keepsStateFile } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
+import { planPath } from "../store/plan-files.ts";
 import { isDriven, runsAround, unrecordedEnding } from "../store/runs.ts";
 import { ownState, removeState, saveState } from "../store/state-file.ts";
 import { takeSnapshot } from "../workspace/checkpoints.ts";
@@ -51,7 +52,7 @@ export async function sweepLeftovers(loop: Loop): Promise<number> {
 /** However an iteration ends, flags that no gate confirmed must not stay set; unless a later run has taken the plan on. */
 export async function putFlagsBack(loop: Loop, stoppedAt = loop.run.at): Promise<void> {
   if (!loop.run.plan) return;
-  const { auditPlan, planPath, reportPutBack } = await import("../plan/workflow/accepted.ts");
+  const { auditPlan, reportPutBack } = await import("../plan/workflow/accepted.ts");
   const later = (other: Loop) => other.run.id !== loop.run.id && other.run.plan && other.run.at > stoppedAt;
   if (runsAround(loop.dir).some((other) => later(other) && planPath(other) === planPath(loop))) return;
   reportPutBack(loop, auditPlan(loop).flagged);

@@ -2,16 +2,11 @@ import { workersOf } from "../agents/roster.ts";
 import { InputError } from "../common/errors.ts";
 import { checkSize } from "../common/files.ts";
 import { LIMITS } from "../common/limits.ts";
+import { validateGates } from "../gates/load.ts";
 import { findRepo, type Repo } from "../git/repo.ts";
-import {
-  DEFAULTS,
-  type Flags,
-  pick,
-  RUNNER_KEYS,
-  SESSION_KEYS,
-  SETTING_KEYS,
-  type Settings,
-} from "../options/table.ts";
+import { DEFAULTS } from "../options/defaults.ts";
+import { gatesIn } from "../options/gates.ts";
+import { type Flags, pick, RUNNER_KEYS, SESSION_KEYS, SETTING_KEYS, type Settings } from "../options/table.ts";
 import type { Plan } from "../plan/format/story.ts";
 import { requireSandbox } from "../process/sandbox.ts";
 import type { Mode } from "../rules/events.ts";
@@ -77,7 +72,7 @@ export async function prepare({
     throw new InputError(`--${flags.restart ? "restart" : "parallel"} needs a plan. Add --prd FILE`);
   await checkFeasible(settings, mode);
   const repo = findRepo(dir);
-  if (settings.protect) await (await import("../gates/protect.ts")).requireMatches(dir, repo, settings.protect);
+  await validateGates({ dir, repo }, settings);
   const plan = settings.prd
     ? await (await import("../plan/workflow/preflight.ts")).preflight(dir, repo, settings, mode)
     : undefined;
@@ -86,8 +81,7 @@ export async function prepare({
     notices.push(
       "This folder has no git, so there are no checkpoints, diffs or rollback. To have them, type git init before you start.",
     );
-  const gated =
-    settings.verify || settings.protect || settings.reviewer || plan?.stories.some((story) => story.verify.length);
+  const gated = gatesIn(settings).length > 0 || plan?.stories.some((story) => story.verify.length);
   const check = gated ? undefined : obviousCheck(dir);
   if (check) notices.push(`No gate will check the work. To prove that it is done, add: --verify "${check}"`);
   return { dir, repo, prompt, settings, plan, notices: [...notices, ...agentWarnings(settings, mode, model)] };

@@ -1,12 +1,14 @@
 import { join } from "node:path";
 import { InputError } from "../common/errors.ts";
 import { readIfThere, writeAtomic } from "../common/files.ts";
+import { validateGates } from "../gates/load.ts";
 import { isTracked } from "../git/git.ts";
 import { type Flags, POWER_KEYS, pick, SETTING_KEYS, type Settings } from "../options/table.ts";
 import { regrant } from "../rules/budget.ts";
 import { compareSettings } from "../rules/edits.ts";
 import type { Driver } from "../rules/events.ts";
 import { freeFileName, pointSessionAt } from "../store/create.ts";
+import { editedSettings, loosenedBy } from "../store/edits.ts";
 import { excludeFromGit } from "../store/exclude.ts";
 import type { Loop } from "../store/loop.ts";
 import { MAIN_FILE } from "../store/places.ts";
@@ -16,7 +18,6 @@ import { editState, parseState, type State } from "../store/state-format.ts";
 import { putFlagsBack, sweepLeftovers } from "./end.ts";
 import { checkFeasible } from "./prepare.ts";
 import { requireFreeWorkTree } from "./start.ts";
-import { editedSettings, loosenedBy } from "./steering.ts";
 import { agentWarnings } from "./warnings.ts";
 
 /** Takes a run over, with its counters and spend. `warmUp` comes next. A person may accept a loosened gate; an agent may not. */
@@ -26,7 +27,7 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
   requireResumable(loop, driver);
   const proposed = settingsFor(loop, stateOf(loop), given);
   await checkFeasible(proposed, driver.mode);
-  if (given.protect) await (await import("../gates/protect.ts")).requireMatches(loop.dir, loop.repo, given.protect);
+  await validateGates(loop, proposed, loop.settings);
   if (by !== "person") await refuseLoosening(loop, proposed, flags);
   const tracked = await isTracked(loop.repo, join(loop.dir, ".claude", MAIN_FILE));
   excludeFromGit(loop.dir);

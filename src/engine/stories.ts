@@ -1,7 +1,9 @@
 import { plural } from "../common/text.ts";
-import { moveBaseline, type Round, recordGate } from "../gates/round.ts";
+import type { Round } from "../gates/gate.ts";
+import { moveBaseline } from "../gates/load.ts";
+import { recordResult } from "../gates/round.ts";
 import { headOf } from "../git/history.ts";
-import { DEFAULTS } from "../options/table.ts";
+import { DEFAULTS } from "../options/defaults.ts";
 import { type Audit, auditPlan, reportPutBack } from "../plan/workflow/accepted.ts";
 import { setAside } from "../plan/workflow/aside.ts";
 import { repoOf } from "../plan/workflow/branch.ts";
@@ -51,7 +53,7 @@ export async function inspect(loop: Loop): Promise<Inspection> {
     audit.flagged.filter((other) => other !== id),
   );
   const gates = audit.problem
-    ? [recordGate(loop, { kind: "plan", name: "plan", ok: false, summary: audit.problem })]
+    ? [recordResult(loop, { kind: "plan", name: "plan", ok: false, summary: audit.problem })]
     : [];
   return {
     ...(currentStory(loop) ? briefing(loop) : before),
@@ -74,7 +76,7 @@ export async function land(loop: Loop, words: string, round: Round, checks: stri
   if (!story) return { gates: [] };
   if (loop.laneName) return landStory(loop, story, words, round, checks);
   const gate = await passStory(loop, story, words);
-  if (gate.ok) await moveBaseline(loop, round);
+  if (gate.ok) await moveBaseline(loop, { round });
   return { gates: [gate] };
 }
 

@@ -1,9 +1,9 @@
 import { InputError, messageOf } from "../common/errors.ts";
-import { type Ending, Halt } from "../rules/events.ts";
+import { type Ending, Halt, isEnding } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { DELETED } from "../store/runs.ts";
 import { ownState } from "../store/state-file.ts";
-import { isEnding, type Work } from "./advance.ts";
+import type { Work } from "./advance.ts";
 import { end } from "./end.ts";
 import { discard } from "./start.ts";
 

@@ -1,19 +1,19 @@
+import { join } from "node:path";
 import { readJson, writeAtomic } from "../common/files.ts";
 import type { Loop } from "../store/loop.ts";
-import type { TestCase } from "./junit.ts";
 
-/** What the gates compare with. */
-export interface Baseline {
-  /** For each glob, the files that it matched. */
-  protect: Record<string, Record<string, { hash: string; stamp?: string }>>;
-  /** The tests that ran, and the --junit value that they came from. */
-  tests?: { junit: string; cases: TestCase[] };
+/** One gate's part of a lane's baseline. */
+export function baselinePart<T>(key: string): {
+  read(loop: Loop): T | undefined;
+  write(loop: Loop, value: T | undefined): void;
+} {
+  const readAll = (loop: Loop) => readJson<Record<string, T>>(baselinePath(loop));
+  return {
+    read: (loop) => readAll(loop)?.[key],
+    write: (loop, value) => writeAtomic(baselinePath(loop), JSON.stringify({ ...readAll(loop), [key]: value })),
+  };
 }
 
-export function readBaseline(loop: Loop): Baseline {
-  return readJson<Baseline>(loop.path("baseline.json")) ?? { protect: {} };
-}
-
-export function updateBaseline(loop: Loop, changes: Partial<Baseline>): void {
-  writeAtomic(loop.path("baseline.json"), JSON.stringify({ ...readBaseline(loop), ...changes }));
+export function baselinePath(loop: Loop, laneName = loop.laneName): string {
+  return join(loop.main.path(...(laneName ? ["lanes", laneName] : [])), "baseline.json");
 }

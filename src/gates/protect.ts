@@ -1,114 +1,107 @@
 import { createHash } from "node:crypto";
 import { copyFileSync, existsSync, mkdirSync, renameSync } from "node:fs";
-import { isAbsolute, join, posix } from "node:path";
-import picomatch from "picomatch";
-import { globSync } from "tinyglobby";
+import { join, posix } from "node:path";
 import { attempt, InputError } from "../common/errors.ts";
 import { pathFrom, stampOf } from "../common/files.ts";
 import { readChunks } from "../common/lines.ts";
 import { firstFew, plural } from "../common/text.ts";
-import { gitMaybe, nulSeparated } from "../git/git.ts";
-import type { Repo } from "../git/repo.ts";
 import { quote } from "../process/shell.ts";
 import type { GateResult } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
-import { WORKTREES } from "../store/places.ts";
-import { type Baseline, readBaseline, updateBaseline } from "./baseline.ts";
+import { progressPath } from "../store/plan-files.ts";
+import { baselinePart } from "./baseline.ts";
+import type { Gate } from "./gate.ts";
+import { exclusions, inclusions, matchingFiles } from "./globs.ts";
 
-const NEVER = [".git", "node_modules", "__pycache__", WORKTREES, ".claude/ralph"]
-  .map((name) => `**/${name}/**`)
-  .concat("**/.claude/ralph-loop*.local.md");
+/** Files by their path from the loop's folder. */
+type Recorded = Record<string, { hash: string; stamp?: string }>;
 
-/** Refuses a glob that would protect nothing. */
-export async function requireMatches(dir: string, repo: Repo | undefined, globs: string[]): Promise<void> {
-  const excluded = exclusions(dir, globs);
-  const included = inclusions(globs);
-  if (globs.length && !included.length)
-    throw new InputError('--protect has only exclusions. Add what to protect, such as --protect "test/**".');
-  for (const glob of included) {
-    if ((await matching(dir, repo, glob)).some((path) => !excluded(path))) continue;
-    throw new InputError(
-      `--protect ${quote(glob)} matches no file in ${dir}. Give a glob from that folder, in quotes, such as "test/**".`,
-    );
-  }
-}
+/** For each glob, the files that it matched. */
+const baselineFiles = baselinePart<Record<string, Recorded>>("protect");
 
-/** Keeps a copy of the files under each glob that the baseline does not know yet; with `anew`, under all. */
-export async function recordProtected(loop: Loop, anew: boolean): Promise<Baseline["protect"]> {
-  const known = readBaseline(loop).protect;
-  const globs = inclusions(loop.settings.protect ?? []);
-  if (!anew && globs.every((glob) => Object.hasOwn(known, glob))) return known;
-  // A file that is already protected keeps its old content, even under a new glob.
-  const earlier: Baseline["protect"][string] = anew ? {} : Object.assign({}, ...Object.values(known));
-  const protect: Baseline["protect"] = {};
-  for (const glob of globs) {
-    const paths = await matching(loop.dir, loop.repo, glob);
-    const found = () =>
-      Object.fromEntries(
-        paths.map((path) => [path, (Object.hasOwn(earlier, path) && earlier[path]) || keep(loop, path)]),
+export const gate: Gate = {
+  async validate({ dir, repo }, { protect = [] }, earlier) {
+    const included = inclusions(protect);
+    if (!included.length) {
+      throw new InputError('--protect has only exclusions. Add what to protect, such as --protect "test/**".');
+    }
+    const isExcluded = exclusions(dir, protect);
+    // An older glob's files may be gone, and `check` says so.
+    for (const glob of included.filter((each) => !earlier.protect?.includes(each))) {
+      const paths = await matchingFiles(dir, repo, glob);
+      if (paths.some((path) => !isExcluded(path))) continue;
+      throw new InputError(
+        `--protect ${quote(glob)} matches no file in ${dir}. Give a glob from that folder, in quotes, such as "test/**".`,
       );
-    protect[glob] = (!anew && Object.hasOwn(known, glob) && known[glob]) || found();
+    }
+  },
+
+  async *check(loop, { purpose }) {
+    if (purpose !== "baseline") yield await compare(loop);
+  },
+
+  /** A check is code that the agent can edit, so it may itself have rewritten a protected file. */
+  async *confirm(loop, { checks }) {
+    const result = checks.length ? await compare(loop) : undefined;
+    if (result?.ok === false) yield result;
+  },
+
+  async baseline(loop, { paths }) {
+    await record(loop, paths);
+  },
+};
+
+/** Keeps a copy of each protected file. With `moved`, only of those, and of the files under a glob that is new. */
+async function record(loop: Loop, moved?: string[]): Promise<Record<string, Recorded>> {
+  const known = new Map(Object.entries((moved && baselineFiles.read(loop)) ?? {}));
+  const globs = inclusions(loop.settings.protect ?? []);
+  if (moved?.length === 0 && globs.every((glob) => known.has(glob))) return Object.fromEntries(known);
+
+  const hasMoved = new Set(moved?.map((path) => pathFrom(loop.dir, path)));
+  const unmoved = (files: Recorded = {}) => Object.entries(files).filter(([path]) => !hasMoved.has(path));
+  // A file that is already protected keeps its old content, even under a new glob.
+  const held = new Map([...known.values()].flatMap((files) => unmoved(files)));
+  const recorded: Record<string, Recorded> = {};
+  for (const glob of globs) {
+    const files = new Map(unmoved(known.get(glob)));
+    for (const path of await matchingFiles(loop.dir, loop.repo, glob)) {
+      if (!known.has(glob) || hasMoved.has(path)) files.set(path, held.get(path) ?? keep(loop, path));
+    }
+    recorded[glob] = Object.fromEntries(files);
   }
-  updateBaseline(loop, { protect });
-  return protect;
+  baselineFiles.write(loop, recorded);
+  return recorded;
 }
 
-export async function checkProtected(loop: Loop): Promise<GateResult> {
+async function compare(loop: Loop): Promise<GateResult> {
   const globs = loop.settings.protect ?? [];
-  const recorded = await recordProtected(loop, false);
-  const excluded = exclusions(loop.main.dir, globs);
-  const files = new Map(
-    inclusions(globs)
-      .flatMap((glob) => Object.entries(recorded[glob] ?? {}))
-      .filter(([path]) => !excluded(path)),
-  );
-  const broken = [...files].filter(([path, { hash, stamp }]) => {
+  const recorded = await record(loop, []);
+  const isExcluded = exclusions(loop.main.dir, globs);
+  const files = new Map(inclusions(globs).flatMap((glob) => Object.entries(recorded[glob] ?? {})));
+  // The agent is asked to write there, and so does the loop.
+  if (loop.settings.prd) files.delete(pathFrom(loop.main.dir, progressPath(loop)));
+
+  const guarded = [...files].filter(([path]) => !isExcluded(path));
+  const broken = guarded.filter(([path, { hash, stamp }]) => {
     const full = join(loop.dir, path);
     return stampOf(full) !== stamp && attempt(() => hashOf(full)) !== hash;
   });
-  if (!broken.length) return { kind: "protect", name: "protected files", ok: true, summary: `${files.size} unchanged` };
-  const named = broken.map(
-    ([path]) => `${path} was ${existsSync(join(loop.dir, path)) ? "changed" : "deleted or renamed"}`,
-  );
-  const fixes = broken.map(([path, { hash }]) => {
-    const folder = existsSync(join(loop.dir, posix.dirname(path)))
-      ? ""
-      : `mkdir -p ${quote(`./${posix.dirname(path)}`)} && `;
-    // Not cp, which Claude Code refuses for a path inside .git.
-    return `${folder}cat ${quote(copyOf(loop, hash))} > ${quote(`./${path}`)}`;
-  });
-  const detail = `Put ${broken.length === 1 ? "it" : `all ${plural(broken.length, "file")}`} back. These commands restore the originals:\n${firstFew(fixes, 15).join("\n")}`;
-  return { kind: "protect", name: "protected files", ok: false, summary: firstFew(named, 5).join(", "), detail };
+  const result = { kind: "protect", name: "protected files" };
+  if (!broken.length) return { ...result, ok: true, summary: `${guarded.length} unchanged` };
+
+  const fateOf = (path: string) => (existsSync(join(loop.dir, path)) ? "changed" : "deleted or renamed");
+  const named = broken.map(([path]) => `${path} was ${fateOf(path)}`);
+  const commands = broken.map(([path, { hash }]) => restoreCommand(loop, path, hash));
+  const them = broken.length === 1 ? "it" : `all ${plural(broken.length, "file")}`;
+  const detail = `Put ${them} back. These commands restore the originals:\n${firstFew(commands, 15).join("\n")}`;
+  return { ...result, ok: false, summary: firstFew(named, 5).join(", "), detail };
 }
 
-/** Ignored files are caches that checks rewrite, unless the glob names nothing else. */
-async function matching(dir: string, repo: Repo | undefined, glob: string): Promise<string[]> {
-  const literal = existsSync(join(dir, glob)) ? [glob.replace(/[()[\]{}]/g, "\\$&")] : [];
-  const paths = globSync([fromFolder(dir, glob), ...literal], { cwd: dir, dot: true, ignore: NEVER });
-  if (!repo || !paths.length) return paths;
-  const fromTop = (path: string) => pathFrom(repo.top, join(dir, path));
-  const listed = await gitMaybe(repo, ["check-ignore", "-z", "--stdin"], { input: nulSeparated(paths.map(fromTop)) });
-  const ignored = new Set(listed?.split("\0"));
-  const kept = paths.filter((path) => !ignored.has(fromTop(path)));
-  return kept.length ? kept : paths;
-}
-
-function inclusions(globs: string[]): string[] {
-  return globs.filter((glob) => !glob.startsWith("!"));
-}
-
-function exclusions(dir: string, globs: string[]): (path: string) => boolean {
-  const patterns = globs
-    .filter((glob) => /^!./.test(glob))
-    .map((glob) => fromFolder(dir, glob.slice(1)).replace(/\/$/, ""));
-  return picomatch(
-    patterns.flatMap((glob) => [glob, `${glob}/**`]),
-    { dot: true },
-  );
-}
-
-function fromFolder(dir: string, glob: string): string {
-  return isAbsolute(glob) ? pathFrom(dir, glob) : glob;
+function restoreCommand(loop: Loop, path: string, hash: string): string {
+  // Not cp, which Claude Code refuses for a path inside .git.
+  const write = `cat ${quote(copyOf(loop, hash))} > ${quote(`./${path}`)}`;
+  const folder = posix.dirname(path);
+  return existsSync(join(loop.dir, folder)) ? write : `mkdir -p ${quote(`./${folder}`)} && ${write}`;
 }
 
 /** Copies are named by content, so that no test runner takes them for tests. */

@@ -1,58 +1,43 @@
+import { allPass } from "../rules/decide.ts";
+import { gateFingerprint } from "../rules/edits.ts";
 import type { GateResult } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
-import type { ReportWatch } from "./report.ts";
-import type { Submission } from "./review.ts";
-import { runCheck } from "./verify.ts";
+import { withEditedState } from "./edits.ts";
+import type { Round, RoundRequest } from "./gate.ts";
+import { loadGates } from "./load.ts";
 
-export interface Round {
-  gates: GateResult[];
-  reports?: ReportWatch;
+/** Runs the gates and journals their results. If an edit saved meanwhile changed them, it runs them again. */
+export async function runRound(loop: Loop, request: RoundRequest): Promise<Round> {
+  for (;;) {
+    const before = gateFingerprint(loop.settings);
+    const round = await runOnce(loop, request);
+    if (round.results.length) round.halt = await withEditedState(loop, () => undefined);
+    if (round.halt || before === gateFingerprint(loop.settings)) return round;
+  }
 }
 
-export interface RoundRequest {
-  /** Without a claim, slow checks are left out. */
-  claimed: boolean;
-  /** A story's own checks. */
-  checks?: string[];
-  /** With one, the reviewer is asked once all else has passed. */
-  submission?: Submission;
+export function recordResult(loop: Loop, result: GateResult): GateResult {
+  loop.record({ type: "gate", ...result });
+  return result;
 }
 
-/** Protect, then the checks and the test list, then review. A gate's libraries load only if it is set. */
-export async function runGates(loop: Loop, { claimed, checks = [], submission }: RoundRequest): Promise<Round> {
-  const { protect = [], verify = [], reviewer } = loop.settings;
-  const gates: GateResult[] = [];
-  const note = (gate: GateResult) => gates.push(recordGate(loop, gate));
-  const guard = protect.length ? (await import("./protect.ts")).checkProtected : undefined;
-  if (guard) note(await guard(loop));
+async function runOnce(loop: Loop, request: RoundRequest): Promise<Round> {
+  const checks = [...new Set([...(loop.settings.verify ?? []), ...(request.checks ?? [])])];
+  const round: Round = { ...request, checks, results: [] };
+  const gates = await loadGates({ ...loop.settings, verify: checks });
+  const baseline = round.purpose === "baseline" || undefined;
+  const collect = async (results?: AsyncIterable<GateResult>) => {
+    for await (const result of results ?? []) {
+      loop.record({ type: "gate", baseline, ...result });
+      round.results.push(result);
+    }
+  };
 
-  const all = [...new Set([...verify, ...checks])];
-  const due = all.filter((check) => claimed || !loop.run.slow.includes(check));
-  const reports = await watchReports(loop);
-  for (const check of due) note(await runCheck(loop, check, reports));
-  if (reports && due.length === all.length) note(reports.gate());
-
-  const passing = () => claimed && gates.every((gate) => gate.ok);
-  // A check is code that the agent can edit, so it may itself have rewritten a protected file.
-  const again = guard && due.length && passing() ? await guard(loop) : undefined;
-  if (again?.ok === false) note(again);
-  if (reviewer && submission && passing())
-    note(await (await import("./review.ts")).review(loop, reviewer, submission, gates));
-  return { gates, reports };
-}
-
-export function recordGate(loop: Loop, gate: GateResult): GateResult {
-  loop.record({ type: "gate", ...gate });
-  return gate;
-}
-
-export async function watchReports(loop: Loop): Promise<ReportWatch | undefined> {
-  const { junit } = loop.settings;
-  return junit ? new (await import("./report.ts")).ReportWatch(loop, junit) : undefined;
-}
-
-/** Makes the files and this round's tests what later rounds compare with. */
-export async function moveBaseline(loop: Loop, { reports }: Round): Promise<void> {
-  reports?.accept();
-  if (loop.settings.protect?.length) await (await import("./protect.ts")).recordProtected(loop, true);
+  for (const gate of gates) gate.beginRound?.(loop, round);
+  for (const gate of gates) await collect(gate.check?.(loop, round));
+  if (baseline || round.purpose === "progress") return round;
+  for (const gate of gates) {
+    if (allPass(round.results)) await collect(gate.confirm?.(loop, round));
+  }
+  return round;
 }

@@ -4,6 +4,7 @@ import { writeAtomic } from "../common/files.ts";
 import { adopt } from "../engine/start.ts";
 import { isTracked } from "../git/git.ts";
 import { findRepo } from "../git/repo.ts";
+import { GATES, gatesIn } from "../options/gates.ts";
 import { POWER_KEYS } from "../options/table.ts";
 import { excludeFromGit } from "../store/exclude.ts";
 import type { Loop } from "../store/loop.ts";
@@ -43,9 +44,9 @@ export function officialNotice(dir: string): string | undefined {
 
 /** Thousands of public repositories have committed a state file by accident. */
 async function isHarmless(dir: string, path: string, { settings, fields }: State): Promise<boolean> {
-  const runsSomething = [...POWER_KEYS, "verify", "reviewer", "prd", "prompt_file"] as const;
+  const commands = gatesIn(settings).some((name) => GATES[name].runsCommands);
+  const reachesOut = [...POWER_KEYS, "prd", "prompt_file"] as const;
+  if (fields.run_id || commands || reachesOut.some((key) => settings[key])) return false;
   const fresh = Date.now() - statSync(path).mtimeMs < FRESH_MS;
-  return (
-    fresh && !fields.run_id && !runsSomething.some((key) => settings[key]) && !(await isTracked(findRepo(dir), path))
-  );
+  return fresh && !(await isTracked(findRepo(dir), path));
 }

@@ -1,24 +1,13 @@
+import { DEFAULT_COMMIT, DEFAULTS } from "./defaults.ts";
+import { GATE_OPTIONS } from "./gates.ts";
+import type { Option, ValuesOf } from "./option.ts";
 import * as kinds from "./values.ts";
-
-export interface Option<T = unknown> {
-  kind: kinds.Kind<T>;
-  help: string;
-  /** A value to show in error messages. */
-  example?: string;
-  /** The default, in words. */
-  fallback?: string;
-  only?: "session" | "runner";
-  /** A gate only tightens by edit. A power changes only by flag. */
-  role?: "gate" | "power";
-}
-
-export const DEFAULTS = { iterations: 50, stall: 5, attempts: 3, verifyTimeout: "30m", timeout: "1h" } as const;
-export const DEFAULT_PROMISE = "COMPLETE";
-export const DEFAULT_COMMIT = "feat: [ID] - [Title]";
 
 const command = kinds.text("CMD");
 const file = kinds.text("FILE");
 const runner = { only: "runner" } as const;
+/** Any change makes a different job of the loop, even when the key is new. */
+const job = { role: "gate", loosens: () => true } as const;
 const power = { only: "runner", role: "power" } as const;
 
 /** What a loop stores. `--x-y` is the key `x_y` in the state file and in .claude/ralph.yaml. */
@@ -32,29 +21,9 @@ export const SETTINGS = {
   min_iterations: { kind: kinds.count, example: "3", help: "Pass over earlier claims, of done or blocked" },
   completion_promise: { kind: kinds.promises, example: "DONE", help: "What the agent says in <promise> to claim done" },
   prompt_file: { kind: file, example: "PROMPT.md", help: "Read the prompt from this file before each iteration" },
-  verify: { kind: kinds.list("CMD"), role: "gate", example: '"npm test"', help: "A check that must pass" },
-  verify_timeout: {
-    kind: kinds.duration,
-    example: "10m",
-    fallback: DEFAULTS.verifyTimeout,
-    help: "End a check that takes longer, and count it as failed",
-  },
-  protect: {
-    kind: kinds.list("GLOB"),
-    role: "gate",
-    example: '"test/**"',
-    help: "Files that must stay as they were; ! excludes, new files are fine",
-  },
-  junit: {
-    kind: file,
-    role: "gate",
-    example: "junit.xml",
-    help: "The report (or a glob) that a check writes: no test may vanish",
-  },
-  known_failures: { kind: kinds.toggle, help: "With --junit: tests that failed at the start may go on failing" },
-  reviewer: { kind: kinds.agent, role: "gate", example: "codex", help: "A second, read-only agent must say SHIP" },
-  prd: { kind: file, role: "gate", example: "prd.json", help: "Work through the stories of this plan" },
-  story: { kind: kinds.text("ID"), role: "gate", example: "US-001", help: "Work on this story only" },
+  ...GATE_OPTIONS,
+  prd: { kind: file, ...job, example: "prd.json", help: "Work through the stories of this plan" },
+  story: { kind: kinds.text("ID"), ...job, example: "US-001", help: "Work on this story only" },
   max_attempts: {
     kind: kinds.positive,
     example: "3",
@@ -135,7 +104,6 @@ const ONE_TIME = {
   help: { kind: kinds.toggle, help: "Show help" },
 } satisfies Record<string, Option>;
 
-type ValuesOf<Table> = { [K in keyof Table]?: Table[K] extends Option<infer T> ? T : never };
 export type Settings = ValuesOf<typeof SETTINGS>;
 export type Flags = Settings & ValuesOf<typeof ONE_TIME>;
 export type SettingKey = keyof Settings;

@@ -1,7 +1,8 @@
 import { InputError } from "../common/errors.ts";
 import { plural } from "../common/text.ts";
 import { milliseconds, showCost, showCount, showDuration } from "../common/units.ts";
-import { DEFAULTS, flagOf, type Settings } from "../options/table.ts";
+import { DEFAULTS } from "../options/defaults.ts";
+import { flagOf, type Settings } from "../options/table.ts";
 import type { Ending, Limit } from "./events.ts";
 import { elapsedAt, type Lane, type Run, unfinished } from "./run.ts";
 

@@ -1,5 +1,6 @@
 import { oneLine, plural } from "../common/text.ts";
-import { DEFAULT_PROMISE } from "../options/table.ts";
+import { DEFAULT_PROMISE } from "../options/defaults.ts";
+import { GATES, gatesIn } from "../options/gates.ts";
 import type { Ending, GateResult } from "./events.ts";
 import type { Lane, Run } from "./run.ts";
 import { findTags } from "./tags.ts";
@@ -29,11 +30,13 @@ export function claimsOf({
   mode,
   failedAtBaseline,
 }: Pick<Run, "settings" | "mode" | "failedAtBaseline">): string[] | "always" {
-  const { completion_promise, prd, reviewer, verify, protect, junit } = settings;
+  const { completion_promise, prd, verify } = settings;
   if (completion_promise?.length) return completion_promise;
   if (prd) return [DEFAULT_PROMISE];
-  if (reviewer || verify?.some((check) => failedAtBaseline?.includes(check))) return "always";
-  return verify?.length || protect?.length || junit || mode === "runner" ? [DEFAULT_PROMISE] : [];
+  const gates = gatesIn(settings);
+  if (gates.some((name) => GATES[name].judgesTask)) return "always";
+  if (verify?.some((check) => failedAtBaseline?.includes(check))) return "always";
+  return gates.length || mode === "runner" ? [DEFAULT_PROMISE] : [];
 }
 
 /** Reads an iteration. `sent` is the prompt it was given; `flagged` means that it set its story's flag. */
@@ -67,10 +70,14 @@ export function readClaim(run: Run, iteration: number, turn: Turn, sent: string,
   };
 }
 
+export function allPass(results: readonly GateResult[]): boolean {
+  return results.every((result) => result.ok);
+}
+
 /** Done is a claim that passes every gate. */
 export function outcomeOf(claim: Claim, gates: readonly GateResult[]): Ending | undefined {
   if (claim.blocked) return { status: "blocked", reason: `the agent gave up: ${oneLine(claim.blocked, 500)}` };
-  if (!claim.done || !gates.every((gate) => gate.ok)) return undefined;
+  if (!claim.done || !allPass(gates)) return undefined;
   const unchecked = "the agent says that it is done; no gate checked that";
   return { status: "completed", reason: gates.length ? "every gate passed" : unchecked };
 }

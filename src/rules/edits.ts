@@ -1,4 +1,5 @@
 import { oneLine } from "../common/text.ts";
+import { isSet, losesValue } from "../options/option.ts";
 import { OPTIONS, SETTING_KEYS, type SettingKey, type Settings } from "../options/table.ts";
 
 export interface Change {
@@ -9,25 +10,28 @@ export interface Change {
 }
 
 export function compareSettings(before: Settings, after: Settings): Change[] {
-  const shown = (value: unknown) => (value === undefined ? "(none)" : JSON.stringify(value));
-  const off = (value: unknown) => (value === false || (Array.isArray(value) && !value.length) ? undefined : value);
-  return SETTING_KEYS.filter((key) => shown(off(before[key])) !== shown(off(after[key]))).map((key) => ({
-    key,
-    text: `${key}: ${oneLine(shown(before[key]), 300)} → ${oneLine(shown(after[key]), 300)}`,
-    loosens: loosens(key, before, after),
-  }));
+  const changed = SETTING_KEYS.filter((key) => inForce(before[key]) !== inForce(after[key]));
+  return changed.map((key) => {
+    const { role, loosens = losesValue } = OPTIONS[key];
+    return {
+      key,
+      text: `${key}: ${shown(before[key])} → ${shown(after[key])}`,
+      loosens: role === "gate" && loosens(before[key], after[key]),
+    };
+  });
 }
 
-function loosens(key: SettingKey, before: Settings, after: Settings): boolean {
-  if (key === "known_failures") return !!after[key];
-  // Either one makes a different job of the loop, even when it is new.
-  if (key === "prd" || key === "story") return true;
-  if (OPTIONS[key].role !== "gate") return false;
-  const was = [before[key] ?? []].flat();
-  const is = [after[key] ?? []].flat();
-  const excludes = (item: unknown) => key === "protect" && String(item).startsWith("!");
-  return (
-    was.some((item) => !excludes(item) && !is.includes(item)) ||
-    (was.length > 0 && is.some((item) => excludes(item) && !was.includes(item)))
-  );
+/** Equal for two settings whose gates would give the same verdict. */
+export function gateFingerprint(settings: Settings): string {
+  return SETTING_KEYS.filter((key) => OPTIONS[key].role === "gate")
+    .map((key) => inForce(settings[key]))
+    .join();
+}
+
+function inForce(value: unknown): string {
+  return isSet(value) ? JSON.stringify(value) : "";
+}
+
+function shown(value: unknown): string {
+  return value === undefined ? "(none)" : oneLine(JSON.stringify(value), 300);
 }

@@ -31,6 +31,10 @@ export interface Ending {
   late?: boolean;
 }
 
+export function isEnding(step: object): step is Ending {
+  return "status" in step;
+}
+
 /** Cuts work short from wherever it is noticed that the loop must end. */
 export class Halt extends Error {
   constructor(readonly ending: Ending) {
@@ -39,12 +43,15 @@ export class Halt extends Error {
 }
 
 export interface GateResult {
-  kind: "protect" | "verify" | "tests" | "review" | "plan" | "merge" | "commit";
+  /** Each gate names its own. A story also has "plan", "merge" and "commit". */
+  kind: string;
   name: string;
   ok: boolean;
   summary: string;
   /** For the agent: bounded, and with what to do. */
   detail?: string;
+  /** The detail is a command's output, not our own words. */
+  verbatim?: boolean;
   log?: string;
   ms?: number;
 }

@@ -1,4 +1,5 @@
 import { clip, fenced } from "../common/text.ts";
+import { GATES, gatesIn } from "../options/gates.ts";
 import { capOf } from "./budget.ts";
 import { claimsOf } from "./decide.ts";
 import type { GateResult } from "./events.ts";
@@ -29,25 +30,20 @@ export function nextPrompt(task: string, run: Run, lane: Lane, iteration: number
 export function feedbackOn(gates: readonly GateResult[], claimed: boolean): string[] {
   const failed = gates.filter((gate) => !gate.ok).slice(0, 8);
   const share = FEEDBACK / failed.length;
-  const told = failed.map(({ kind, name, summary, detail = "", log }) => {
-    const body = kind === "verify" || kind === "commit" ? fenced(clip(detail, share)) : clip(detail, share);
+  const told = failed.map(({ name, summary, detail = "", verbatim, log }) => {
+    const body = verbatim ? fenced(clip(detail, share)) : clip(detail, share);
     return [`${name}: ${summary}`, detail && body, log && `Full log: ${log}`].filter(Boolean).join("\n");
   });
   return failed.length ? [claimed ? "Not accepted as done, because:" : "Failing now:", ...told] : [];
 }
 
 function howToFinish(run: Run): string {
-  const { verify = [], protect = [], junit, reviewer, prd } = run.settings;
-  const gates = [
-    ...verify.map((check) => `\`${check}\` passes`),
-    protect.length > 0 && `existing files matching ${protect.map((glob) => `\`${glob}\``).join(", ")} are unchanged`,
-    junit && "no test was removed or skipped",
-    reviewer && "a reviewer approves",
-  ].filter(Boolean);
+  const { settings } = run;
+  const gates = gatesIn(settings).flatMap((name) => GATES[name].demands(settings));
   const claims = claimsOf(run);
   if (claims === "always") return `The loop ends by itself when ${gates.join(" and ")}.`;
   if (!claims.length) return "This loop has no promise to end it: go on improving the work.";
   const tags = claims.map((promise) => `\`<promise>${promise}</promise>\``).join(" or ");
   const checked = gates.length ? ` That is accepted only if ${gates.join(" and ")}.` : "";
-  return `When the ${prd ? "story" : "task"} is truly done, and not before, end your reply with ${tags} on its own line, without the backticks.${checked}`;
+  return `When the ${settings.prd ? "story" : "task"} is truly done, and not before, end your reply with ${tags} on its own line, without the backticks.${checked}`;
 }

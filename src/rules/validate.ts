@@ -1,4 +1,5 @@
 import { InputError } from "../common/errors.ts";
+import { isSet } from "../options/option.ts";
 import { flagOf, type SettingKey, type Settings } from "../options/table.ts";
 import type { Mode } from "./events.ts";
 
@@ -10,7 +11,7 @@ const NEEDS: [SettingKey, SettingKey, string][] = [
 
 /** Refuses settings that cannot work together. */
 export function checkSettings(settings: Settings, mode: Mode): void {
-  const has = (key: SettingKey) => [settings[key] ?? []].flat().some(Boolean);
+  const has = (key: SettingKey) => isSet(settings[key]);
   for (const [key, needed, fix] of NEEDS) {
     if (has(key) && !has(needed)) throw new InputError(`${flagOf(key)} needs ${flagOf(needed)}. Add ${fix}`);
   }

@@ -1,6 +1,6 @@
 import { messageOf } from "../common/errors.ts";
-import { withEditedState } from "../engine/steering.ts";
 import { pauseFor } from "../engine/stories.ts";
+import { withEditedState } from "../gates/edits.ts";
 import type { Story } from "../plan/format/story.ts";
 import { auditPlan, reportPutBack } from "../plan/workflow/accepted.ts";
 import { available, beginStory, releaseFinished } from "../plan/workflow/next.ts";

@@ -7,8 +7,9 @@ import { lineAt, oneLine, unixLines } from "../common/text.ts";
 import { parseYaml, SyntaxFault } from "../common/yaml.ts";
 import { findRepo } from "../git/repo.ts";
 import { closest, nearMiss } from "../options/flags.ts";
+import type { Option } from "../options/option.ts";
 import { uncurl } from "../options/quotes.ts";
-import { type Option, SETTING_KEYS, SETTINGS, type Settings } from "../options/table.ts";
+import { SETTING_KEYS, SETTINGS, type Settings } from "../options/table.ts";
 
 export interface Keys {
   values: Record<string, unknown>;

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
-import { extname, resolve } from "node:path";
+import { extname } from "node:path";
 import { InputError } from "../../common/errors.ts";
 import { stampOf, writeAtomic } from "../../common/files.ts";
 import { firstFew, oneLine } from "../../common/text.ts";
 import type { Loop } from "../../store/loop.ts";
+import { planPath } from "../../store/plan-files.ts";
 import { readPlan, writePlan } from "../format/file.ts";
 import { type Plan, type Story, withFlags } from "../format/story.ts";
-import { progressBeside } from "./progress.ts";
 
 export interface Audit {
   /** Stories whose flags were set, and have been put back. */
@@ -18,14 +18,6 @@ export interface Audit {
 }
 
 let latest: { stamp: string; plan: Plan } | undefined;
-
-export function planPath({ main, settings }: Loop): string {
-  return resolve(main.dir, settings.prd ?? "");
-}
-
-export function progressPath(loop: Loop): string {
-  return progressBeside(planPath(loop));
-}
 
 export function acceptedPath(loop: Loop): string {
   return loop.main.path(`plan${extname(planPath(loop))}`);

@@ -4,8 +4,9 @@ import { readIfThere, writeAtomic } from "../../common/files.ts";
 import { slug } from "../../common/text.ts";
 import { timestamp } from "../../common/units.ts";
 import type { Loop } from "../../store/loop.ts";
+import { planPath, progressPath } from "../../store/plan-files.ts";
 import { runsAround } from "../../store/runs.ts";
-import { acceptedPath, planPath, progressPath } from "./accepted.ts";
+import { acceptedPath } from "./accepted.ts";
 import { NEW_PROGRESS } from "./progress.ts";
 
 /** Copies files into a new folder under archive/, beside the plan, and returns that folder. */

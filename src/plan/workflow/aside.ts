@@ -6,9 +6,10 @@ import type { Repo } from "../../git/repo.ts";
 import { restoreTree } from "../../git/restore.ts";
 import type { EventOf } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
+import { planPath, progressPath } from "../../store/plan-files.ts";
 import { keepTree, leftOut } from "../../workspace/checkpoints.ts";
 import { writePlan } from "../format/file.ts";
-import { acceptedPlan, auditPlan, planPath, progressPath } from "./accepted.ts";
+import { acceptedPlan, auditPlan } from "./accepted.ts";
 import { repoOf } from "./branch.ts";
 import { addEntry } from "./progress.ts";
 

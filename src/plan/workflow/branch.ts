@@ -9,10 +9,11 @@ import { branchExists, currentBranch, dirtyPaths, fileAt, freeBranch, headOf } f
 import type { Repo } from "../../git/repo.ts";
 import type { GateResult } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
+import { planPath } from "../../store/plan-files.ts";
 import { runsAround } from "../../store/runs.ts";
 import { parsePlan, readFullPlan, readPlan, writePlan } from "../format/file.ts";
 import { withFlags } from "../format/story.ts";
-import { acceptPlan, planPath, recordPlan } from "./accepted.ts";
+import { acceptPlan, recordPlan } from "./accepted.ts";
 import { archiveEarlierProgress } from "./archive.ts";
 
 /** Goes to the plan's branch, and takes the plan as it is there. Used at the start and on resume. */

@@ -1,9 +1,10 @@
 import { pathFrom, readJson } from "../../common/files.ts";
 import { oneLine } from "../../common/text.ts";
-import { commandGate } from "../../gates/verify.ts";
+import { runForResult } from "../../gates/command.ts";
+import { generatedFiles } from "../../gates/load.ts";
 import { git, gitList, nulSeparated } from "../../git/git.ts";
 import { anyPushed, headOf } from "../../git/history.ts";
-import { DEFAULT_COMMIT } from "../../options/table.ts";
+import { DEFAULT_COMMIT } from "../../options/defaults.ts";
 import type { GateResult, StoryRef } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { repoOf } from "./branch.ts";
@@ -27,12 +28,12 @@ export async function commitStory(
   const repo = repoOf(loop);
   // As jobs, so that hooks and filters run inside the sandbox.
   const job = async (args: string[], input?: string): Promise<GateResult> => {
-    const { code, ...result } = await commandGate(loop, { file: "git", args }, "commit", { input });
+    const { code, ...result } = await runForResult(loop, { file: "git", args }, "commit", { input });
     return { kind: "commit", name: "commit", ...result };
   };
   const added = await job(["add", "--all"]);
   if (!added.ok) return added;
-  const made = await generatedFiles(loop);
+  const made = await unwantedFiles(loop);
   // Only new ones: a tracked file that a --junit glob happens to match is the story's.
   const isNew = made.length
     ? await gitList(repo, ["diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", "HEAD"])
@@ -63,9 +64,8 @@ function isStoryCommit(subject: string, message: string, { id }: StoryRef): bool
 }
 
 /** Reports, and what --setup made, are no part of a story. */
-async function generatedFiles(loop: Loop): Promise<string[]> {
-  const { junit } = loop.settings;
-  const reports = junit ? (await import("../../gates/junit.ts")).reportFiles(loop.dir, junit) : [];
+async function unwantedFiles(loop: Loop): Promise<string[]> {
+  const reports = await generatedFiles(loop.dir, loop.settings);
   return [
     ...reports.map((path) => pathFrom(repoOf(loop).top, path)).filter((path) => !path.startsWith("..")),
     ...(readJson<string[]>(loop.path("setup.json")) ?? []),

@@ -1,9 +1,10 @@
 import { messageOf } from "../../common/errors.ts";
 import { writeAtomic } from "../../common/files.ts";
 import { firstFew, oneLine } from "../../common/text.ts";
-import { readBaseline, updateBaseline } from "../../gates/baseline.ts";
-import { moveBaseline, type Round, recordGate, runGates } from "../../gates/round.ts";
-import { commandGate } from "../../gates/verify.ts";
+import { runForResult } from "../../gates/command.ts";
+import type { Round } from "../../gates/gate.ts";
+import { moveBaseline } from "../../gates/load.ts";
+import { recordResult, runRound } from "../../gates/round.ts";
 import { git, gitList } from "../../git/git.ts";
 import { commitTree, headOf } from "../../git/history.ts";
 import { type EventOf, type GateResult, Halt } from "../../rules/events.ts";
@@ -32,23 +33,25 @@ export function landStory(
     const { main } = lane;
     const tip = await headOf(repoOf(main));
     const { merged, failure } = await catchUp(lane, tip);
-    if (failure) return { gates: [recordGate(lane, failure)], excused: merged };
-    const round = merged ? await runGates(lane, { claimed: true, checks }) : passed;
-    const red = round.gates.filter((gate) => !gate.ok);
+    if (failure) return { gates: [recordResult(lane, failure)], excused: merged };
+    const round = merged ? await runRound(lane, { purpose: "merge", checks }) : passed;
+    const red = round.results.filter((gate) => !gate.ok);
     if (red.length) {
       const summary = "other stories have landed, and with their work merged into your files the gates fail";
-      return { gates: [recordGate(lane, { kind: "merge", name: "merge", ok: false, summary }), ...red], excused: true };
+      return {
+        gates: [recordResult(lane, { kind: "merge", name: "merge", ok: false, summary }), ...red],
+        excused: true,
+      };
     }
     const committed = await commitStory(lane, story, tip, { empty: false });
-    if (!committed.ok) return { gates: [recordGate(lane, committed)] };
+    if (!committed.ok) return { gates: [recordResult(lane, committed)] };
     await git(repoOf(main), ["merge", "--quiet", "--ff-only", "--no-autostash", await headOf(repoOf(lane))]).catch(
       (error: unknown) => {
         throw new Halt({ status: "paused", reason: `${oneLine(story.id)} cannot land: ${messageOf(error)}` });
       },
     );
     writeAtomic(lane.path("landed"), "", { durable: false });
-    await moveBaseline(lane, round);
-    updateBaseline(main, readBaseline(lane));
+    await moveBaseline(main, { round });
     return { gates: [await passStory(main, story, words)] };
   });
 }
@@ -89,7 +92,7 @@ async function catchUp(lane: Loop, tip: string): Promise<{ merged: boolean; fail
     return { merged: false };
   }
   await git(repo, ["reset", "--quiet", await commitTree(repo, tree, [base], "wip")]);
-  const merge = await commandGate(
+  const merge = await runForResult(
     lane,
     { file: "git", args: ["merge", "--no-commit", "--no-ff", "--no-autostash", tip] },
     "merge",
@@ -97,7 +100,7 @@ async function catchUp(lane: Loop, tip: string): Promise<{ merged: boolean; fail
   const conflicts = await gitList(repo, ["diff-files", "-z", "--name-only", "--diff-filter=U", "--ignore-submodules"]);
   if (!merge.ok && !conflicts.length) return { merged: false, failure: fail(merge.summary, merge.detail) };
   await git(repo, ["reset", "--quiet", tip]);
-  updateBaseline(lane, readBaseline(lane.main));
+  await moveBaseline(lane, {});
   lane.record({
     type: "baseline",
     red: lane.run.failedAtBaseline ?? [],

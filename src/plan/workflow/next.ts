@@ -1,13 +1,14 @@
 import { pathFrom, sizeOf } from "../../common/files.ts";
 import { firstFew, oneLine, plural } from "../../common/text.ts";
-import { runGates } from "../../gates/round.ts";
+import { runRound } from "../../gates/round.ts";
 import { headOf } from "../../git/history.ts";
 import type { Ending } from "../../rules/events.ts";
 import { feedbackOn } from "../../rules/prompt.ts";
 import type { Loop } from "../../store/loop.ts";
+import { planPath, progressPath } from "../../store/plan-files.ts";
 import { keepTree, saveLeftOut } from "../../workspace/checkpoints.ts";
 import { readyStories, type Story } from "../format/story.ts";
-import { acceptedPlan, planPath, progressPath } from "./accepted.ts";
+import { acceptedPlan } from "./accepted.ts";
 import { assignment } from "./assignment.ts";
 import { repoOf } from "./branch.ts";
 
@@ -59,7 +60,7 @@ export async function nextStory(loop: Loop): Promise<{ story: Story; feedback?: 
     };
   }
   const final = finalStory(loop);
-  const { gates } = await runGates(loop, { claimed: true, checks: final.verify });
+  const { results: gates } = await runRound(loop, { purpose: "final", checks: final.verify });
   if (!gates.every((gate) => gate.ok)) return { story: final, feedback: feedbackOn(gates, false) };
   const all = loop.settings.story ? `${oneLine(loop.settings.story)} passes` : "every story passes";
   const unchecked = loop.settings.reviewer ? "" : ", on the agent's word; no gate checked that";

@@ -1,9 +1,10 @@
-import { recordGate } from "../../gates/round.ts";
+import { recordResult } from "../../gates/round.ts";
 import type { EventOf, GateResult } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
+import { planPath, progressPath } from "../../store/plan-files.ts";
 import { writePlan } from "../format/file.ts";
 import { withFlags } from "../format/story.ts";
-import { acceptedPlan, acceptPlan, auditPlan, planPath, progressPath, reportPutBack } from "./accepted.ts";
+import { acceptedPlan, acceptPlan, auditPlan, reportPutBack } from "./accepted.ts";
 import { returnToBranch } from "./branch.ts";
 import { commitStory } from "./commit.ts";
 import { addEntry, mentions } from "./progress.ts";
@@ -11,14 +12,14 @@ import { addEntry, mentions } from "./progress.ts";
 /** Sets the flag of a story whose gates have passed, notes it in the progress file, and commits. */
 export async function passStory(loop: Loop, story: EventOf<"story-started">, words: string): Promise<GateResult> {
   const strayed = await returnToBranch(loop);
-  if (strayed) return recordGate(loop, strayed);
+  if (strayed) return recordResult(loop, strayed);
   // The file may have been edited while the gates ran.
   const { flagged, problem = "", loosened = problem } = auditPlan(loop);
   reportPutBack(
     loop,
     flagged.filter((id) => id !== story.id),
   );
-  if (loosened) return recordGate(loop, { kind: "plan", name: "plan", ok: false, summary: loosened });
+  if (loosened) return recordResult(loop, { kind: "plan", name: "plan", ok: false, summary: loosened });
 
   const passed = withFlags(acceptedPlan(loop), new Map([[story.id, { passes: true }]]));
   const progress = progressPath(loop);
@@ -30,5 +31,5 @@ export async function passStory(loop: Loop, story: EventOf<"story-started">, wor
     undoEntry?.();
     auditPlan(loop);
   }
-  return recordGate(loop, gate);
+  return recordResult(loop, gate);
 }

@@ -2,14 +2,15 @@ import { dirname, join, resolve } from "node:path";
 import { InputError } from "../../common/errors.ts";
 import { isInside } from "../../common/files.ts";
 import { firstFew, oneLine } from "../../common/text.ts";
+import { generatedFiles } from "../../gates/load.ts";
 import { gitMaybe } from "../../git/git.ts";
 import { dirtyPaths } from "../../git/history.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { Settings } from "../../options/table.ts";
 import type { Mode } from "../../rules/events.ts";
+import { progressBeside } from "../../store/plan-files.ts";
 import { readFullPlan } from "../format/file.ts";
 import type { Plan } from "../format/story.ts";
-import { progressBeside } from "./progress.ts";
 
 /** Refuses a plan that cannot start, before anything is changed. */
 export async function preflight(dir: string, repo: Repo | undefined, settings: Settings, mode: Mode): Promise<Plan> {
@@ -38,7 +39,7 @@ export async function preflight(dir: string, repo: Repo | undefined, settings: S
       `${path}: "${oneLine(branchName)}" cannot be a branch's name. Change branchName to one like ralph/my-feature.`,
     );
   }
-  const reports = settings.junit ? (await import("../../gates/junit.ts")).reportFiles(dir, settings.junit) : [];
+  const reports = await generatedFiles(dir, settings);
   const own = [
     path,
     ...reports,

@@ -1,5 +1,4 @@
 import { appendFileSync, existsSync, truncateSync } from "node:fs";
-import { dirname, join } from "node:path";
 import { decode } from "../../common/encoding.ts";
 import { readSlice, readText, sizeOf, writeAtomic } from "../../common/files.ts";
 import { KB, LIMITS } from "../../common/limits.ts";
@@ -11,10 +10,6 @@ const SHOWN = 4000;
 const PATTERNS = /^#{1,4} *Codebase Patterns.*\n((?:(?!#{1,2} |---).*\n?){0,2000})/im;
 
 export const NEW_PROGRESS = "# Ralph progress log\n\n## Codebase Patterns\n\n---\n";
-
-export function progressBeside(plan: string): string {
-  return join(dirname(plan), "progress.txt");
-}
 
 /** The Codebase Patterns section and the latest entries, at a cost that does not grow with the file. */
 export function memoryIn(path: string): { patterns: string; latest: string } {

@@ -4,16 +4,17 @@ import { decode } from "../../common/encoding.ts";
 import { attempt } from "../../common/errors.ts";
 import { isInside, pathFrom, readSlice, remove, sizeOf, writeAtomic } from "../../common/files.ts";
 import { digest, oneLine, slug } from "../../common/text.ts";
-import { readBaseline, updateBaseline } from "../../gates/baseline.ts";
-import { commandGate } from "../../gates/verify.ts";
+import { runForResult } from "../../gates/command.ts";
+import { moveBaseline } from "../../gates/load.ts";
 import { git, gitList, gitMaybe } from "../../git/git.ts";
 import { fileAt, headOf } from "../../git/history.ts";
 import { Halt } from "../../rules/events.ts";
 import { Loop } from "../../store/loop.ts";
 import { WORKTREES } from "../../store/places.ts";
+import { planPath, progressPath } from "../../store/plan-files.ts";
 import { keepTree } from "../../workspace/checkpoints.ts";
 import { readPlan } from "../format/file.ts";
-import { acceptedPlan, planPath, progressPath } from "./accepted.ts";
+import { acceptedPlan } from "./accepted.ts";
 import { repoOf } from "./branch.ts";
 import { carryOver } from "./progress.ts";
 
@@ -43,7 +44,7 @@ export async function openLane(main: Loop, id: string, slot: number): Promise<Lo
         worktree,
         await headOf(repoOf(main)),
       ]);
-      updateBaseline(open(), readBaseline(main));
+      await moveBaseline(open(), {});
     });
   }
   const lane = open();
@@ -119,7 +120,7 @@ export async function clearCopies(lane: Loop): Promise<void> {
 async function setUp(lane: Loop, setup: string): Promise<void> {
   const repo = repoOf(lane);
   const before = await keepTree(lane, repo);
-  const { ok, summary, detail = "", log } = await commandGate(lane, setup, `setup-${lane.laneName}`);
+  const { ok, summary, detail = "", log } = await runForResult(lane, setup, `setup-${lane.laneName}`);
   if (!ok)
     throw new Halt({
       status: "failed",

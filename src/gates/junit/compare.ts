@@ -1,6 +1,6 @@
-import { firstFew, oneLine, plural } from "../common/text.ts";
-import type { GateResult } from "../rules/events.ts";
-import type { TestCase } from "./junit.ts";
+import { firstFew, oneLine, plural } from "../../common/text.ts";
+import type { GateResult } from "../../rules/events.ts";
+import type { TestCase } from "./read.ts";
 
 export interface Comparison {
   gate: GateResult;

@@ -3,11 +3,11 @@ import { resolve, sep } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import sax from "sax";
 import { globSync } from "tinyglobby";
-import { decode } from "../common/encoding.ts";
-import { checkSize, readSlice, sizeOf } from "../common/files.ts";
-import { LIMITS } from "../common/limits.ts";
-import { readChunks } from "../common/lines.ts";
-import { plain } from "../common/text.ts";
+import { decode } from "../../common/encoding.ts";
+import { checkSize, readSlice, sizeOf } from "../../common/files.ts";
+import { LIMITS } from "../../common/limits.ts";
+import { readChunks } from "../../common/lines.ts";
+import { plain } from "../../common/text.ts";
 
 const MESSAGE = 600;
 

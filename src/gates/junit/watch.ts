@@ -1,12 +1,15 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { messageOf } from "../common/errors.ts";
-import { stampOf } from "../common/files.ts";
-import type { GateResult } from "../rules/events.ts";
-import type { Loop } from "../store/loop.ts";
-import { readBaseline, updateBaseline } from "./baseline.ts";
-import { readReport, reportFiles, type TestCase } from "./junit.ts";
-import { type Comparison, compareTests } from "./tests.ts";
+import { messageOf } from "../../common/errors.ts";
+import { stampOf } from "../../common/files.ts";
+import type { GateResult } from "../../rules/events.ts";
+import type { Loop } from "../../store/loop.ts";
+import { baselinePart } from "../baseline.ts";
+import { type Comparison, compareTests } from "./compare.ts";
+import { readReport, reportFiles, type TestCase } from "./read.ts";
+
+/** The tests that ran, and the --junit value that they came from. */
+export const baselineTests = baselinePart<{ junit: string; cases: TestCase[] }>("tests");
 
 /** Follows the JUnit reports through one round of checks. Only what a check writes in that round is believed. */
 export class ReportWatch {
@@ -42,10 +45,10 @@ export class ReportWatch {
     }
   }
 
-  gate(): GateResult {
+  result(): GateResult {
     const { cases } = this;
     if (cases) {
-      if (readBaseline(this.loop).tests?.junit !== this.junit) this.accept();
+      if (baselineTests.read(this.loop)?.junit !== this.junit) this.acceptIn(this.loop);
       return this.compare(cases).gate;
     }
     const absent = this.stamps.size ? "is stale: no check wrote it this time" : "is missing: no check wrote it";
@@ -53,14 +56,14 @@ export class ReportWatch {
   }
 
   /** Makes this round's tests the baseline. */
-  accept(): void {
+  acceptIn(loop: Loop): void {
     const cases = (this.cases ?? []).map(({ message, ...test }) => test);
-    updateBaseline(this.loop, { tests: { junit: this.junit, cases } });
+    baselineTests.write(loop, { junit: this.junit, cases });
   }
 
   private compare(cases: TestCase[]): Comparison {
     const { loop } = this;
-    const { tests } = readBaseline(loop);
+    const tests = baselineTests.read(loop);
     const before = tests?.junit === this.junit ? tests.cases : cases;
     return compareTests(before, cases, !!loop.settings.known_failures, (file) => existsSync(resolve(loop.dir, file)));
   }

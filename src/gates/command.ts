@@ -1,0 +1,31 @@
+import { milliseconds } from "../common/units.ts";
+import { DEFAULTS } from "../options/defaults.ts";
+import type { Command, ShellLine } from "../process/shell.ts";
+import type { GateResult } from "../rules/events.ts";
+import type { Loop } from "../store/loop.ts";
+import type { Job } from "../workspace/job.ts";
+import { excerptOf, logPath, runJob } from "../workspace/job.ts";
+
+export type CommandResult = Omit<GateResult, "kind" | "name"> & { code: number | null };
+
+/** Runs a command within --verify-timeout. One that hangs, crashes or is missing is never a pass. */
+export async function runForResult(
+  loop: Loop,
+  command: Command | ShellLine,
+  logName: string,
+  job: Pick<Job, "input"> = {},
+): Promise<CommandResult> {
+  const timeout = loop.settings.verify_timeout ?? DEFAULTS.verifyTimeout;
+  const log = logPath(loop, logName);
+  const exit = await runJob(loop, command, { ...job, log, timeoutMs: milliseconds(timeout) });
+  loop.signal.throwIfAborted();
+  const { code, ms } = exit;
+  if (code === 0) return { code, ok: true, summary: "passed", log, ms };
+  const summary = exit.timedOut ? `timed out after ${timeout}` : `failed (${exit.summary})`;
+  return { code, ok: false, summary, detail: excerptOf(log), verbatim: true, log, ms };
+}
+
+/** Whether a command failed by its own choice. Shells keep the codes from 126 on for crashes and missing programs. */
+export function failedInOrder(code: number | null): boolean {
+  return code !== null && code > 0 && code < 126;
+}

@@ -1,0 +1,62 @@
+import type { Repo } from "../git/repo.ts";
+import type { Settings } from "../options/table.ts";
+import type { Ending, GateResult } from "../rules/events.ts";
+import type { Loop } from "../store/loop.ts";
+import type { ReportWatch } from "./junit/watch.ts";
+
+/** Something that must hold before a claim is accepted. Every part is optional. */
+export interface Gate {
+  /** Refuses settings that cannot work: at the start, on resume and after an edit. `earlier` were in force until now. */
+  validate?(place: Place, settings: Settings, earlier: Settings): Promise<void>;
+  /** Comes before any gate's `check`. */
+  beginRound?(loop: Loop, round: Round): void;
+  /** Runs in every round. */
+  check?(loop: Loop, round: Round): AsyncIterable<GateResult>;
+  /** Runs only for a claim that has passed everything so far. */
+  confirm?(loop: Loop, round: Round): AsyncIterable<GateResult>;
+  /** Notes what later rounds compare with: at the start, after a story, in a new worktree. */
+  baseline?(loop: Loop, move: BaselineMove): Promise<void>;
+  /** Files that it has written, which are not the agent's work. */
+  generated?(dir: string, settings: Settings): string[];
+}
+
+export interface Place {
+  dir: string;
+  repo?: Repo;
+}
+
+export interface RoundRequest {
+  /**
+   * "progress" follows an iteration with no claim. "merge" checks an accepted claim again, with other stories' work,
+   * and "final" checks a plan's last tree.
+   */
+  purpose: "baseline" | "progress" | "claim" | "merge" | "final";
+  /** Checks besides --verify. */
+  checks?: string[];
+  submission?: Submission;
+  /** The results that this work already has, so that a costly gate is not asked twice. */
+  earlier?: GateResult[];
+}
+
+/** What is claimed to be done. */
+export interface Submission {
+  task(): string;
+  /** The agent's closing words. */
+  summary: string;
+}
+
+export interface Round extends RoundRequest {
+  /** Every check, --verify included. */
+  checks: string[];
+  results: GateResult[];
+  reports?: ReportWatch;
+  /** The loop was stopped while the gates ran. */
+  halt?: Ending;
+}
+
+export interface BaselineMove {
+  /** The round whose results become the baseline. Without one, a worktree takes the main tree's. */
+  round?: Round;
+  /** Only these files have moved on, and the rest are held to what they were. By default, all have. */
+  paths?: string[];
+}

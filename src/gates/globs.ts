@@ -1,0 +1,42 @@
+import { existsSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import picomatch from "picomatch";
+import { globSync } from "tinyglobby";
+import { pathFrom } from "../common/files.ts";
+import { gitMaybe, nulSeparated } from "../git/git.ts";
+import type { Repo } from "../git/repo.ts";
+import { WORKTREES } from "../store/places.ts";
+
+const NEVER = [".git", "node_modules", "__pycache__", WORKTREES, ".claude/ralph"]
+  .map((name) => `**/${name}/**`)
+  .concat("**/.claude/ralph-loop*.local.md");
+
+/** Ignored files are caches that checks rewrite, unless the glob names nothing else. */
+export async function matchingFiles(dir: string, repo: Repo | undefined, glob: string): Promise<string[]> {
+  const literal = existsSync(join(dir, glob)) ? [glob.replace(/[()[\]{}]/g, "\\$&")] : [];
+  const paths = globSync([fromFolder(dir, glob), ...literal], { cwd: dir, dot: true, ignore: NEVER });
+  if (!repo || !paths.length) return paths;
+  const fromTop = (path: string) => pathFrom(repo.top, join(dir, path));
+  const listed = await gitMaybe(repo, ["check-ignore", "-z", "--stdin"], { input: nulSeparated(paths.map(fromTop)) });
+  const ignored = new Set(listed?.split("\0"));
+  const kept = paths.filter((path) => !ignored.has(fromTop(path)));
+  return kept.length ? kept : paths;
+}
+
+export function inclusions(globs: string[]): string[] {
+  return globs.filter((glob) => !glob.startsWith("!"));
+}
+
+export function exclusions(dir: string, globs: string[]): (path: string) => boolean {
+  const patterns = globs
+    .filter((glob) => /^!./.test(glob))
+    .map((glob) => fromFolder(dir, glob.slice(1)).replace(/\/$/, ""));
+  return picomatch(
+    patterns.flatMap((glob) => [glob, `${glob}/**`]),
+    { dot: true },
+  );
+}
+
+function fromFolder(dir: string, glob: string): string {
+  return isAbsolute(glob) ? pathFrom(dir, glob) : glob;
+}

@@ -1,0 +1,32 @@
+import type { GateName } from "../options/gates.ts";
+import { gatesIn } from "../options/gates.ts";
+import type { Settings } from "../options/table.ts";
+import type { Loop } from "../store/loop.ts";
+import type { BaselineMove, Gate, Place } from "./gate.ts";
+
+/** In the order that they run. A gate's code and libraries load only if it is set. */
+const LOADERS: Record<GateName, () => Promise<{ gate: Gate }>> = {
+  protect: () => import("./protect.ts"),
+  verify: () => import("./verify.ts"),
+  junit: () => import("./junit/gate.ts"),
+  reviewer: () => import("./review.ts"),
+};
+
+export function loadGates(settings: Settings): Promise<Gate[]> {
+  const wanted: string[] = gatesIn(settings);
+  const loaders = Object.entries(LOADERS).filter(([name]) => wanted.includes(name));
+  return Promise.all(loaders.map(async ([, load]) => (await load()).gate));
+}
+
+export async function validateGates(place: Place, settings: Settings, earlier: Settings = {}): Promise<void> {
+  for (const gate of await loadGates(settings)) await gate.validate?.(place, settings, earlier);
+}
+
+export async function moveBaseline(loop: Loop, move: BaselineMove): Promise<void> {
+  for (const gate of await loadGates(loop.settings)) await gate.baseline?.(loop, move);
+}
+
+/** The files that the gates have written in a folder. */
+export async function generatedFiles(dir: string, settings: Settings): Promise<string[]> {
+  return (await loadGates(settings)).flatMap((gate) => gate.generated?.(dir, settings) ?? []);
+}

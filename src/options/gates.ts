@@ -1,0 +1,95 @@
+// What is known of every gate without loading its code. gates/load.ts has the other half of each row.
+
+import { DEFAULTS } from "./defaults.ts";
+import type { Option, ValuesOf } from "./option.ts";
+import { isSet, narrowsGlobs } from "./option.ts";
+import * as kinds from "./values.ts";
+
+interface GateRow<Options> {
+  /** The one that is named like the row switches the gate on. */
+  options: Options;
+  /** A state file that sets such a gate is never adopted unasked. */
+  runsCommands: boolean;
+  /** It judges whether the task is done, so no promise is needed. */
+  judgesTask?: boolean;
+  /** What the footer says must hold. */
+  demands(settings: ValuesOf<Options>): string[];
+}
+
+function row<const Options extends Record<string, Option>>(gate: GateRow<Options>): GateRow<Options> {
+  return gate;
+}
+
+const code = (text: string) => `\`${text}\``;
+
+export const GATES = {
+  verify: row({
+    options: {
+      verify: { kind: kinds.list("CMD"), role: "gate", example: '"npm test"', help: "A check that must pass" },
+      verify_timeout: {
+        kind: kinds.duration,
+        example: "10m",
+        fallback: DEFAULTS.verifyTimeout,
+        help: "End a check that takes longer, and count it as failed",
+      },
+    },
+    runsCommands: true,
+    demands: ({ verify = [] }) => verify.map((check) => `${code(check)} passes`),
+  }),
+  protect: row({
+    options: {
+      protect: {
+        kind: kinds.list("GLOB"),
+        role: "gate",
+        loosens: (before?: string[], after?: string[]) => !!before?.length && narrowsGlobs(before, after),
+        example: '"test/**"',
+        help: "Files that must stay as they were; ! excludes, new files are fine",
+      },
+    },
+    runsCommands: false,
+    demands: ({ protect = [] }) => [`existing files matching ${protect.map(code).join(", ")} are unchanged`],
+  }),
+  junit: row({
+    options: {
+      junit: {
+        kind: kinds.text("FILE"),
+        role: "gate",
+        example: "junit.xml",
+        help: "The report (or a glob) that a check writes: no test may vanish",
+      },
+      known_failures: {
+        kind: kinds.toggle,
+        role: "gate",
+        loosens: (_before?: boolean, after?: boolean) => !!after,
+        help: "With --junit: tests that failed at the start may go on failing",
+      },
+    },
+    runsCommands: false,
+    demands: () => ["no test was removed or skipped"],
+  }),
+  reviewer: row({
+    options: {
+      reviewer: { kind: kinds.agent, role: "gate", example: "codex", help: "A second, read-only agent must say SHIP" },
+    },
+    runsCommands: true,
+    judgesTask: true,
+    demands: () => ["a reviewer approves"],
+  }),
+};
+
+export type GateName = keyof typeof GATES;
+
+/** One type with the keys of every member of a union. */
+type Merged<Union> = (Union extends unknown ? (member: Union) => void : never) extends (all: infer All) => void
+  ? All
+  : never;
+
+export const GATE_OPTIONS: Merged<(typeof GATES)[GateName]["options"]> = Object.assign(
+  {},
+  ...Object.values(GATES).map((gate) => gate.options),
+);
+
+/** The gates that these settings switch on. */
+export function gatesIn(settings: ValuesOf<typeof GATE_OPTIONS>): GateName[] {
+  return (Object.keys(GATES) as GateName[]).filter((name) => isSet(settings[name]));
+}
