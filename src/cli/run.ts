@@ -18,6 +18,7 @@ import { LiveView } from "../views/live.ts";
 import { banner } from "../views/settings.ts";
 import { summary } from "../views/summary.ts";
 import type { Action, Invocation } from "./command.ts";
+import { dryRun } from "./dry-run.ts";
 import { print, printJson, screen } from "./terminal.ts";
 
 export const PLANS = ["prd.json", "scripts/ralph/prd.json"];
@@ -26,7 +27,7 @@ const AGENT_SHELLS = [AGENT_VARIABLE, "CLAUDE_CODE_SESSION_ID", "CLAUDECODE", "C
 
 export const run: Action = async (invocation) => {
   const prepared = await prepare(requestFrom(invocation));
-  if (invocation.flags.dry_run) return (await import("./dry-run.ts")).dryRun(prepared);
+  if (invocation.flags.dry_run) return dryRun(prepared);
   return startAndWatch(prepared, invocation.flags);
 };
 

@@ -2,16 +2,20 @@ import { writeAtomic } from "../common/files.ts";
 import { withEditedState } from "../gates/edits.ts";
 import { capOf, limitReached, nextIteration } from "../rules/budget.ts";
 import { stalled } from "../rules/decide.ts";
-import type { Ending } from "../rules/events.ts";
+import type { Ending, Snapshot } from "../rules/events.ts";
+import { isEnding } from "../rules/events.ts";
 import { nextPrompt } from "../rules/prompt.ts";
 import type { Loop } from "../store/loop.ts";
 import { saveState } from "../store/state-file.ts";
-import { takeSnapshot } from "../workspace/checkpoints.ts";
-import { currentTask } from "./task.ts";
+import type { State } from "../store/state-format.ts";
+import { currentTask } from "../work/task-text.ts";
+import type { Work } from "../work/work.ts";
+import { loadWork } from "./load.ts";
 
-export interface Work {
+/** What the agent is given for one iteration. */
+export interface Instructions {
   prompt: string;
-  /** The story's own checks, which the agent may run. */
+  /** Checks besides --verify, which it may run. */
   checks: string[];
 }
 
@@ -21,29 +25,32 @@ export function sentPath(loop: Loop): string {
 }
 
 /** Begins the next iteration, unless a limit, a stall or the driver's own `veto` forbids it. */
-export async function advance(loop: Loop, veto?: Ending): Promise<Work | Ending> {
+export async function advance(loop: Loop, veto?: Ending): Promise<Instructions | Ending> {
   const forbidden = () => limitReached(loop.run, loop.lane, Date.now()) ?? stalled(loop.run, loop.lane) ?? veto;
-  const stories = loop.settings.prd ? await import("./stories.ts") : undefined;
-  const ending = stories ? await stories.handOver(loop, forbidden) : forbidden();
-  if (ending) return ending;
+  const work = await loadWork(loop.settings);
+  const now = await work.next(loop, forbidden);
+  if (isEnding(now)) return now;
   // A repeated iteration is measured from where it first began.
-  const before = loop.lane.open && loop.lane.before.fingerprint ? loop.lane.before : await takeSnapshot(loop);
+  const before = loop.lane.open && loop.lane.before.fingerprint ? loop.lane.before : now;
   loop.signal.throwIfAborted();
-  return withEditedState(loop, (state) => {
-    const late = forbidden();
-    if (late) return late;
-    const iteration = nextIteration(loop.run, loop.lane);
-    const story = stories?.briefing(loop);
-    const prompt = nextPrompt(currentTask(loop, state.prompt), loop.run, loop.lane, iteration, story?.text);
-    writeAtomic(sentPath(loop), prompt, { durable: false });
-    loop.record({
-      type: "iteration-started",
-      iteration,
-      cap: capOf(loop.run),
-      story: loop.lane.story?.id,
-      before: { mark: before.fingerprint, tree: before.tree },
-    });
-    saveState(loop, state, { iteration: loop.run.iteration });
-    return { prompt, checks: story?.checks ?? [] };
+  // An edit may have lowered a limit.
+  return withEditedState(loop, (state) => forbidden() ?? beginIteration(loop, work, state, before));
+}
+
+function beginIteration(loop: Loop, work: Work, state: State, before: Snapshot): Instructions {
+  const iteration = nextIteration(loop.run, loop.lane);
+  const { text, checks } = work.assignment(loop);
+  const task = currentTask(loop, state.prompt) || (work.defaultTask ?? "");
+  const prompt = nextPrompt(task, loop.run, loop.lane, iteration, text);
+  writeAtomic(sentPath(loop), prompt, { durable: false });
+  loop.main.undoSteps = undefined;
+  loop.record({
+    type: "iteration-started",
+    iteration,
+    cap: capOf(loop.run),
+    story: loop.lane.story?.id,
+    before: { mark: before.fingerprint, tree: before.tree },
   });
+  saveState(loop, state, { iteration: loop.run.iteration });
+  return { prompt, checks };
 }

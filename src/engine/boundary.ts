@@ -2,67 +2,84 @@ import { readIfThere } from "../common/files.ts";
 import { clip, plain, unixLines } from "../common/text.ts";
 import { withEditedState } from "../gates/edits.ts";
 import { runRound } from "../gates/round.ts";
-import { type Claim, deniedOutright, isIdle, outcomeOf, readClaim, type Turn } from "../rules/decide.ts";
+import type { Turn } from "../rules/decide.ts";
+import { deniedOutright, isIdle, readClaim } from "../rules/decide.ts";
 import type { Ending } from "../rules/events.ts";
 import { isEnding } from "../rules/events.ts";
 import { feedbackOn } from "../rules/prompt.ts";
 import type { Loop } from "../store/loop.ts";
-import { changedBetween, takeSnapshot } from "../workspace/checkpoints.ts";
+import { composeTask, currentTask } from "../work/task-text.ts";
+import { changedBetween, takeCheckpoint } from "../workspace/checkpoints.ts";
 import { sentPath } from "./advance.ts";
-import { currentTask } from "./task.ts";
+import { loadWork } from "./load.ts";
 
 const WORDS = 2000;
 
-/** Closes an iteration: checkpoint, steering, claim and gates. With no ending, `advance` comes next. */
+/** What the journal says of how an iteration went. */
+interface Closing {
+  claimed?: boolean;
+  feedback: string[];
+  freeRetry?: boolean;
+}
+
+/** Closes an iteration: checkpoint, edits, claim, gates and verdict. With no ending, `advance` comes next. */
 export async function boundary(loop: Loop, turn: Turn): Promise<Ending | undefined> {
-  const { lane } = loop;
+  const { iteration, before, last } = loop.lane;
   const sent = readIfThere(sentPath(loop)) ?? "";
-  const words = plain(clip(unixLines(turn.reply).replace(unixLines(sent).trim(), "").trim(), WORDS));
-  loop.record({ type: "replied", iteration: lane.iteration, words, error: turn.error });
-  const changed = changedBetween(lane.before, await takeSnapshot(loop, lane.iteration));
-  const close = (claim: Claim, feedback: string[], excused?: boolean) =>
-    loop.record({
-      type: "iteration-ended",
-      iteration: loop.lane.iteration,
-      claimed: claim.done,
-      idle: isIdle(lane, turn, changed),
-      calls: turn.calls,
-      excused,
-      feedback: [...(claim.passedOver ? [claim.passedOver] : []), ...feedback],
-    });
+  const words = closingWords(turn.reply, sent);
+  loop.record({ type: "replied", iteration, words, error: turn.error });
+  const changed = changedBetween(before, await takeCheckpoint(loop, iteration));
+  const close = (closing: Closing) => closeIteration(loop, turn, changed, closing);
 
   const state = await withEditedState(loop, (read) => read);
   if (isEnding(state)) {
-    close({ done: false }, lane.last?.feedback ?? []);
+    close({ feedback: last?.feedback ?? [] });
     return state;
   }
-  const stories = lane.story && loop.settings.prd ? await import("./stories.ts") : undefined;
-  const story = await stories?.inspect(loop);
-  if (story?.halt) {
-    close({ done: false }, story.feedback);
-    return story.halt;
-  }
-  const claim = readClaim(loop.run, loop.lane.iteration, turn, sent, !!story?.flagged);
-  const task = () => [currentTask(loop, state.prompt), story?.text].filter(Boolean).join("\n\n");
-  const submission = story?.gates.length ? undefined : { task, summary: words };
-  const round = await runRound(loop, { purpose: claim.done ? "claim" : "progress", checks: story?.checks, submission });
-  const { halt } = round;
-  const gates = [...(story?.gates ?? []), ...round.results];
-  const outcome = halt ?? outcomeOf(claim, gates);
-  const denied = deniedOutright(turn, changed);
-  if (!stories || !story || halt) {
-    close(claim, feedbackOn(gates, claim.done));
-    return outcome ?? denied;
+
+  const work = await loadWork(loop.settings);
+  const inspection = await work.inspect(loop);
+  if (inspection.halt) {
+    close({ feedback: inspection.feedback });
+    return inspection.halt;
   }
 
-  const landing = outcome?.status === "completed" ? await stories.land(loop, words, round, story.checks) : undefined;
-  const passed = !!landing?.gates.every((gate) => gate.ok);
-  close(
-    claim,
-    [...stories.flagFeedback(loop, story, passed), ...feedbackOn([...gates, ...(landing?.gates ?? [])], claim.done)],
-    landing?.excused,
-  );
-  if (denied && !passed) return denied;
-  await stories.conclude(loop, passed, outcome?.status === "blocked" ? outcome.reason : undefined);
-  return undefined;
+  const claim = readClaim(loop.run, loop.lane.iteration, turn, sent, inspection.flagged);
+  const task = () => composeTask(currentTask(loop, state.prompt), inspection.text ?? "");
+  const round = await runRound(loop, {
+    purpose: claim.done ? "claim" : "progress",
+    checks: inspection.checks,
+    results: inspection.results,
+    submission: { task, summary: words },
+  });
+  if (round.halt) {
+    close({ claimed: claim.done, feedback: feedbackOn(round.results, claim.done) });
+    return round.halt;
+  }
+
+  const verdict = await work.finish(loop, claim, round, inspection);
+  const remarks = [claim.passedOver ?? [], inspection.feedback, verdict.feedback].flat();
+  const feedback = [...remarks, ...feedbackOn(verdict.results, claim.done)];
+  close({ claimed: claim.done, feedback, freeRetry: verdict.freeRetry });
+  const ending = verdict.ending ?? (verdict.accepted ? undefined : deniedOutright(turn, changed));
+  if (!ending) await work.moveOn?.(loop, claim, verdict);
+  return ending;
+}
+
+/** The reply, less any echo of the prompt. */
+function closingWords(reply: string, sent: string): string {
+  const own = unixLines(reply).replace(unixLines(sent).trim(), "");
+  return plain(clip(own.trim(), WORDS));
+}
+
+function closeIteration(loop: Loop, turn: Turn, changed: boolean | undefined, closing: Closing): void {
+  loop.record({
+    type: "iteration-ended",
+    iteration: loop.lane.iteration,
+    claimed: !!closing.claimed,
+    idle: isIdle(loop.lane, turn, changed),
+    calls: turn.calls,
+    excused: closing.freeRetry,
+    feedback: closing.feedback,
+  });
 }

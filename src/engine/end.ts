@@ -4,11 +4,11 @@ import { summarizeChanges } from "../gates/changes.ts";
 import { spawnCommand } from "../process/spawn.ts";
 import { type Ending, keepsStateFile } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
-import { planPath } from "../store/plan-files.ts";
-import { isDriven, runsAround, unrecordedEnding } from "../store/runs.ts";
+import { isDriven, unrecordedEnding } from "../store/runs.ts";
 import { ownState, removeState, saveState } from "../store/state-file.ts";
-import { takeSnapshot } from "../workspace/checkpoints.ts";
+import { takeCheckpoint, takeSnapshot } from "../workspace/checkpoints.ts";
 import { markerOf } from "../workspace/job.ts";
+import { loadWork } from "./load.ts";
 
 const NOTIFY_TIMEOUT = 30_000;
 
@@ -32,7 +32,7 @@ export async function end(loop: Loop, ending: Ending): Promise<void> {
     return true;
   });
   if (!ended) return;
-  if (hurried && status === "running") await putFlagsBack(loop, stoppedAt);
+  if (hurried && status === "running") await withdrawClaims(loop, stoppedAt);
   await notify(loop, ending.status, ending.reason);
 }
 
@@ -49,13 +49,8 @@ export async function sweepLeftovers(loop: Loop): Promise<number> {
   return (await import("../process/sweep.ts")).sweep({ marker: markerOf(loop) }, 1500);
 }
 
-/** However an iteration ends, flags that no gate confirmed must not stay set; unless a later run has taken the plan on. */
-export async function putFlagsBack(loop: Loop, stoppedAt = loop.run.at): Promise<void> {
-  if (!loop.run.plan) return;
-  const { auditPlan, reportPutBack } = await import("../plan/workflow/accepted.ts");
-  const later = (other: Loop) => other.run.id !== loop.run.id && other.run.plan && other.run.at > stoppedAt;
-  if (runsAround(loop.dir).some((other) => later(other) && planPath(other) === planPath(loop))) return;
-  reportPutBack(loop, auditPlan(loop).flagged);
+export async function withdrawClaims(loop: Loop, stoppedAt = loop.run.at): Promise<void> {
+  (await loadWork(loop.settings)).withdrawClaims?.(loop, stoppedAt);
 }
 
 /** Runs --notify. Details go in variables, so that no agent's text reaches a shell. */
@@ -79,9 +74,9 @@ export async function notify(loop: Loop, status: string, reason: string): Promis
 }
 
 async function sumUp(loop: Loop): Promise<void> {
-  await putFlagsBack(loop);
+  await withdrawClaims(loop);
   const { repo, lane, run } = loop;
-  const { tree } = await takeSnapshot(loop, lane.open ? lane.iteration : undefined);
+  const { tree } = await (lane.open ? takeCheckpoint(loop, lane.iteration) : takeSnapshot(loop));
   if (!repo || !run.first || !tree) return;
   loop.record({
     type: "changes",

@@ -7,13 +7,14 @@ import { findRepo, type Repo } from "../git/repo.ts";
 import { DEFAULTS } from "../options/defaults.ts";
 import { gatesIn } from "../options/gates.ts";
 import { type Flags, pick, RUNNER_KEYS, SESSION_KEYS, SETTING_KEYS, type Settings } from "../options/table.ts";
-import type { Plan } from "../plan/format/story.ts";
 import { requireSandbox } from "../process/sandbox.ts";
 import type { Mode } from "../rules/events.ts";
 import { checkSettings } from "../rules/validate.ts";
 import { projectDefaults } from "../store/settings.ts";
 import { parseState, renderState } from "../store/state-format.ts";
-import { ralphPromptBeside, readPromptFile } from "./task.ts";
+import { readPromptFile } from "../work/task-text.ts";
+import type { Preview } from "../work/work.ts";
+import { loadWork } from "./load.ts";
 import { agentWarnings, obviousCheck } from "./warnings.ts";
 
 export interface Request {
@@ -32,7 +33,7 @@ export interface Prepared {
   repo?: Repo;
   prompt: string;
   settings: Settings;
-  plan?: Plan;
+  preview: Preview;
   notices: string[];
 }
 
@@ -56,9 +57,9 @@ export async function prepare({
     delete inherited.max_cost;
   }
   const given = { stall_limit: DEFAULTS.stall, ...inherited, ...pick(flags, SETTING_KEYS) };
-  const settings: Settings = { ...(!given.prd && { max_iterations: DEFAULTS.iterations }), ...given };
-  if (settings.prd && !prompt.trim()) settings.prompt_file ??= ralphPromptBeside(dir, settings);
-  if (!prompt.trim() && !settings.prompt_file && !settings.prd) {
+  const work = await loadWork(given);
+  const settings: Settings = { ...work.defaults(dir, given, prompt), ...given };
+  if (!prompt.trim() && !settings.prompt_file && !work.defaultTask) {
     const example = mode === "session" ? "/ralph-loop" : "ralph run";
     throw new InputError(
       `There is no prompt. Type, for example: ${example} "Build a todo API" --completion-promise DONE --max-iterations 20`,
@@ -68,23 +69,19 @@ export async function prepare({
   // Settings too large for a state file are refused now, not at the first boundary.
   parseState(renderState({ ...settings, run_id: "new" }, prompt), "the state file");
   if (settings.prompt_file) readPromptFile(dir, settings.prompt_file);
-  if (!settings.prd && (flags.restart || flags.parallel))
-    throw new InputError(`--${flags.restart ? "restart" : "parallel"} needs a plan. Add --prd FILE`);
   await checkFeasible(settings, mode);
   const repo = findRepo(dir);
   await validateGates({ dir, repo }, settings);
-  const plan = settings.prd
-    ? await (await import("../plan/workflow/preflight.ts")).preflight(dir, repo, settings, mode)
-    : undefined;
+  const preview = await work.preview({ dir, repo }, settings, mode, flags);
 
   if (!repo)
     notices.push(
       "This folder has no git, so there are no checkpoints, diffs or rollback. To have them, type git init before you start.",
     );
-  const gated = gatesIn(settings).length > 0 || plan?.stories.some((story) => story.verify.length);
+  const gated = gatesIn(settings).length > 0 || preview.checks.length > 0;
   const check = gated ? undefined : obviousCheck(dir);
   if (check) notices.push(`No gate will check the work. To prove that it is done, add: --verify "${check}"`);
-  return { dir, repo, prompt, settings, plan, notices: [...notices, ...agentWarnings(settings, mode, model)] };
+  return { dir, repo, prompt, settings, preview, notices: [...notices, ...agentWarnings(settings, mode, model)] };
 }
 
 /** Checks that hold for a resumed run too. */

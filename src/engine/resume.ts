@@ -15,7 +15,8 @@ import { MAIN_FILE } from "../store/places.ts";
 import { isDriven, unrecordedEnding } from "../store/runs.ts";
 import { copyPath, keepCopy, ownState } from "../store/state-file.ts";
 import { editState, parseState, type State } from "../store/state-format.ts";
-import { putFlagsBack, sweepLeftovers } from "./end.ts";
+import { sweepLeftovers, withdrawClaims } from "./end.ts";
+import { loadWork } from "./load.ts";
 import { checkFeasible } from "./prepare.ts";
 import { requireFreeWorkTree } from "./start.ts";
 import { agentWarnings } from "./warnings.ts";
@@ -63,7 +64,7 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
   if (await sweepLeftovers(loop)) loop.notice("Ended an agent that was left over from before.");
   // A flag set between stories is a person's. One set in the middle of a story may be the agent's.
   const midStory = Object.values(loop.run.lanes).some((lane) => lane.story);
-  if (midStory && !flags.new_baseline) await putFlagsBack(loop, stoppedAt);
+  if (midStory && !flags.new_baseline) await withdrawClaims(loop, stoppedAt);
   for (const warning of agentWarnings(loop.settings, driver.mode)) loop.notice(warning);
 }
 
@@ -96,10 +97,10 @@ function settingsFor(loop: Loop, state: State, given: Settings): Settings {
 }
 
 async function refuseLoosening(loop: Loop, settings: Settings, flags: Flags): Promise<void> {
-  await putFlagsBack(loop);
-  const plan = loop.run.plan && (await import("../plan/workflow/accepted.ts")).auditPlan(loop).loosened;
+  await withdrawClaims(loop);
+  const work = (await loadWork(loop.settings)).loosened?.(loop);
   const power = compareSettings(loop.settings, settings).find(({ key }) => POWER_KEYS.includes(key))?.text;
-  const change = loosenedBy(loop, settings) ?? plan ?? power ?? (flags.new_baseline ? "a new baseline" : undefined);
+  const change = loosenedBy(loop, settings) ?? work ?? power ?? (flags.new_baseline ? "a new baseline" : undefined);
   if (change)
     throw new InputError(
       `Only a person can accept this change: ${change}. Type /ralph-resume, or ralph resume in a terminal of your own, not an agent's shell.`,

@@ -17,7 +17,10 @@ import type { Prepared } from "./prepare.ts";
 import { dropCheckpoints, prune } from "./prune.ts";
 
 /** Creates a run and its state file. `warmUp` comes next. */
-export async function start({ dir, repo, prompt, settings, plan, notices }: Prepared, driver: Driver): Promise<Loop> {
+export async function start(
+  { dir, repo, prompt, settings, preview, notices }: Prepared,
+  driver: Driver,
+): Promise<Loop> {
   const others = runsAround(dir);
   const said = [...notices];
   for (const other of others.filter(
@@ -40,7 +43,7 @@ export async function start({ dir, repo, prompt, settings, plan, notices }: Prep
       file: freeFileName(dir, id, tracked),
       text: renderState({ ...fields, run_id: id, ...settings }, prompt),
     });
-    return createRun({ dir, driver, settings, about: plan?.description || plan?.project || prompt, state });
+    return createRun({ dir, driver, settings, about: preview.about || prompt, state });
   });
   for (const notice of said) loop.notice(notice);
   await prune(others);

@@ -3,7 +3,7 @@ import { type Ending, Halt, isEnding } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { DELETED } from "../store/runs.ts";
 import { ownState } from "../store/state-file.ts";
-import type { Work } from "./advance.ts";
+import type { Instructions } from "./advance.ts";
 import { end } from "./end.ts";
 import { discard } from "./start.ts";
 
@@ -16,8 +16,8 @@ export const INTERRUPTED = "interrupted by Ctrl-C";
  */
 export async function supervise(
   loop: Loop,
-  steps: () => Promise<Work | Ending | undefined>,
-): Promise<Work | undefined> {
+  steps: () => Promise<Instructions | Ending | undefined>,
+): Promise<Instructions | undefined> {
   const onSignal = (signal: NodeJS.Signals) =>
     loop.halt({ status: "paused", reason: signal === "SIGINT" ? INTERRUPTED : `interrupted (${signal})` });
   loop.driving = loop.run.session;

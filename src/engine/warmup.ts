@@ -1,22 +1,24 @@
 import { agentFrom, missingAgent, workersOf } from "../agents/roster.ts";
 import { moveBaseline } from "../gates/load.ts";
 import { runRound } from "../gates/round.ts";
+import type { Flags } from "../options/table.ts";
 import { Halt } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
-import { keepTree, takeSnapshot } from "../workspace/checkpoints.ts";
+import { keepTree, latestSnapshot, takeCheckpoint } from "../workspace/checkpoints.ts";
+import { loadWork } from "./load.ts";
 
-/** What comes between starting or resuming a run and its next iteration: agents, branch, checkpoint, baseline. */
-export async function warmUp(loop: Loop, { restart = false, new_baseline = false } = {}): Promise<void> {
-  const { reviewer, wrap, prd } = loop.settings;
+/** What comes between starting or resuming a run and its next iteration: agents, work, checkpoint, baseline. */
+export async function warmUp(loop: Loop, flags: Flags = {}): Promise<void> {
+  const { reviewer, wrap } = loop.settings;
   const agents = [
     ...(loop.run.mode === "runner" ? workersOf(loop.settings) : []),
     ...(reviewer ? [agentFrom(reviewer)] : []),
   ];
   const missing = wrap ? undefined : missingAgent(agents);
   if (missing) throw new Halt(missing);
-  if (prd) await (await import("../plan/workflow/branch.ts")).openPlan(loop, restart);
-  if (!loop.run.first) await takeSnapshot(loop, 0);
-  if (!loop.run.failedAtBaseline || new_baseline) await takeBaseline(loop);
+  await (await loadWork(loop.settings)).open?.(loop, flags);
+  if (!loop.run.first) await takeCheckpoint(loop, 0);
+  if (!loop.run.failedAtBaseline || flags.new_baseline) await takeBaseline(loop);
   else await moveBaseline(loop, { paths: [] });
 }
 
@@ -25,7 +27,7 @@ async function takeBaseline(loop: Loop): Promise<void> {
   const round = await runRound(loop, { purpose: "baseline" });
   await moveBaseline(loop, { round });
   const failed = round.results.filter((result) => result.kind === "verify" && !result.ok);
-  let { tree } = await takeSnapshot(loop);
+  let { tree } = await latestSnapshot(loop);
   if (!tree && loop.settings.reviewer && loop.repo) tree = (await keepTree(loop, loop.repo)).tree;
   loop.record({ type: "baseline", red: failed.map((result) => result.name), tree });
 }

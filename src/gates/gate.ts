@@ -33,6 +33,8 @@ export interface RoundRequest {
   purpose: "baseline" | "progress" | "claim" | "merge" | "final";
   /** Checks besides --verify. */
   checks?: string[];
+  /** Results that were found before the round, and count in it. */
+  results?: GateResult[];
   submission?: Submission;
   /** The results that this work already has, so that a costly gate is not asked twice. */
   earlier?: GateResult[];

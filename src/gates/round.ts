@@ -23,7 +23,7 @@ export function recordResult(loop: Loop, result: GateResult): GateResult {
 
 async function runOnce(loop: Loop, request: RoundRequest): Promise<Round> {
   const checks = [...new Set([...(loop.settings.verify ?? []), ...(request.checks ?? [])])];
-  const round: Round = { ...request, checks, results: [] };
+  const round: Round = { ...request, checks, results: [...(request.results ?? [])] };
   const gates = await loadGates({ ...loop.settings, verify: checks });
   const baseline = round.purpose === "baseline" || undefined;
   const collect = async (results?: AsyncIterable<GateResult>) => {

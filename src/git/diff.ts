@@ -1,5 +1,5 @@
 import { splitLines } from "../common/lines.ts";
-import { git } from "./git.ts";
+import { git, gitList } from "./git.ts";
 import type { Repo } from "./repo.ts";
 
 /** Streams the patches between pairs of trees, line by line, from one git process. */
@@ -34,4 +34,9 @@ export async function patches(
   };
   await diffLines(repo, pairs, collect, ["--stat"]);
   return found;
+}
+
+/** The paths that differ between two trees, from the top of the work tree. */
+export function changedPaths(repo: Repo, from: string, to: string, filters: string[] = []): Promise<string[]> {
+  return gitList(repo, ["diff-tree", "-r", "-z", "--name-only", ...filters, from, to]);
 }

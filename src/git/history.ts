@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { readIfThere } from "../common/files.ts";
-import { git, gitList, gitMaybe } from "./git.ts";
+import { readIfThere, remove, writeAtomic } from "../common/files.ts";
+import { git, gitList, gitMaybe, nulSeparated } from "./git.ts";
 import type { Repo } from "./repo.ts";
 
 export async function headOf(repo: Repo): Promise<string> {
@@ -55,4 +55,21 @@ export async function fileAt(repo: Repo, commit: string, path: string): Promise<
   const stream = (chunk: Buffer) => chunks.push(chunk);
   const found = await gitMaybe(repo, ["cat-file", "--filters", `${commit}:${path}`], { stream });
   return found === undefined ? undefined : Buffer.concat(chunks);
+}
+
+/** Makes a file as a commit has it, which may be absent. The index is not touched. */
+export async function restoreFile(repo: Repo, commit: string, path: string): Promise<void> {
+  const content = await fileAt(repo, commit, path);
+  if (content) writeAtomic(join(repo.top, path), content, { durable: false });
+  else remove(join(repo.top, path));
+}
+
+/** Makes the index agree with a commit on these paths. The files are not touched. */
+export async function stagePathsFrom(repo: Repo, commit: string, paths: string[]): Promise<void> {
+  const args = ["--literal-pathspecs", "reset", "--quiet", commit, "--pathspec-from-file=-", "--pathspec-file-nul"];
+  if (paths.length) await git(repo, args, { input: nulSeparated(paths) });
+}
+
+export async function isAncestor(repo: Repo, commit: string, of: string): Promise<boolean> {
+  return (await gitMaybe(repo, ["merge-base", "--is-ancestor", commit, of])) !== undefined;
 }

@@ -12,6 +12,7 @@ import { findRepo } from "../git/repo.ts";
 import { parseSlash } from "../options/slash.ts";
 import { type Flags, SESSION_KEYS } from "../options/table.ts";
 import { planningBrief } from "../plan/format/advice.ts";
+import { archive } from "../plan/workflow/archive.ts";
 import { keepsStateFile } from "../rules/events.ts";
 import { allEvents } from "../store/journal.ts";
 import type { Loop } from "../store/loop.ts";
@@ -101,9 +102,7 @@ export const COMMANDS: Record<string, (call: Call, args: string) => Promise<Answ
         'There is no idea to plan. Type, for example: /ralph-prd "users can set a priority on tasks"',
       );
     const path = join(dir, "prd.json");
-    const kept = existsSync(path)
-      ? (await import("../plan/workflow/archive.ts")).archive(path, "plan", { "prd.json": path })
-      : undefined;
+    const kept = existsSync(path) ? archive(path, "plan", { "prd.json": path }) : undefined;
     return {
       ...toModel(planningBrief("prd.json")),
       systemMessage: kept && `A copy of the present prd.json is in ${kept}`,

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { advance, type Work } from "../engine/advance.ts";
+import { advance, type Instructions } from "../engine/advance.ts";
 import { boundary } from "../engine/boundary.ts";
-import { putFlagsBack, recordMissedEnding } from "../engine/end.ts";
+import { recordMissedEnding, withdrawClaims } from "../engine/end.ts";
 import { resume } from "../engine/resume.ts";
 import { supervise } from "../engine/supervise.ts";
 import { warmUp } from "../engine/warmup.ts";
@@ -44,7 +44,7 @@ export async function onStop(call: Call): Promise<Answer> {
     if (found?.state?.fields.active === false) return {};
     if (!found) {
       await recordMissedEnding(loop);
-      await putFlagsBack(loop);
+      await withdrawClaims(loop);
       return { systemMessage: endingMessage(loop, told) };
     }
     // The file says active again. An agent can write that too, so it accepts no loosened gate.
@@ -61,7 +61,7 @@ export async function onStop(call: Call): Promise<Answer> {
   return { systemMessage: endingMessage(loop, told), terminalSequence: BELL };
 }
 
-async function closeTurn(loop: Loop, payload: Payload): Promise<Work | Ending | undefined> {
+async function closeTurn(loop: Loop, payload: Payload): Promise<Instructions | Ending | undefined> {
   const reading = await readTurn(loop, payload);
   const cancelled = reading.queue.some((typed) => /^\s*\/(ralph:)?cancel-ralph\b/.test(typed));
   const subagent = payload.background_tasks?.some(
@@ -107,7 +107,7 @@ function hostVeto(blocks: number): Ending | undefined {
   };
 }
 
-function reinject(loop: Loop, { prompt }: Work, systemMessage: string): Answer {
+function reinject(loop: Loop, { prompt }: Instructions, systemMessage: string): Answer {
   if (loop.settings.reinject === "context" && prompt.length <= CONTEXT_LIMIT) {
     return { systemMessage, hookSpecificOutput: { hookEventName: "Stop", additionalContext: prompt } };
   }

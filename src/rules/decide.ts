@@ -22,6 +22,8 @@ export interface Claim {
   blocked?: string;
   /** Why something that looked like a claim was not taken as one. */
   passedOver?: string;
+  /** It was passed over because it came before --min-iterations. */
+  early?: boolean;
 }
 
 /** What counts as a claim: one of these promises, or "always" for every iteration. */
@@ -50,11 +52,14 @@ export function readClaim(run: Run, iteration: number, turn: Turn, sent: string,
   const said = flagged || promised.some((tag) => tag.meant);
   const minimum = run.settings.min_iterations ?? 0;
   if (iteration < minimum) {
-    const early = `Your claim was passed over: this loop runs at least ${minimum} iterations. Check the work again and improve it.`;
-    return { done: false, passedOver: said || blocked ? early : undefined };
+    if (!said && !blocked) return { done: false };
+    const passedOver = `Your claim was passed over: this loop runs at least ${minimum} iterations. Check the work again and improve it.`;
+    return { done: false, passedOver, early: true };
   }
-  if (blocked)
-    return { done: false, blocked: blocked.replace(/^BLOCKED[\s\p{P}]*?(?:[\s:：_–—-]+|$)/u, "") || "no reason given" };
+  if (blocked) {
+    const reason = blocked.replace(/^BLOCKED[\s\p{P}]*?(?:[\s:：_–—-]+|$)/u, "");
+    return { done: false, blocked: reason || "no reason given" };
+  }
   if (said || claims === "always") return { done: true };
   if (promised.length || blocks.length) {
     return {
@@ -76,10 +81,14 @@ export function allPass(results: readonly GateResult[]): boolean {
 
 /** Done is a claim that passes every gate. */
 export function outcomeOf(claim: Claim, gates: readonly GateResult[]): Ending | undefined {
-  if (claim.blocked) return { status: "blocked", reason: `the agent gave up: ${oneLine(claim.blocked, 500)}` };
+  if (claim.blocked) return { status: "blocked", reason: gaveUp(claim.blocked) };
   if (!claim.done || !allPass(gates)) return undefined;
   const unchecked = "the agent says that it is done; no gate checked that";
   return { status: "completed", reason: gates.length ? "every gate passed" : unchecked };
+}
+
+export function gaveUp(reason: string): string {
+  return `the agent gave up: ${oneLine(reason, 500)}`;
 }
 
 /** An agent that was refused and changed nothing would only be refused again. */

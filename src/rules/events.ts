@@ -132,7 +132,7 @@ export type NewEvent =
       claimed: boolean;
       idle: boolean;
       calls?: string[];
-      /** It failed only on the work of other stories, so it is not one of this story's attempts. */
+      /** A free retry: it is not one of the story's attempts. */
       excused?: boolean;
       feedback: string[];
     }

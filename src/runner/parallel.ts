@@ -1,8 +1,7 @@
 import { messageOf } from "../common/errors.ts";
-import { pauseFor } from "../engine/stories.ts";
 import { withEditedState } from "../gates/edits.ts";
 import type { Story } from "../plan/format/story.ts";
-import { auditPlan, reportPutBack } from "../plan/workflow/accepted.ts";
+import { auditPlan, pauseFor, reportPutBack } from "../plan/workflow/accepted.ts";
 import { available, beginStory, releaseFinished } from "../plan/workflow/next.ts";
 import { clearLanded, laneName, openLane, removeWorktree } from "../plan/workflow/worktree.ts";
 import { limitReached } from "../rules/budget.ts";
@@ -10,6 +9,12 @@ import { type Ending, Halt } from "../rules/events.ts";
 import { laneOf } from "../rules/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { iterate } from "./iterate.ts";
+
+/** A story begun in the main tree is finished there, and so are the final checks. */
+export function usesWorktrees({ settings, run, lane }: Loop): boolean {
+  if (!settings.prd || lane.story) return false;
+  return (settings.parallel ?? 1) > 1 || Object.values(run.lanes).some((other) => other.story?.worktree);
+}
 
 /** Works on ready stories in worktrees until none can start. With no ending, the plan's own comes next. */
 export async function runParallel(main: Loop): Promise<Ending | undefined> {
@@ -37,7 +42,6 @@ export async function runParallel(main: Loop): Promise<Ending | undefined> {
     if (!busy.size) break;
     await Promise.race([...busy.values()].map((each) => each.done));
   }
-  main.seen = undefined;
   // A lane may have met a limit while another finished the plan.
   return ending?.limit && !available(main).length ? undefined : ending;
 }

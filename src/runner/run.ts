@@ -5,6 +5,7 @@ import { ownerOf } from "../process/owner.ts";
 import type { Driver } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { iterate } from "./iterate.ts";
+import { runParallel, usesWorktrees } from "./parallel.ts";
 
 export function runnerDriver(): Driver {
   return { mode: "runner", session: `runner-${process.pid}-${Date.now().toString(36)}`, owner: ownerOf(process.pid) };
@@ -15,11 +16,7 @@ export async function runLoop(loop: Loop, flags: Flags): Promise<void> {
   await supervise(loop, async () => {
     await warmUp(loop, flags);
     for (;;) {
-      const { prd, parallel = 1 } = loop.settings;
-      // A story begun in the main tree is finished there, and so are the final checks.
-      const inWorktrees = parallel > 1 || Object.values(loop.run.lanes).some((lane) => lane.story?.worktree);
-      const stopped =
-        prd && inWorktrees && !loop.lane.story ? await (await import("./parallel.ts")).runParallel(loop) : undefined;
+      const stopped = usesWorktrees(loop) ? await runParallel(loop) : undefined;
       const ending = stopped ?? (await iterate(loop));
       if (ending) return ending;
     }

@@ -20,8 +20,10 @@ export class Loop {
   readonly dir: string;
   readonly repo?: Repo;
   readonly slot: number;
-  /** The latest snapshot, until something may have changed the files. */
-  seen?: Snapshot;
+  /** The latest snapshot. Running a command drops it. */
+  snapshot?: Snapshot;
+  /** What takes back each step of a start or a resume, should it be refused. Gone once an iteration begins. */
+  undoSteps?: (() => unknown)[];
   /** The session that this process drives the run as. Another may take the run over. */
   driving?: string;
   onActivity?: (activity: Activity) => void;

@@ -15,20 +15,31 @@ export function refsOf(id: string): string {
   return `refs/ralph/runs/${id}`;
 }
 
-/** Looks at the files, and records them as an iteration's checkpoint if one is named. A failure is reported. */
-export async function takeSnapshot(loop: Loop, iteration?: number): Promise<Snapshot> {
-  if (iteration === undefined && loop.seen) return loop.seen;
-  const { repo } = loop;
+/** Notes how the files are now, and keeps that in git where it can. A failure is reported. */
+export function takeSnapshot(loop: Loop): Promise<Snapshot> {
+  return capture(loop, () => {});
+}
+
+/** The same, as an iteration's checkpoint. */
+export function takeCheckpoint(loop: Loop, iteration: number): Promise<Snapshot> {
+  return capture(loop, (state) => recordCheckpoint(loop, iteration, state));
+}
+
+/** Spares a second snapshot when no command has run since the first. Not for work that changes files by itself. */
+export async function latestSnapshot(loop: Loop): Promise<Snapshot> {
+  return loop.snapshot ?? takeSnapshot(loop);
+}
+
+async function capture(loop: Loop, onKept: (state: TreeState) => void): Promise<Snapshot> {
   try {
-    loop.seen =
-      repo && !loop.settings.no_checkpoints
-        ? await checkpoint(loop, repo, iteration)
-        : { fingerprint: survey(loop.dir) };
+    const state = loop.repo && !loop.settings.no_checkpoints ? await keepTree(loop, loop.repo) : undefined;
+    if (state) onKept(state);
+    loop.snapshot = snapshotFrom(loop, state);
   } catch (error) {
     loop.notice(`The checkpoint failed: ${messageOf(error)}`);
-    loop.seen = {};
+    loop.snapshot = {};
   }
-  return loop.seen;
+  return loop.snapshot;
 }
 
 /** Whether files changed or commits were made; undefined when we cannot tell. */
@@ -43,7 +54,6 @@ export async function keepTree(loop: Loop, repo: Repo): Promise<TreeState> {
   if (![loop.lane.before.tree, loop.run.checkpoint?.tree].includes(tree)) {
     await git(repo, ["update-ref", `${refsOf(loop.run.id)}/${tree}`, tree]);
   }
-  if (!loop.settings.no_checkpoints) loop.seen = snapshotOf(repo, state);
   return state;
 }
 
@@ -56,27 +66,22 @@ export function leftOut(loop: Loop, name: string): string[] {
   return readJson<string[]>(loop.main.path("left-out", name)) ?? [];
 }
 
-async function checkpoint(loop: Loop, repo: Repo, iteration?: number): Promise<Snapshot> {
-  const state = await keepTree(loop, repo);
-  const { tree } = state;
-  if (iteration !== undefined) {
-    const skipped = firstFew(state.skipped.map(readable), 20);
-    const known = loop.run.checkpoint?.skipped ?? [];
-    const fresh = skipped.filter((path) => !known.includes(path));
-    if (fresh.length) loop.notice(`Checkpoints skip nested repositories and huge files: ${fresh.join(", ")}`);
-    saveLeftOut(loop, String(iteration), state);
-    loop.record({ type: "checkpoint", iteration, tree, from: loop.lane.before.tree, skipped });
-  }
-  // keepTree has just made it.
-  return loop.seen ?? {};
+function recordCheckpoint(loop: Loop, iteration: number, state: TreeState): void {
+  const skipped = firstFew(state.skipped.map(readable), 20);
+  const known = loop.run.checkpoint?.skipped ?? [];
+  const fresh = skipped.filter((path) => !known.includes(path));
+  if (fresh.length) loop.notice(`Checkpoints skip nested repositories and huge files: ${fresh.join(", ")}`);
+  saveLeftOut(loop, String(iteration), state);
+  loop.record({ type: "checkpoint", iteration, tree: state.tree, from: loop.lane.before.tree, skipped });
 }
 
-function snapshotOf(repo: Repo, { tree, head, skipped }: TreeState): Snapshot {
+export function snapshotFrom({ repo, dir, settings }: Loop, state?: TreeState): Snapshot {
+  if (!repo || !state || settings.no_checkpoints) return { fingerprint: survey(dir) };
   // Work in what a checkpoint skips is still work.
-  const unseen = skipped
+  const unseen = state.skipped
     .map((path) => join(repo.top, readable(path)))
     .map((path) => (path.endsWith("/") ? survey(path) : stampOf(path)));
-  return { tree, fingerprint: digest(tree + head + unseen.join()) };
+  return { tree: state.tree, fingerprint: digest(state.tree + state.head + unseen.join()) };
 }
 
 /** Without a checkpoint, file times still tell whether a small folder changed. */

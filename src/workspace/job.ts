@@ -31,7 +31,7 @@ export async function runJob(loop: Loop, command: Command | ShellLine, job: Job)
   mkdirSync(dirname(job.log), { recursive: true });
   const log = openSync(job.log, "w");
   let room = job.logLimit ?? 1024 * MB;
-  loop.seen = undefined;
+  loop.snapshot = undefined;
   try {
     const exit = await spawnCommand(confined, {
       ...job,

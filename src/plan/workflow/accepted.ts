@@ -1,12 +1,16 @@
 import { existsSync } from "node:fs";
 import { extname } from "node:path";
 import { InputError } from "../../common/errors.ts";
-import { stampOf, writeAtomic } from "../../common/files.ts";
 import { firstFew, oneLine } from "../../common/text.ts";
+import type { Settings } from "../../options/table.ts";
+import type { Ending, GateResult, NewEvent } from "../../rules/events.ts";
+import type { PlanProgress } from "../../rules/run.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath } from "../../store/plan-files.ts";
 import { readPlan, writePlan } from "../format/file.ts";
 import { type Plan, type Story, withFlags } from "../format/story.ts";
+
+type PlanBranch = Pick<PlanProgress, "branch" | "base">;
 
 export interface Audit {
   /** Stories whose flags were set, and have been put back. */
@@ -17,32 +21,24 @@ export interface Audit {
   loosened?: string;
 }
 
-let latest: { stamp: string; plan: Plan } | undefined;
-
 export function acceptedPath(loop: Loop): string {
   return loop.main.path(`plan${extname(planPath(loop))}`);
 }
 
 /** Our own copy of the plan. Its flags are the truth: only gates set them. */
 export function acceptedPlan(loop: Loop): Plan {
-  const path = acceptedPath(loop);
-  const stamp = path + stampOf(path);
-  if (latest?.stamp !== stamp) latest = { stamp, plan: readPlan(path) };
-  return latest.plan;
+  return readPlan(acceptedPath(loop));
 }
 
 export function acceptPlan(loop: Loop, plan: Plan): void {
-  const path = acceptedPath(loop);
-  if (latest?.plan.text !== plan.text || latest.stamp !== path + stampOf(path)) writeAtomic(path, plan.text);
-  latest = { stamp: path + stampOf(path), plan };
+  writePlan(acceptedPath(loop), plan);
 }
 
-export function recordPlan(loop: Loop, plan: Plan, where: { branch: string; base: string }, fresh: boolean): void {
-  const { story } = loop.settings;
+export function planEvent(plan: Plan, { story }: Settings, where: PlanBranch, fresh: boolean): NewEvent {
   const stories = plan.stories
     .filter(({ id }) => !story || id === story)
     .map(({ id, title, passes }) => ({ id, title: oneLine(title), passes }));
-  loop.main.record({ type: "plan", branch: where.branch, base: where.base, stories, fresh });
+  return { type: "plan", branch: where.branch, base: where.base, stories, fresh };
 }
 
 /** Compares the plan file with our copy: puts flags back, and takes in every change that loosens nothing. */
@@ -72,7 +68,6 @@ export function auditPlan(loop: Loop): Audit {
   });
   const plan = withFlags(found, new Map(undo));
   writePlan(planPath(loop), plan);
-  loop.main.seen = undefined;
 
   const audit = { flagged: flagged.map((story) => story.id) };
   const same = plan.text === accepted.text;
@@ -81,7 +76,7 @@ export function auditPlan(loop: Loop): Audit {
   if (drops) loop.notice(`The checklist was rewritten: ${drops}`);
   acceptPlan(loop, plan);
   const outline = ({ stories }: Plan) => stories.map(({ id, passes }) => `${id} ${passes}`).join();
-  if (!same && outline(plan) !== outline(accepted)) recordPlan(loop, plan, progress, false);
+  if (!same && outline(plan) !== outline(accepted)) loop.main.record(planEvent(plan, loop.settings, progress, false));
   return audit;
 }
 
@@ -90,6 +85,15 @@ export function reportPutBack(loop: Loop, ids: string[]): string[] {
   const text = `Put back the flag of ${oneLine(firstFew(ids, 10).join(", "))}: a story passes only when it is handed over and its gates pass.`;
   loop.notice(text);
   return [text];
+}
+
+export function pauseFor({ loosened }: Audit): Ending | undefined {
+  if (!loosened) return undefined;
+  return { status: "paused", reason: `the plan was loosened (${loosened}). Resuming accepts that` };
+}
+
+export function planFault(summary: string): GateResult {
+  return { kind: "plan", name: "plan", ok: false, summary };
 }
 
 function dropped(before: Plan, after: Plan): string[] {

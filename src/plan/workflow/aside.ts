@@ -46,7 +46,6 @@ export async function setAside(loop: Loop, story: EventOf<"story-started">, reas
   await loop.inTurn(async () =>
     addEntry(progressPath(loop), story, `Set aside: ${reason}\nIts work is on the branch ${branch}.`),
   );
-  loop.seen = undefined;
   loop.record({ type: "story-skipped", id, title, branch, reason });
 }
 

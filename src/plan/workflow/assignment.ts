@@ -9,7 +9,7 @@ export const BUILT_IN_PROMPT = `You are working through a plan, one story at a t
 3. Run the project's checks, and fix what fails.`;
 
 /** The part of the footer that hands over one story, with what earlier ones learned. */
-export function assignment(
+export function describeStory(
   plan: Plan,
   story: Story,
   paths: { plan: string; progress: string; memory: string },

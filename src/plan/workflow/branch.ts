@@ -7,13 +7,12 @@ import { timestamp } from "../../common/units.ts";
 import { git, gitMaybe } from "../../git/git.ts";
 import { branchExists, currentBranch, dirtyPaths, fileAt, freeBranch, headOf } from "../../git/history.ts";
 import type { Repo } from "../../git/repo.ts";
-import type { GateResult } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath } from "../../store/plan-files.ts";
 import { runsAround } from "../../store/runs.ts";
 import { parsePlan, readFullPlan, readPlan, writePlan } from "../format/file.ts";
 import { withFlags } from "../format/story.ts";
-import { acceptPlan, recordPlan } from "./accepted.ts";
+import { acceptPlan, planEvent } from "./accepted.ts";
 import { archiveEarlierProgress } from "./archive.ts";
 
 /** Goes to the plan's branch, and takes the plan as it is there. Used at the start and on resume. */
@@ -39,26 +38,7 @@ export async function openPlan(loop: Loop, restart: boolean): Promise<void> {
   if (isNew && !earlier) archiveEarlierProgress(loop, branch);
   const plan = readPlan(planPath(loop));
   acceptPlan(loop, plan);
-  recordPlan(loop, plan, { branch, base: earlier?.base ?? (await headOf(repo)) }, true);
-  loop.seen = undefined;
-}
-
-/** An agent may have switched branch all the same. Its work is brought home if it only added to ours. */
-export async function returnToBranch(loop: Loop): Promise<GateResult | undefined> {
-  const repo = repoOf(loop);
-  const branch = loop.run.plan?.branch;
-  if (!branch || (await currentBranch(repo)) === branch) return undefined;
-  if ((await gitMaybe(repo, ["merge-base", "--is-ancestor", `refs/heads/${branch}`, "HEAD"])) === undefined) {
-    return {
-      kind: "commit",
-      name: "commit",
-      ok: false,
-      summary: `the work must be on the branch ${branch}. Switch back to it`,
-    };
-  }
-  await git(repo, ["update-ref", `refs/heads/${branch}`, "HEAD"]);
-  await git(repo, ["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
-  return undefined;
+  loop.record(planEvent(plan, loop.settings, { branch, base: earlier?.base ?? (await headOf(repo)) }, true));
 }
 
 export function repoOf(loop: Loop): Repo {

@@ -2,14 +2,16 @@ import { pathFrom, sizeOf } from "../../common/files.ts";
 import { firstFew, oneLine, plural } from "../../common/text.ts";
 import { runRound } from "../../gates/round.ts";
 import { headOf } from "../../git/history.ts";
-import type { Ending } from "../../rules/events.ts";
+import { allPass } from "../../rules/decide.ts";
+import type { Ending, Snapshot, StoryRef } from "../../rules/events.ts";
 import { feedbackOn } from "../../rules/prompt.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath, progressPath } from "../../store/plan-files.ts";
-import { keepTree, saveLeftOut } from "../../workspace/checkpoints.ts";
+import type { Assignment } from "../../work/work.ts";
+import { keepTree, saveLeftOut, snapshotFrom } from "../../workspace/checkpoints.ts";
 import { readyStories, type Story } from "../format/story.ts";
 import { acceptedPlan } from "./accepted.ts";
-import { assignment } from "./assignment.ts";
+import { describeStory } from "./assignment.ts";
 import { repoOf } from "./branch.ts";
 
 const STREAK_LIMIT = 3;
@@ -37,12 +39,12 @@ export async function releaseFinished(loop: Loop): Promise<void> {
   const { story } = loop.lane;
   const current = story && currentStory(loop);
   if (!story || current?.passes === false) return;
-  const { id, title } = story;
-  loop.record(
-    current
-      ? { type: "story-passed", id, title, commit: await headOf(repoOf(loop.main)) }
-      : { type: "story-dropped", id, title },
-  );
+  if (current) await recordPassed(loop, story);
+  else loop.record({ type: "story-dropped", id: story.id, title: story.title });
+}
+
+export async function recordPassed(loop: Loop, { id, title }: StoryRef): Promise<void> {
+  loop.record({ type: "story-passed", id, title, commit: await headOf(repoOf(loop.main)) });
 }
 
 /** The next story for the main tree, or the ending of the plan. */
@@ -60,14 +62,21 @@ export async function nextStory(loop: Loop): Promise<{ story: Story; feedback?: 
     };
   }
   const final = finalStory(loop);
-  const { results: gates } = await runRound(loop, { purpose: "final", checks: final.verify });
-  if (!gates.every((gate) => gate.ok)) return { story: final, feedback: feedbackOn(gates, false) };
+  // Only a gate that no story has met, such as one added just now, looks at the plan as a whole.
+  const submission = loop.run.iteration ? { task: () => wholePlan(loop), summary: "" } : undefined;
+  const request = { checks: final.verify, submission, earlier: loop.run.gates };
+  const { results, halt } = await runRound(loop, { purpose: "final", ...request });
+  if (halt) return halt;
+  if (!allPass(results)) return { story: final, feedback: feedbackOn(results, false) };
   const all = loop.settings.story ? `${oneLine(loop.settings.story)} passes` : "every story passes";
   const unchecked = loop.settings.reviewer ? "" : ", on the agent's word; no gate checked that";
-  return { status: "completed", reason: all + (gates.length ? ", and so do the gates on the final tree" : unchecked) };
+  return {
+    status: "completed",
+    reason: all + (results.length ? ", and so do the gates on the final tree" : unchecked),
+  };
 }
 
-export async function beginStory(loop: Loop, { id, title }: Story, feedback?: string[]): Promise<void> {
+export async function beginStory(loop: Loop, { id, title }: Story, feedback?: string[]): Promise<Snapshot> {
   const repo = repoOf(loop);
   const state = await keepTree(loop, repo);
   const worktree = loop.laneName ? pathFrom(repoOf(loop.main).top, repo.top) : undefined;
@@ -83,24 +92,29 @@ export async function beginStory(loop: Loop, { id, title }: Story, feedback?: st
     worktree,
     feedback,
   });
+  return snapshotFrom(loop, state);
 }
 
-export function assignmentOf(loop: Loop): string | undefined {
+export function assignmentOf(loop: Loop): Assignment {
   const story = currentStory(loop);
-  if (!story) return undefined;
+  if (!story) return { checks: [] };
   const memory = progressPath(loop);
-  const [plan = "", progress = ""] = [planPath(loop), memory].map((path) => pathFrom(loop.main.dir, path));
-  const { attempts, story: started } = loop.lane;
-  const aside = loop.laneName
-    ? [
-        "Other agents work on other stories in other worktrees. Stay in this folder; edits to the plan here are not kept.",
-      ]
-    : [];
-  return [
-    assignment(acceptedPlan(loop), story, { plan, progress, memory }),
-    ...aside,
-    ...((!attempts && started?.feedback) || []),
-  ].join("\n\n");
+  const shown = (path: string) => pathFrom(loop.main.dir, path);
+  const parts = [
+    describeStory(acceptedPlan(loop), story, { plan: shown(planPath(loop)), progress: shown(memory), memory }),
+  ];
+  if (loop.laneName) {
+    parts.push(
+      "Other agents work on other stories in other worktrees. Stay in this folder; edits to the plan here are not kept.",
+    );
+  }
+  if (!loop.lane.attempts) parts.push(...(loop.lane.story?.feedback ?? []));
+  return { text: parts.join("\n\n"), checks: story.verify };
+}
+
+function wholePlan(loop: Loop): string {
+  const stories = inScope(loop).map(({ id, title }) => `- ${oneLine(`${id}: ${title}`)}`);
+  return `Every story of the plan in ${planPath(loop)}:\n${firstFew(stories, 100).join("\n")}`;
 }
 
 function inScope(loop: Loop): Story[] {

@@ -1,27 +1,28 @@
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { InputError } from "../../common/errors.ts";
-import { isInside } from "../../common/files.ts";
+import { pathFrom } from "../../common/files.ts";
 import { firstFew, oneLine } from "../../common/text.ts";
+import type { Place } from "../../gates/gate.ts";
 import { generatedFiles } from "../../gates/load.ts";
 import { gitMaybe } from "../../git/git.ts";
 import { dirtyPaths } from "../../git/history.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { Settings } from "../../options/table.ts";
 import type { Mode } from "../../rules/events.ts";
-import { progressBeside } from "../../store/plan-files.ts";
+import { isPlanPaper, progressBeside } from "../../store/plan-files.ts";
+import type { Preview } from "../../work/work.ts";
 import { readFullPlan } from "../format/file.ts";
 import type { Plan } from "../format/story.ts";
+import { readyStories } from "../format/story.ts";
+import { planEvent } from "./accepted.ts";
+import { describeStory } from "./assignment.ts";
 
 /** Refuses a plan that cannot start, before anything is changed. */
-export async function preflight(dir: string, repo: Repo | undefined, settings: Settings, mode: Mode): Promise<Plan> {
+export async function previewPlan({ dir, repo }: Place, settings: Settings, mode: Mode): Promise<Preview> {
   const path = resolve(dir, settings.prd ?? "");
   const plan = readFullPlan(path);
-  if (
-    mode === "runner" &&
-    !settings.yolo &&
-    !settings.verify?.length &&
-    !plan.stories.some((story) => story.verify.length)
-  ) {
+  const checks = plan.stories.flatMap((story) => story.verify);
+  if (mode === "runner" && !settings.yolo && !settings.verify?.length && !checks.length) {
     throw new InputError(
       'This plan has no check, and its agent could run none. Add --verify "your test command", or --yolo to lift its limits.',
     );
@@ -39,17 +40,24 @@ export async function preflight(dir: string, repo: Repo | undefined, settings: S
       `${path}: "${oneLine(branchName)}" cannot be a branch's name. Change branchName to one like ralph/my-feature.`,
     );
   }
-  const reports = await generatedFiles(dir, settings);
-  const own = [
-    path,
-    ...reports,
-    progressBeside(path),
-    ...[".last-branch", "archive"].map((name) => join(dirname(path), name)),
-  ];
-  const foreign = (await dirtyPaths(repo)).filter(
-    (dirty) => !/(^|\/)tasks\/prd-[^/]*\.md$/.test(dirty) && !own.some((each) => isInside(each, join(repo.top, dirty))),
-  );
-  if (!foreign.length) return plan;
+  await requireCleanTree(repo, path, await generatedFiles(dir, settings));
+  return { about: plan.description || plan.project, checks, firstIteration: () => firstIteration(dir, plan, settings) };
+}
+
+function firstIteration(dir: string, plan: Plan, settings: Settings): ReturnType<Preview["firstIteration"]> {
+  const events = [planEvent(plan, settings, { branch: plan.branchName, base: "" }, true)];
+  const story = readyStories(plan).find(({ id }) => id === (settings.story ?? id));
+  if (!story) return { events };
+  const { prd = "" } = settings;
+  const memory = progressBeside(resolve(dir, prd));
+  const text = describeStory(plan, story, { plan: prd, progress: pathFrom(dir, memory), memory });
+  return { events, assignment: { text, checks: story.verify } };
+}
+
+async function requireCleanTree(repo: Repo, plan: string, generated: string[]): Promise<void> {
+  const isOurs = (path: string) => isPlanPaper(plan, path) || generated.includes(path);
+  const foreign = (await dirtyPaths(repo)).filter((path) => !isOurs(join(repo.top, path)));
+  if (!foreign.length) return;
   const named = oneLine(firstFew(foreign, 5).join(", "), 400);
   throw new InputError(
     `A plan needs the work tree to itself, and there are uncommitted changes: ${named}. If a loop left them, type ralph resume; otherwise commit them, or type: git stash -u`,

@@ -1,0 +1,78 @@
+import { join } from "node:path";
+import { firstFew } from "../../common/text.ts";
+import { runForResult } from "../../gates/command.ts";
+import { moveBaseline } from "../../gates/load.ts";
+import { changedPaths } from "../../git/diff.ts";
+import { git, gitList } from "../../git/git.ts";
+import { commitTree, currentBranch, headOf, isAncestor } from "../../git/history.ts";
+import type { GateResult } from "../../rules/events.ts";
+import type { Loop } from "../../store/loop.ts";
+import { keepTree } from "../../workspace/checkpoints.ts";
+import { repoOf } from "./branch.ts";
+import { clearCopies } from "./lending.ts";
+
+/** How it went to bring a lane's files to the tip of the plan's branch. */
+export interface CatchUp {
+  /** Other stories' work came in. */
+  merged: boolean;
+  failure?: GateResult;
+}
+
+const CONFLICT_MARKER = "^(>{7} [0-9a-f]{40,}|<{7} HEAD\r?$)";
+
+/**
+ * Leaves a worktree at the branch's tip, with the story's work as uncommitted changes. So a conflict is
+ * only markers in files, and the agent needs no git command to resolve it.
+ */
+export async function mergeBranchIn(lane: Loop): Promise<CatchUp> {
+  const repo = repoOf(lane);
+  const tip = await headOf(repoOf(lane.main));
+  await clearCopies(lane);
+  const base = await git(repo, ["merge-base", "HEAD", tip]);
+  const { tree } = await keepTree(lane, repo);
+  const unresolved = await changedPaths(repo, base, tree, [`-G${CONFLICT_MARKER}`]);
+  if (unresolved.length) return { merged: false, failure: conflictIn(unresolved) };
+  if (base === tip) {
+    await git(repo, ["reset", "--quiet", tip]);
+    return { merged: false };
+  }
+
+  await git(repo, ["reset", "--quiet", await commitTree(repo, tree, [base], "wip")]);
+  const args = ["merge", "--no-commit", "--no-ff", "--no-autostash", tip];
+  const merge = await runForResult(lane, { file: "git", args }, "merge");
+  const unmerged = await gitList(repo, ["diff-files", "-z", "--name-only", "--diff-filter=U", "--ignore-submodules"]);
+  const conflicts = [...new Set(unmerged)];
+  if (!merge.ok && !conflicts.length) return { merged: false, failure: mergeFault(merge.summary, merge.detail) };
+  await git(repo, ["reset", "--quiet", tip]);
+
+  const arrived = (await changedPaths(repo, base, tip)).filter((path) => !conflicts.includes(path));
+  await moveBaseline(lane, { paths: arrived.map((path) => join(repo.top, path)) });
+  const tipTree = await git(repo, ["rev-parse", `${tip}^{tree}`]);
+  lane.record({ type: "baseline", red: lane.run.failedAtBaseline ?? [], tree: tipTree });
+  return { merged: true, failure: conflicts.length ? conflictIn(conflicts) : undefined };
+}
+
+/** An agent may have switched branch all the same. Its work is brought home if it only added to ours. */
+export async function returnToBranch(loop: Loop): Promise<CatchUp> {
+  const repo = repoOf(loop);
+  const branch = loop.run.plan?.branch;
+  if (!branch || (await currentBranch(repo)) === branch) return { merged: false };
+  if (!(await isAncestor(repo, `refs/heads/${branch}`, "HEAD"))) {
+    const summary = `the work must be on the branch ${branch}. Switch back to it`;
+    return { merged: false, failure: { kind: "commit", name: "commit", ok: false, summary } };
+  }
+  await git(repo, ["update-ref", `refs/heads/${branch}`, "HEAD"]);
+  await git(repo, ["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
+  return { merged: false };
+}
+
+export function mergeFault(summary: string, detail?: string): GateResult {
+  return { kind: "merge", name: "merge", ok: false, summary, detail };
+}
+
+function conflictIn(files: string[]): GateResult {
+  return mergeFault(
+    `conflict in ${firstFew(files, 10).join(", ")}`,
+    "Other stories have landed, and their work is merged into your files. Resolve each conflict so that both sides' work is kept, and remove the markers.",
+  );
+}

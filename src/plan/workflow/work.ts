@@ -1,0 +1,97 @@
+import { oneLine, plural } from "../../common/text.ts";
+import { recordResult } from "../../gates/round.ts";
+import { DEFAULTS } from "../../options/defaults.ts";
+import { allPass, gaveUp } from "../../rules/decide.ts";
+import { isEnding } from "../../rules/events.ts";
+import type { Loop } from "../../store/loop.ts";
+import { planPath } from "../../store/plan-files.ts";
+import { runsAround } from "../../store/runs.ts";
+import type { Work } from "../../work/work.ts";
+import { takeSnapshot } from "../../workspace/checkpoints.ts";
+import type { Audit } from "./accepted.ts";
+import { auditPlan, pauseFor, planFault, reportPutBack } from "./accepted.ts";
+import { setAside } from "./aside.ts";
+import { BUILT_IN_PROMPT } from "./assignment.ts";
+import { openPlan } from "./branch.ts";
+import { landStory } from "./land.ts";
+import { collectFiles, lendFiles } from "./lending.ts";
+import { assignmentOf, beginStory, currentStory, nextStory, recordPassed, releaseFinished } from "./next.ts";
+import { previewPlan } from "./preflight.ts";
+import { ralphPromptBeside } from "./prompt-beside.ts";
+
+/** A plan's stories, one to a lane at a time. */
+export const work: Work = {
+  defaultTask: BUILT_IN_PROMPT,
+
+  defaults(dir, settings, prompt) {
+    const file = prompt.trim() ? undefined : ralphPromptBeside(dir, settings);
+    return file ? { prompt_file: file } : {};
+  },
+
+  preview: previewPlan,
+
+  open: (loop, { restart = false }) => openPlan(loop, restart),
+
+  async next(loop, forbidden) {
+    if (!loop.laneName) await releaseFinished(loop);
+    const next = loop.lane.story ? undefined : await nextStory(loop);
+    // The plan's own ending comes before any limit.
+    const ending = next && isEnding(next) ? next : forbidden();
+    if (ending) return ending;
+    const begun = next && !isEnding(next) ? await beginStory(loop, next.story, next.feedback) : undefined;
+    if (!loop.laneName) return begun ?? takeSnapshot(loop);
+    await lendFiles(loop);
+    return takeSnapshot(loop);
+  },
+
+  assignment: assignmentOf,
+
+  async inspect(loop) {
+    const own = loop.lane.story?.id ?? "";
+    // A checklist may lose the item as it is done, and the reviewer must still see it.
+    const asGiven = assignmentOf(loop);
+    const audit: Audit = loop.laneName ? { flagged: await collectFiles(loop) } : auditPlan(loop);
+    const others = audit.flagged.filter((id) => id !== own);
+    return {
+      ...(currentStory(loop) ? assignmentOf(loop) : asGiven),
+      flagged: audit.flagged.includes(own),
+      feedback: reportPutBack(loop, others),
+      results: audit.problem ? [recordResult(loop, planFault(audit.problem))] : [],
+      halt: pauseFor(audit),
+    };
+  },
+
+  async finish(loop, claim, round, { flagged }) {
+    const { story } = loop.lane;
+    const ready = story && claim.done && allPass(round.results);
+    const landing = ready ? await landStory(loop, story, round) : undefined;
+    const accepted = !!landing && !landing.halt && allPass(landing.results);
+    return {
+      accepted,
+      ending: landing?.halt,
+      results: [...round.results, ...(landing?.results ?? [])],
+      feedback: story && flagged && !accepted ? reportPutBack(loop, [story.id]) : [],
+      freeRetry: claim.early || landing?.freeRetry,
+    };
+  },
+
+  async moveOn(loop, claim, { accepted, results }) {
+    const { story, attempts } = loop.lane;
+    if (!story) return;
+    if (accepted) return recordPassed(loop, story);
+    if (claim.blocked) return setAside(loop, story, gaveUp(claim.blocked));
+    if (attempts < (loop.settings.max_attempts ?? DEFAULTS.attempts)) return;
+    const failed = results.find((result) => !result.ok);
+    const why = failed ? ` (${oneLine(`${failed.name}: ${failed.summary}`)})` : "";
+    await setAside(loop, story, `not done after ${plural(attempts, "attempt")}${why}`);
+  },
+
+  withdrawClaims(loop, stoppedAt) {
+    // Once a later run has taken the plan on, the flags are that run's.
+    const isLater = ({ run }: Loop) => run.id !== loop.run.id && run.plan && run.at > stoppedAt;
+    const takenOn = runsAround(loop.dir).some((other) => isLater(other) && planPath(other) === planPath(loop));
+    if (!takenOn) reportPutBack(loop, auditPlan(loop).flagged);
+  },
+
+  loosened: (loop) => auditPlan(loop).loosened,
+};

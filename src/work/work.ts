@@ -1,0 +1,65 @@
+import type { Place, Round } from "../gates/gate.ts";
+import type { Flags, Settings } from "../options/table.ts";
+import type { Claim } from "../rules/decide.ts";
+import type { Ending, GateResult, Mode, NewEvent, Snapshot } from "../rules/events.ts";
+import type { Loop } from "../store/loop.ts";
+
+/** What a loop works on: one task, or a plan's stories. The engine calls these in order, and knows no more of it. */
+export interface Work {
+  /** The task when the user gave none. Without one, they must. */
+  defaultTask?: string;
+  /** Settings that a new run has unless it is given others. */
+  defaults(dir: string, settings: Settings, prompt: string): Settings;
+  /** Refuses a start that cannot work, and says what it would be. It changes nothing. */
+  preview(place: Place, settings: Settings, mode: Mode, flags: Flags): Promise<Preview>;
+  /** At the start and on resume, before the baseline. */
+  open?(loop: Loop, flags: Flags): Promise<void>;
+  /** Gets the files ready for an iteration, and says how they are; or finds that the work, or a limit, is at its end. */
+  next(loop: Loop, forbidden: () => Ending | undefined): Promise<Snapshot | Ending>;
+  /** Called under the lock, as the prompt is written. */
+  assignment(loop: Loop): Assignment;
+  /** After the agent's turn, before the gates. */
+  inspect(loop: Loop): Promise<Inspection>;
+  /** After the gates. */
+  finish(loop: Loop, claim: Claim, round: Round, inspection: Inspection): Promise<Verdict>;
+  /** Once the iteration is in the journal, if the loop goes on. */
+  moveOn?(loop: Loop, claim: Claim, verdict: Verdict): Promise<void>;
+  /** However an iteration ends, takes back what the agent marked as done and no gate confirmed. */
+  withdrawClaims?(loop: Loop, stoppedAt: string): void;
+  /** A change to the work that only a person may accept. */
+  loosened?(loop: Loop): string | undefined;
+}
+
+export interface Assignment {
+  /** Its part of the footer. */
+  text?: string;
+  /** Checks besides --verify, which the agent may run. */
+  checks: string[];
+}
+
+export interface Preview {
+  /** What it is about, if not the prompt. */
+  about?: string;
+  /** Every check of its own. */
+  checks: string[];
+  /** What the journal would begin with, and what the first iteration would be given. */
+  firstIteration(): { events: NewEvent[]; assignment?: Assignment };
+}
+
+export interface Inspection extends Assignment {
+  /** The agent marked its work as done, which is a claim. */
+  flagged: boolean;
+  results: GateResult[];
+  feedback: string[];
+  halt?: Ending;
+}
+
+export interface Verdict {
+  accepted: boolean;
+  ending?: Ending;
+  /** The round's, and any that came after. */
+  results: GateResult[];
+  feedback: string[];
+  /** The iteration is not one of a story's attempts. */
+  freeRetry?: boolean;
+}
