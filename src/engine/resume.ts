@@ -7,13 +7,15 @@ import { type Flags, POWER_KEYS, pick, SETTING_KEYS, type Settings } from "../op
 import { regrant } from "../rules/budget.ts";
 import { compareSettings } from "../rules/edits.ts";
 import type { Driver } from "../rules/events.ts";
+import { keepsStateFile } from "../rules/events.ts";
+import type { Run } from "../rules/run.ts";
 import { freeFileName, pointSessionAt } from "../store/create.ts";
 import { editedSettings, loosenedBy } from "../store/edits.ts";
 import { excludeFromGit } from "../store/exclude.ts";
 import type { Loop } from "../store/loop.ts";
 import { MAIN_FILE } from "../store/places.ts";
 import { isDriven, unrecordedEnding } from "../store/runs.ts";
-import { copyPath, keepCopy, ownState } from "../store/state-file.ts";
+import { copyPath, keepCopy, ownState, removeState, saveState } from "../store/state-file.ts";
 import { editState, parseState, type State } from "../store/state-format.ts";
 import { sweepLeftovers, withdrawClaims } from "./end.ts";
 import { loadWork } from "./load.ts";
@@ -54,6 +56,7 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
       session_id: driver.session,
       run_id: run.id,
     });
+    if (by !== "edit") loop.undoSteps = [() => loop.locked(() => stopAgain(loop, run, state))];
     keepCopy(loop, text);
     loop.record({ type: "resumed", ...driver, file, settings, allowance: { ...run.allowance, ...given } });
     writeAtomic(loop.statePath, text);
@@ -66,6 +69,15 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
   const midStory = Object.values(loop.run.lanes).some((lane) => lane.story);
   if (midStory && !flags.new_baseline) await withdrawClaims(loop, stoppedAt);
   for (const warning of agentWarnings(loop.settings, driver.mode)) loop.notice(warning);
+}
+
+/** Leaves a run as it was before a resume that has been refused. */
+function stopAgain(loop: Loop, before: Run, state: State): void {
+  const { mode, session, owner, settings, allowance, status, reason, limit } = before;
+  loop.record({ type: "resumed", mode, session, owner, file: loop.run.file, settings, allowance });
+  loop.record({ type: "ended", status: status === "running" ? "paused" : status, reason, limit });
+  saveState(loop, state, { active: false });
+  if (!keepsStateFile(status)) removeState(loop);
 }
 
 function requireResumable(loop: Loop, driver: Driver): void {

@@ -23,9 +23,8 @@ export async function start(
 ): Promise<Loop> {
   const others = runsAround(dir);
   const said = [...notices];
-  for (const other of others.filter(
-    (each) => each.run.status === "running" && sameTree(each, dir) && !isDriven(each),
-  )) {
+  const abandoned = others.filter((each) => each.run.status === "running" && sameTree(each, dir) && !isDriven(each));
+  for (const other of abandoned) {
     if (await recordMissedEnding(other)) said.push(`Ended an agent that run ${other.run.id} left behind when it died.`);
   }
   const tracked = await isTracked(repo, join(dir, ".claude", MAIN_FILE));
@@ -45,6 +44,7 @@ export async function start(
     });
     return createRun({ dir, driver, settings, about: preview.about || prompt, state });
   });
+  loop.undoSteps = [() => discard(loop)];
   for (const notice of said) loop.notice(notice);
   await prune(others);
   return loop;
@@ -74,10 +74,8 @@ export async function adopt(
       state: ours,
     });
     created?.(loop);
-    if (powers.length)
-      loop.notice(
-        `Left out, since only a flag can set them: ${powers.map((key) => `${key}: ${oneLine(JSON.stringify(state.settings[key]))}`).join(", ")}`,
-      );
+    const dropped = powers.map((key) => `${key}: ${oneLine(JSON.stringify(state.settings[key]))}`);
+    if (dropped.length) loop.notice(`Left out, since only a flag can set them: ${dropped.join(", ")}`);
     loop.record({
       type: "iteration-started",
       iteration: Math.max(1, iteration),
@@ -89,7 +87,7 @@ export async function adopt(
 }
 
 /** Removes a run that was refused before its first iteration. */
-export async function discard(loop: Loop): Promise<void> {
+async function discard(loop: Loop): Promise<void> {
   await dropCheckpoints(loop);
   remove(loop.statePath);
   remove(sessionPointer(loop.store, loop.run.session));

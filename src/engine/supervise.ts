@@ -5,7 +5,6 @@ import { DELETED } from "../store/runs.ts";
 import { ownState } from "../store/state-file.ts";
 import type { Instructions } from "./advance.ts";
 import { end } from "./end.ts";
-import { discard } from "./start.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 export const INTERRUPTED = "interrupted by Ctrl-C";
@@ -37,11 +36,28 @@ export async function supervise(
     await end(loop, step);
     return undefined;
   } catch (error) {
-    const neverBegan = error instanceof InputError && !loop.run.iteration && !loop.run.resumed;
-    await (neverBegan ? discard(loop) : end(loop, { status: "paused", reason: messageOf(error) })).catch(() => {});
-    throw error;
+    if (!(error instanceof InputError)) {
+      await end(loop, { status: "paused", reason: messageOf(error) }).catch(() => {});
+      throw error;
+    }
+    // Bad input is an error only if nothing has changed.
+    if (await undoStart(loop)) throw error;
+    await end(loop, { status: "paused", reason: error.message });
+    return undefined;
   } finally {
     clearInterval(watch);
     for (const signal of SIGNALS) process.off(signal, onSignal);
+  }
+}
+
+/** Takes back a start or a resume whose first iteration has not begun. Returns whether it could. */
+async function undoStart(loop: Loop): Promise<boolean> {
+  if (!loop.undoSteps) return false;
+  try {
+    for (const undo of loop.undoSteps.toReversed()) await undo();
+    return true;
+  } catch (error) {
+    loop.notice(`The start could not be taken back: ${messageOf(error)}`);
+    return false;
   }
 }

@@ -1,6 +1,7 @@
-import { copyFileSync, existsSync, mkdirSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, renameSync, rmdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { readIfThere, writeAtomic } from "../../common/files.ts";
+import { attempt } from "../../common/errors.ts";
+import { readIfThere, remove, writeAtomic } from "../../common/files.ts";
 import { slug } from "../../common/text.ts";
 import { timestamp } from "../../common/units.ts";
 import type { Loop } from "../../store/loop.ts";
@@ -29,5 +30,10 @@ export function archiveEarlierProgress(loop: Loop, branch: string): void {
   const plan = earlier ? { [basename(planPath(earlier))]: acceptedPath(earlier) } : {};
   const folder = archive(planPath(loop), previous, { "progress.txt": progress, ...plan });
   writeAtomic(progress, NEW_PROGRESS);
+  loop.undoSteps?.push(() => {
+    renameSync(join(folder, "progress.txt"), progress);
+    remove(folder);
+    attempt(() => rmdirSync(dirname(folder)));
+  });
   loop.notice(`The progress of ${previous} is archived in ${folder}`);
 }
