@@ -1,4 +1,6 @@
 import { agentFrom, missingAgent, workersOf } from "../agents/roster.ts";
+import { remove } from "../common/files.ts";
+import { baselinePath } from "../gates/baseline.ts";
 import { moveBaseline } from "../gates/load.ts";
 import { runRound } from "../gates/round.ts";
 import type { Flags } from "../options/table.ts";
@@ -20,6 +22,10 @@ export async function warmUp(loop: Loop, flags: Flags = {}): Promise<void> {
   if (!loop.run.first) await takeCheckpoint(loop, 0);
   if (!loop.run.failedAtBaseline || flags.new_baseline) await takeBaseline(loop);
   else await moveBaseline(loop, { paths: [] });
+  if (!flags.new_baseline) return;
+  // Each worktree takes its own again as it opens.
+  for (const name of Object.keys(loop.run.lanes).filter(Boolean)) remove(baselinePath(loop, name));
+  loop.record({ type: "baseline-moved" });
 }
 
 /** Runs the checks once, and has each gate note what it will compare with. */

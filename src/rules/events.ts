@@ -118,6 +118,7 @@ export type NewEvent =
   | { type: "steered"; note: string }
   | { type: "notice"; text: string }
   | { type: "baseline"; red: string[]; tree?: string }
+  | { type: "baseline-moved" }
   | { type: "checkpoint"; iteration: number; tree: string; from?: string; skipped: string[] }
   | { type: "iteration-started"; iteration: number; cap: number; story?: string; before: StoredSnapshot }
   | { type: "spent"; tokens: number; cost?: number; reviewer?: boolean }

@@ -1,7 +1,8 @@
 import type { Settings } from "../options/table.ts";
-import type { Changes, Driver, Event, EventOf, GateResult, HostMemory, Limit, Snapshot, Status } from "./events.ts";
+import type { Changes, Driver, Event, EventOf, HostMemory, Limit, Snapshot, Status } from "./events.ts";
+import type { LatestResult } from "./results.ts";
+import { resultsAfter, slowChecksAfter } from "./results.ts";
 
-const SLOW_CHECK_MS = 60_000;
 const NOTES_KEPT = 10;
 
 /** One line of work. A run has the lane "", and one more for each story in a worktree. */
@@ -57,8 +58,10 @@ export interface Run extends Driver {
   notes: string[];
   /** Checks that failed at the baseline; absent until it is taken. */
   failedAtBaseline?: string[];
+  /** The iteration after which --new-baseline was last given. */
+  baselineMovedAt?: number;
   slow: string[];
-  gates: GateResult[];
+  gates: LatestResult[];
   first?: EventOf<"checkpoint">;
   checkpoint?: EventOf<"checkpoint">;
   waiting?: EventOf<"waiting">;
@@ -93,7 +96,8 @@ export function apply(run: Run, event: Event): Run {
   const name = event.lane ?? "";
   const lanes = { ...run.lanes, [name]: { ...laneOf(run, name), ...laneChange(laneOf(run, name), event) } };
   if (name && event.type === "story-passed") delete lanes[name];
-  return { ...run, at: event.at, elapsed, lanes, plan: planAfter(run, event), ...runChange(run, event) };
+  const parts = { lanes, plan: planAfter(run, event), gates: resultsAfter(run, event) };
+  return { ...run, at: event.at, elapsed, ...parts, ...runChange(run, event) };
 }
 
 /** Time spent by `now`, if the run is still going. */
@@ -105,7 +109,7 @@ function runChange(run: Run, event: Event): Partial<Run> {
   switch (event.type) {
     case "resumed": {
       const { mode, session, owner, file, settings, allowance } = event;
-      const lanes = Object.fromEntries(Object.entries(run.lanes).map(([name, lane]) => [name, { ...lane, idle: 0 }]));
+      const lanes = mapLanes(run, (lane) => ({ ...lane, idle: 0 }));
       const cleared = { reason: "", limit: undefined, tries: 0, changes: undefined };
       // A check that was red may now pass by tolerance alone, which proves no work.
       const failedAtBaseline =
@@ -128,6 +132,8 @@ function runChange(run: Run, event: Event): Partial<Run> {
       return { settings: event.settings, iteration: event.iteration ?? run.iteration };
     case "baseline":
       return { failedAtBaseline: event.red };
+    case "baseline-moved":
+      return { baselineMovedAt: run.iteration, lanes: mapLanes(run, withoutFeedback) };
     case "checkpoint":
       return { first: run.first ?? event, checkpoint: event };
     case "iteration-started":
@@ -144,12 +150,8 @@ function runChange(run: Run, event: Event): Partial<Run> {
       const host = { ...run.host, ...event.memory, cursors: { ...run.host.cursors, ...event.memory.cursors } };
       return { host, waiting: event.memory.turn ? undefined : run.waiting };
     }
-    case "gate": {
-      const { kind, name, ok, summary, log, ms = 0 } = event;
-      const slow = run.slow.filter((other) => other !== name).concat(ms >= SLOW_CHECK_MS ? name : []);
-      const others = run.gates.filter((gate) => gate.kind !== kind || (kind === "verify" && gate.name !== name));
-      return { slow, gates: [...others, { kind, name, ok, summary, log }].slice(-20) };
-    }
+    case "gate":
+      return { slow: slowChecksAfter(run, event) };
     case "changes":
       return { changes: event };
     case "ended":
@@ -157,6 +159,14 @@ function runChange(run: Run, event: Event): Partial<Run> {
     default:
       return {};
   }
+}
+
+function mapLanes(run: Run, change: (lane: Lane) => Lane): Record<string, Lane> {
+  return Object.fromEntries(Object.entries(run.lanes).map(([name, lane]) => [name, change(lane)]));
+}
+
+function withoutFeedback({ last, story, ...lane }: Lane): Lane {
+  return { ...lane, last: last && { ...last, feedback: [] }, story: story && { ...story, feedback: [] } };
 }
 
 function laneChange(lane: Lane, event: Event): Partial<Lane> {

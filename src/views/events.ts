@@ -45,6 +45,8 @@ function wordsFor(event: Event): string[] {
       ];
     case "gate":
       return [gateLine(event) + (event.baseline ? ", before any work" : "")];
+    case "baseline-moved":
+      return ["The baseline is moved to the files as they are now"];
     case "plan": {
       const open = event.stories.filter((story) => !story.passes).length;
       return [

@@ -74,7 +74,7 @@ function runJson(loop: Loop): object {
     elapsed_ms: timeSpent(loop),
     tokens: run.tokens,
     cost: run.cost ?? null,
-    gates: run.gates,
+    gates: run.gates.map(({ lane, iteration, ...result }) => result),
     stories: run.plan
       ? { total: run.plan.total, passed: run.plan.passed, skipped: run.plan.skipped.map((story) => story.id) }
       : null,

@@ -62,8 +62,13 @@ export function attention({ run, repo }: Loop): string[] {
       20,
     ),
     ...(unmerged ? [`Unmerged work is in ${worktrees}`] : []),
+    ...(run.baselineMovedAt === undefined ? [] : [movedBaseline(run.baselineMovedAt)]),
     ...(run.changes?.tests.map((line) => `About the tests: ${line}`) ?? []),
   ];
+}
+
+function movedBaseline(iteration: number): string {
+  return `The baseline was moved after iteration ${iteration} (--new-baseline), so no gate compared with the files before that`;
 }
 
 export function nextSteps(run: Run, status: Status, reader: Mode): string {

@@ -60,3 +60,23 @@ test("an exclusion added by edit pauses; --new-baseline accepts the files", asyn
   expect((await project.ralph("resume")).code).toBe(1);
   expect((await project.ralph("resume", "--new-baseline")).code).toBe(0);
 });
+
+test("a glob that matches nothing pauses when it is added by edit, and can then be corrected", async () => {
+  const project = new Project(FILES);
+  const agent = project.agent(`sed -i 's|^run_id|protect: "tests/**"\\n&|' ${STATE}; ${CLAIM}`, CLAIM);
+  expect(await project.ralph("run", "Go", agent)).toMatchObject({
+    code: 7,
+    stdout: expect.stringContaining("paused: --protect 'tests/**' matches no file"),
+  });
+  expect((await project.ralph("resume")).stderr).toContain("matches no file");
+  project.edit(STATE, "tests/", "test/");
+  expect((await project.ralph("resume")).stdout).toMatch(/completed[\s\S]*2 unchanged/);
+});
+
+test("after --new-baseline the agent is not told to put a file back, and the ending says that it moved", async () => {
+  const project = new Project(FILES);
+  await project.ralph("run", "Go", project.agent("echo 3 > .env", CLAIM), PROTECT, "--max-iterations", "1");
+  const { stdout } = await project.ralph("resume", "--new-baseline");
+  expect(project.prompts[1]).not.toContain("Put it back");
+  expect(stdout).toMatch(/completed[\s\S]*The baseline was moved after iteration 1/);
+});

@@ -57,3 +57,20 @@ test("a plan counts its stories, and a worktree's lane goes when its story passe
   const run = runOf({}, begin, story("passed", "S1", { lane: "one" }));
   expect([run.plan.passed, run.plan.streak, "one" in run.lanes]).toEqual([2, 0, false]);
 });
+
+const merge = { type: "gate", kind: "merge", name: "merge", ok: false };
+
+test.each([
+  ["a check that ran again", [gate("a", false), gate("b", true), gate("a", true)], ["b", "a"]],
+  ["a conflict that was resolved", [begun(1), merge, ended(1), begun(2), gate("a", true), ended(2)], ["a"]],
+  ["a slow check that sat a round out", [gate("a", false, { ms: 60_000 }), begun(1), ended(1)], ["a"]],
+  ["another lane's iteration", [gate("a", false), begun(1, { lane: "x" }), ended(1, { lane: "x" })], ["a"]],
+  [
+    "a story that was set aside",
+    [gate("a", true), gate("b", false, { lane: "x" }), story("skipped", "S", { lane: "x" })],
+    ["a"],
+  ],
+  ["a completed run", [merge, gate("a", true), { type: "ended", status: "completed" }], ["a"]],
+])("the results that hold after %s", (_what, events, names) => {
+  expect(runOf({}, events).gates.map((each) => each.name)).toEqual(names);
+});

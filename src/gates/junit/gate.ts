@@ -6,8 +6,7 @@ import { baselineTests, ReportWatch } from "./watch.ts";
 
 export const gate: Gate = {
   beginRound(loop, round) {
-    if (round.purpose === "baseline") baselineTests.write(loop, undefined);
-    round.reports = new ReportWatch(loop, loop.settings.junit ?? "");
+    round.reports = new ReportWatch(loop, loop.settings.junit ?? "", round.purpose === "baseline");
   },
 
   async *check(loop, { purpose, reports, checks, results }) {

@@ -21,6 +21,8 @@ export class ReportWatch {
   constructor(
     private readonly loop: Loop,
     private readonly junit: string,
+    /** This round makes the baseline, so its tests are compared with no others. */
+    private readonly isBaseline: boolean,
   ) {
     this.stamps = this.readStamps();
   }
@@ -64,7 +66,7 @@ export class ReportWatch {
   private compare(cases: TestCase[]): Comparison {
     const { loop } = this;
     const tests = baselineTests.read(loop);
-    const before = tests?.junit === this.junit ? tests.cases : cases;
+    const before = !this.isBaseline && tests?.junit === this.junit ? tests.cases : cases;
     return compareTests(before, cases, !!loop.settings.known_failures, (file) => existsSync(resolve(loop.dir, file)));
   }
 

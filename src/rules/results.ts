@@ -1,0 +1,44 @@
+import type { Event, GateResult } from "./events.ts";
+import type { Run } from "./run.ts";
+
+const SLOW_CHECK_MS = 60_000;
+const RESULTS_KEPT = 20;
+
+/** A gate's latest result, and where and when it was found. */
+export interface LatestResult extends Pick<GateResult, "kind" | "name" | "ok" | "summary" | "log"> {
+  lane: string;
+  iteration: number;
+}
+
+/** The results that still hold after an event. */
+export function resultsAfter(run: Run, event: Event): LatestResult[] {
+  const lane = event.lane ?? "";
+  const elsewhere = (result: LatestResult) => result.lane !== lane;
+  switch (event.type) {
+    case "gate": {
+      const { kind, name, ok, summary, log } = event;
+      const replaced = (result: LatestResult) => result.kind === kind && (kind !== "verify" || result.name === name);
+      const latest = { kind, name, ok, summary, log, lane, iteration: run.lanes[lane]?.iteration ?? 0 };
+      return [...run.gates.filter((result) => !replaced(result)), latest].slice(-RESULTS_KEPT);
+    }
+    case "iteration-ended": {
+      // What this round did not find again is no longer true. Only slow checks sit a round out.
+      const current = (result: LatestResult) => result.iteration >= event.iteration || run.slow.includes(result.name);
+      return run.gates.filter((result) => elsewhere(result) || current(result));
+    }
+    // The files that they were about are gone from the branch.
+    case "story-skipped":
+      return run.gates.filter(elsewhere);
+    case "story-passed":
+      return run.gates.filter((result) => elsewhere(result) || result.ok);
+    case "ended":
+      return event.status === "completed" ? run.gates.filter((result) => result.ok) : run.gates;
+    default:
+      return run.gates;
+  }
+}
+
+export function slowChecksAfter({ slow }: Run, { name, ms = 0 }: GateResult): string[] {
+  const others = slow.filter((other) => other !== name);
+  return ms >= SLOW_CHECK_MS ? [...others, name] : others;
+}

@@ -1,0 +1,104 @@
+// Where a plan meets the gates, the limits and worktrees.
+import { expect, test } from "vitest";
+import { fakeAgent, says } from "../support/fake-agent.ts";
+import { CLAIM, Project, plan, STATE, story } from "../support/project.ts";
+
+const WORK = `touch $STORY; ${CLAIM}`;
+const MEET = "until test -d $ASIDE/call-2; do sleep 0.05; done";
+const planned = (ids, more) => new Project({ "prd.json": plan(...[...ids].map((id) => story(id))), ...more });
+const run = (project, steps, ...flags) => project.ralph("run", "--yolo", project.agent(...steps), ...flags);
+
+test.each([
+  ["*.json", "1"],
+  ["*.json", "2"],
+  ["*.txt", "1"],
+  ["*.txt", "2"],
+  [".env", "2"],
+])(
+  "--protect %s blames nobody for our own writes, or for what a worktree lacks (--parallel %s)",
+  async (glob, lanes) => {
+    const project = planned("ABC", { ".gitignore": ".env\n", ".env": "KEY", "progress.txt": "", "a.txt": "" });
+    const step = `echo "## today - $STORY" >> progress.txt; ${WORK}`;
+    const { code, stdout } = await run(project, [step], "--protect", glob, "--parallel", lanes);
+    expect([code, stdout.includes("✗")], stdout).toEqual([0, false]);
+  },
+);
+
+test("in a worktree, a file that another story has landed is protected, and so is one that --setup made", async () => {
+  const project = planned("AB", { ".gitignore": ".env\n", ".env": "KEY", "test/old": "", shared: "" });
+  const steps = [1, 2].map(() => `${MEET}; echo $STORY > shared; touch test/$STORY; ${CLAIM}`);
+  steps.push(`echo both > shared; rm test/A test/B; echo other > .env; ${CLAIM}`);
+  const flags = ["--protect", "test/**", "--protect", ".env", "--setup", 'cp "$RALPH_ROOT/.env" .', "--parallel", "2"];
+  const { stdout } = await run(project, steps, flags);
+  expect(stdout).toMatch(/protected files: test\/[AB] was deleted or renamed, \.env was changed\n/);
+});
+
+/** A check that edits the state file the first time that it sees both stories' work `after` times. */
+const editing = (edit, after) =>
+  `test -f A -a -f B || exit 0; echo >> $ASIDE/seen; test $(wc -l < $ASIDE/seen) != ${after} || sed -i '${edit}' "$RALPH_ROOT/${STATE}"`;
+
+test.each([
+  ["the final checks", "1", 2],
+  ["a landing", "2", 1],
+])("a gate that is added during %s runs", async (_when, lanes, after) => {
+  const step = lanes === "1" ? WORK : `${MEET}; ${WORK}`;
+  const flags = ["--verify", "sh check.sh", "--parallel", lanes, "--max-attempts", "1", "--max-iterations", "2"];
+  const checked = planned("AB", { "check.sh": editing('s/^verify:/verify:\\n  - "false"/', after) });
+  expect(await run(checked, [step], flags)).toMatchObject({ code: 1, stdout: expect.stringContaining("✗ false") });
+  expect(checked.sh("git log --format=%s main..HEAD").split("\n")).toHaveLength(after);
+
+  const reviewed = planned("AB", { "check.sh": editing("s/^verify:/reviewer: claude\\nverify:/", after) });
+  fakeAgent(reviewed, "claude", says("<verdict>REVISE</verdict>"));
+  expect(await run(reviewed, [step], flags)).toMatchObject({ code: 1, stdout: expect.stringContaining("REVISE") });
+});
+
+test("a resolved conflict and a mended plan are not in the summary or the report", async () => {
+  const merged = planned("AB", { shared: "base\n" });
+  await run(merged, [`${MEET}; test $N -lt 3 && echo $STORY > shared || echo both > shared; ${CLAIM}`], "--parallel=2");
+  const mended = planned("A");
+  await run(mended, [`echo '{' >> prd.json; ${CLAIM}`, `git checkout -q prd.json; ${CLAIM}`]);
+  for (const project of [merged, mended]) {
+    expect((await project.events("gate")).some((gate) => !gate.ok)).toBe(true);
+    const views = await Promise.all([project.ralph("status"), project.ralph("report", "--markdown")]);
+    for (const { stdout } of views) expect([/completed/i.test(stdout), stdout.includes("✗")]).toEqual([true, false]);
+  }
+});
+
+test("a claim that comes before --min-iterations spends no attempt", async () => {
+  const project = planned("A");
+  expect([(await run(project, [WORK], "--min-iterations", "5")).code, project.prompts.length]).toEqual([0, 5]);
+});
+
+test.each([
+  ["a new branch", "true", []],
+  ["a branch that exists", "git branch ralph/demo", []],
+  ["--restart", "git switch -qc ralph/demo; sed -i s/false/true/ prd.json; git commit -qam done", ["--restart"]],
+  ["an earlier plan's progress", "echo old > progress.txt; echo ralph/old > .last-branch", []],
+  ["no commit yet", "rm -rf .git README.md; git init -q", []],
+])("a start that is refused changes nothing: %s", async (_what, before, flags) => {
+  const project = planned("A");
+  project.sh(before);
+  const state = () => project.sh("git status --porcelain -b; git for-each-ref; ls; cat *.*");
+  const was = state();
+  expect((await run(project, [WORK], "--verify", "true", "--junit", "wrong.xml", flags)).code).toBe(2);
+  expect([state(), await project.runs()]).toEqual([was, []]);
+});
+
+test("a resume that is refused changes nothing", async () => {
+  const project = planned("A");
+  await run(project, ["true"], "--verify", "true", "--max-iterations", "1");
+  project.sh("git switch -q main");
+  expect((await project.ralph("resume", "--junit", "wrong.xml", "--new-baseline")).code).toBe(2);
+  expect([project.sh("git branch --show-current"), await project.status()]).toMatchObject([
+    "main",
+    { status: "max-iterations", max_iterations: 1 },
+  ]);
+  project.agent(WORK);
+  expect((await project.ralph("resume")).code).toBe(0);
+});
+
+test("--new-baseline holds in the worktrees too", async () => {
+  const project = planned("A", { "test/old": "" });
+  await run(project, [`echo new > test/old; ${CLAIM}`], "--protect", "test/**", "--parallel=2", "--max-iterations=1");
+  expect((await project.ralph("resume", "--new-baseline")).code).toBe(0);
+});
