@@ -12,7 +12,7 @@ import { print } from "./terminal.ts";
 
 export const cancel: Action = async (invocation) => {
   const loop = await target(invocation);
-  const working = loop.run.mode === "session" && !!loop.run.owner && isDriven(loop);
+  const working = !loop.driver.staysAlive && !!loop.run.owner && isDriven(loop);
   if (!keepsStateFile(loop.run.status)) return print(`Run ${loop.run.id} has already ended (${loop.run.status}).`);
   await control.cancel(loop);
   print(

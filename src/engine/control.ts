@@ -13,7 +13,7 @@ const RUNNER_STOPS_WITHIN = 15_000;
 export async function cancel(loop: Loop): Promise<void> {
   if (!isDriven(loop)) await recordMissedEnding(loop);
   if (!keepsStateFile(loop.run.status)) return;
-  if (loop.run.mode === "runner" && isDriven(loop)) {
+  if (loop.driver.staysAlive && isDriven(loop)) {
     // The runner watches its state file, and knows best how to stop its own agent.
     await loop.locked(() => removeState(loop));
     const deadline = Date.now() + RUNNER_STOPS_WITHIN;

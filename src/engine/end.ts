@@ -18,7 +18,7 @@ export async function end(loop: Loop, ending: Ending): Promise<void> {
   const session = loop.driving ?? loop.run.session;
   if (session !== loop.run.session) return;
   // An interrupted hook has about a second to live, and a late ending must add no time.
-  const hurried = ending.late || (loop.signal.aborted && loop.run.mode === "session" && ending.status === "paused");
+  const hurried = ending.late || (loop.signal.aborted && !loop.driver.staysAlive && ending.status === "paused");
   if (status === "running" && !hurried)
     await sumUp(loop).catch((error: unknown) => loop.notice(`No summary of changes: ${messageOf(error)}`));
   const ended = await loop.locked(() => {

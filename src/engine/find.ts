@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { InputError } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
 import type { Flags } from "../options/table.ts";
+import { DRIVERS } from "../rules/drivers.ts";
 import { type Driver, keepsStateFile } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { officialPlugin } from "../store/official.ts";
@@ -25,7 +26,7 @@ export async function resumeAround(
   );
   const known = flags.run
     ? chooseRun(dir, flags.run)
-    : (own ?? (driver.mode === "session" ? waiting : undefined) ?? chooseRun(dir));
+    : (own ?? (!DRIVERS[driver.mode].staysAlive ? waiting : undefined) ?? chooseRun(dir));
   const [stray] = flags.run || (known && keepsStateFile(currentStatus(known).status)) ? [] : straysIn(dir, runs);
   if (known && !stray) {
     watch(known);
@@ -34,7 +35,7 @@ export async function resumeAround(
   }
   if (!stray)
     throw new InputError(
-      `There is no loop to resume here. Start one with: ${driver.mode === "session" ? "/ralph-loop" : "ralph run"} "your task"`,
+      `There is no loop to resume here. Start one with: ${DRIVERS[driver.mode].commands.start} "your task"`,
     );
 
   const { path, found } = stray;

@@ -6,8 +6,9 @@ import { validateGates } from "../gates/load.ts";
 import { findRepo, type Repo } from "../git/repo.ts";
 import { DEFAULTS } from "../options/defaults.ts";
 import { gatesIn } from "../options/gates.ts";
-import { type Flags, pick, RUNNER_KEYS, SESSION_KEYS, SETTING_KEYS, type Settings } from "../options/table.ts";
+import { type Flags, pick, SETTING_KEYS, type Settings } from "../options/table.ts";
 import { requireSandbox } from "../process/sandbox.ts";
+import { DRIVERS } from "../rules/drivers.ts";
 import type { Mode } from "../rules/events.ts";
 import { checkSettings } from "../rules/validate.ts";
 import { projectDefaults } from "../store/settings.ts";
@@ -46,11 +47,12 @@ export async function prepare({
   defaults = projectDefaults(dir),
   model,
 }: Request): Promise<Prepared> {
-  const inherited = pick(defaults, mode === "session" ? SESSION_KEYS : RUNNER_KEYS);
+  const driver = DRIVERS[mode];
+  const inherited = pick(defaults, driver.keys);
   const notices: string[] = [];
   if (prompt.trim()) delete inherited.prompt_file;
   if (flags.agent) delete inherited.agent_command;
-  if (mode === "session" && inherited.max_cost) {
+  if (!driver.knowsCost && inherited.max_cost) {
     notices.push(
       "max_cost in .claude/ralph.yaml does not hold in a session, where no cost is reported. Use --max-tokens.",
     );
@@ -60,9 +62,8 @@ export async function prepare({
   const work = await loadWork(given);
   const settings: Settings = { ...work.defaults(dir, given, prompt), ...given };
   if (!prompt.trim() && !settings.prompt_file && !work.defaultTask) {
-    const example = mode === "session" ? "/ralph-loop" : "ralph run";
     throw new InputError(
-      `There is no prompt. Type, for example: ${example} "Build a todo API" --completion-promise DONE --max-iterations 20`,
+      `There is no prompt. Type, for example: ${driver.commands.start} "Build a todo API" --completion-promise DONE --max-iterations 20`,
     );
   }
   checkSize("The prompt", Buffer.byteLength(prompt), LIMITS.prompt);
@@ -87,7 +88,7 @@ export async function prepare({
 /** Checks that hold for a resumed run too. */
 export async function checkFeasible(settings: Settings, mode: Mode): Promise<void> {
   checkSettings(settings, mode);
-  if (mode === "session") return;
+  if (!DRIVERS[mode].startsAgents) return;
   const silent = settings.max_cost ? workersOf(settings).find((agent) => !agent.adapter?.reportsCost) : undefined;
   if (silent) {
     throw new InputError(

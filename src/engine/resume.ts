@@ -81,11 +81,11 @@ function stopAgain(loop: Loop, before: Run, state: State): void {
 }
 
 function requireResumable(loop: Loop, driver: Driver): void {
-  const { id, status, mode, session, owner } = loop.run;
+  const { id, status, session, owner } = loop.run;
   if (status === "completed")
     throw new InputError(`Run ${id} is completed, so there is nothing to resume. Start a new loop.`);
   const busy =
-    isDriven(loop) && !!owner && session !== driver.session && (mode === "runner" || !unrecordedEnding(loop));
+    isDriven(loop) && !!owner && session !== driver.session && (loop.driver.staysAlive || !unrecordedEnding(loop));
   if (busy)
     throw new InputError(
       `Run ${id} is already running (process ${owner.pid}). To take it over, first type: ralph pause --run ${id}`,

@@ -35,8 +35,8 @@ export async function rollback(
   for (const other of runsAround(loop.dir).filter(
     (each) => each.run.status === "running" && sameTree(each, loop.dir),
   )) {
-    const { id, mode } = other.run;
-    if (currentStatus(other).status === "running" || (mode === "runner" && isDriven(other))) {
+    const { id } = other.run;
+    if (currentStatus(other).status === "running" || (other.driver.staysAlive && isDriven(other))) {
       throw new InputError(`Loop ${id} is running in this work tree. First type: ralph pause --run ${id}`);
     }
     await recordMissedEnding(other);

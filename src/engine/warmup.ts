@@ -13,7 +13,7 @@ import { loadWork } from "./load.ts";
 export async function warmUp(loop: Loop, flags: Flags = {}): Promise<void> {
   const { reviewer, wrap } = loop.settings;
   const agents = [
-    ...(loop.run.mode === "runner" ? workersOf(loop.settings) : []),
+    ...(loop.driver.startsAgents ? workersOf(loop.settings) : []),
     ...(reviewer ? [agentFrom(reviewer)] : []),
   ];
   const missing = wrap ? undefined : missingAgent(agents);

@@ -3,10 +3,12 @@ import { join } from "node:path";
 import { agentFrom, workersOf } from "../agents/roster.ts";
 import { readIfThere, readJson } from "../common/files.ts";
 import type { Settings } from "../options/table.ts";
+import { DRIVERS } from "../rules/drivers.ts";
 import type { Mode } from "../rules/events.ts";
 
 export function agentWarnings(settings: Settings, mode: Mode, sessionModel?: string): string[] {
-  const workers = mode === "runner" ? workersOf(settings) : [{ ...agentFrom("claude"), model: sessionModel }];
+  const { startsAgents } = DRIVERS[mode];
+  const workers = startsAgents ? workersOf(settings) : [{ ...agentFrom("claude"), model: sessionModel }];
   const warnings = workers.flatMap(({ name, adapter }) => {
     const caveat = adapter ? adapter.caveat : "it runs with all your permissions";
     return caveat && !settings.yolo
@@ -18,7 +20,7 @@ export function agentWarnings(settings: Settings, mode: Mode, sessionModel?: str
   if (!settings.reviewer) return warnings;
   const { name, model, adapter } = agentFrom(settings.reviewer);
   const same = (other?: string) =>
-    other === model || (!!model && !!other?.includes(model)) || (!model && (mode === "session" || name === "goose"));
+    other === model || (!!model && !!other?.includes(model)) || (!model && (!startsAgents || name === "goose"));
   if (workers.some((worker) => worker.name === name && same(worker.model))) {
     warnings.push(
       "The reviewer is the worker's own model, and shares its blind spots. For a second opinion name another: --reviewer AGENT:MODEL",

@@ -1,6 +1,7 @@
 import { oneLine, plural } from "../common/text.ts";
 import { DEFAULT_PROMISE } from "../options/defaults.ts";
 import { GATES, gatesIn } from "../options/gates.ts";
+import { DRIVERS } from "./drivers.ts";
 import type { Ending, GateResult } from "./events.ts";
 import type { Lane, Run } from "./run.ts";
 import { findTags } from "./tags.ts";
@@ -38,7 +39,7 @@ export function claimsOf({
   const gates = gatesIn(settings);
   if (gates.some((name) => GATES[name].judgesTask)) return "always";
   if (verify?.some((check) => failedAtBaseline?.includes(check))) return "always";
-  return gates.length || mode === "runner" ? [DEFAULT_PROMISE] : [];
+  return gates.length || DRIVERS[mode].startsAgents ? [DEFAULT_PROMISE] : [];
 }
 
 /** Reads an iteration. `sent` is the prompt it was given; `flagged` means that it set its story's flag. */

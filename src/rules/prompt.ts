@@ -2,6 +2,7 @@ import { clip, fenced } from "../common/text.ts";
 import { GATES, gatesIn } from "../options/gates.ts";
 import { capOf } from "./budget.ts";
 import { claimsOf } from "./decide.ts";
+import { DRIVERS } from "./drivers.ts";
 import type { GateResult } from "./events.ts";
 import type { Lane, Run } from "./run.ts";
 
@@ -11,7 +12,7 @@ const FEEDBACK = 6000;
 export function nextPrompt(task: string, run: Run, lane: Lane, iteration: number, assignment?: string): string {
   const cap = capOf(run);
   const { last, reply } = lane;
-  const fresh = run.mode === "runner";
+  const fresh = DRIVERS[run.mode].startsAgents;
   const footer = [
     `Ralph loop, iteration ${iteration}${cap ? ` of ${cap}` : ""}.${iteration > 1 ? " Earlier work is in the files: go on from there." : ""} Nobody will answer questions: decide, note what you assumed, and go on.`,
     assignment,

@@ -1,6 +1,7 @@
 import { InputError } from "../common/errors.ts";
 import { isSet } from "../options/option.ts";
 import { flagOf, type SettingKey, type Settings } from "../options/table.ts";
+import { DRIVERS } from "./drivers.ts";
 import type { Mode } from "./events.ts";
 
 const NEEDS: [SettingKey, SettingKey, string][] = [
@@ -21,12 +22,12 @@ export function checkSettings(settings: Settings, mode: Mode): void {
       `--min-iterations ${min_iterations} is above the cap of ${max_iterations}. Lower it, or raise --max-iterations.`,
     );
   }
-  if (mode === "runner") return;
-  if (max_cost) {
+  const { knowsCost, startsAgents } = DRIVERS[mode];
+  if (max_cost && !knowsCost) {
     throw new InputError(
       "--max-cost cannot hold in a session, where Claude Code reports no cost. Use --max-tokens (with --max-cost 0 if it was saved), or ralph run.",
     );
   }
-  if (sandbox || wrap)
+  if ((sandbox || wrap) && !startsAgents)
     throw new InputError("This run is confined, which a session cannot be. In a terminal, type: ralph resume");
 }

@@ -14,8 +14,8 @@ export function freeFileName(dir: string, id: string, mainIsTracked: boolean): s
   return mainIsTracked || existsSync(join(dir, ".claude", MAIN_FILE)) ? `ralph-loop.${id}.local.md` : MAIN_FILE;
 }
 
-export function pointSessionAt({ run, store }: Loop): void {
-  if (run.mode === "session") writeAtomic(sessionPointer(store, run.session), run.id, { durable: false });
+export function pointSessionAt({ run, store, driver }: Loop): void {
+  if (!driver.staysAlive) writeAtomic(sessionPointer(store, run.session), run.id, { durable: false });
 }
 
 export interface NewRun {

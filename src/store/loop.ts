@@ -2,6 +2,8 @@ import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { findRepo, type Repo } from "../git/repo.ts";
 import type { Settings } from "../options/table.ts";
+import type { DriverTraits } from "../rules/drivers.ts";
+import { DRIVERS } from "../rules/drivers.ts";
 import { type Ending, Halt, type NewEvent, type Snapshot } from "../rules/events.ts";
 import { type Lane, laneOf, type Run } from "../rules/run.ts";
 import { Journal } from "./journal.ts";
@@ -52,6 +54,10 @@ export class Loop {
 
   get settings(): Settings {
     return this.run.settings;
+  }
+
+  get driver(): DriverTraits {
+    return DRIVERS[this.run.mode];
   }
 
   get lane(): Lane {

@@ -30,15 +30,14 @@ export function isDriven({ run }: Loop): boolean {
 
 /** An ending that has happened, but that nobody has journalled yet. */
 export function unrecordedEnding(loop: Loop): Ending | undefined {
-  const { status, mode } = loop.run;
+  const { status } = loop.run;
   if (!keepsStateFile(status)) return undefined;
   const found = ownState(loop);
   const driven = isDriven(loop);
   if (!found) return { ...DELETED, late: !driven };
   if (status !== "running") return undefined;
-  const driver = mode === "runner" ? "runner" : "Claude Code session";
-  if (!driven) return { status: "paused", reason: `its ${driver} is gone`, late: true };
-  return mode === "session" && found.state?.fields.active === false ? SWITCHED_OFF : undefined;
+  if (!driven) return { status: "paused", reason: `its ${loop.driver.name} is gone`, late: true };
+  return !loop.driver.staysAlive && found.state?.fields.active === false ? SWITCHED_OFF : undefined;
 }
 
 export function currentStatus(loop: Loop): { status: Status; reason: string } {

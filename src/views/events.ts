@@ -1,5 +1,6 @@
 import { oneLine, plain, plural } from "../common/text.ts";
 import { showClock, showDuration } from "../common/units.ts";
+import { DRIVERS } from "../rules/drivers.ts";
 import type { Event, GateResult } from "../rules/events.ts";
 
 /** An event in words, safe for a terminal. Bookkeeping has none. */
@@ -21,7 +22,7 @@ function wordsFor(event: Event): string[] {
     case "started":
       return [`Run ${event.id} started: ${event.task}`];
     case "resumed":
-      return [`Resumed ${event.mode === "runner" ? "in a terminal" : "in a session"}`];
+      return [`Resumed ${DRIVERS[event.mode].where}`];
     case "edited":
       return [`Edited: ${event.changes.join("; ")}`];
     case "steered":

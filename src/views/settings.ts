@@ -1,7 +1,8 @@
 import { pathFrom } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
-import { flagOf, OPTIONS, RUNNER_KEYS, SESSION_KEYS, type SettingKey, type Settings } from "../options/table.ts";
+import { flagOf, OPTIONS, type SettingKey, type Settings } from "../options/table.ts";
 import { claimsOf } from "../rules/decide.ts";
+import { DRIVERS } from "../rules/drivers.ts";
 import type { Mode } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 
@@ -28,7 +29,7 @@ export function settingLines(settings: Settings, mode: Mode): string[] {
     agent: !agent_command,
     stall_limit: false,
   };
-  return (mode === "session" ? SESSION_KEYS : RUNNER_KEYS).flatMap((key) => {
+  return DRIVERS[mode].keys.flatMap((key) => {
     const fallback = key in applies && !applies[key] ? undefined : OPTIONS[key].fallback;
     const values = [settings[key] ?? (key === "max_iterations" ? capInWords(settings) : fallback) ?? []].flat();
     const shown = values.map((value) =>

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { oneLine } from "../common/text.ts";
 import { capOf } from "../rules/budget.ts";
+import { DRIVERS } from "../rules/drivers.ts";
 import { keepsStateFile, type Mode } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { chooseRun, currentStatus, runsAround, type Stray, sameTree, straysIn } from "../store/runs.ts";
@@ -15,7 +16,7 @@ export function statusOf(dir: string, reader: Mode, id?: string): string[] {
   const live = runs.filter((loop) => currentStatus(loop).status === "running");
   const full = live.length ? live : runs.slice(0, 1);
   const others = runs.filter((loop) => !full.includes(loop)).slice(0, 5);
-  const resume = reader === "session" ? "/ralph-resume" : "ralph resume";
+  const { start, resume } = DRIVERS[reader].commands;
   const lines = [
     ...full.flatMap((loop) => summary(loop, reader)),
     ...others.map((loop) => `Also ${brief(loop)} · ${oneLine(loop.run.task, 40)}`),
@@ -24,9 +25,7 @@ export function statusOf(dir: string, reader: Mode, id?: string): string[] {
         found.problem ?? `${path} (iteration ${found.state.fields.iteration ?? 1}): ${STRAY}. ${resume} adopts it.`,
     ),
   ];
-  return lines.length
-    ? lines
-    : [`No Ralph loop has run here. Start one with: ${reader === "session" ? "/ralph-loop" : "ralph run"} "your task"`];
+  return lines.length ? lines : [`No Ralph loop has run here. Start one with: ${start} "your task"`];
 }
 
 /** For a status bar: what is live, else the newest run while it waits or is news. */

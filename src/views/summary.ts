@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { firstFew, oneLine, plain, plural } from "../common/text.ts";
 import { showClock, showCost, showCount, showDuration } from "../common/units.ts";
 import { capOf } from "../rules/budget.ts";
+import { DRIVERS } from "../rules/drivers.ts";
 import type { Mode, Status } from "../rules/events.ts";
 import { elapsedAt, type Run } from "../rules/run.ts";
 import type { Loop } from "../store/loop.ts";
@@ -72,7 +73,7 @@ function movedBaseline(iteration: number): string {
 }
 
 export function nextSteps(run: Run, status: Status, reader: Mode): string {
-  const [resume, cancel] = reader === "session" ? ["/ralph-resume", "/cancel-ralph"] : ["ralph resume", "ralph cancel"];
+  const { resume, cancel } = DRIVERS[reader].commands;
   if (status === "running") return `ralph steer "note" to guide it, ralph pause or ${cancel} to stop it`;
   if (status === "completed")
     return `ralph report to see what happened${run.first ? ", ralph rollback 0 to undo it" : ""}`;

@@ -8,6 +8,7 @@ import { gitMaybe } from "../../git/git.ts";
 import { dirtyPaths } from "../../git/history.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { Settings } from "../../options/table.ts";
+import { DRIVERS } from "../../rules/drivers.ts";
 import type { Mode } from "../../rules/events.ts";
 import { isPlanPaper, progressBeside } from "../../store/plan-files.ts";
 import type { Preview } from "../../work/work.ts";
@@ -22,7 +23,7 @@ export async function previewPlan({ dir, repo }: Place, settings: Settings, mode
   const path = resolve(dir, settings.prd ?? "");
   const plan = readFullPlan(path);
   const checks = plan.stories.flatMap((story) => story.verify);
-  if (mode === "runner" && !settings.yolo && !settings.verify?.length && !checks.length) {
+  if (DRIVERS[mode].startsAgents && !settings.yolo && !settings.verify?.length && !checks.length) {
     throw new InputError(
       'This plan has no check, and its agent could run none. Add --verify "your test command", or --yolo to lift its limits.',
     );

@@ -1,0 +1,41 @@
+import type { SettingKey } from "../options/table.ts";
+import { RUNNER_KEYS, SESSION_KEYS } from "../options/table.ts";
+import type { Mode } from "./events.ts";
+
+/** What differs between the two drivers. */
+export interface DriverTraits {
+  /** What drives, and where, in words. */
+  name: string;
+  where: string;
+  /** What to tell its user to type. */
+  commands: { start: string; resume: string; cancel: string };
+  /** The settings that it takes. */
+  keys: readonly SettingKey[];
+  /** It starts a fresh agent for each iteration, and sets its permissions. Otherwise the agent is the user's session. */
+  startsAgents: boolean;
+  /** One process lives through the whole run and watches the state file. Otherwise it wakes between iterations. */
+  staysAlive: boolean;
+  /** It learns what an iteration cost. */
+  knowsCost: boolean;
+}
+
+export const DRIVERS: Record<Mode, DriverTraits> = {
+  session: {
+    name: "Claude Code session",
+    where: "in a session",
+    commands: { start: "/ralph-loop", resume: "/ralph-resume", cancel: "/cancel-ralph" },
+    keys: SESSION_KEYS,
+    startsAgents: false,
+    staysAlive: false,
+    knowsCost: false,
+  },
+  runner: {
+    name: "runner",
+    where: "in a terminal",
+    commands: { start: "ralph run", resume: "ralph resume", cancel: "ralph cancel" },
+    keys: RUNNER_KEYS,
+    startsAgents: true,
+    staysAlive: true,
+    knowsCost: true,
+  },
+};
