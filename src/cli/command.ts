@@ -1,8 +1,8 @@
 import { InputError } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
 import type { Flags } from "../options/table.ts";
+import { findRun } from "../store/find.ts";
 import type { Loop } from "../store/loop.ts";
-import { chooseRun } from "../store/runs.ts";
 
 export interface Invocation {
   dir: string;
@@ -15,7 +15,7 @@ export interface Invocation {
 export type Action = (invocation: Invocation) => Promise<number | void>;
 
 export function requireRun({ dir, flags }: Invocation): Loop {
-  const loop = chooseRun(dir, flags.run);
+  const loop = findRun(dir, { id: flags.run });
   if (!loop)
     throw new InputError('No Ralph loop has run here. Go to its folder, or start one with: ralph run "your task"');
   return loop;

@@ -2,9 +2,10 @@ import { InputError } from "../common/errors.ts";
 import * as control from "../engine/control.ts";
 import { adopt } from "../engine/start.ts";
 import { keepsStateFile } from "../rules/events.ts";
+import { findRunOrStray } from "../store/find.ts";
 import type { Loop } from "../store/loop.ts";
 import { officialPlugin } from "../store/official.ts";
-import { chooseRun, currentStatus, isDriven, straysIn } from "../store/runs.ts";
+import { isDriven } from "../store/runs.ts";
 import { isBashFile, ownersIn } from "../store/state-format.ts";
 import { summary } from "../views/summary.ts";
 import { type Action, type Invocation, requireRun } from "./command.ts";
@@ -38,8 +39,7 @@ export const steer: Action = async (invocation) => {
 /** The chosen run; or, if none is going, a loop that the bash plugin began for a session. */
 async function target(invocation: Invocation): Promise<Loop> {
   const { dir, flags } = invocation;
-  const loop = chooseRun(dir, flags.run);
-  const [stray] = flags.run || (loop && keepsStateFile(currentStatus(loop).status)) ? [] : straysIn(dir);
+  const { loop, stray } = findRunOrStray(dir, { id: flags.run });
   if (!stray) return loop ?? requireRun(invocation);
   const { path, found } = stray;
   const { session } = ownersIn(found.text);

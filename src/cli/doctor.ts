@@ -4,9 +4,8 @@ import { oneLine } from "../common/text.ts";
 import { findRepo } from "../git/repo.ts";
 import { sandboxProblem } from "../process/sandbox.ts";
 import { spawnCommand } from "../process/spawn.ts";
-import { keepsStateFile } from "../rules/events.ts";
 import { enabledPlugins, officialPlugin } from "../store/official.ts";
-import { currentStatus, runsAround, straysIn } from "../store/runs.ts";
+import { currentStatus, isWaiting, runsAround, straysIn } from "../store/runs.ts";
 import { projectDefaults } from "../store/settings.ts";
 import type { Action } from "./command.ts";
 import { print } from "./terminal.ts";
@@ -84,18 +83,14 @@ function settings(dir: string): Finding {
 }
 
 function loops(dir: string): Finding[] {
-  const waiting = runsAround(dir).flatMap((loop): Finding[] => {
-    const { status, reason } = currentStatus(loop);
-    const { id } = loop.run;
-    return status !== "running" && keepsStateFile(status)
-      ? [
-          [
-            "!",
-            `Loop ${id} is stale (${status}: ${oneLine(reason)}). Type: ralph resume --run ${id}, or ralph cancel --run ${id}`,
-          ],
-        ]
-      : [];
-  });
+  const waiting = runsAround(dir)
+    .filter(isWaiting)
+    .map((loop): Finding => {
+      const { status, reason } = currentStatus(loop);
+      const { id } = loop.run;
+      const fix = `Type: ralph resume --run ${id}, or ralph cancel --run ${id}`;
+      return ["!", `Loop ${id} is stale (${status}: ${oneLine(reason)}). ${fix}`];
+    });
   const strays = straysIn(dir).map(
     ({ path, found }): Finding => [
       "!",

@@ -6,7 +6,7 @@ import { restoreTree } from "../git/restore.ts";
 import type { EventOf } from "../rules/events.ts";
 import { allEvents } from "../store/journal.ts";
 import type { Loop } from "../store/loop.ts";
-import { currentStatus, isDriven, runsAround, sameTree } from "../store/runs.ts";
+import { isDriven, isLive, runsAround, sameTree } from "../store/runs.ts";
 import { leftOut } from "../workspace/checkpoints.ts";
 import { recordMissedEnding } from "./end.ts";
 
@@ -36,7 +36,7 @@ export async function rollback(
     (each) => each.run.status === "running" && sameTree(each, loop.dir),
   )) {
     const { id } = other.run;
-    if (currentStatus(other).status === "running" || (other.driver.staysAlive && isDriven(other))) {
+    if (isLive(other) || (other.driver.staysAlive && isDriven(other))) {
       throw new InputError(`Loop ${id} is running in this work tree. First type: ralph pause --run ${id}`);
     }
     await recordMissedEnding(other);

@@ -10,7 +10,7 @@ import { excludeFromGit } from "../store/exclude.ts";
 import { withLock } from "../store/lock.ts";
 import type { Loop } from "../store/loop.ts";
 import { MAIN_FILE, sessionPointer, storeOf } from "../store/places.ts";
-import { currentStatus, isDriven, runsAround, sameTree } from "../store/runs.ts";
+import { isDriven, isLive, runsAround, sameTree } from "../store/runs.ts";
 import { editState, renderState, type State } from "../store/state-format.ts";
 import { recordMissedEnding } from "./end.ts";
 import type { Prepared } from "./prepare.ts";
@@ -96,9 +96,7 @@ async function discard(loop: Loop): Promise<void> {
 
 /** A plan shares its work tree with no other live loop. Returns the ids of those that may. */
 export function requireFreeWorkTree(dir: string, settings: Settings, except?: string): string[] {
-  const live = runsAround(dir).filter(
-    (other) => other.run.id !== except && sameTree(other, dir) && currentStatus(other).status === "running",
-  );
+  const live = runsAround(dir).filter((other) => other.run.id !== except && sameTree(other, dir) && isLive(other));
   const clash = live.find((other) => settings.prd || other.settings.prd);
   if (!clash) return live.map((other) => other.run.id);
   throw new InputError(

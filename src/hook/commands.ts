@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { InputError } from "../common/errors.ts";
 import { advance } from "../engine/advance.ts";
 import { cancel } from "../engine/control.ts";
-import { resumeAround } from "../engine/find.ts";
 import { prepare } from "../engine/prepare.ts";
 import { start } from "../engine/start.ts";
 import { supervise } from "../engine/supervise.ts";
+import { resumeAround } from "../engine/take-over.ts";
 import { warmUp } from "../engine/warmup.ts";
 import { findRepo } from "../git/repo.ts";
 import { parseSlash } from "../options/slash.ts";
@@ -14,10 +14,11 @@ import { type Flags, SESSION_KEYS } from "../options/table.ts";
 import { planningBrief } from "../plan/format/advice.ts";
 import { archive } from "../plan/workflow/archive.ts";
 import { keepsStateFile } from "../rules/events.ts";
+import { findRun } from "../store/find.ts";
 import { allEvents } from "../store/journal.ts";
 import type { Loop } from "../store/loop.ts";
 import { AGENT_VARIABLE } from "../store/places.ts";
-import { chooseRun, currentStatus, runsAround } from "../store/runs.ts";
+import { currentStatus, isWaiting, runsAround } from "../store/runs.ts";
 import { describe } from "../views/events.ts";
 import { sessionHelp } from "../views/help.ts";
 import { banner } from "../views/settings.ts";
@@ -72,19 +73,14 @@ export const COMMANDS: Record<string, (call: Call, args: string) => Promise<Answ
 
   async "cancel-ralph"(call, args) {
     const { run } = flagsOnly(args, ["run"], "/cancel-ralph --run k3x9");
-    const runs = runsAround(call.dir);
+    const isOwn = (loop: Loop) => loop.run.session === call.payload.session_id;
+    const waitsHere = (loop: Loop) => loop.dir === call.dir && isWaiting(loop);
     // Another session's live loop is cancelled only by name.
-    const waiting = runs.find(
-      (loop) =>
-        loop.dir === call.dir && keepsStateFile(currentStatus(loop).status) && currentStatus(loop).status !== "running",
-    );
-    const loop = run
-      ? chooseRun(call.dir, run)
-      : (runs.find(({ run: each }) => each.session === call.payload.session_id) ?? waiting);
-    if (!loop)
-      return say(
-        `This session has no Ralph loop to cancel.${runs.length ? " /ralph-status lists the others; name one with --run ID." : ""}`,
-      );
+    const loop = findRun(call.dir, { id: run, prefer: [isOwn, waitsHere], strict: true });
+    if (!loop) {
+      const others = runsAround(call.dir).length ? " /ralph-status lists the others; name one with --run ID." : "";
+      return say(`This session has no Ralph loop to cancel.${others}`);
+    }
     await cancel(loop);
     return say(endingMessage(loop));
   },

@@ -5,7 +5,7 @@ import { sentPath } from "../engine/advance.ts";
 import { supervise } from "../engine/supervise.ts";
 import { withEditedState } from "../gates/edits.ts";
 import { classify, type Failure } from "../rules/failures.ts";
-import { currentStatus, isDriven } from "../store/runs.ts";
+import { isDriven, isLive } from "../store/runs.ts";
 import { summary } from "../views/summary.ts";
 import { type Answer, BELL, CONTEXT_LIMIT } from "./protocol.ts";
 import { type Call, sessionLoop, within } from "./session.ts";
@@ -44,7 +44,7 @@ export async function onFailure(call: Call): Promise<Answer> {
         loop,
       ),
     };
-  if (currentStatus(loop).status === "running") return {};
+  if (isLive(loop)) return {};
   // The host shows nothing of a background hook's answer, so the next prompt repeats it.
   loop.record({ type: "host", memory: { untold: true } });
   return { systemMessage: summary(loop, "session").join("\n"), terminalSequence: BELL };

@@ -1,7 +1,5 @@
 import { join } from "node:path";
-import { InputError } from "../common/errors.ts";
 import { listFolder } from "../common/files.ts";
-import { oneLine } from "../common/text.ts";
 import { findRepo } from "../git/repo.ts";
 import { isAlive } from "../process/owner.ts";
 import { type Ending, keepsStateFile, type Status } from "../rules/events.ts";
@@ -44,26 +42,14 @@ export function currentStatus(loop: Loop): { status: Status; reason: string } {
   return unrecordedEnding(loop) ?? loop.run;
 }
 
-/** The run that a command means: the named one, else the only live one, else the newest. */
-export function chooseRun(dir: string, id?: string): Loop | undefined {
-  const all = runsAround(dir);
-  const ids = (loops: Loop[]) =>
-    loops
-      .slice(0, 20)
-      .map((loop) => loop.run.id)
-      .join(", ");
-  if (id) {
-    const named = all.find((loop) => loop.run.id === id);
-    if (named) return named;
-    throw new InputError(
-      `There is no run ${oneLine(id, 40)} here. ${all.length ? `Give one of: ${ids(all)}` : "Start one with: ralph run"}`,
-    );
-  }
-  const here = all.filter((loop) => sameTree(loop, dir));
-  const isLive = (loop: Loop) => currentStatus(loop).status === "running";
-  const live = here.some(isLive) ? here.filter(isLive) : all.filter((loop) => !here.length && isLive(loop));
-  if (live.length > 1) throw new InputError(`Several loops are running: ${ids(live)}. Pick one with --run ID`);
-  return live[0] ?? here[0] ?? all[0];
+export function isLive(loop: Loop): boolean {
+  return currentStatus(loop).status === "running";
+}
+
+/** It has stopped, and keeps its state file until a person resumes or cancels it. */
+export function isWaiting(loop: Loop): boolean {
+  const { status } = currentStatus(loop);
+  return status !== "running" && keepsStateFile(status);
 }
 
 export interface Stray {

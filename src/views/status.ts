@@ -3,8 +3,9 @@ import { oneLine } from "../common/text.ts";
 import { capOf } from "../rules/budget.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import { keepsStateFile, type Mode } from "../rules/events.ts";
+import { findRun } from "../store/find.ts";
 import type { Loop } from "../store/loop.ts";
-import { chooseRun, currentStatus, runsAround, type Stray, sameTree, straysIn } from "../store/runs.ts";
+import { currentStatus, isLive, runsAround, type Stray, sameTree, straysIn } from "../store/runs.ts";
 import { figures, summary, timeSpent } from "./summary.ts";
 
 const RECENT_MS = 12 * 3_600_000;
@@ -13,7 +14,7 @@ const STRAY = "no run here owns this state file";
 /** Live runs in full, or else the newest; then a line for each of the next few. */
 export function statusOf(dir: string, reader: Mode, id?: string): string[] {
   const runs = select(dir, id);
-  const live = runs.filter((loop) => currentStatus(loop).status === "running");
+  const live = runs.filter(isLive);
   const full = live.length ? live : runs.slice(0, 1);
   const others = runs.filter((loop) => !full.includes(loop)).slice(0, 5);
   const { start, resume } = DRIVERS[reader].commands;
@@ -31,7 +32,7 @@ export function statusOf(dir: string, reader: Mode, id?: string): string[] {
 /** For a status bar: what is live, else the newest run while it waits or is news. */
 export function statusLine(dir: string, id?: string): string {
   const runs = select(dir, id).filter((loop) => id || sameTree(loop, dir));
-  const live = runs.filter((loop) => currentStatus(loop).status === "running");
+  const live = runs.filter(isLive);
   const news = runs
     .slice(0, 1)
     .filter(
@@ -46,7 +47,8 @@ export function statusJson(dir: string, id?: string): object[] {
 }
 
 function select(dir: string, id?: string): Loop[] {
-  return id ? [chooseRun(dir, id) ?? []].flat() : runsAround(dir);
+  const named = id && findRun(dir, { id });
+  return named ? [named] : runsAround(dir);
 }
 
 function brief(loop: Loop): string {

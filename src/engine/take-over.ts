@@ -3,10 +3,11 @@ import { InputError } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
 import type { Flags } from "../options/table.ts";
 import { DRIVERS } from "../rules/drivers.ts";
-import { type Driver, keepsStateFile } from "../rules/events.ts";
+import type { Driver } from "../rules/events.ts";
+import { findRunOrStray } from "../store/find.ts";
 import type { Loop } from "../store/loop.ts";
 import { officialPlugin } from "../store/official.ts";
-import { chooseRun, currentStatus, runsAround, straysIn } from "../store/runs.ts";
+import { isLive } from "../store/runs.ts";
 import { isBashFile } from "../store/state-format.ts";
 import { resume } from "./resume.ts";
 import { adopt } from "./start.ts";
@@ -19,24 +20,16 @@ export async function resumeAround(
   by: "person" | "agent",
   watch: (loop: Loop) => void,
 ): Promise<Loop> {
-  const runs = runsAround(dir);
-  const own = runs.find(({ run }) => run.session === driver.session && run.status !== "completed");
-  const waiting = runs.find(
-    (loop) => loop.dir === dir && !["running", "completed"].includes(currentStatus(loop).status),
-  );
-  const known = flags.run
-    ? chooseRun(dir, flags.run)
-    : (own ?? (!DRIVERS[driver.mode].staysAlive ? waiting : undefined) ?? chooseRun(dir));
-  const [stray] = flags.run || (known && keepsStateFile(currentStatus(known).status)) ? [] : straysIn(dir, runs);
-  if (known && !stray) {
+  const { commands, staysAlive } = DRIVERS[driver.mode];
+  const isOwn = ({ run }: Loop) => run.session === driver.session && run.status !== "completed";
+  const hasStopped = (loop: Loop) => loop.dir === dir && !isLive(loop) && loop.run.status !== "completed";
+  const { loop: known, stray } = findRunOrStray(dir, { id: flags.run, prefer: staysAlive ? [] : [isOwn, hasStopped] });
+  if (known) {
     watch(known);
     await resume(known, driver, flags, by);
     return known;
   }
-  if (!stray)
-    throw new InputError(
-      `There is no loop to resume here. Start one with: ${DRIVERS[driver.mode].commands.start} "your task"`,
-    );
+  if (!stray) throw new InputError(`There is no loop to resume here. Start one with: ${commands.start} "your task"`);
 
   const { path, found } = stray;
   if (!found.state) throw new InputError(found.problem);
@@ -49,10 +42,10 @@ export async function resumeAround(
     throw new InputError(
       `${path} belongs to the official plugin. To take it over, first type: claude plugin disable ${official}`,
     );
-  const commands = oneLine(found.state.settings.verify?.join("; ") ?? "none", 1000);
+  const checks = oneLine(found.state.settings.verify?.join("; ") ?? "none", 1000);
   const loop = await adopt(dir, path, found.state, driver, (adopted) => {
     watch(adopted);
-    adopted.notice(`Adopted ${basename(path)}. The commands that it runs: ${commands}`);
+    adopted.notice(`Adopted ${basename(path)}. The commands that it runs: ${checks}`);
   });
   await resume(loop, driver, flags, by);
   return loop;
