@@ -4,6 +4,8 @@ import type { Action } from "./command.ts";
 export interface Command {
   /** What may follow the name, besides options. */
   usage: string;
+  /** It takes any number of words, as one text. Otherwise one at most. */
+  takesText?: boolean;
   help: string;
   keys: FlagKey[];
   /** Loaded on demand, so that a status line does not pay for the report. */
@@ -18,6 +20,7 @@ const history = () => import("./history.ts");
 export const COMMANDS: Record<string, Command> = {
   run: {
     usage: "[PROMPT or FILE]",
+    takesText: true,
     help: "Loop with a fresh agent each time",
     keys: [...RUNNER_KEYS, "restart", "json", "dry_run"],
     load: async () => (await run()).run,
@@ -32,6 +35,7 @@ export const COMMANDS: Record<string, Command> = {
   pause: { usage: "", help: "Stop when this iteration ends", keys: ["run"], load: async () => (await control()).pause },
   steer: {
     usage: "NOTE",
+    takesText: true,
     help: "Add a note to the prompts to come",
     keys: ["run"],
     load: async () => (await control()).steer,

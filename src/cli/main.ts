@@ -40,7 +40,7 @@ async function dispatch(name: string, argv: string[]): Promise<number> {
     print(`${usage} [options]\n\n${command.help}.\n\n${optionLines(command.keys)}`);
     return 0;
   }
-  const extra = /PROMPT|NOTE/.test(command.usage) ? undefined : words[command.usage ? 1 : 0];
+  const extra = command.takesText ? undefined : words[command.usage ? 1 : 0];
   if (extra !== undefined)
     throw new InputError(
       `"${oneLine(extra, 40)}" is not expected here. Type: ${usage}${command.keys.includes("run") ? " [--run ID]" : ""}`,

@@ -4,7 +4,6 @@ import { gooseSettings } from "../agents/goose.ts";
 import { attempt, InputError } from "../common/errors.ts";
 import { type Prepared, prepare, type Request } from "../engine/prepare.ts";
 import { start } from "../engine/start.ts";
-import { INTERRUPTED } from "../engine/supervise.ts";
 import { resumeAround } from "../engine/take-over.ts";
 import { setFlag } from "../options/flags.ts";
 import type { Flags } from "../options/table.ts";
@@ -50,14 +49,17 @@ async function watch(loop: Loop, flags: Flags, earlier: Event[]): Promise<number
   process.stdout.on("error", () => loop.halt({ status: "paused", reason: "its terminal was closed" }));
   const view = flags.json ? undefined : new LiveView(loop, screen);
   const show = (event: Event) => (view ? view.event(event) : printJson(event));
-  if (view) print(...banner(loop));
+  if (view) {
+    const [heading = "", ...settings] = banner(loop);
+    print({ text: heading, tone: "heading" }, ...settings);
+  }
   earlier.forEach(show);
   loop.journal.listeners.push(show);
   loop.onActivity = (activity) => view?.activity(activity);
   await runLoop(loop, flags).finally(() => view?.close());
   if (view) print("", ...summary(loop, "runner"));
-  const { status, reason } = loop.run;
-  return reason === INTERRUPTED ? 130 : EXIT_CODES[status === "running" ? "paused" : status];
+  const { status, signal } = loop.run;
+  return signal === "SIGINT" ? 130 : EXIT_CODES[status === "running" ? "paused" : status];
 }
 
 /** A word may be a prompt, a prompt file, or (as in snarktank's script) a number of iterations. */

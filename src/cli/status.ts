@@ -3,8 +3,9 @@ import { plain } from "../common/text.ts";
 import { showClock } from "../common/units.ts";
 import type { Event } from "../rules/events.ts";
 import { isDriven, runsAround } from "../store/runs.ts";
-import { describe, laneLabel } from "../views/events.ts";
-import { paint } from "../views/live.ts";
+import { describe, laneLabel, TONES } from "../views/events.ts";
+import { joinLines } from "../views/line.ts";
+import { paint } from "../views/paint.ts";
 import { statusJson, statusLine, statusOf } from "../views/status.ts";
 import { type Action, requireRun } from "./command.ts";
 import { print, printJson, screen } from "./terminal.ts";
@@ -17,7 +18,7 @@ export const status: Action = async ({ dir, flags }) => {
     const runs = runsAround(dir).filter(({ run }) => run.id === (flags.run ?? run.id));
     const live = runs.some(isDriven);
     // When piped, a new block comes with each event, not with each tick of the clock.
-    const state = screen.fancy ? lines().join() : `${live} ${runs.map(({ run }) => run.at)}`;
+    const state = screen.fancy ? joinLines(lines()) : `${live} ${runs.map(({ run }) => run.at)}`;
     if (state !== shown && screen.fancy) screen.write("\x1b[H\x1b[J");
     if (state !== shown) print(...lines());
     shown = state;
@@ -30,8 +31,9 @@ export const log: Action = async (invocation) => {
   const show = (event: Event) => {
     if (invocation.flags.json) return printJson(event);
     const label = `${showClock(event.at)} ${laneLabel(event.lane)}`;
-    for (const line of describe(event).flatMap((text) => text.split("\n")))
-      screen.write(`${plain(label)}${paint(line, screen.fancy)}\n`);
+    const texts = describe(event).flatMap((text) => text.split("\n"));
+    for (const text of texts)
+      screen.write(`${plain(label)}${paint({ text, tone: TONES[event.type] }, screen.fancy)}\n`);
   };
   loop.journal.replay(show);
   while (invocation.flags.follow && isDriven(loop) && !process.stdout.destroyed) {

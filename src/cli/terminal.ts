@@ -1,5 +1,7 @@
 import { plain } from "../common/text.ts";
-import { paint, type Screen } from "../views/live.ts";
+import type { ViewLine } from "../views/line.ts";
+import type { Screen } from "../views/live.ts";
+import { paint } from "../views/paint.ts";
 
 export const screen: Screen = {
   write: (text) => void process.stdout.write(text),
@@ -7,8 +9,8 @@ export const screen: Screen = {
   columns: () => process.stdout.columns || 80,
 };
 
-export function print(...lines: string[]): void {
-  screen.write(lines.map((line) => `${paint(plain(line), screen.fancy)}\n`).join(""));
+export function print(...lines: ViewLine[]): void {
+  screen.write(lines.map((line) => `${paint(line, screen.fancy)}\n`).join(""));
 }
 
 /** JSON leaves some characters raw that a terminal acts on. */

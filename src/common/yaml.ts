@@ -13,6 +13,9 @@ export class SyntaxFault extends InputError {
   }
 }
 
+/** The text is not YAML or JSON at all, as opposed to holding something that we refuse. */
+export class Malformed extends SyntaxFault {}
+
 /**
  * Parses YAML within our limits. Every value but null stays the text that was typed, so that
  * `1.10` and `no` mean in a file what they mean in a flag.
@@ -36,7 +39,7 @@ export function parseYaml(source: string): { document: Document.Parsed; value: u
   const documents = [...composer.compose(tokens, true, text.length)];
   const [document, second] = documents as [Document.Parsed, ...Document.Parsed[]];
   const [error] = document.errors;
-  if (error) throw new SyntaxFault(`not valid YAML (${error.message})`, error.pos[0]);
+  if (error) throw new Malformed(`not valid YAML (${error.message})`, error.pos[0]);
   if (second && /^(?!---|\.\.\.) *[^\s#]/m.test(text.slice(second.range[0])))
     throw new SyntaxFault("a second YAML document begins; remove the ---", second.range[0]);
   try {

@@ -7,7 +7,6 @@ import type { Instructions } from "./advance.ts";
 import { end } from "./end.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-export const INTERRUPTED = "interrupted by Ctrl-C";
 
 /**
  * Runs a driver's steps so that however they stop (an ending, a cancel, a signal, a fault) the run is
@@ -18,7 +17,11 @@ export async function supervise(
   steps: () => Promise<Instructions | Ending | undefined>,
 ): Promise<Instructions | undefined> {
   const onSignal = (signal: NodeJS.Signals) =>
-    loop.halt({ status: "paused", reason: signal === "SIGINT" ? INTERRUPTED : `interrupted (${signal})` });
+    loop.halt({
+      status: "paused",
+      signal,
+      reason: signal === "SIGINT" ? "interrupted by Ctrl-C" : `interrupted (${signal})`,
+    });
   loop.driving = loop.run.session;
   for (const signal of SIGNALS) process.on(signal, onSignal);
   // Gone twice in a row: an editor may take the file away for a moment as it saves.

@@ -21,6 +21,7 @@ import { AGENT_VARIABLE } from "../store/places.ts";
 import { currentStatus, isWaiting, runsAround } from "../store/runs.ts";
 import { describe } from "../views/events.ts";
 import { sessionHelp } from "../views/help.ts";
+import { joinLines } from "../views/line.ts";
 import { banner } from "../views/settings.ts";
 import { statusOf } from "../views/status.ts";
 import { officialNotice } from "./adopt.ts";
@@ -87,7 +88,7 @@ export const COMMANDS: Record<string, (call: Call, args: string) => Promise<Answ
 
   async "ralph-status"(call, args) {
     const { run } = flagsOnly(args, ["run"], "/ralph-status --run k3x9");
-    return say(statusOf(call.dir, "session", run).join("\n"));
+    return say(joinLines(statusOf(call.dir, "session", run)));
   },
 
   "ralph-help": async () => say(sessionHelp()),

@@ -6,6 +6,7 @@ import { supervise } from "../engine/supervise.ts";
 import { withEditedState } from "../gates/edits.ts";
 import { classify, type Failure } from "../rules/failures.ts";
 import { isDriven, isLive } from "../store/runs.ts";
+import { joinLines } from "../views/line.ts";
 import { summary } from "../views/summary.ts";
 import { type Answer, BELL, CONTEXT_LIMIT } from "./protocol.ts";
 import { type Call, sessionLoop, within } from "./session.ts";
@@ -47,5 +48,5 @@ export async function onFailure(call: Call): Promise<Answer> {
   if (isLive(loop)) return {};
   // The host shows nothing of a background hook's answer, so the next prompt repeats it.
   loop.record({ type: "host", memory: { untold: true } });
-  return { systemMessage: summary(loop, "session").join("\n"), terminalSequence: BELL };
+  return { systemMessage: joinLines(summary(loop, "session")), terminalSequence: BELL };
 }

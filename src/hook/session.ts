@@ -6,6 +6,7 @@ import { type Driver, keepsStateFile } from "../rules/events.ts";
 import { Loop } from "../store/loop.ts";
 import { runFolderOf, sessionPointer } from "../store/places.ts";
 import { describe } from "../views/events.ts";
+import { joinLines } from "../views/line.ts";
 import { summary } from "../views/summary.ts";
 import type { Payload } from "./protocol.ts";
 import { cursorsAtEnd, type Reading } from "./transcript.ts";
@@ -62,7 +63,7 @@ export function endingMessage(loop: Loop, told: string[] = []): string {
   if (!keepsStateFile(loop.run.status)) remove(sessionPointer(loop.store, loop.run.session));
   // Esc ends the hook, and the host shows nothing of its answer.
   else if (loop.signal.aborted) loop.record({ type: "host", memory: { untold: true } });
-  return [...told, ...summary(loop, "session")].join("\n");
+  return joinLines([...told, ...summary(loop, "session")]);
 }
 
 /** A prompt that the host would cut is pointed to instead. */

@@ -27,6 +27,8 @@ export interface Ending {
   status: Exclude<Status, "running">;
   reason: string;
   limit?: Limit;
+  /** The signal that interrupted it. */
+  signal?: string;
   /** The loop stopped some time ago, so the time since the last event is not counted. */
   late?: boolean;
 }

@@ -1,3 +1,4 @@
+import { gatesIn } from "../options/gates.ts";
 import type { Event, GateResult } from "./events.ts";
 import type { Run } from "./run.ts";
 
@@ -41,4 +42,9 @@ export function resultsAfter(run: Run, event: Event): LatestResult[] {
 export function slowChecksAfter({ slow }: Run, { name, ms = 0 }: GateResult): string[] {
   const others = slow.filter((other) => other !== name);
   return ms >= SLOW_CHECK_MS ? [...others, name] : others;
+}
+
+/** Whether anything but the agent's word stands behind the run. A plan's stories may have checks of their own. */
+export function wasChecked({ settings, gates }: Run): boolean {
+  return gatesIn(settings).length > 0 || gates.some((result) => result.kind === "verify");
 }

@@ -44,6 +44,7 @@ export interface Run extends Driver {
   status: Status;
   reason: string;
   limit?: Limit;
+  signal?: string;
   settings: Settings;
   resumed?: boolean;
   /** What a bare resume grants again. */
@@ -110,7 +111,7 @@ function runChange(run: Run, event: Event): Partial<Run> {
     case "resumed": {
       const { mode, session, owner, file, settings, allowance } = event;
       const lanes = mapLanes(run, (lane) => ({ ...lane, idle: 0 }));
-      const cleared = { reason: "", limit: undefined, tries: 0, changes: undefined };
+      const cleared = { reason: "", limit: undefined, signal: undefined, tries: 0, changes: undefined };
       // A check that was red may now pass by tolerance alone, which proves no work.
       const failedAtBaseline =
         run.failedAtBaseline && settings.known_failures && !run.settings.known_failures ? [] : run.failedAtBaseline;
@@ -155,7 +156,13 @@ function runChange(run: Run, event: Event): Partial<Run> {
     case "changes":
       return { changes: event };
     case "ended":
-      return { status: event.status, reason: event.reason, limit: event.limit, waiting: undefined };
+      return {
+        status: event.status,
+        reason: event.reason,
+        limit: event.limit,
+        signal: event.signal,
+        waiting: undefined,
+      };
     default:
       return {};
   }

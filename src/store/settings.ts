@@ -4,7 +4,7 @@ import { InputError } from "../common/errors.ts";
 import { readText } from "../common/files.ts";
 import { LIMITS } from "../common/limits.ts";
 import { lineAt, oneLine, unixLines } from "../common/text.ts";
-import { parseYaml, SyntaxFault } from "../common/yaml.ts";
+import { Malformed, parseYaml, SyntaxFault } from "../common/yaml.ts";
 import { findRepo } from "../git/repo.ts";
 import { closest, nearMiss } from "../options/flags.ts";
 import type { Option } from "../options/option.ts";
@@ -58,9 +58,8 @@ export function readKeys(
       .split("\n", line)
       .findLast((each) => /^[\w-]+/.test(each))
       ?.match(/^[\w-]+/)?.[0];
-    const fix = fault.message.startsWith("not valid")
-      ? ". Write key: 'value', with a space after the colon, and indent with spaces"
-      : "";
+    const fix =
+      fault instanceof Malformed ? ". Write key: 'value', with a space after the colon, and indent with spaces" : "";
     throw new InputError(`${name}, line ${line}${key ? `, ${key}` : ""}: ${fault.message}${fix}.`);
   }
 }

@@ -2,6 +2,13 @@ import { oneLine, plain, plural } from "../common/text.ts";
 import { showClock, showDuration } from "../common/units.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import type { Event, GateResult } from "../rules/events.ts";
+import type { Tone } from "./line.ts";
+
+export const TONES: Partial<Record<Event["type"], Tone>> = {
+  "iteration-started": "heading",
+  "story-started": "heading",
+  waiting: "warning",
+};
 
 /** An event in words, safe for a terminal. Bookkeeping has none. */
 export function describe(event: Event): string[] {

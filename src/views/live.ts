@@ -4,7 +4,9 @@ import { oneLine, plain } from "../common/text.ts";
 import { showClock } from "../common/units.ts";
 import type { Event } from "../rules/events.ts";
 import type { Activity, Loop } from "../store/loop.ts";
-import { describe, laneLabel } from "./events.ts";
+import { describe, laneLabel, TONES } from "./events.ts";
+import type { ViewLine } from "./line.ts";
+import { paint } from "./paint.ts";
 import { figures } from "./summary.ts";
 
 export interface Screen {
@@ -12,17 +14,6 @@ export interface Screen {
   /** A terminal, with colours wanted. */
   fancy: boolean;
   columns(): number;
-}
-
-/** Colours a line by the sign that it begins with. */
-export function paint(line: string, fancy: boolean): string {
-  const colors = createColors(fancy);
-  if (line.startsWith("│")) return line.replace(/^│/gm, colors.dim("│"));
-  if (/^\s*✓/.test(line) || /^Ralph \w+ completed/.test(line)) return colors.green(line);
-  if (/^\s*✗/.test(line)) return colors.red(line);
-  if (line.startsWith("→")) return colors.dim(line);
-  if (/^(Waiting|\s*About the tests)/.test(line)) return colors.yellow(line);
-  return /^(Iteration|Story|Ralph) /.test(line) ? colors.bold(line) : line;
 }
 
 /** Shows a running loop: the agent's words and tool calls, its events, and a line of figures that stays at the bottom. */
@@ -44,7 +35,8 @@ export class LiveView {
     const lane = event.lane ?? "";
     this.flush(lane);
     if (event.type === "iteration-started") this.room = MB;
-    const lines = describe(event.type === "replied" ? { ...event, words: "" } : event);
+    const texts = describe(event.type === "replied" ? { ...event, words: "" } : event);
+    const lines = texts.map((text) => ({ text, tone: TONES[event.type] }));
     const gap = event.type === "story-started" || (event.type === "iteration-started" && !event.story);
     if (lines.length) this.print(gap && !lane ? ["", ...lines] : lines, lane);
   }
@@ -75,7 +67,7 @@ export class LiveView {
     if (rest) this.print([quoted(rest)], lane);
   }
 
-  private print(lines: string[], lane = ""): void {
+  private print(lines: ViewLine[], lane = ""): void {
     const { screen, loop } = this;
     const label = laneLabel(lane);
     const text = lines.map((line) => `${label}${paint(line, screen.fancy)}\n`).join("");

@@ -6,13 +6,14 @@ import { keepsStateFile, type Mode } from "../rules/events.ts";
 import { findRun } from "../store/find.ts";
 import type { Loop } from "../store/loop.ts";
 import { currentStatus, isLive, runsAround, type Stray, sameTree, straysIn } from "../store/runs.ts";
+import type { ViewLine } from "./line.ts";
 import { figures, summary, timeSpent } from "./summary.ts";
 
 const RECENT_MS = 12 * 3_600_000;
 const STRAY = "no run here owns this state file";
 
 /** Live runs in full, or else the newest; then a line for each of the next few. */
-export function statusOf(dir: string, reader: Mode, id?: string): string[] {
+export function statusOf(dir: string, reader: Mode, id?: string): ViewLine[] {
   const runs = select(dir, id);
   const live = runs.filter(isLive);
   const full = live.length ? live : runs.slice(0, 1);

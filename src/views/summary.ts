@@ -10,9 +10,10 @@ import type { Loop } from "../store/loop.ts";
 import { WORKTREES } from "../store/places.ts";
 import { currentStatus, isDriven } from "../store/runs.ts";
 import { gateLine } from "./events.ts";
+import type { ViewLine } from "./line.ts";
 
 /** Where a run stands, in a few lines. `reader` decides which commands are suggested. */
-export function summary(loop: Loop, reader: Mode): string[] {
+export function summary(loop: Loop, reader: Mode): ViewLine[] {
   const { run } = loop;
   const { status, reason } = currentStatus(loop);
   const { waiting } = run;
@@ -20,14 +21,18 @@ export function summary(loop: Loop, reader: Mode): string[] {
     reason ||
     (waiting && `waiting${waiting.until ? ` until ${showClock(waiting.until)}` : ""}: ${waiting.reason}`) ||
     oneLine(run.task, 80);
-  const details = [
-    figures(loop).join(" · "),
-    ...firstFew(run.gates.toSorted((a, b) => Number(a.ok) - Number(b.ok)).map(gateLine), 8),
-    filesChanged(run),
-    ...attention(loop),
-    `Next: ${nextSteps(run, status, reader)}`,
+  const failuresFirst = run.gates.toSorted((a, b) => Number(a.ok) - Number(b.ok));
+  const facts = [figures(loop).join(" · "), ...firstFew(failuresFirst.map(gateLine), 8), filesChanged(run)];
+  return [
+    { text: plain(`Ralph ${run.id} ${status}: ${why}`), tone: status === "completed" ? "good" : "heading" },
+    ...facts.filter(Boolean).map(indented),
+    ...attention(loop).map((text): ViewLine => ({ text: indented(text), tone: "warning" })),
+    indented(`Next: ${nextSteps(run, status, reader)}`),
   ];
-  return [`Ralph ${run.id} ${status}: ${why}`, ...details.filter(Boolean).map((line) => `  ${line}`)].map(plain);
+}
+
+function indented(text: string): string {
+  return `  ${plain(text)}`;
 }
 
 export function figures(loop: Loop): string[] {

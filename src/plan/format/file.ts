@@ -3,7 +3,7 @@ import { InputError } from "../../common/errors.ts";
 import { readText, writeAtomic } from "../../common/files.ts";
 import { LIMITS } from "../../common/limits.ts";
 import { lineAt } from "../../common/text.ts";
-import { SyntaxFault } from "../../common/yaml.ts";
+import { Malformed, SyntaxFault } from "../../common/yaml.ts";
 import { readChecklist } from "./checklist.ts";
 import { jsonSource, yamlSource } from "./source.ts";
 import type { Plan } from "./story.ts";
@@ -20,7 +20,7 @@ export function parsePlan(text: string, name: string): Plan {
     return readStructured(json ? jsonSource(text) : yamlSource(text), text, name);
   } catch (fault) {
     if (!(fault instanceof SyntaxFault)) throw fault;
-    const fix = fault.message.startsWith("not valid") ? ". Correct that line, or the end of the one before" : "";
+    const fix = fault instanceof Malformed ? ". Correct that line, or the end of the one before" : "";
     throw new InputError(`${name}, line ${lineAt(text, fault.offset)}: ${fault.message}${fix}.`);
   }
 }

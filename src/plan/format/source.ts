@@ -10,7 +10,7 @@ import { isMap, isNode, isScalar } from "yaml";
 import { LIMITS } from "../../common/limits.ts";
 import { unfenced } from "../../common/markdown.ts";
 import { lineEnding } from "../../common/text.ts";
-import { parseYaml, SyntaxFault, tooDeep } from "../../common/yaml.ts";
+import { Malformed, parseYaml, tooDeep } from "../../common/yaml.ts";
 
 export type Path = (string | number)[];
 
@@ -43,7 +43,7 @@ export function jsonSource(text: string): Source {
           .replace(/\B[A-Z]/g, " $&")
           .toLowerCase()
       : "empty";
-    throw new SyntaxFault(`not valid JSON (${problem})`, error?.offset ?? 0);
+    throw new Malformed(`not valid JSON (${problem})`, error?.offset ?? 0);
   }
   checkDepth(tree, 0);
   const find = (path: Path) => findNodeAtLocation(tree, path);

@@ -1,12 +1,15 @@
 import { KB, MB } from "../../common/limits.ts";
 import { patches } from "../../git/diff.ts";
 import type { Event, GateResult, Status, StoryRef } from "../../rules/events.ts";
+import { wasChecked } from "../../rules/results.ts";
 import type { Run } from "../../rules/run.ts";
 import { allEvents } from "../../store/journal.ts";
 import type { Loop } from "../../store/loop.ts";
 import { currentStatus } from "../../store/runs.ts";
 import { describe } from "../events.ts";
 import { attention, figures, filesChanged, nextSteps } from "../summary.ts";
+
+const UNCHECKED = "No gate checked this work. Read it before you rely on it.";
 
 export interface Step {
   /** 0 is the start, with the baseline. */
@@ -50,9 +53,7 @@ export function reportOf(loop: Loop): Report {
   const events = allEvents(loop.journal.folder);
   const failing =
     status === "completed" ? [] : run.gates.filter((gate) => !gate.ok).map((gate) => `${gate.name}: ${gate.summary}`);
-  const unchecked = reason.includes("no gate checked")
-    ? ["No gate checked this work. Read it before you rely on it."]
-    : [];
+  const unchecked = status === "completed" && !wasChecked(run) ? [UNCHECKED] : [];
   return {
     run,
     status,
