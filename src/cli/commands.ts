@@ -12,10 +12,14 @@ export interface Command {
   load(): Promise<Action>;
 }
 
-const run = () => import("./run.ts");
-const control = () => import("./control.ts");
-const status = () => import("./status.ts");
-const history = () => import("./history.ts");
+const LOADERS = {
+  run: () => import("./run.ts"),
+  control: () => import("./control.ts"),
+  status: () => import("./status.ts"),
+  history: () => import("./history.ts"),
+  plan: () => import("./plan.ts"),
+  doctor: () => import("./doctor.ts"),
+};
 
 export const COMMANDS: Record<string, Command> = {
   run: {
@@ -23,58 +27,63 @@ export const COMMANDS: Record<string, Command> = {
     takesText: true,
     help: "Loop with a fresh agent each time",
     keys: [...RUNNER_KEYS, "restart", "json", "dry_run"],
-    load: async () => (await run()).run,
+    load: async () => (await LOADERS.run()).run,
   },
   resume: {
     usage: "",
     help: "Go on with a loop that stopped; limits given are totals",
     keys: [...RUNNER_KEYS, "new_baseline", "json", "run"],
-    load: async () => (await run()).resume,
+    load: async () => (await LOADERS.run()).resume,
   },
-  cancel: { usage: "", help: "End the loop now", keys: ["run"], load: async () => (await control()).cancel },
-  pause: { usage: "", help: "Stop when this iteration ends", keys: ["run"], load: async () => (await control()).pause },
+  cancel: { usage: "", help: "End the loop now", keys: ["run"], load: async () => (await LOADERS.control()).cancel },
+  pause: {
+    usage: "",
+    help: "Stop when this iteration ends",
+    keys: ["run"],
+    load: async () => (await LOADERS.control()).pause,
+  },
   steer: {
     usage: "NOTE",
     takesText: true,
     help: "Add a note to the prompts to come",
     keys: ["run"],
-    load: async () => (await control()).steer,
+    load: async () => (await LOADERS.control()).steer,
   },
   status: {
     usage: "",
     help: "Show where loops stand",
     keys: ["json", "watch", "line", "run"],
-    load: async () => (await status()).status,
+    load: async () => (await LOADERS.status()).status,
   },
   log: {
     usage: "",
     help: "Show what happened",
     keys: ["follow", "json", "run"],
-    load: async () => (await status()).log,
+    load: async () => (await LOADERS.status()).log,
   },
   diff: {
     usage: "[N]",
     help: "Show what an iteration changed",
     keys: ["run"],
-    load: async () => (await history()).diff,
+    load: async () => (await LOADERS.history()).diff,
   },
   rollback: {
     usage: "N",
     help: "Restore the files as iteration N left them; 0 is the start",
     keys: ["run"],
-    load: async () => (await history()).rollback,
+    load: async () => (await LOADERS.history()).rollback,
   },
   report: {
     usage: "",
     help: "Write a page about a run",
     keys: ["out", "markdown", "run"],
-    load: async () => (await history()).report,
+    load: async () => (await LOADERS.history()).report,
   },
   plan: {
     usage: "[FILE]",
     help: "Show a plan, or make one with --from",
     keys: ["json", "ready", "from", "out", ...PLANNER_KEYS],
-    load: async () => (await import("./plan.ts")).plan,
+    load: async () => (await LOADERS.plan()).plan,
   },
-  doctor: { usage: "", help: "Check the set-up", keys: [], load: async () => (await import("./doctor.ts")).doctor },
+  doctor: { usage: "", help: "Check the set-up", keys: [], load: async () => (await LOADERS.doctor()).doctor },
 };

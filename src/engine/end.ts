@@ -1,6 +1,7 @@
 import { messageOf } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
 import { summarizeChanges } from "../gates/changes.ts";
+import { LOADERS } from "../process/load.ts";
 import { spawnCommand } from "../process/spawn.ts";
 import { type Ending, keepsStateFile } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
@@ -46,7 +47,8 @@ export async function recordMissedEnding(loop: Loop): Promise<number> {
 }
 
 export async function sweepLeftovers(loop: Loop): Promise<number> {
-  return (await import("../process/sweep.ts")).sweep({ marker: markerOf(loop) }, 1500);
+  const { sweep } = await LOADERS.sweep();
+  return sweep({ marker: markerOf(loop) }, 1500);
 }
 
 export async function withdrawClaims(loop: Loop, stoppedAt = loop.run.at): Promise<void> {

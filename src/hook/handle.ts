@@ -8,6 +8,10 @@ import type { Call } from "./session.ts";
 import { onStop } from "./stop.ts";
 import { onPermission, onQuestion } from "./unattended.ts";
 
+const LOADERS = {
+  commands: () => import("./commands.ts"),
+};
+
 const EVENTS: Record<string, (call: Call) => Promise<Answer>> = {
   Stop: onStop,
   StopFailure: onFailure,
@@ -31,7 +35,7 @@ export async function handle(payload: Payload, dir: string): Promise<Answer> {
 }
 
 async function onCommand(call: Call): Promise<Answer> {
-  const { COMMANDS } = await import("./commands.ts");
+  const { COMMANDS } = await LOADERS.commands();
   const { command_name = "", command_args = "" } = call.payload;
   return COMMANDS[command_name.replace("ralph:", "")]?.(call, command_args) ?? {};
 }

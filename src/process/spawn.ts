@@ -1,3 +1,4 @@
+import { LOADERS } from "./load.ts";
 import type { Command, ShellLine } from "./shell.ts";
 import type { StartOptions } from "./start.ts";
 
@@ -22,8 +23,7 @@ export interface Exit {
 /** Runs a command to its end, streaming its output. It rejects only if `onOutput` throws. */
 export async function spawnCommand(command: Command | ShellLine, options: SpawnOptions): Promise<Exit> {
   const { marker, signal, timeoutMs, graceMs = 300 } = options;
-  // Loaded late: a hook that starts nothing saves a tenth of its time.
-  const [{ start }, { sweep }] = await Promise.all([import("./start.ts"), import("./sweep.ts")]);
+  const [{ start }, { sweep }] = await Promise.all([LOADERS.start(), LOADERS.sweep()]);
   const since = Date.now();
   const child = start(command, options);
   const stop = () =>
