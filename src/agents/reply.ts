@@ -46,7 +46,11 @@ export class Reply {
   }
 
   private addText(id: string | undefined, text: string): void {
-    if (id !== this.message) [this.pieces, this.size, this.message] = [[], 0, id];
+    if (id !== this.message) {
+      this.pieces = [];
+      this.size = 0;
+      this.message = id;
+    }
     this.pieces.push(text);
     this.size += text.length;
     while (this.size > LIMITS.reply && this.pieces.length > 1) this.size -= this.pieces.shift()?.length ?? 0;

@@ -32,9 +32,8 @@ export async function rollback(
   iteration: number,
 ): Promise<{ changed: number; skipped: string[]; saved: string }> {
   const { repo, tree } = await findCheckpoint(loop, iteration);
-  for (const other of runsAround(loop.dir).filter(
-    (each) => each.run.status === "running" && sameTree(each, loop.dir),
-  )) {
+  const running = runsAround(loop.dir).filter((each) => each.run.status === "running" && sameTree(each, loop.dir));
+  for (const other of running) {
     const { id } = other.run;
     if (isLive(other) || (other.driver.staysAlive && isDriven(other))) {
       throw new InputError(`Loop ${id} is running in this work tree. First type: ralph pause --run ${id}`);

@@ -19,8 +19,9 @@ export function agentWarnings(settings: Settings, mode: Mode, sessionModel?: str
     warnings.push("--agent-command reports no tokens, so --max-tokens counts only a reviewer's.");
   if (!settings.reviewer) return warnings;
   const { name, model, adapter } = agentFrom(settings.reviewer);
-  const same = (other?: string) =>
-    other === model || (!!model && !!other?.includes(model)) || (!model && (!startsAgents || name === "goose"));
+  // With no model named, these use the worker's.
+  const inherits = !model && (!startsAgents || name === "goose");
+  const same = (other?: string) => inherits || other === model || (!!model && !!other?.includes(model));
   if (workers.some((worker) => worker.name === name && same(worker.model))) {
     warnings.push(
       "The reviewer is the worker's own model, and shares its blind spots. For a second opinion name another: --reviewer AGENT:MODEL",
@@ -36,8 +37,10 @@ export function obviousCheck(dir: string): string | undefined {
   const has = (name: string) => existsSync(join(dir, name));
   const holds = (name: string, pattern: RegExp) => pattern.test(readIfThere(join(dir, name)) ?? "");
   const script = readJson<{ scripts?: { test?: unknown } }>(join(dir, "package.json"))?.scripts?.test;
-  if (script && !String(script).includes("no test specified"))
-    return `${has("pnpm-lock.yaml") ? "pnpm" : has("yarn.lock") ? "yarn" : "npm"} test`;
+  if (script && !String(script).includes("no test specified")) {
+    if (has("pnpm-lock.yaml")) return "pnpm test";
+    return has("yarn.lock") ? "yarn test" : "npm test";
+  }
   if (has("Cargo.toml")) return "cargo test";
   if (has("go.mod")) return "go test ./...";
   if (has("pytest.ini") || has("conftest.py") || holds("pyproject.toml", /pytest/)) return "pytest";

@@ -38,10 +38,12 @@ export async function restoreTree(
     const [change = "", path = ""] = diff.slice(at, at + 2);
     if (keep.includes(readable(path))) continue;
     if (/^:(\d+ )?160000/.test(change)) skipped.add(path);
-    else if (change.endsWith("D")) deletes.push(...(wasLeftOut(path) ? [] : [path]));
-    else {
+    else if (change.endsWith("D")) {
+      if (!wasLeftOut(path)) deletes.push(path);
+    } else {
       const obstacles = obstaclesAt(repo, path);
-      if (obstacles.some((other) => other.split("/").includes(".git") || (other !== path && wasLeftOut(other)))) {
+      const isInRepository = (other: string) => other.split("/").includes(".git");
+      if (obstacles.some((other) => isInRepository(other) || (other !== path && wasLeftOut(other)))) {
         skipped.add(path);
         continue;
       }

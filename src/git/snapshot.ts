@@ -51,8 +51,7 @@ async function updateTree(repo: Repo, index: string): Promise<TreeState & { chan
     const path = fields.slice(FIELDS_BEFORE_PATH[kind]).join(" ");
     if (code === "branch.oid" && kind === "#") state.head = value;
     else if (kind === "!") state.ignored.push(path);
-    // "D." is in HEAD but not in our index: deleted, or committed although it is ignored.
-    else if (kind !== "#" && (kind !== "1" || code[1] !== "." || (code === "D." && statRaw(repo, path)?.isFile()))) {
+    else if (kind !== "#" && differsFromIndex(repo, kind, code, path)) {
       const huge = (statRaw(repo, path)?.size ?? 0) > LIMITS.snapshotFile;
       if (huge || path.endsWith("/")) state.skipped.push(path);
       else changed.add(path);
@@ -60,6 +59,12 @@ async function updateTree(repo: Repo, index: string): Promise<TreeState & { chan
   }
   await addPaths(repo, index, [...changed]);
   return { ...state, changed: [...changed], tree: await git(repo, ["write-tree"], options) };
+}
+
+function differsFromIndex(repo: Repo, kind: string, code: string, path: string): boolean {
+  if (kind !== "1" || code[1] !== ".") return true;
+  // "D." is in HEAD but not in our index: deleted, or committed although it is ignored.
+  return code === "D." && !!statRaw(repo, path)?.isFile();
 }
 
 /** Makes the index agree with the disk on these paths, ignored or not. */

@@ -108,10 +108,12 @@ function readLine(line: Line, found: Scan, counted: Map<string, number>): void {
     const tokens = Math.max(before, Number(tokensOf(message.usage)) || 0);
     found.tokens += tokens - before;
     if (id) keepLatest(counted.set(id, tokens));
-    if (line.isSidechain) return void Object.assign(found.cursor, { message: id, tokens });
-    if (id !== found.cursor.message) found.reply = "";
+    const isNewMessage = id !== found.cursor.message;
+    found.cursor.message = id;
+    found.cursor.tokens = tokens;
+    if (line.isSidechain) return;
+    if (isNewMessage) found.reply = "";
     found.error = line.error;
-    Object.assign(found.cursor, { message: id, tokens });
     for (const block of blocks) {
       if (block.type === "tool_use") keepLatest(found.calls.add(callDigest(block.name ?? "", block.input)));
       if (block.type === "text") found.reply = `${found.reply}${block.text}\n`.slice(-LIMITS.reply);

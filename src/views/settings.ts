@@ -30,15 +30,15 @@ export function settingLines(settings: Settings, mode: Mode): string[] {
     stall_limit: false,
   };
   return DRIVERS[mode].keys.flatMap((key) => {
-    const fallback = key in applies && !applies[key] ? undefined : OPTIONS[key].fallback;
-    const values = [settings[key] ?? (key === "max_iterations" ? capInWords(settings) : fallback) ?? []].flat();
-    const shown = values.map((value) =>
-      key === "max_iterations" && value === 0 ? "0 (unlimited)" : oneLine(String(value), 300),
-    );
+    const idle = key in applies && !applies[key];
+    const value =
+      key === "max_iterations" ? capInWords(settings) : (settings[key] ?? (idle ? [] : OPTIONS[key].fallback));
+    const shown = [value ?? []].flat().map((each) => oneLine(String(each), 300));
     return shown.map((value) => `  ${flagOf(key).slice(2).padEnd(19)}${value}`);
   });
 }
 
-function capInWords({ prd }: Settings): string | number {
-  return prd ? "max-attempts for each open story" : 0;
+function capInWords({ max_iterations, prd }: Settings): string | number {
+  if (max_iterations === undefined && prd) return "max-attempts for each open story";
+  return max_iterations || "0 (unlimited)";
 }

@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, truncateSync } from "node:fs";
 import { decode } from "../../common/encoding.ts";
 import { readSlice, readText, sizeOf, writeAtomic } from "../../common/files.ts";
 import { KB, LIMITS } from "../../common/limits.ts";
-import { clip, lineEnding, oneLine, plain, unixLines } from "../../common/text.ts";
+import { clip, lineEnding, oneLine, plain, splice, unixLines } from "../../common/text.ts";
 import type { StoryRef } from "../../rules/events.ts";
 
 const WINDOW = 256 * KB;
@@ -16,16 +16,22 @@ export function memoryIn(path: string): { patterns: string; latest: string } {
   const tail = readPart(path, sizeOf(path) - WINDOW);
   const patterns = (PATTERNS.exec(readPart(path, 0)) ?? PATTERNS.exec(tail))?.[1] ?? "";
   const recent = tail.replace(PATTERNS, "").trim().slice(-SHOWN);
-  // From the first whole entry, or else the first whole line.
-  const from = recent.length < SHOWN ? 0 : [recent.search(/^## /m), recent.indexOf("\n"), 0].find((at) => at >= 0);
-  return { patterns: clip(patterns.trim(), SHOWN), latest: recent.slice(from).trim() };
+  const latest = recent.length < SHOWN ? recent : fromWholeEntry(recent);
+  return { patterns: clip(patterns.trim(), SHOWN), latest: latest.trim() };
+}
+
+/** From the first whole entry, or else the first whole line. */
+function fromWholeEntry(text: string): string {
+  const entry = text.search(/^## /m);
+  return text.slice(entry >= 0 ? entry : text.indexOf("\n") + 1);
 }
 
 /** Whether the agent wrote about a story after the file had this size. A bare number counts only in a heading. */
 export function mentions(path: string, since: number, id: string): boolean {
   const added = readPart(path, since > sizeOf(path) ? 0 : since);
   const word = id.replace(/[^\p{L}\p{N}]/gu, ".");
-  return new RegExp(`${/\p{L}/u.test(id) ? "(^|[^\\w-])" : "^#.*\\s"}${word}(?![\\w-])`, "mu").test(added);
+  const lead = /\p{L}/u.test(id) ? "(^|[^\\w-])" : "^#.*\\s";
+  return new RegExp(`${lead}${word}(?![\\w-])`, "mu").test(added);
 }
 
 /** Adds an entry, and returns a way to take it back. */
@@ -36,36 +42,50 @@ export function addEntry(path: string, story: StoryRef, text: string): () => voi
   const body = plain(text.replace(/<promise>[^<]*<\/promise>/g, ""))
     .trim()
     .replace(/^/gm, "> ");
-  append(
-    path,
-    `\n## ${new Date().toISOString().slice(0, 16).replace("T", " ")} - ${oneLine(story.id)}\n${oneLine(story.title)}\n${body}\n---\n`,
-  );
+  const time = new Date().toISOString().slice(0, 16).replace("T", " ");
+  append(path, `\n## ${time} - ${oneLine(story.id)}\n${oneLine(story.title)}\n${body}\n---\n`);
   const after = sizeOf(path);
   return () => sizeOf(path) === after && truncateSync(path, before);
 }
 
 /** Carries what an agent added to its own copy of the file over to the real one. */
 export function carryOver(path: string, given: string, returned: string): void {
-  const split = (text: string) => {
-    const whole = unixLines(text);
-    return [PATTERNS.exec(whole)?.[1] ?? "", whole.replace(PATTERNS, "")].map((part) => part.split("\n"));
-  };
-  const [patterns = [], entries = []] = split(returned).map((lines, part) => added(split(given)[part] ?? [], lines));
-  const lessons = patterns.filter((line) => line.trim());
-  const file = lessons.length && sizeOf(path) <= LIMITS.plan ? readText(path, LIMITS.plan) : undefined;
-  const heading = file && /^#{1,4} *Codebase Patterns.*\r?\n/im.exec(file.text);
-  if (heading) {
-    const at = heading.index + heading[0].length;
-    const text = file.text.slice(0, at) + [...lessons, ""].join(lineEnding(file.text)) + file.text.slice(at);
-    writeAtomic(path, Buffer.concat([file.bom, file.encode(text)]));
-  } else if (lessons.length) append(path, `\n## Codebase Patterns\n${lessons.join("\n")}\n---\n`);
-  if (entries.join("").trim()) append(path, `\n${entries.join("\n").trim()}\n`);
+  const [before, after] = [sections(given), sections(returned)];
+  const lessons = addedLines(before.patterns, after.patterns).filter((line) => line.trim());
+  if (lessons.length) addLessons(path, lessons);
+  const entries = addedLines(before.entries, after.entries).join("\n").trim();
+  if (entries) append(path, `\n${entries}\n`);
 }
 
-function added(before: string[], after: string[]): string[] {
-  const counts = new Map<string, number>();
-  for (const line of before) counts.set(line, (counts.get(line) ?? 0) + 1);
-  return after.filter((line) => (counts.set(line, (counts.get(line) ?? 0) - 1).get(line) ?? 0) < 0);
+function sections(text: string): { patterns: string[]; entries: string[] } {
+  const whole = unixLines(text);
+  const patterns = PATTERNS.exec(whole)?.[1] ?? "";
+  return { patterns: patterns.split("\n"), entries: whole.replace(PATTERNS, "").split("\n") };
+}
+
+function addLessons(path: string, lessons: string[]): void {
+  const file = sizeOf(path) <= LIMITS.plan ? readText(path, LIMITS.plan) : undefined;
+  const heading = file && /^#{1,4} *Codebase Patterns.*\r?\n/im.exec(file.text);
+  if (!heading) {
+    append(path, `\n## Codebase Patterns\n${lessons.join("\n")}\n---\n`);
+    return;
+  }
+  const at = heading.index + heading[0].length;
+  const text = splice(file.text, [{ start: at, end: at, text: [...lessons, ""].join(lineEnding(file.text)) }]);
+  writeAtomic(path, Buffer.concat([file.bom, file.encode(text)]));
+}
+
+/** A line that stood twice before is new only the third time. */
+function addedLines(before: string[], after: string[]): string[] {
+  const unmatched = new Map<string, number>();
+  for (const line of before) unmatched.set(line, (unmatched.get(line) ?? 0) + 1);
+  const added: string[] = [];
+  for (const line of after) {
+    const count = unmatched.get(line) ?? 0;
+    if (count) unmatched.set(line, count - 1);
+    else added.push(line);
+  }
+  return added;
 }
 
 /** In the file's own encoding and line ends. */

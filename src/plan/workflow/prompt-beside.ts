@@ -8,14 +8,14 @@ import { readPromptFile } from "../../work/task-text.ts";
 export function ralphPromptBeside(dir: string, { prd = "", agent = "claude" }: Settings): string | undefined {
   const names = agent.startsWith("claude") ? ["CLAUDE.md", "prompt.md"] : ["prompt.md", "CLAUDE.md"];
   const folder = dirname(resolve(dir, prd));
-  const found = names.find((name) => {
-    const text = attempt(() => readPromptFile(folder, name)) ?? "";
-    const signs = [/<promise>/, /prd\.json/, /progress\.txt/, /^#+ *ralph\b/im].filter((sign) =>
-      sign.test(text),
-    ).length;
-    return name === "prompt.md"
-      ? !!text && (signs > 0 || folder !== dir)
-      : signs > 1 || (!!text && /ralph$/.test(folder) && folder !== dir);
-  });
+  const found = names.find((name) => isRalphPrompt(folder, name, folder !== dir));
   return found && pathFrom(dir, join(folder, found));
+}
+
+function isRalphPrompt(folder: string, name: string, inSubfolder: boolean): boolean {
+  const text = attempt(() => readPromptFile(folder, name));
+  if (!text) return false;
+  const signs = [/<promise>/, /prd\.json/, /progress\.txt/, /^#+ *ralph\b/im].filter((sign) => sign.test(text));
+  if (name === "prompt.md") return signs.length > 0 || inSubfolder;
+  return signs.length > 1 || (inSubfolder && folder.endsWith("ralph"));
 }
