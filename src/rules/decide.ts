@@ -3,7 +3,8 @@ import { DEFAULT_PROMISE } from "../options/defaults.ts";
 import { GATES, gatesIn } from "../options/gates.ts";
 import { DRIVERS } from "./drivers.ts";
 import type { Ending, GateResult } from "./events.ts";
-import type { Lane, Run } from "./run.ts";
+import type { Lane } from "./lane.ts";
+import type { Run } from "./run.ts";
 import { findTags } from "./tags.ts";
 
 /** What a driver reports of one iteration. */

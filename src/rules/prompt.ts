@@ -4,7 +4,8 @@ import { capOf } from "./budget.ts";
 import { claimsOf } from "./decide.ts";
 import { DRIVERS } from "./drivers.ts";
 import type { GateResult } from "./events.ts";
-import type { Lane, Run } from "./run.ts";
+import type { Lane } from "./lane.ts";
+import type { Run } from "./run.ts";
 
 const FEEDBACK = 6000;
 

@@ -1,37 +1,13 @@
 import type { Settings } from "../options/table.ts";
-import type { Changes, Driver, Event, EventOf, HostMemory, Limit, Snapshot, Status } from "./events.ts";
+import type { Changes, Driver, Event, EventOf, HostMemory, Limit, Status } from "./events.ts";
+import type { Lane } from "./lane.ts";
+import { laneChange, NEW_LANE, withoutFeedback } from "./lane.ts";
+import type { PlanProgress } from "./plan-progress.ts";
+import { planAfter } from "./plan-progress.ts";
 import type { LatestResult } from "./results.ts";
 import { resultsAfter, slowChecksAfter } from "./results.ts";
 
 const NOTES_KEPT = 10;
-
-/** One line of work. A run has the lane "", and one more for each story in a worktree. */
-export interface Lane {
-  iteration: number;
-  /** The iteration has begun and not ended, so it is the one to repeat. */
-  open: boolean;
-  story?: EventOf<"story-started">;
-  attempts: number;
-  idle: number;
-  before: Snapshot;
-  /** The tree that a review compares with. */
-  base?: string;
-  reply?: EventOf<"replied">;
-  last?: EventOf<"iteration-ended">;
-}
-
-export interface PlanProgress {
-  branch: string;
-  base: string;
-  total: number;
-  passed: number;
-  /** The default cap is `spent` iterations, and the attempts of `granted` stories. */
-  spent: number;
-  granted: number;
-  skipped: EventOf<"story-skipped">[];
-  /** Stories set aside in a row. */
-  streak: number;
-}
 
 /** All that is known of a run: a fold of its journal, of bounded size. */
 export interface Run extends Driver {
@@ -72,8 +48,6 @@ export interface Run extends Driver {
   plan?: PlanProgress;
   changes?: Changes;
 }
-
-const NEW_LANE: Lane = { iteration: 0, open: false, attempts: 0, idle: 0, before: {} };
 
 export function laneOf(run: Run, name: string): Lane {
   return run.lanes[name] ?? NEW_LANE;
@@ -170,63 +144,4 @@ function runChange(run: Run, event: Event): Partial<Run> {
 
 function mapLanes(run: Run, change: (lane: Lane) => Lane): Record<string, Lane> {
   return Object.fromEntries(Object.entries(run.lanes).map(([name, lane]) => [name, change(lane)]));
-}
-
-function withoutFeedback({ last, story, ...lane }: Lane): Lane {
-  return { ...lane, last: last && { ...last, feedback: [] }, story: story && { ...story, feedback: [] } };
-}
-
-function laneChange(lane: Lane, event: Event): Partial<Lane> {
-  switch (event.type) {
-    case "edited":
-      return { iteration: event.iteration ?? lane.iteration };
-    case "baseline":
-      return { base: event.tree };
-    case "iteration-started": {
-      const before = { fingerprint: event.before.mark, tree: event.before.tree };
-      return { iteration: event.iteration, open: true, before };
-    }
-    case "iteration-ended":
-      return {
-        open: false,
-        last: event,
-        attempts: lane.attempts + (lane.open && !event.excused ? 1 : 0),
-        idle: event.idle ? lane.idle + 1 : 0,
-      };
-    case "replied":
-      return { reply: event };
-    case "story-started":
-      return { story: event, attempts: 0, idle: 0, base: (event.worktree && lane.base) || event.tree };
-    case "story-passed":
-    case "story-skipped":
-    case "story-dropped": {
-      // What went wrong with one story is no concern of the next.
-      const last = lane.last && { ...lane.last, feedback: [], calls: undefined };
-      return { story: undefined, attempts: 0, idle: 0, last };
-    }
-    default:
-      return {};
-  }
-}
-
-function planAfter(run: Run, event: Event): PlanProgress | undefined {
-  const { plan } = run;
-  if (event.type === "plan") {
-    const total = event.stories.length;
-    const passed = event.stories.filter((story) => story.passes).length;
-    const counts = { branch: event.branch, base: event.base, total, passed };
-    const open = total - passed;
-    if (event.fresh || !plan) {
-      const spent = run.iteration - unfinished(run);
-      return { ...counts, spent, granted: Math.max(1, open), skipped: [], streak: 0 };
-    }
-    return { ...plan, ...counts, granted: plan.granted + Math.max(0, open - (plan.total - plan.passed)) };
-  }
-  if (plan && event.type === "iteration-ended" && event.excused) return { ...plan, spent: plan.spent + 1 };
-  if (plan && event.type === "story-passed")
-    return { ...plan, passed: Math.min(plan.total, plan.passed + 1), streak: 0 };
-  if (plan && event.type === "story-skipped") {
-    return { ...plan, skipped: [...plan.skipped, event], streak: plan.streak + 1 };
-  }
-  return plan;
 }

@@ -5,7 +5,8 @@ import type { Settings } from "../options/table.ts";
 import type { DriverTraits } from "../rules/drivers.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import { type Ending, Halt, type NewEvent, type Snapshot } from "../rules/events.ts";
-import { type Lane, laneOf, type Run } from "../rules/run.ts";
+import type { Lane } from "../rules/lane.ts";
+import { laneOf, type Run } from "../rules/run.ts";
 import { Journal } from "./journal.ts";
 import { withLock } from "./lock.ts";
 

@@ -4,7 +4,7 @@ import { InputError } from "../../common/errors.ts";
 import { firstFew, oneLine } from "../../common/text.ts";
 import type { Settings } from "../../options/table.ts";
 import type { Ending, GateResult, NewEvent } from "../../rules/events.ts";
-import type { PlanProgress } from "../../rules/run.ts";
+import type { PlanProgress } from "../../rules/plan-progress.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath } from "../../store/plan-files.ts";
 import { readPlan, writePlan } from "../format/file.ts";

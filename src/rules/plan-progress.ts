@@ -1,0 +1,38 @@
+import type { Event, EventOf } from "./events.ts";
+import type { Run } from "./run.ts";
+import { unfinished } from "./run.ts";
+
+export interface PlanProgress {
+  branch: string;
+  base: string;
+  total: number;
+  passed: number;
+  /** The default cap is `spent` iterations, and the attempts of `granted` stories. */
+  spent: number;
+  granted: number;
+  skipped: EventOf<"story-skipped">[];
+  /** Stories set aside in a row. */
+  streak: number;
+}
+
+export function planAfter(run: Run, event: Event): PlanProgress | undefined {
+  const { plan } = run;
+  if (event.type === "plan") {
+    const total = event.stories.length;
+    const passed = event.stories.filter((story) => story.passes).length;
+    const counts = { branch: event.branch, base: event.base, total, passed };
+    const open = total - passed;
+    if (event.fresh || !plan) {
+      const spent = run.iteration - unfinished(run);
+      return { ...counts, spent, granted: Math.max(1, open), skipped: [], streak: 0 };
+    }
+    return { ...plan, ...counts, granted: plan.granted + Math.max(0, open - (plan.total - plan.passed)) };
+  }
+  if (plan && event.type === "iteration-ended" && event.excused) return { ...plan, spent: plan.spent + 1 };
+  if (plan && event.type === "story-passed")
+    return { ...plan, passed: Math.min(plan.total, plan.passed + 1), streak: 0 };
+  if (plan && event.type === "story-skipped") {
+    return { ...plan, skipped: [...plan.skipped, event], streak: plan.streak + 1 };
+  }
+  return plan;
+}
