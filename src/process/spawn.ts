@@ -26,8 +26,12 @@ export async function spawnCommand(command: Command | ShellLine, options: SpawnO
   const [{ start }, { sweep }] = await Promise.all([LOADERS.start(), LOADERS.sweep()]);
   const since = Date.now();
   const child = start(command, options);
-  const stop = () =>
-    marker ? sweep({ marker: `${marker}=`, leader: child.pid, since }, graceMs) : child.kill("SIGKILL");
+  // Each is awaited below: one that outlived this call would end the next command with the same marker.
+  const sweeps: Promise<unknown>[] = [];
+  const stop = () => {
+    if (marker) sweeps.push(sweep({ marker: `${marker}=`, leader: child.pid, since }, graceMs));
+    else child.kill("SIGKILL");
+  };
   let timedOut = false;
   let fault: unknown;
   const expire = () => {
@@ -60,7 +64,8 @@ export async function spawnCommand(command: Command | ShellLine, options: SpawnO
   });
   clearTimeout(timer);
   signal?.removeEventListener("abort", stop);
-  if (marker && child.pid) await stop();
+  if (marker && child.pid) stop();
+  await Promise.all(sweeps);
   // A process that got away may hold the pipes open for ever.
   const abandon = setTimeout(() => {
     child.stdout?.destroy();
