@@ -27,10 +27,10 @@ export interface Place {
 
 export interface RoundRequest {
   /**
-   * "progress" follows an iteration with no claim. "merge" checks an accepted claim again, with other stories' work,
-   * and "final" checks a plan's last tree.
+   * "story" is the baseline of a story's own checks. "progress" follows an iteration with no claim. "merge" checks an
+   * accepted claim again, with other stories' work, and "final" checks a plan's last tree.
    */
-  purpose: "baseline" | "progress" | "claim" | "merge" | "final";
+  purpose: "baseline" | "story" | "progress" | "claim" | "merge" | "final";
   /** Checks besides --verify. */
   checks?: string[];
   /** Results that were found before the round, and count in it. */
@@ -61,4 +61,14 @@ export interface BaselineMove {
   round?: Round;
   /** Only these files have moved on, and the rest are held to what they were. By default, all have. */
   paths?: string[];
+}
+
+/** The round comes before the work. */
+export function isBaseline({ purpose }: RoundRequest): boolean {
+  return purpose === "baseline" || purpose === "story";
+}
+
+/** The round decides whether work is done. */
+export function isClaim(round: RoundRequest): boolean {
+  return !isBaseline(round) && round.purpose !== "progress";
 }

@@ -1,20 +1,22 @@
-import { createHash } from "node:crypto";
-import { copyFileSync, existsSync, mkdirSync, renameSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
-import { attempt, InputError } from "../common/errors.ts";
-import { pathFrom, stampOf } from "../common/files.ts";
-import { readChunks } from "../common/lines.ts";
+import { InputError } from "../common/errors.ts";
+import { pathFrom } from "../common/files.ts";
 import { firstFew, plural } from "../common/text.ts";
 import { quote } from "../process/shell.ts";
 import type { GateResult } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { progressPath } from "../store/plan-files.ts";
 import { baselinePart } from "./baseline.ts";
-import type { Gate } from "./gate.ts";
+import { copyOf, differsFrom, type KeptFile, keepCopyOf } from "./copies.ts";
+import { type Gate, isBaseline } from "./gate.ts";
 import { exclusions, inclusions, matchingFiles } from "./globs.ts";
 
+const SAVE_YOUR_OWN =
+  "First move any test that you added to a protected file into a new file, which is allowed. Your versions are kept:";
+
 /** Files by their path from the loop's folder. */
-type Recorded = Record<string, { hash: string; stamp?: string }>;
+type Recorded = Record<string, KeptFile>;
 
 /** For each glob, the files that it matched. */
 const baselineFiles = baselinePart<Record<string, Recorded>>("protect");
@@ -36,8 +38,8 @@ export const gate: Gate = {
     }
   },
 
-  async *check(loop, { purpose }) {
-    if (purpose !== "baseline") yield await compare(loop);
+  async *check(loop, round) {
+    if (!isBaseline(round)) yield await compare(loop);
   },
 
   /** A check is code that the agent can edit, so it may itself have rewritten a protected file. */
@@ -65,7 +67,7 @@ async function record(loop: Loop, moved?: string[]): Promise<Record<string, Reco
   for (const glob of globs) {
     const files = new Map(unmoved(known.get(glob)));
     for (const path of await matchingFiles(loop.dir, loop.repo, glob)) {
-      if (!known.has(glob) || hasMoved.has(path)) files.set(path, held.get(path) ?? keep(loop, path));
+      if (!known.has(glob) || hasMoved.has(path)) files.set(path, held.get(path) ?? keepCopyOf(loop, path));
     }
     recorded[glob] = Object.fromEntries(files);
   }
@@ -82,10 +84,7 @@ async function compare(loop: Loop): Promise<GateResult> {
   if (loop.settings.prd) files.delete(pathFrom(loop.main.dir, progressPath(loop)));
 
   const guarded = [...files].filter(([path]) => !isExcluded(path));
-  const broken = guarded.filter(([path, { hash, stamp }]) => {
-    const full = join(loop.dir, path);
-    return stampOf(full) !== stamp && attempt(() => hashOf(full)) !== hash;
-  });
+  const broken = guarded.filter(([path, kept]) => differsFrom(kept, join(loop.dir, path)));
   const result = { kind: "protect", name: "protected files" };
   if (!broken.length) return { ...result, ok: true, summary: `${guarded.length} unchanged` };
 
@@ -93,7 +92,13 @@ async function compare(loop: Loop): Promise<GateResult> {
   const named = broken.map(([path]) => `${path} was ${fateOf(path)}`);
   const commands = broken.map(([path, { hash }]) => restoreCommand(loop, path, hash));
   const them = broken.length === 1 ? "it" : `all ${plural(broken.length, "file")}`;
-  const detail = `Put ${them} back. These commands restore the originals:\n${firstFew(commands, 15).join("\n")}`;
+  const changed = broken.filter(([path]) => statSync(join(loop.dir, path), { throwIfNoEntry: false })?.isFile());
+  const copies = changed.slice(0, 15).map(([path]) => `- ${path}: ${copyOf(loop, keepCopyOf(loop, path).hash)}`);
+  const detail = [
+    ...(copies.length ? [SAVE_YOUR_OWN, ...copies] : []),
+    `Put ${them} back. These commands restore the originals:`,
+    ...firstFew(commands, 15),
+  ].join("\n");
   return { ...result, ok: false, summary: firstFew(named, 5).join(", "), detail };
 }
 
@@ -102,28 +107,4 @@ function restoreCommand(loop: Loop, path: string, hash: string): string {
   const write = `cat ${quote(copyOf(loop, hash))} > ${quote(`./${path}`)}`;
   const folder = posix.dirname(path);
   return existsSync(join(loop.dir, folder)) ? write : `mkdir -p ${quote(`./${folder}`)} && ${write}`;
-}
-
-/** Copies are named by content, so that no test runner takes them for tests. */
-function keep(loop: Loop, path: string): { hash: string; stamp?: string } {
-  const full = join(loop.dir, path);
-  const stamp = stampOf(full);
-  const hash = hashOf(full);
-  const copy = copyOf(loop, hash);
-  if (!existsSync(copy)) {
-    mkdirSync(loop.main.path("protected"), { recursive: true });
-    copyFileSync(full, `${copy}.new`);
-    renameSync(`${copy}.new`, copy);
-  }
-  return { hash, stamp };
-}
-
-function copyOf(loop: Loop, hash: string): string {
-  return loop.main.path("protected", hash);
-}
-
-function hashOf(path: string): string {
-  const hash = createHash("sha256");
-  readChunks(path, 0, (chunk) => hash.update(chunk));
-  return hash.digest("hex").slice(0, 24);
 }

@@ -80,3 +80,10 @@ test("after --new-baseline the agent is not told to put a file back, and the end
   expect(project.prompts[1]).not.toContain("Put it back");
   expect(stdout).toMatch(/completed[\s\S]*The baseline was moved after iteration 1/);
 });
+
+test("a test that the agent added to a protected file is kept, and it is told to move it", async () => {
+  const project = new Project(FILES);
+  await project.ralph("run", "Go", project.agent(`echo mine >> "test/it's a.js"`, PUT_BACK), PROTECT);
+  const [, copy] = /into a new file.*\n- test\/it's a.js: (.*)\nPut it back/.exec(project.prompts[1]);
+  expect(project.sh(`cat '${copy}'`)).toBe("realmine");
+});

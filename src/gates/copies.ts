@@ -1,0 +1,41 @@
+import { createHash } from "node:crypto";
+import { copyFileSync, existsSync, mkdirSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { attempt } from "../common/errors.ts";
+import { stampOf } from "../common/files.ts";
+import { readChunks } from "../common/lines.ts";
+import type { Loop } from "../store/loop.ts";
+
+/** A file as it once was. */
+export interface KeptFile {
+  hash: string;
+  stamp?: string;
+}
+
+/** Copies are named by content, so that no test runner takes them for tests. */
+export function keepCopyOf(loop: Loop, path: string): KeptFile {
+  const full = join(loop.dir, path);
+  const stamp = stampOf(full);
+  const hash = hashOf(full);
+  const copy = copyOf(loop, hash);
+  if (!existsSync(copy)) {
+    mkdirSync(loop.main.path("protected"), { recursive: true });
+    copyFileSync(full, `${copy}.new`);
+    renameSync(`${copy}.new`, copy);
+  }
+  return { hash, stamp };
+}
+
+export function differsFrom({ hash, stamp }: KeptFile, path: string): boolean {
+  return stampOf(path) !== stamp && attempt(() => hashOf(path)) !== hash;
+}
+
+export function copyOf(loop: Loop, hash: string): string {
+  return loop.main.path("protected", hash);
+}
+
+function hashOf(path: string): string {
+  const hash = createHash("sha256");
+  readChunks(path, 0, (chunk) => hash.update(chunk));
+  return hash.digest("hex").slice(0, 24);
+}
