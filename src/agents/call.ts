@@ -11,7 +11,8 @@ import type { Exit } from "../process/spawn.ts";
 import { left } from "../rules/budget.ts";
 import type { Turn } from "../rules/decide.ts";
 import { classify, type Failure } from "../rules/failures.ts";
-import { unfinished } from "../rules/run.ts";
+import { unfinished } from "../rules/lane.ts";
+import { allowedCommands } from "../rules/permissions.ts";
 import type { Loop } from "../store/loop.ts";
 import { AGENT_VARIABLE } from "../store/places.ts";
 import { temporaryFolder } from "../workspace/confine.ts";
@@ -22,7 +23,6 @@ import type { Agent } from "./roster.ts";
 
 /** How long an agent may linger after its answer. */
 const LINGER_MS = 3000;
-const GIT = ["add", "commit", "status", "diff", "log"].map((verb) => `git ${verb}`);
 
 export interface Ask {
   prompt: string;
@@ -101,13 +101,14 @@ export async function callAgent(loop: Loop, agent: Agent, ask: Ask): Promise<Tur
 
 export function commandOf(
   { name, adapter, model, args }: Agent,
-  { verify = [], allow = [], yolo, sandbox }: Settings,
+  settings: Settings,
   { reviewer, checks = [] }: Omit<Ask, "prompt">,
   place: Pick<Request, "budget" | "gitDirs" | "folder" | "scratch">,
 ): AgentCommand | ShellLine {
   if (!adapter) return [name, ...args.map(quote)].join(" ");
+  const { yolo, sandbox } = settings;
   const access = reviewer ? "read" : yolo ? "all" : "edit";
-  return adapter.command({ ...place, model, args, access, sandbox, allow: [...verify, ...checks, ...GIT, ...allow] });
+  return adapter.command({ ...place, model, args, access, sandbox, allow: allowedCommands(settings, checks) });
 }
 
 /** Agents that work side by side share what is left. */

@@ -26,7 +26,7 @@ export async function dryRun({ dir, repo, prompt, settings, preview, notices }: 
     task: "",
     settings,
   });
-  const { events, assignment } = preview.firstIteration();
+  const { events, assignment = { checks: [] } } = preview.firstIteration();
   for (const event of events) run = apply(run, { ...event, at });
   const { defaultTask = "" } = await loadWork(settings);
   const task =
@@ -48,11 +48,11 @@ export async function dryRun({ dir, repo, prompt, settings, preview, notices }: 
     ...settingLines(settings, "runner"),
     ...notices,
     "\nCommand:",
-    ...workersOf(settings).map((agent) => shown(commandOf(agent, settings, { checks: assignment?.checks }, place))),
+    ...workersOf(settings).map((agent) => shown(commandOf(agent, settings, { checks: assignment.checks }, place))),
     ...(settings.reviewer
       ? ["\nReviewer:", shown(commandOf(agentFrom(settings.reviewer), settings, { reviewer: true }, place))]
       : []),
     `\nPrompt${settings.verify ? " (if every check passes at the start)" : ""}:`,
-    nextPrompt(task, run, laneOf(run, ""), 1, assignment?.text),
+    nextPrompt(task, run, laneOf(run, ""), 1, assignment),
   );
 }

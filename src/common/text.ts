@@ -41,10 +41,19 @@ export function firstFew(items: readonly string[], max: number): string[] {
   return items.length > max ? [...items.slice(0, max), `and ${items.length - max} more`] : [...items];
 }
 
+/** Inline code that the text cannot close. */
+export function codeSpan(text: string): string {
+  const ticks = "`".repeat(longestTicks(text) + 1);
+  return ticks.length > 1 ? `${ticks} ${text} ${ticks}` : `\`${text}\``;
+}
+
+function longestTicks(text: string): number {
+  return (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
+}
+
 /** A code fence that the text cannot close. */
 export function fenced(text: string): string {
-  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
+  const fence = "`".repeat(Math.max(3, longestTicks(text) + 1));
   return `${fence}\n${text}\n${fence}`;
 }
 

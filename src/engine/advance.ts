@@ -2,8 +2,7 @@ import { writeAtomic } from "../common/files.ts";
 import { withEditedState } from "../gates/edits.ts";
 import { capOf, limitReached, nextIteration } from "../rules/budget.ts";
 import { stalled } from "../rules/decide.ts";
-import type { Ending, Snapshot } from "../rules/events.ts";
-import { isEnding } from "../rules/events.ts";
+import { type Ending, isEnding, type Snapshot } from "../rules/events.ts";
 import { nextPrompt } from "../rules/prompt.ts";
 import type { Loop } from "../store/loop.ts";
 import { saveState } from "../store/state-file.ts";
@@ -39,9 +38,9 @@ export async function advance(loop: Loop, veto?: Ending): Promise<Instructions |
 
 function beginIteration(loop: Loop, work: Work, state: State, before: Snapshot): Instructions {
   const iteration = nextIteration(loop.run, loop.lane);
-  const { text, checks } = work.assignment(loop);
+  const assignment = work.assignment(loop);
   const task = currentTask(loop, state.prompt) || (work.defaultTask ?? "");
-  const prompt = nextPrompt(task, loop.run, loop.lane, iteration, text);
+  const prompt = nextPrompt(task, loop.run, loop.lane, iteration, assignment);
   writeAtomic(sentPath(loop), prompt, { durable: false });
   loop.main.undoSteps = undefined;
   loop.record({
@@ -52,5 +51,5 @@ function beginIteration(loop: Loop, work: Work, state: State, before: Snapshot):
     before: { mark: before.fingerprint, tree: before.tree },
   });
   saveState(loop, state, { iteration: loop.run.iteration });
-  return { prompt, checks };
+  return { prompt, checks: assignment.checks };
 }

@@ -3,8 +3,7 @@ import { DEFAULTS } from "../options/defaults.ts";
 import type { Command, ShellLine } from "../process/shell.ts";
 import type { GateResult } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
-import type { Job } from "../workspace/job.ts";
-import { excerptOf, logPath, runJob } from "../workspace/job.ts";
+import { excerptOf, type Job, logPath, runJob } from "../workspace/job.ts";
 
 export type CommandResult = Omit<GateResult, "kind" | "name"> & { code: number | null };
 

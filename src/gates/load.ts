@@ -1,5 +1,4 @@
-import type { GateName } from "../options/gates.ts";
-import { gatesIn } from "../options/gates.ts";
+import { type GateName, gatesIn } from "../options/gates.ts";
 import type { Settings } from "../options/table.ts";
 import type { Loop } from "../store/loop.ts";
 import type { BaselineMove, Gate, Place } from "./gate.ts";

@@ -3,7 +3,7 @@ import { gateFingerprint } from "../rules/edits.ts";
 import type { GateResult } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { withEditedState } from "./edits.ts";
-import type { Round, RoundRequest } from "./gate.ts";
+import { isBaseline, isClaim, type Round, type RoundRequest } from "./gate.ts";
 import { loadGates } from "./load.ts";
 
 /** Runs the gates and journals their results. If an edit saved meanwhile changed them, it runs them again. */
@@ -25,7 +25,7 @@ async function runOnce(loop: Loop, request: RoundRequest): Promise<Round> {
   const checks = [...new Set([...(loop.settings.verify ?? []), ...(request.checks ?? [])])];
   const round: Round = { ...request, checks, results: [...(request.results ?? [])] };
   const gates = await loadGates({ ...loop.settings, verify: checks });
-  const baseline = round.purpose === "baseline" || undefined;
+  const baseline = isBaseline(round) || undefined;
   const collect = async (results?: AsyncIterable<GateResult>) => {
     for await (const result of results ?? []) {
       loop.record({ type: "gate", baseline, ...result });
@@ -35,7 +35,7 @@ async function runOnce(loop: Loop, request: RoundRequest): Promise<Round> {
 
   for (const gate of gates) gate.beginRound?.(loop, round);
   for (const gate of gates) await collect(gate.check?.(loop, round));
-  if (baseline || round.purpose === "progress") return round;
+  if (!isClaim(round)) return round;
   for (const gate of gates) {
     if (allPass(round.results)) await collect(gate.confirm?.(loop, round));
   }

@@ -1,8 +1,8 @@
 // What is known of every gate without loading its code. gates/load.ts has the other half of each row.
 
+import { codeSpan } from "../common/text.ts";
 import { DEFAULTS } from "./defaults.ts";
-import type { Option, ValuesOf } from "./option.ts";
-import { isSet, narrowsGlobs } from "./option.ts";
+import { isSet, narrowsGlobs, type Option, type ValuesOf } from "./option.ts";
 import * as kinds from "./values.ts";
 
 interface GateRow<Options> {
@@ -20,8 +20,6 @@ function row<const Options extends Record<string, Option>>(gate: GateRow<Options
   return gate;
 }
 
-const code = (text: string) => `\`${text}\``;
-
 export const GATES = {
   verify: row({
     options: {
@@ -34,7 +32,7 @@ export const GATES = {
       },
     },
     runsCommands: true,
-    demands: ({ verify = [] }) => verify.map((check) => `${code(check)} passes`),
+    demands: ({ verify = [] }) => verify.map((check) => `${codeSpan(check)} passes`),
   }),
   protect: row({
     options: {
@@ -47,7 +45,9 @@ export const GATES = {
       },
     },
     runsCommands: false,
-    demands: ({ protect = [] }) => [`existing files matching ${protect.map(code).join(", ")} are unchanged`],
+    demands: ({ protect = [] }) => [
+      `existing files matching ${protect.map(codeSpan).join(", ")} are unchanged (new tests go in new files)`,
+    ],
   }),
   junit: row({
     options: {

@@ -4,8 +4,8 @@ import { milliseconds, showCost, showCount, showDuration } from "../common/units
 import { DEFAULTS } from "../options/defaults.ts";
 import { flagOf, type Settings } from "../options/table.ts";
 import type { Ending, Limit } from "./events.ts";
-import type { Lane } from "./lane.ts";
-import { elapsedAt, type Run, unfinished } from "./run.ts";
+import { type Lane, unfinished } from "./lane.ts";
+import { elapsedAt, type Run } from "./run.ts";
 
 const LIMITS: Record<Limit, (amount: number) => string> = {
   max_iterations: (count) => plural(count, "iteration"),

@@ -1,5 +1,4 @@
-import type { SettingKey } from "../options/table.ts";
-import { RUNNER_KEYS, SESSION_KEYS } from "../options/table.ts";
+import { RUNNER_KEYS, SESSION_KEYS, type SettingKey } from "../options/table.ts";
 import type { Mode } from "./events.ts";
 
 /** What differs between the two drivers. */

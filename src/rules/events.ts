@@ -54,6 +54,10 @@ export interface GateResult {
   detail?: string;
   /** The detail is a command's output, not our own words. */
   verbatim?: boolean;
+  /** A check that failed once on this tree, and then passed. */
+  flaky?: boolean;
+  /** The first few tests that failed at the baseline, and may go on failing. */
+  tolerated?: string[];
   log?: string;
   ms?: number;
 }

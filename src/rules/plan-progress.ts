@@ -1,6 +1,6 @@
 import type { Event, EventOf } from "./events.ts";
+import { unfinished } from "./lane.ts";
 import type { Run } from "./run.ts";
-import { unfinished } from "./run.ts";
 
 export interface PlanProgress {
   branch: string;

@@ -1,24 +1,37 @@
-import { clip, fenced } from "../common/text.ts";
+import { clip, codeSpan, fenced } from "../common/text.ts";
 import { GATES, gatesIn } from "../options/gates.ts";
+import type { Settings } from "../options/table.ts";
 import { capOf } from "./budget.ts";
 import { claimsOf } from "./decide.ts";
 import { DRIVERS } from "./drivers.ts";
 import type { GateResult } from "./events.ts";
 import type { Lane } from "./lane.ts";
+import { allowedCommands } from "./permissions.ts";
 import type { Run } from "./run.ts";
 
 const FEEDBACK = 6000;
 
+/** What one iteration is given besides the task. */
+export interface Assignment {
+  /** Its part of the footer. */
+  text?: string;
+  /** Checks besides --verify, which the agent may run. */
+  checks: string[];
+}
+
 /** The task verbatim, then a short footer. Tags are in code spans, so that quoting the footer claims nothing. */
-export function nextPrompt(task: string, run: Run, lane: Lane, iteration: number, assignment?: string): string {
+export function nextPrompt(task: string, run: Run, lane: Lane, iteration: number, assignment: Assignment): string {
   const cap = capOf(run);
   const { last, reply } = lane;
   const fresh = DRIVERS[run.mode].startsAgents;
   const footer = [
     `Ralph loop, iteration ${iteration}${cap ? ` of ${cap}` : ""}.${iteration > 1 ? " Earlier work is in the files: go on from there." : ""} Nobody will answer questions: decide, note what you assumed, and go on.`,
-    assignment,
+    assignment.text,
     howToFinish(run),
+    toleratedFailures(run),
+    fresh && whatMayRun(run.settings, assignment),
     "If you cannot go on without a person, end with `<promise>BLOCKED - the reason</promise>` on its own line.",
+    ...(lane.briefed ? [] : listFailures("Before any work, this was failing:", Object.values(lane.baseline))),
     lane.idle >= 2 && `The last ${lane.idle} iterations changed nothing. Try a different approach.`,
     run.notes.length > 0 && `Notes from the user, newest last:\n${run.notes.map((note) => `- ${note}`).join("\n")}`,
     fresh && reply?.words && `The previous agent's closing words:\n${fenced(reply.words)}`,
@@ -29,14 +42,30 @@ export function nextPrompt(task: string, run: Run, lane: Lane, iteration: number
 }
 
 /** What the next iteration is told about failed gates. */
-export function feedbackOn(gates: readonly GateResult[], claimed: boolean): string[] {
-  const failed = gates.filter((gate) => !gate.ok).slice(0, 8);
+export function feedbackOn(results: readonly GateResult[], claimed: boolean): string[] {
+  return listFailures(claimed ? "Not accepted as done, because:" : "Failing now:", results);
+}
+
+function listFailures(heading: string, results: readonly GateResult[]): string[] {
+  const failed = results.filter((result) => !result.ok).slice(0, 8);
   const share = FEEDBACK / failed.length;
   const told = failed.map(({ name, summary, detail = "", verbatim, log }) => {
     const body = verbatim ? fenced(clip(detail, share)) : clip(detail, share);
     return [`${name}: ${summary}`, detail && body, log && `Full log: ${log}`].filter(Boolean).join("\n");
   });
-  return failed.length ? [claimed ? "Not accepted as done, because:" : "Failing now:", ...told] : [];
+  return failed.length ? [heading, ...told] : [];
+}
+
+function toleratedFailures({ settings, tolerated = [] }: Run): string | undefined {
+  if (!settings.known_failures || !tolerated.length) return undefined;
+  const tests = tolerated.map((name) => `- ${name}`).join("\n");
+  return `These tests failed before you began. They may go on failing, unless the task is to mend them:\n${tests}`;
+}
+
+function whatMayRun(settings: Settings, { checks }: Assignment): string | undefined {
+  if (settings.yolo) return undefined;
+  const commands = allowedCommands(settings, checks).map(codeSpan).join(", ");
+  return `You may edit files, and run these commands with any arguments: ${commands}. Others may be denied.`;
 }
 
 function howToFinish(run: Run): string {

@@ -1,11 +1,9 @@
 import type { Settings } from "../options/table.ts";
+import { type BaselineResults, baselineAfter } from "./baseline.ts";
 import type { Changes, Driver, Event, EventOf, HostMemory, Limit, Status } from "./events.ts";
-import type { Lane } from "./lane.ts";
-import { laneChange, NEW_LANE, withoutFeedback } from "./lane.ts";
-import type { PlanProgress } from "./plan-progress.ts";
-import { planAfter } from "./plan-progress.ts";
-import type { LatestResult } from "./results.ts";
-import { resultsAfter, slowChecksAfter } from "./results.ts";
+import { type Lane, laneChange, NEW_LANE, withoutFeedback } from "./lane.ts";
+import { type PlanProgress, planAfter } from "./plan-progress.ts";
+import { type LatestResult, resultsAfter, slowChecksAfter } from "./results.ts";
 
 const NOTES_KEPT = 10;
 
@@ -35,6 +33,12 @@ export interface Run extends Driver {
   notes: string[];
   /** Checks that failed at the baseline; absent until it is taken. */
   failedAtBaseline?: string[];
+  /** How the checks of the whole run did at the start, or after the latest story. */
+  baseline: BaselineResults;
+  /** Tests that failed at the baseline, and may go on failing. */
+  tolerated?: string[];
+  /** Checks that needed a second try. */
+  flaky?: string[];
   /** The iteration after which --new-baseline was last given. */
   baselineMovedAt?: number;
   slow: string[];
@@ -53,13 +57,18 @@ export function laneOf(run: Run, name: string): Lane {
   return run.lanes[name] ?? NEW_LANE;
 }
 
-/** Iterations that have begun and not ended. */
-export function unfinished(run: Run): number {
-  return Object.values(run.lanes).filter((lane) => lane.open).length;
-}
-
 export function firstRun({ type, version, lane, ...started }: EventOf<"started">): Run {
-  const counters = { elapsed: 0, iteration: 0, tokens: 0, lanes: {}, notes: [], slow: [], gates: [], host: {} };
+  const counters = {
+    elapsed: 0,
+    iteration: 0,
+    tokens: 0,
+    lanes: {},
+    notes: [],
+    slow: [],
+    gates: [],
+    baseline: {},
+    host: {},
+  };
   return { ...started, ...counters, status: "running", reason: "", allowance: started.settings, startedAt: started.at };
 }
 
@@ -69,9 +78,15 @@ export function apply(run: Run, event: Event): Run {
   const counted = run.status === "running" && !(event.type === "ended" && event.late);
   const elapsed = run.elapsed + (counted ? Math.max(0, Date.parse(event.at) - Date.parse(run.at)) : 0);
   const name = event.lane ?? "";
-  const lanes = { ...run.lanes, [name]: { ...laneOf(run, name), ...laneChange(laneOf(run, name), event) } };
+  const lane = laneOf(run, name);
+  const lanes = { ...run.lanes, [name]: { ...lane, ...laneChange(run, lane, event) } };
   if (name && event.type === "story-passed") delete lanes[name];
-  const parts = { lanes, plan: planAfter(run, event), gates: resultsAfter(run, event) };
+  const parts = {
+    lanes,
+    plan: planAfter(run, event),
+    gates: resultsAfter(run, event),
+    baseline: baselineAfter(run, event),
+  };
   return { ...run, at: event.at, elapsed, ...parts, ...runChange(run, event) };
 }
 
@@ -126,7 +141,11 @@ function runChange(run: Run, event: Event): Partial<Run> {
       return { host, waiting: event.memory.turn ? undefined : run.waiting };
     }
     case "gate":
-      return { slow: slowChecksAfter(run, event) };
+      return {
+        slow: slowChecksAfter(run, event),
+        tolerated: event.tolerated ?? run.tolerated,
+        flaky: event.flaky ? [...new Set([...(run.flaky ?? []), event.name])].slice(-NOTES_KEPT) : run.flaky,
+      };
     case "changes":
       return { changes: event };
     case "ended":

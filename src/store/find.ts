@@ -2,8 +2,7 @@ import { InputError } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
 import { keepsStateFile } from "../rules/events.ts";
 import type { Loop } from "./loop.ts";
-import type { Stray } from "./runs.ts";
-import { currentStatus, isLive, runsAround, sameTree, straysIn } from "./runs.ts";
+import { currentStatus, isLive, runsAround, type Stray, sameTree, straysIn } from "./runs.ts";
 
 export interface Search {
   /** From --run. */

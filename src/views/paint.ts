@@ -1,7 +1,6 @@
 import { createColors } from "picocolors";
 import { plain } from "../common/text.ts";
-import type { ViewLine } from "./line.ts";
-import { textOf } from "./line.ts";
+import { textOf, type ViewLine } from "./line.ts";
 
 export function paint(line: ViewLine, fancy: boolean): string {
   const colors = createColors(fancy);

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { firstFew, oneLine, plain, plural } from "../common/text.ts";
+import { codeSpan, firstFew, oneLine, plain, plural } from "../common/text.ts";
 import { showClock, showCost, showCount, showDuration } from "../common/units.ts";
 import { capOf } from "../rules/budget.ts";
 import { DRIVERS } from "../rules/drivers.ts";
@@ -68,6 +68,7 @@ export function attention({ run, repo }: Loop): string[] {
       20,
     ),
     ...(unmerged ? [`Unmerged work is in ${worktrees}`] : []),
+    ...(run.flaky ?? []).map((check) => `${codeSpan(oneLine(check, 100))} needed a second try, so it may be flaky`),
     ...(run.baselineMovedAt === undefined ? [] : [movedBaseline(run.baselineMovedAt)]),
     ...(run.changes?.tests.map((line) => `About the tests: ${line}`) ?? []),
   ];

@@ -2,6 +2,7 @@ import type { Place, Round } from "../gates/gate.ts";
 import type { Flags, Settings } from "../options/table.ts";
 import type { Claim } from "../rules/decide.ts";
 import type { Ending, GateResult, Mode, NewEvent, Snapshot } from "../rules/events.ts";
+import type { Assignment } from "../rules/prompt.ts";
 import type { Loop } from "../store/loop.ts";
 
 /** What a loop works on: one task, or a plan's stories. The engine calls these in order, and knows no more of it. */
@@ -28,13 +29,6 @@ export interface Work {
   withdrawClaims?(loop: Loop, stoppedAt: string): void;
   /** A change to the work that only a person may accept. */
   loosened?(loop: Loop): string | undefined;
-}
-
-export interface Assignment {
-  /** Its part of the footer. */
-  text?: string;
-  /** Checks besides --verify, which the agent may run. */
-  checks: string[];
 }
 
 export interface Preview {

@@ -141,3 +141,25 @@ test.each([
   });
   expect(project.prompts).toHaveLength(1);
 });
+
+test.each([
+  ["passed at the baseline gets one more try on a claim", "2", CLAIM, 0, 3],
+  ["fails twice is refused", "2|3", CLAIM, 1, 3],
+  ["failed at the baseline gets none", "1|2", CLAIM, 1, 2],
+  ["fails with no claim gets none", "2", "true", 1, 2],
+])("a check that %s", async (_what, failing, step, code, runs) => {
+  const project = new Project();
+  const check = `echo >> $ASIDE/runs; case $(wc -l < $ASIDE/runs) in ${failing}) exit 1;; esac`;
+  const result = await project.ralph(
+    "run",
+    "Go",
+    project.agent(`touch work; ${step}`),
+    "--verify",
+    check,
+    PROMISE,
+    "--max-iterations",
+    "1",
+  );
+  expect([result.code, project.read("../aside/runs").length]).toEqual([code, runs]);
+  expect(/Ralph \w+ completed[\s\S]*needed a second try/.test(result.stdout)).toBe(code === 0);
+});

@@ -4,9 +4,9 @@ import { laneOf } from "../../src/rules/run.ts";
 import { findTags } from "../../src/rules/tags.ts";
 import { iterations, result, runOf } from "../support/journal.ts";
 
-function promptOf(settings, events = [], assignment = undefined) {
+function promptOf(settings, events = [], text = undefined) {
   const run = runOf(settings, events);
-  return nextPrompt("The task", run, laneOf(run, ""), run.iteration + 1, assignment);
+  return nextPrompt("The task", run, laneOf(run, ""), run.iteration + 1, { text, checks: [] });
 }
 
 const replied = { type: "replied", words: "Half way", error: "it timed out" };
@@ -20,9 +20,19 @@ test.each([
   [
     { verify: ["a"], protect: ["t"], junit: "j", reviewer: "codex" },
     [],
-    "ends by itself when `a` passes and existing files matching `t` are unchanged and no test was removed or skipped and a reviewer approves.",
+    "ends by itself when `a` passes and existing files matching `t` are unchanged (new tests go in new files) and no test was removed or skipped and a reviewer approves.",
   ],
   [{ verify: ["a", "b"] }, [], "accepted only if `a` passes and `b` passes."],
+  [
+    { verify: ["a"], allow: ["echo `x`"] },
+    [],
+    "arguments: `a`, `git add`, `git commit`, `git status`, `git diff`, `git log`, `` echo `x` ``.",
+  ],
+  [
+    { known_failures: true },
+    [{ type: "gate", ...result("tests", true, { tolerated: ["c > t"] }) }],
+    "to mend them:\n- c > t",
+  ],
   [{}, iterations(2, { idle: true }), "The last 2 iterations changed nothing"],
   [{}, [{ type: "steered", note: "Use the logger" }], "newest last:\n- Use the logger"],
   [{}, [replied], "closing words:\n```\nHalf way\n```\n\nThe previous iteration did not finish: it timed out"],
@@ -55,3 +65,20 @@ test("feedback is bounded, however much fails", () => {
   const results = Array.from({ length: 50 }, (_, at) => result(`check ${at}`, false, { detail: "x".repeat(9000) }));
   expect(feedbackOn(results, true).join("").length).toBeLessThan(6500);
 });
+
+test("the baseline's failure is in the first prompt, and in that of a story which begins with it", () => {
+  const failed = { type: "gate", baseline: true, ...result("a", false, { detail: "why", verbatim: true }) };
+  const story = (type) => ({ type: `story-${type}`, id: "A" });
+  const told = (...events) =>
+    promptOf({ verify: ["a"] }, [failed, ...events.flat()]).includes("was failing:\n\na: failed\n```\nwhy");
+  expect([told(), told(iterations(1))]).toEqual([true, false]);
+  expect(told(story("started"), iterations(1), story("skipped"), story("started"))).toBe(true);
+  expect(told(story("started"), iterations(1, { claimed: true }), story("passed"), story("started"))).toBe(false);
+});
+
+test.each([{ yolo: true }, { mode: "session" }])(
+  "no commands are listed under %j, where we set no limits",
+  (settings) => {
+    expect(promptOf(settings)).not.toContain("git add");
+  },
+);

@@ -33,7 +33,11 @@ export function compareTests(
   const tolerated = fresh.length ? 0 : failing.length;
   if (!gone.length && !fresh.length) {
     const summary = `${running.size} ran, none vanished${tolerated ? `, ${plural(tolerated, "known failure")}` : ""}`;
-    return { gate: { kind: "tests", name: "tests", ok: true, summary }, tolerated };
+    const names = firstFew(
+      failing.map(([, test]) => oneLine(test.name)),
+      15,
+    );
+    return { gate: { kind: "tests", name: "tests", ok: true, summary, tolerated: names }, tolerated };
   }
   const failures = fresh.map((test) => `${oneLine(test.name)} failed`);
   const detail = [

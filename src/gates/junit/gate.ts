@@ -12,7 +12,7 @@ export const gate: Gate = {
   async *check(loop, { purpose, reports, checks, results }) {
     const checked = results.filter((result) => result.kind === "verify");
     // A slow check that was left out may be the one that writes the report.
-    if (!reports || checked.length < checks.length) return;
+    if (!reports || purpose === "story" || checked.length < checks.length) return;
     const result = reports.result();
     if (purpose !== "baseline" || reports.cases) yield result;
     else if (!allPass(checked)) loop.notice(`At the start ${result.summary}, so no test is known yet.`);

@@ -16,19 +16,21 @@ export class ReportWatch {
   /** For each check, the tests in the reports that it wrote. */
   private readonly written = new Map<string, TestCase[]>();
   private stamps: Map<string, string | undefined>;
-  private problem?: string;
+  /** For each check, why its report could not be read. */
+  private readonly problems = new Map<string, string>();
 
   constructor(
     private readonly loop: Loop,
     private readonly junit: string,
     /** This round makes the baseline, so its tests are compared with no others. */
     private readonly isBaseline: boolean,
+    private readonly dir = loop.dir,
   ) {
     this.stamps = this.readStamps();
   }
 
   get cases(): TestCase[] | undefined {
-    return this.written.size && !this.problem ? [...this.written.values()].flat() : undefined;
+    return this.written.size && !this.problems.size ? [...this.written.values()].flat() : undefined;
   }
 
   /** Call after each check. Returns how many known failures excuse its exit code, if any do. */
@@ -38,11 +40,12 @@ export class ReportWatch {
     const fresh = [...this.stamps].filter(([path, stamp]) => before.get(path) !== stamp);
     if (!fresh.length) return 0;
     try {
-      const cases = fresh.flatMap(([path]) => readReport(path, this.loop.dir));
+      const cases = fresh.flatMap(([path]) => readReport(path, this.dir));
       this.written.set(check, cases);
+      this.problems.delete(check);
       return this.compare(cases).tolerated;
     } catch (error) {
-      this.problem = messageOf(error);
+      this.problems.set(check, messageOf(error));
       return 0;
     }
   }
@@ -53,8 +56,9 @@ export class ReportWatch {
       if (baselineTests.read(this.loop)?.junit !== this.junit) this.acceptIn(this.loop);
       return this.compare(cases).gate;
     }
+    const [problem] = this.problems.values();
     const absent = this.stamps.size ? "is stale: no check wrote it this time" : "is missing: no check wrote it";
-    return { kind: "tests", name: "tests", ok: false, summary: this.problem ?? `the report ${this.junit} ${absent}` };
+    return { kind: "tests", name: "tests", ok: false, summary: problem ?? `the report ${this.junit} ${absent}` };
   }
 
   /** Makes this round's tests the baseline. */
@@ -67,10 +71,10 @@ export class ReportWatch {
     const { loop } = this;
     const tests = baselineTests.read(loop);
     const before = !this.isBaseline && tests?.junit === this.junit ? tests.cases : cases;
-    return compareTests(before, cases, !!loop.settings.known_failures, (file) => existsSync(resolve(loop.dir, file)));
+    return compareTests(before, cases, !!loop.settings.known_failures, (file) => existsSync(resolve(this.dir, file)));
   }
 
   private readStamps(): Map<string, string | undefined> {
-    return new Map(reportFiles(this.loop.dir, this.junit).map((path) => [path, stampOf(path)]));
+    return new Map(reportFiles(this.dir, this.junit).map((path) => [path, stampOf(path)]));
   }
 }

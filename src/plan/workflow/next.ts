@@ -4,10 +4,9 @@ import { runRound } from "../../gates/round.ts";
 import { headOf } from "../../git/history.ts";
 import { allPass } from "../../rules/decide.ts";
 import type { Ending, Snapshot, StoryRef } from "../../rules/events.ts";
-import { feedbackOn } from "../../rules/prompt.ts";
+import { type Assignment, feedbackOn } from "../../rules/prompt.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath, progressPath } from "../../store/plan-files.ts";
-import type { Assignment } from "../../work/work.ts";
 import { keepTree, saveLeftOut, snapshotFrom } from "../../workspace/checkpoints.ts";
 import { readyStories, type Story } from "../format/story.ts";
 import { acceptedPlan } from "./accepted.ts";
@@ -76,8 +75,10 @@ export async function nextStory(loop: Loop): Promise<{ story: Story; feedback?: 
   };
 }
 
-export async function beginStory(loop: Loop, { id, title }: Story, feedback?: string[]): Promise<Snapshot> {
+export async function beginStory(loop: Loop, { id, title, verify }: Story, feedback?: string[]): Promise<Snapshot> {
   const repo = repoOf(loop);
+  // The final checks have just run.
+  if (verify.length && id !== FINAL) await runRound(loop, { purpose: "story", checks: verify });
   const state = await keepTree(loop, repo);
   const worktree = loop.laneName ? pathFrom(repoOf(loop.main).top, repo.top) : undefined;
   if (!worktree) saveLeftOut(loop, "story", state);

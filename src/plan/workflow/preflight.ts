@@ -13,8 +13,7 @@ import type { Mode } from "../../rules/events.ts";
 import { isPlanPaper, progressBeside } from "../../store/plan-files.ts";
 import type { Preview } from "../../work/work.ts";
 import { readFullPlan } from "../format/file.ts";
-import type { Plan } from "../format/story.ts";
-import { readyStories } from "../format/story.ts";
+import { type Plan, readyStories } from "../format/story.ts";
 import { planEvent } from "./accepted.ts";
 import { describeStory } from "./assignment.ts";
 
