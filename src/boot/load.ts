@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node
 import { dirname, join } from "node:path";
 import { Script } from "node:vm";
 import { attempt } from "../common/errors.ts";
+import { cacheFolder } from "../common/home.ts";
 import type * as App from "./app.ts";
 
 /** A hash of the bundle, from the build. V8 itself would accept a cache of any source of the same length. */
@@ -13,10 +14,9 @@ declare const BUILD: string;
  */
 export function loadApp(name: string): { app: typeof App; remember(): void } {
   const filename = join(__dirname, "app.cjs");
-  const { XDG_CACHE_HOME, LOCALAPPDATA, HOME } = process.env;
   // Never in the project: a cache is code, and the sandbox must not be able to write it.
-  const folder = XDG_CACHE_HOME || LOCALAPPDATA || (HOME && join(HOME, ".cache"));
-  const path = folder && join(folder, "ralph", `${name}-${process.version}-${process.arch}`);
+  const folder = cacheFolder();
+  const path = folder && join(folder, `${name}-${process.version}-${process.arch}`);
   const saved = path ? attempt(() => readFileSync(path)) : undefined;
   const cachedData = saved?.toString("latin1", 0, BUILD.length) === BUILD ? saved.subarray(BUILD.length) : undefined;
   const script = new Script(`(function(module,require,__filename){${readFileSync(filename, "latin1")}\n})`, {

@@ -1,5 +1,5 @@
 import * as fs from "node:fs";
-import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, posix, relative, sep } from "node:path";
 import { type Decoded, decode } from "./encoding.ts";
 import { attempt, InputError } from "./errors.ts";
 import { KB, MB } from "./limits.ts";
@@ -85,4 +85,10 @@ export function pathFrom(base: string, path: string): string {
 export function isInside(folder: string, path: string): boolean {
   const rest = pathFrom(folder, path);
   return !/^\.\.(\/|$)/.test(rest) && !isAbsolute(rest);
+}
+
+/** The folders above a relative path with forward slashes, nearest first. */
+export function parentsOf(path: string): string[] {
+  const parent = posix.dirname(path);
+  return parent === "." ? [] : [parent, ...parentsOf(parent)];
 }

@@ -13,6 +13,7 @@ export const LIMITS = {
   line: 8 * MB,
   reply: 2 * MB,
   snapshotFile: 50 * MB,
+  ignoredCopy: 2048 * MB,
   nesting: 64,
   aliases: 100,
 } as const;

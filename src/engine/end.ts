@@ -7,6 +7,7 @@ import { type Ending, keepsStateFile } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { isDriven, unrecordedEnding } from "../store/runs.ts";
 import { ownState, removeState, saveState } from "../store/state-file.ts";
+import { removeCheckouts } from "../workspace/checkout/places.ts";
 import { takeCheckpoint, takeSnapshot } from "../workspace/checkpoints.ts";
 import { markerOf } from "../workspace/job.ts";
 import { loadWork } from "./load.ts";
@@ -34,6 +35,8 @@ export async function end(loop: Loop, ending: Ending): Promise<void> {
   });
   if (!ended) return;
   if (hurried && status === "running") await withdrawClaims(loop, stoppedAt);
+  // A hook has no time for it now, and the next ending will do it.
+  if (loop.driver.staysAlive || !loop.signal.aborted) removeCheckouts(loop);
   await notify(loop, ending.status, ending.reason);
 }
 

@@ -12,6 +12,7 @@ import type { Loop } from "../store/loop.ts";
 import { MAIN_FILE, sessionPointer, storeOf } from "../store/places.ts";
 import { isDriven, isLive, runsAround, sameTree } from "../store/runs.ts";
 import { editState, renderState, type State } from "../store/state-format.ts";
+import { removeCheckouts } from "../workspace/checkout/places.ts";
 import { recordMissedEnding } from "./end.ts";
 import type { Prepared } from "./prepare.ts";
 import { dropCheckpoints, prune } from "./prune.ts";
@@ -89,6 +90,7 @@ export async function adopt(
 /** Removes a run that was refused before its first iteration. */
 async function discard(loop: Loop): Promise<void> {
   await dropCheckpoints(loop);
+  removeCheckouts(loop);
   remove(loop.statePath);
   remove(sessionPointer(loop.store, loop.run.session));
   remove(loop.journal.folder);

@@ -12,7 +12,7 @@ export async function runForResult(
   loop: Loop,
   command: Command | ShellLine,
   logName: string,
-  job: Pick<Job, "input"> = {},
+  job: Pick<Job, "input" | "site"> = {},
 ): Promise<CommandResult> {
   const timeout = loop.settings.verify_timeout ?? DEFAULTS.verifyTimeout;
   const log = logPath(loop, logName);

@@ -1,7 +1,7 @@
 import { readdirSync, rmdirSync } from "node:fs";
 import { posix } from "node:path";
 import { attempt } from "../common/errors.ts";
-import { remove } from "../common/files.ts";
+import { parentsOf, remove } from "../common/files.ts";
 import { git, gitList, nulSeparated } from "./git.ts";
 import type { Repo } from "./repo.ts";
 import { addPaths, rawPath, readable, snapshotTree, statRaw } from "./snapshot.ts";
@@ -28,7 +28,7 @@ export async function restoreTree(
   remove(index);
   const now = await snapshotTree(repo, index);
   const leftOut = new Set(request.leftOut);
-  const wasLeftOut = (path: string) => leftOut.has(path) || parents(path).some((dir) => leftOut.has(`${dir}/`));
+  const wasLeftOut = (path: string) => leftOut.has(path) || parentsOf(path).some((dir) => leftOut.has(`${dir}/`));
   const skipped = new Set(now.skipped);
   const deletes: string[] = [];
   const writes: string[] = [];
@@ -75,13 +75,13 @@ export async function restoreTree(
 function deleteFiles(repo: Repo, paths: string[]): void {
   for (const path of paths) {
     remove(rawPath(repo, path));
-    for (const dir of parents(path)) attempt(() => rmdirSync(rawPath(repo, dir)));
+    for (const dir of parentsOf(path)) attempt(() => rmdirSync(rawPath(repo, dir)));
   }
 }
 
 /** The files that writing this path would replace or remove. */
 function obstaclesAt(repo: Repo, path: string): string[] {
-  const blocking = parents(path).findLast((dir) => statRaw(repo, dir)?.isDirectory() === false);
+  const blocking = parentsOf(path).findLast((dir) => statRaw(repo, dir)?.isDirectory() === false);
   return blocking ? [blocking] : filesUnder(repo, path);
 }
 
@@ -89,10 +89,4 @@ function filesUnder(repo: Repo, path: string): string[] {
   const stats = statRaw(repo, path);
   if (!stats?.isDirectory()) return stats ? [path] : [];
   return readdirSync(rawPath(repo, path), "latin1").flatMap((name) => filesUnder(repo, `${path}/${name}`));
-}
-
-/** Nearest first. */
-function parents(path: string): string[] {
-  const parent = posix.dirname(path);
-  return parent === "." ? [] : [parent, ...parents(parent)];
 }

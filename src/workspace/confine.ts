@@ -12,8 +12,21 @@ import { claudeHome } from "../store/official.ts";
 
 let temp: string | undefined;
 
+/** A place outside the project where a command runs. */
+export interface Site {
+  dir: string;
+  /** In the sandbox, this is writable in place of the project. */
+  writable: string;
+  env: Record<string, string>;
+}
+
 /** Applies --sandbox and --wrap to a command. */
-export async function confine(loop: Loop, command: Command | ShellLine, home: string[]): Promise<Command | ShellLine> {
+export async function confine(
+  loop: Loop,
+  command: Command | ShellLine,
+  home: string[],
+  site?: Site,
+): Promise<Command | ShellLine> {
   const { sandbox, wrap } = loop.settings;
   const wrapped = wrap ? wrapCommand(wrap, command) : command;
   if (!sandbox) return wrapped;
@@ -22,6 +35,8 @@ export async function confine(loop: Loop, command: Command | ShellLine, home: st
   const guarded = [join(loop.dir, ".claude/"), ...(repo ? await gitControls(repo) : [])];
   createMountPoints([...settings.filter((path) => path.endsWith("/")), ...guarded]);
   const scratch = temporaryFolder();
+  // A folder that is a mount point cannot be renamed, and so cannot be swapped for another.
+  const project = [repo?.top ?? loop.dir, loop.dir, ...guarded.flatMap((path) => parentsIn(repo, path))];
   const inner = asCommand(wrapped);
   return sandboxed(
     {
@@ -29,14 +44,7 @@ export async function confine(loop: Loop, command: Command | ShellLine, home: st
       env: { ...inner.env, TMPDIR: scratch, CLAUDE_CODE_TMPDIR: scratch, npm_config_cache: join(scratch, "npm") },
     },
     {
-      // A folder that is a mount point cannot be renamed, and so cannot be swapped for another.
-      writable: [
-        repo?.top ?? loop.dir,
-        loop.dir,
-        scratch,
-        ...settings,
-        ...guarded.flatMap((path) => parentsIn(repo, path)),
-      ],
+      writable: [scratch, ...settings, ...(site ? [site.writable] : project)],
       readOnly: [
         ...guarded,
         loop.store,

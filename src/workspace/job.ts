@@ -6,7 +6,7 @@ import { clip, digest, plain } from "../common/text.ts";
 import type { Command, ShellLine } from "../process/shell.ts";
 import { type Exit, type SpawnOptions, spawnCommand } from "../process/spawn.ts";
 import type { Loop } from "../store/loop.ts";
-import { confine, tidyAfterSandbox } from "./confine.ts";
+import { confine, type Site, tidyAfterSandbox } from "./confine.ts";
 
 const EXCERPT = 6000;
 
@@ -16,6 +16,8 @@ export interface Job
   logLimit?: number;
   /** The agent's own settings, which stay writable in the sandbox. */
   home?: string[];
+  /** Where it runs, if not in the loop's own folder. */
+  site?: Site;
 }
 
 /** Every process that a run starts carries a variable that begins with this. */
@@ -27,7 +29,7 @@ export function markerOf(loop: Loop): string {
 export async function runJob(loop: Loop, command: Command | ShellLine, job: Job): Promise<Exit & { ms: number }> {
   loop.signal.throwIfAborted();
   const began = Date.now();
-  const confined = await confine(loop, command, job.home ?? []);
+  const confined = await confine(loop, command, job.home ?? [], job.site);
   mkdirSync(dirname(job.log), { recursive: true });
   const log = openSync(job.log, "w");
   let room = job.logLimit ?? 1024 * MB;
@@ -35,10 +37,10 @@ export async function runJob(loop: Loop, command: Command | ShellLine, job: Job)
   try {
     const exit = await spawnCommand(confined, {
       ...job,
-      cwd: loop.dir,
+      cwd: job.site?.dir ?? loop.dir,
       signal: job.signal ?? loop.signal,
       marker: markerOf(loop) + digest(loop.laneName),
-      env: { RALPH_ROOT: loop.main.dir, RALPH_SLOT: String(loop.slot), ...job.env },
+      env: { RALPH_ROOT: loop.main.dir, RALPH_SLOT: String(loop.slot), ...job.site?.env, ...job.env },
       onOutput(chunk, stream) {
         if (room > 0) writeFileSync(log, chunk);
         room -= chunk.length;

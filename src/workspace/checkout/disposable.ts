@@ -1,0 +1,160 @@
+import { copyFileSync, lstatSync, mkdirSync, realpathSync, rmdirSync, writeFileSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import { attempt } from "../../common/errors.ts";
+import { listFolder, parentsOf, readIfThere, readJson, remove, writeAtomic } from "../../common/files.ts";
+import { git, gitList, nulSeparated } from "../../git/git.ts";
+import { currentBranch, headOf } from "../../git/history.ts";
+import type { Repo } from "../../git/repo.ts";
+import type { Loop } from "../../store/loop.ts";
+import type { Site } from "../confine.ts";
+import { type IgnoredEntry, ignoredEntries } from "./ignored.ts";
+import { checkoutsOf } from "./places.ts";
+import { type Destination, linkSiblings, prepareCheckout } from "./prepare.ts";
+
+/** A file to put in place of a tree's own: one of git's, some text, or none. */
+export type Replacement = { mode: string; blob: string } | { text: string } | undefined;
+
+/** By path from the top of the work tree. */
+export type Overlay = Map<string, Replacement>;
+
+/** A checkout outside the project, whose files are set to one tree after another. It lasts until the run ends. */
+export class DisposableCheckout {
+  /** Where a command runs there. */
+  readonly site: Site;
+  /** Ignored files that were too large to copy. */
+  leftOut: string[] = [];
+  private readonly destination: Destination;
+  /** The project's repository with our work tree, so that files pass through the project's own filters. */
+  private readonly files: Repo;
+  private readonly index: string;
+  /** What is there besides a tree, and must stay. */
+  private kept: string[] = [];
+
+  constructor(
+    private readonly loop: Loop,
+    private readonly origin: Repo,
+    private readonly tree: string,
+  ) {
+    const folder = join(checkoutsOf(loop), String(loop.slot));
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const home = realpathSync(folder);
+    // As deep as the project's last folders, and named like them, so that ../shared has a place.
+    const mainTop = (loop.main.repo ?? origin).top;
+    const top = join(home, "files", ...mainTop.split(sep).slice(1).slice(-3));
+    this.destination = { top, home };
+    this.files = { ...origin, top };
+    this.index = join(home, "index");
+    this.site = { dir: join(top, relative(origin.top, loop.dir)), writable: home, env: {} };
+  }
+
+  /** Makes it, or brings it up to date. `skipped` are the paths that the tree leaves out. */
+  async open(skipped: string[]): Promise<void> {
+    const { loop, origin, destination } = this;
+    const origins = loop.laneName && loop.main.repo ? [origin, loop.main.repo] : [origin];
+    mkdirSync(destination.top, { recursive: true });
+    remove(`${this.index}.lock`);
+    await Promise.all([this.giveRepository(), linkSiblings(destination, loop.main.repo ?? origin)]);
+    const ignored = loop.settings.setup ? [] : await this.ignoredIn(origins, skipped);
+    const { env, copied, leftOut } = await prepareCheckout(destination, origins, ignored, loop.signal);
+    this.site.env = { ...env, RALPH_ROOT: this.site.dir };
+    this.kept = [...copied, ...(readJson<string[]>(this.madeBySetup) ?? [])];
+    this.leftOut = leftOut;
+  }
+
+  /** Sets the files to the tree, with some replaced. Whatever is written is newer than any build that was copied. */
+  async show(overlay: Overlay = new Map()): Promise<void> {
+    const options = { index: this.index };
+    await git(this.files, ["-c", "core.sparseCheckout=false", "read-tree", "--reset", "-u", this.tree], options);
+    for (const path of await this.strays()) remove(join(this.files.top, path));
+
+    const blobs: string[] = [];
+    const entries: string[] = [];
+    for (const [path, replacement] of overlay) {
+      const full = join(this.files.top, path);
+      const mode = attempt(() => lstatSync(full).mode);
+      attempt(() => remove(full));
+      if (!replacement) this.removeEmptyParents(path);
+      else if ("text" in replacement) {
+        mkdirSync(dirname(full), { recursive: true });
+        writeFileSync(full, replacement.text, { mode });
+      } else {
+        blobs.push(path);
+        entries.push(`${replacement.mode} ${replacement.blob}\t${path}`);
+      }
+    }
+    if (blobs.length) {
+      await git(this.files, ["update-index", "-z", "--index-info"], { ...options, input: nulSeparated(entries) });
+      await git(this.files, ["checkout-index", "--force", "-z", "--stdin"], { ...options, input: nulSeparated(blobs) });
+    }
+    mkdirSync(this.site.dir, { recursive: true });
+  }
+
+  /** Runs --setup, unless it has run for the same `needs`. What it makes stays through later trees. */
+  async setUp<T extends { ok: boolean }>(needs: string, run: (site: Site) => Promise<T>): Promise<T | undefined> {
+    const stamp = join(this.destination.home, "set-up");
+    if (readIfThere(stamp) === needs) return undefined;
+    await this.show();
+    const result = await run({ ...this.site, env: { ...this.site.env, RALPH_ROOT: this.loop.main.dir } });
+    this.kept.push(...(await this.strays()));
+    writeAtomic(this.madeBySetup, JSON.stringify(this.kept), { durable: false });
+    if (result.ok) writeAtomic(stamp, needs, { durable: false });
+    return result;
+  }
+
+  private get madeBySetup(): string {
+    return join(this.destination.home, "made.json");
+  }
+
+  /** A worktree with no dependencies of its own finds the main tree's, in the folders above it. */
+  private async ignoredIn(origins: Repo[], skipped: string[]): Promise<IgnoredEntry[]> {
+    const entries = new Map<string, IgnoredEntry>();
+    for (const origin of origins) {
+      for (const entry of await ignoredEntries(origin, origin === this.origin ? skipped : [])) {
+        if (!entries.has(entry.path)) entries.set(entry.path, entry);
+      }
+    }
+    return [...entries.values()];
+  }
+
+  /** What an earlier command or overlay left there. */
+  private async strays(): Promise<string[]> {
+    const untracked = await gitList(this.files, ["ls-files", "-z", "--others", "--exclude-standard"], {
+      index: this.index,
+    });
+    const kept = new Set(this.kept);
+    const paths = untracked.map((path) => path.replace(/\/$/, ""));
+    return paths.filter((path) => ![path, ...parentsOf(path)].some((each) => kept.has(each)));
+  }
+
+  private removeEmptyParents(path: string): void {
+    for (const parent of parentsOf(path)) attempt(() => rmdirSync(join(this.files.top, parent)));
+  }
+
+  /**
+   * For checks that call git: a repository with the project's refs and index, which borrows its objects. A worktree
+   * would be listed in the project's repository, and would let a check write there.
+   */
+  private async giveRepository(): Promise<void> {
+    const { origin } = this;
+    const gitDir = join(this.files.top, ".git");
+    const [refs, head, branch] = await Promise.all([
+      git(origin, ["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags"]),
+      headOf(origin).catch(() => undefined),
+      currentBranch(origin),
+    ]);
+    const sha256 = this.tree.length > 40 ? "repositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n" : "";
+    const contents = {
+      HEAD: branch ? `ref: refs/heads/${branch}\n` : `${head}\n`,
+      config: `[core]\n${sha256}`,
+      "packed-refs": refs && `${refs}\n`,
+      "objects/info/alternates": `${join(origin.common, "objects")}\n`,
+    };
+    remove(gitDir);
+    for (const folder of ["refs", "info", "objects/info"]) mkdirSync(join(gitDir, folder), { recursive: true });
+    for (const [name, content] of Object.entries(contents)) writeFileSync(join(gitDir, name), content);
+    const shared = listFolder(origin.gitDir).filter((name) => /^(index$|sharedindex\.)/.test(name));
+    for (const name of shared) copyFileSync(join(origin.gitDir, name), join(gitDir, name));
+    for (const name of ["shallow", "info/exclude"])
+      attempt(() => copyFileSync(join(origin.common, name), join(gitDir, name)));
+  }
+}

@@ -1,0 +1,65 @@
+import { existsSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import { attempt } from "../../common/errors.ts";
+import { isInside, parentsOf, readText } from "../../common/files.ts";
+import { LIMITS } from "../../common/limits.ts";
+import { unixLines } from "../../common/text.ts";
+import { gitList } from "../../git/git.ts";
+import type { Repo } from "../../git/repo.ts";
+
+/** A file or a folder that git leaves out of a new checkout. */
+export interface IgnoredEntry {
+  /** From the top of the work tree. */
+  path: string;
+  /** Where it really is. */
+  source: string;
+}
+
+const DEPENDENCIES =
+  /(^|\/)(node_modules|\.?venv|vendor|\.yarn|\.pnp\.[^/]+|\.bundle|[^/]+\.egg-info|\.husky\/_)(\/|$)/;
+const NEVER = /(^|\/)(__pycache__|\.ralph-worktrees|\.claude\/(ralph[^/]*|worktrees))(\/|$)|\.ralph-tmp$/;
+const LIST = ["ls-files", "-z", "--others", "--ignored", "--directory"];
+
+/**
+ * What a checkout needs besides the tracked files, dependencies first. `extra` are paths that a snapshot skipped.
+ * A .worktreeinclude, which is Claude Code's convention, narrows it to dependencies and what that file lists.
+ */
+export async function ignoredEntries(repo: Repo, extra: string[] = []): Promise<IgnoredEntry[]> {
+  const ignored = outermost(await gitList(repo, [...LIST, "--exclude-standard"]));
+  const isDependency = (path: string) => DEPENDENCIES.test(path) || isVirtualEnv(join(repo.top, path));
+  const others = ignored.filter((path) => !isDependency(path));
+  const wanted = [...ignored.filter(isDependency), ...extra, ...(await narrowToIncluded(repo, others))];
+  return outermost(wanted)
+    .filter((path) => !NEVER.test(path))
+    .map((path) => ({ path, source: sourceOf(repo, path) }));
+}
+
+export function isVirtualEnv(folder: string): boolean {
+  return existsSync(join(folder, "pyvenv.cfg"));
+}
+
+async function narrowToIncluded(repo: Repo, ignored: string[]): Promise<string[]> {
+  const file = readText(join(repo.top, ".worktreeinclude"), LIMITS.settings);
+  if (!file) return ignored;
+  // Given one by one, since git reads a file of patterns only as UTF-8.
+  const lines = unixLines(file.text).split("\n");
+  const patterns = lines.map((line) => line.trim()).filter((line) => line && !line.startsWith("#"));
+  if (!patterns.length) return [];
+  const listed = outermost(await gitList(repo, [...LIST, ...patterns.map((pattern) => `--exclude=${pattern}`)]));
+  const within = (folders: string[]) => (path: string) => folders.some((folder) => `${path}/`.startsWith(`${folder}/`));
+  return [...listed.filter(within(ignored)), ...ignored.filter(within(listed))];
+}
+
+/** Git lists a folder and may list what is in it too. */
+function outermost(entries: string[]): string[] {
+  const paths = new Set(entries.map((entry) => entry.replace(/\/$/, "")));
+  return [...paths].filter((path) => !parentsOf(path).some((parent) => paths.has(parent)));
+}
+
+/** A link to dependencies elsewhere is copied as what it points to, so that nothing is written through it. */
+function sourceOf(repo: Repo, path: string): string {
+  const full = join(repo.top, path);
+  const real = attempt(() => realpathSync(full)) ?? full;
+  const borrowed = !isInside(repo.top, real) && (DEPENDENCIES.test(path) || isVirtualEnv(real));
+  return borrowed ? real : full;
+}
