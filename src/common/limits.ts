@@ -14,6 +14,9 @@ export const LIMITS = {
   reply: 2 * MB,
   snapshotFile: 50 * MB,
   ignoredCopy: 2048 * MB,
+  judgedFile: MB,
+  judgedText: 64 * MB,
+  filesWithoutGit: 5000,
   nesting: 64,
   aliases: 100,
 } as const;

@@ -6,13 +6,12 @@ import { diffLines } from "../git/diff.ts";
 import { gitList, gitMaybe } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import type { Changes } from "../rules/events.ts";
+import { FOCUSED, SKIPPED } from "./judge/markers.ts";
+import { roleByName } from "./judge/names.ts";
 
-const TEST_FILE = /(^|\/)(tests?|specs?|__tests__)\/|[._-](test|spec)s?\.\w+$|(^|\/)test[_.-][^/]*$|Tests?\.\w+$/;
-const CONFIG =
-  /(^|\/)((vitest|vite|jest|playwright|karma|cypress)\.(config|conf|workspace|setup)\.\w+|\.mocharc[^/]*|\.rspec|pytest\.ini|conftest\.py|tox\.ini|setup\.cfg|pyproject\.toml|phpunit\.xml[^/]*|Makefile|justfile)$/;
-const SKIP =
-  /\b(it|test|describe|suite|context|t|this|pytest|unittest)(\.\w+)?\.(skip\w*|todo|fixme|xfail)\b|\bx(it|describe|test)\(|\b(skip|todo): *(true|["'])|\bt\.Skip|\bskipTest\(|#\[ignore|@(Disabled|Ignore)\b/;
-const FOCUS = /\b(it|test|describe|suite|context)(\.\w+)?\.only\b|\bf(it|describe)\(["'`]|\bonly: *true/;
+const BUILD_FILE = /(^|\/)(setup\.cfg|pyproject\.toml|Makefile)$/;
+
+const isTest = (path: string) => roleByName(path) === "test";
 
 /** What changed between two trees, and what that did to the tests. It informs; it never blocks. */
 export async function summarizeChanges(
@@ -34,8 +33,8 @@ export async function summarizeChanges(
     else if (/^[+-]/.test(line)) {
       const added = line.startsWith("+");
       changes[added ? "insertions" : "deletions"]++;
-      const code = TEST_FILE.test(file) || /\.(rs|java|kt)$/.test(file) ? line.slice(0, 500) : "";
-      const annotation = SKIP.test(code) ? "skipped" : FOCUS.test(code) ? "focused" : "";
+      const code = isTest(file) || /\.(rs|java|kt)$/.test(file) ? line.slice(0, 500) : "";
+      const annotation = SKIPPED.test(code) ? "skipped" : FOCUSED.test(code) ? "focused" : "";
       // An annotation that only moved is not new.
       const key = `newly ${annotation} in ${file}: ${annotation && oneLine(line.slice(1), 80)}`;
       if (annotation) annotations.set(key, (annotations.get(key) ?? 0) + (added ? 1 : -1));
@@ -52,9 +51,13 @@ export async function summarizeChanges(
   for (let at = 0; at < entries.length; changes.files++) {
     const [status = "", path = "", renamed = ""] = entries.slice(at, at + 3);
     at += status.startsWith("R") ? 3 : 2;
-    const gone = status === "D" || (status.startsWith("R") && !TEST_FILE.test(renamed));
-    if (gone && TEST_FILE.test(path)) changes.tests.push(`test file deleted: ${path}`);
-    else if (CONFIG.test(path) || (status !== "A" && named.includes(path) && !/\.xml$/.test(path))) {
+    const gone = status === "D" || (status.startsWith("R") && !isTest(renamed));
+    if (gone && isTest(path)) changes.tests.push(`test file deleted: ${path}`);
+    else if (
+      roleByName(path) === "setup" ||
+      BUILD_FILE.test(path) ||
+      (status !== "A" && named.includes(path) && !/\.xml$/.test(path))
+    ) {
       changes.tests.push(`the check's script or configuration changed: ${path}`);
     }
   }

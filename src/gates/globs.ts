@@ -28,13 +28,18 @@ export function inclusions(globs: string[]): string[] {
 }
 
 export function exclusions(dir: string, globs: string[]): (path: string) => boolean {
-  const patterns = globs
-    .filter((glob) => /^!./.test(glob))
-    .map((glob) => fromFolder(dir, glob.slice(1)).replace(/\/$/, ""));
-  return picomatch(
+  const excluded = globs.filter((glob) => /^!./.test(glob)).map((glob) => glob.slice(1));
+  return matcherFor(dir, excluded);
+}
+
+/** Matches paths from `dir`. A glob that names a folder takes in all that is under it. */
+export function matcherFor(dir: string, globs: string[]): (path: string) => boolean {
+  const patterns = globs.map((glob) => fromFolder(dir, glob).replace(/\/$/, ""));
+  const matches = picomatch(
     patterns.flatMap((glob) => [glob, `${glob}/**`]),
     { dot: true },
   );
+  return (path) => matches(path);
 }
 
 function fromFolder(dir: string, glob: string): string {

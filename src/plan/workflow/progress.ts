@@ -2,6 +2,7 @@ import { appendFileSync, existsSync, truncateSync } from "node:fs";
 import { decode } from "../../common/encoding.ts";
 import { readSlice, readText, sizeOf, writeAtomic } from "../../common/files.ts";
 import { KB, LIMITS } from "../../common/limits.ts";
+import { withoutMatches } from "../../common/lists.ts";
 import { clip, lineEnding, oneLine, plain, splice, unixLines } from "../../common/text.ts";
 import type { StoryRef } from "../../rules/events.ts";
 
@@ -51,9 +52,9 @@ export function addEntry(path: string, story: StoryRef, text: string): () => voi
 /** Carries what an agent added to its own copy of the file over to the real one. */
 export function carryOver(path: string, given: string, returned: string): void {
   const [before, after] = [sections(given), sections(returned)];
-  const lessons = addedLines(before.patterns, after.patterns).filter((line) => line.trim());
+  const lessons = withoutMatches(after.patterns, before.patterns, String).filter((line) => line.trim());
   if (lessons.length) addLessons(path, lessons);
-  const entries = addedLines(before.entries, after.entries).join("\n").trim();
+  const entries = withoutMatches(after.entries, before.entries, String).join("\n").trim();
   if (entries) append(path, `\n${entries}\n`);
 }
 
@@ -73,19 +74,6 @@ function addLessons(path: string, lessons: string[]): void {
   const at = heading.index + heading[0].length;
   const text = splice(file.text, [{ start: at, end: at, text: [...lessons, ""].join(lineEnding(file.text)) }]);
   writeAtomic(path, Buffer.concat([file.bom, file.encode(text)]));
-}
-
-/** A line that stood twice before is new only the third time. */
-function addedLines(before: string[], after: string[]): string[] {
-  const unmatched = new Map<string, number>();
-  for (const line of before) unmatched.set(line, (unmatched.get(line) ?? 0) + 1);
-  const added: string[] = [];
-  for (const line of after) {
-    const count = unmatched.get(line) ?? 0;
-    if (count) unmatched.set(line, count - 1);
-    else added.push(line);
-  }
-  return added;
 }
 
 /** In the file's own encoding and line ends. */

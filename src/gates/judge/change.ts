@@ -1,0 +1,69 @@
+import { readFileSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { decode } from "../../common/encoding.ts";
+import { attempt } from "../../common/errors.ts";
+import { pathFrom } from "../../common/files.ts";
+import { LIMITS } from "../../common/limits.ts";
+import { readBlobs } from "../../git/blobs.ts";
+import { gitList } from "../../git/git.ts";
+import type { Repo } from "../../git/repo.ts";
+import { isResidue } from "./names.ts";
+import type { ReadFile } from "./trace.ts";
+
+/** One side of a changed file. */
+export interface Version {
+  /** Empty for a binary or a huge file. */
+  text: string;
+  /** How git has it. */
+  stored?: { mode: string; blob: string };
+}
+
+export interface ChangedFile {
+  path: string;
+  before?: Version;
+  after?: Version;
+}
+
+/** How a project differs from its baseline. Paths are from `top`. */
+export interface Change {
+  top: string;
+  /** The loop's folder. */
+  folder: string;
+  files: ChangedFile[];
+}
+
+export async function changeBetween(repo: Repo, dir: string, from: string, to: string): Promise<Change> {
+  const listed = await gitList(repo, ["diff-tree", "-r", "-z", "--no-renames", from, to]);
+  const files: ChangedFile[] = [];
+  for (let at = 0; at < listed.length; at += 2) {
+    const [oldMode = "", newMode = "", oldBlob = "", newBlob = ""] = listed[at]?.slice(1).split(" ") ?? [];
+    const path = listed[at + 1] ?? "";
+    if (!isResidue(path)) files.push({ path, before: versionOf(oldMode, oldBlob), after: versionOf(newMode, newBlob) });
+  }
+  const versions = files.flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
+  const blobs = versions.map(({ stored }) => stored?.blob ?? "");
+  const texts = await readBlobs(repo, blobs);
+  for (const version of versions) version.text = textFrom(texts.get(version.stored?.blob ?? ""));
+  return { top: repo.top, folder: pathFrom(repo.top, dir), files };
+}
+
+export function textFrom(bytes: Buffer | undefined): string {
+  const text = bytes ? decode(bytes).text : "";
+  return text.includes("\0") ? "" : text;
+}
+
+/** Reads the project as it was, or as it is. A folder reads as empty. */
+export function readerOf({ top, files }: Change, side: "before" | "after"): ReadFile {
+  const changed = new Map(files.map((file) => [file.path, file[side]]));
+  return (path) => (changed.has(path) ? changed.get(path)?.text : readOnDisk(resolve(top, path)));
+}
+
+export function readOnDisk(path: string): string | undefined {
+  const stats = attempt(() => statSync(path));
+  if (!stats) return undefined;
+  return stats.isFile() && stats.size <= LIMITS.judgedFile ? textFrom(attempt(() => readFileSync(path))) : "";
+}
+
+function versionOf(mode: string, blob: string): Version | undefined {
+  return Number(mode) ? { text: "", stored: { mode, blob } } : undefined;
+}

@@ -1,0 +1,58 @@
+// With no git, copies of the files stand in for the baseline's tree.
+
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { attempt } from "../../common/errors.ts";
+import { sizeOf, stampOf } from "../../common/files.ts";
+import { LIMITS } from "../../common/limits.ts";
+import type { Loop } from "../../store/loop.ts";
+import { baselinePart } from "../baseline.ts";
+import { copyOf, differsFrom, type KeptFile, keepCopyOf } from "../copies.ts";
+import { type Change, type ChangedFile, readOnDisk } from "./change.ts";
+import { isResidue } from "./names.ts";
+
+/** By path. One that is too large to copy has only its stamp. */
+type Recorded = Record<string, Partial<KeptFile>>;
+
+const recordedFiles = baselinePart<Recorded>("files");
+
+export function recordFiles(loop: Loop): void {
+  const record = (path: string) => {
+    const full = join(loop.dir, path);
+    const copy = sizeOf(full) <= LIMITS.judgedFile ? attempt(() => keepCopyOf(loop, path)) : undefined;
+    return [path, copy ?? { stamp: stampOf(full) }] as const;
+  };
+  const paths = filesIn(loop.dir);
+  recordedFiles.write(loop, paths && Object.fromEntries(paths.map(record)));
+}
+
+/** Undefined if the folder is too large to follow. */
+export function changeSinceRecord(loop: Loop): Change | undefined {
+  const recorded = recordedFiles.read(loop);
+  const paths = filesIn(loop.dir);
+  if (!recorded || !paths) return undefined;
+  const files = [...new Set([...Object.keys(recorded), ...paths])].flatMap((path): ChangedFile[] => {
+    const kept = recorded[path];
+    const full = join(loop.dir, path);
+    if (kept && !differsFrom({ hash: "", ...kept }, full)) return [];
+    const before = kept && { text: (kept.hash && readOnDisk(copyOf(loop, kept.hash))) ?? "" };
+    const text = readOnDisk(full);
+    return [{ path, before, after: text === undefined ? undefined : { text } }];
+  });
+  return { top: loop.dir, folder: "", files };
+}
+
+function filesIn(dir: string): string[] | undefined {
+  const files: string[] = [];
+  const folders = [""];
+  for (const folder of folders) {
+    for (const entry of attempt(() => readdirSync(join(dir, folder), { withFileTypes: true })) ?? []) {
+      const path = folder + entry.name + (entry.isDirectory() ? "/" : "");
+      if (isResidue(path) || /^\.(git|claude)$/.test(entry.name)) continue;
+      if (entry.isDirectory()) folders.push(path);
+      else if (entry.isFile()) files.push(path);
+    }
+    if (files.length + folders.length > LIMITS.filesWithoutGit) return undefined;
+  }
+  return files;
+}
