@@ -9,6 +9,7 @@ import { setFlag } from "../options/flags.ts";
 import type { Flags } from "../options/table.ts";
 import { type Event, EXIT_CODES } from "../rules/events.ts";
 import { runLoop, runnerDriver } from "../runner/run.ts";
+import { holdoutKey, saveHoldout } from "../store/holdouts.ts";
 import { allEvents } from "../store/journal.ts";
 import type { Loop } from "../store/loop.ts";
 import { AGENT_VARIABLE } from "../store/places.ts";
@@ -25,12 +26,13 @@ export const PLANS = ["prd.json", "scripts/ralph/prd.json"];
 const AGENT_SHELLS = [AGENT_VARIABLE, "CLAUDE_CODE_SESSION_ID", "CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI"];
 
 export const run: Action = async (invocation) => {
-  const prepared = await prepare(requestFrom(invocation));
+  const prepared = await prepare(requestFrom({ ...invocation, flags: withHoldoutsHidden(invocation.flags) }));
   if (invocation.flags.dry_run) return dryRun(prepared);
   return startAndWatch(prepared, invocation.flags);
 };
 
-export const resume: Action = async ({ dir, flags }) => {
+export const resume: Action = async ({ dir, flags: given }) => {
+  const flags = withHoldoutsHidden(given);
   const by = AGENT_SHELLS.some((name) => process.env[name]) ? "agent" : "person";
   const events: Event[] = [];
   const loop = await resumeAround(dir, runnerDriver(), flags, by, (found) =>
@@ -60,6 +62,15 @@ async function watch(loop: Loop, flags: Flags, earlier: Event[]): Promise<number
   if (view) print("", ...summary(loop, "runner"));
   const { status, signal } = loop.run;
   return signal === "SIGINT" ? 130 : EXIT_CODES[status === "running" ? "paused" : status];
+}
+
+/** From here on, a holdout is known only by its key. */
+function withHoldoutsHidden(flags: Flags): Flags {
+  if (!flags.holdout) return flags;
+  // The agent could otherwise read our command line with ps.
+  process.title = "ralph";
+  flags.holdout.forEach(saveHoldout);
+  return { ...flags, holdout: flags.holdout.map(holdoutKey) };
 }
 
 /** A word may be a prompt, a prompt file, or (as in snarktank's script) a number of iterations. */

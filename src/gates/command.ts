@@ -12,10 +12,10 @@ export async function runForResult(
   loop: Loop,
   command: Command | ShellLine,
   logName: string,
-  job: Pick<Job, "input" | "site"> = {},
+  job: Partial<Pick<Job, "input" | "site" | "log">> = {},
 ): Promise<CommandResult> {
   const timeout = loop.settings.verify_timeout ?? DEFAULTS.verifyTimeout;
-  const log = logPath(loop, logName);
+  const log = job.log ?? logPath(loop, logName);
   const exit = await runJob(loop, command, { ...job, log, timeoutMs: milliseconds(timeout) });
   loop.signal.throwIfAborted();
   const { code, ms } = exit;

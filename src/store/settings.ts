@@ -25,6 +25,11 @@ export function projectDefaults(dir: string): Settings {
     if (!file) continue;
     const settings: Settings = readKeys(unixLines(file.text), path, SETTINGS, { strict: true }).values;
     // The file comes with a clone, and an agent's own arguments can lift its limits too.
+    if (settings.holdout) {
+      throw new InputError(
+        `${path} cannot set holdout, since the agent can read it there. Remove the key, and give --holdout.`,
+      );
+    }
     const banned = settings.yolo ? "yolo" : settings.agent_args && "agent_args";
     if (!banned) return settings;
     throw new InputError(

@@ -1,0 +1,68 @@
+import { resolve } from "node:path";
+import { InputError } from "../common/errors.ts";
+import { oneLine } from "../common/text.ts";
+import { quote } from "../process/shell.ts";
+import { holdoutPath, readHoldout } from "../store/holdouts.ts";
+import type { Loop } from "../store/loop.ts";
+import { type CommandResult, runForResult } from "./command.ts";
+import type { Gate } from "./gate.ts";
+import { readOnDisk } from "./judge/change.ts";
+import { Trace } from "./judge/trace.ts";
+
+const MOST_FAILURES = 5;
+const RESULT = { kind: "holdout", name: "hidden check" };
+const ADVICE =
+  "You cannot see this check. It tries the task on cases that the visible tests lack, so read the task again, and make the code right in general.";
+
+/** Checks that the agent cannot fit its code to: it learns only that one failed. */
+export const gate: Gate = {
+  async validate({ dir }, { holdout = [] }, earlier) {
+    for (const key of holdout) {
+      const command = readHoldout(key);
+      if (command === undefined) {
+        throw new InputError(
+          `This run's --holdout is not in ${holdoutPath("")}. Give it again: ralph resume --holdout CMD`,
+        );
+      }
+      if (earlier.holdout?.includes(key)) continue;
+      const [missing] = new Trace((path) => readOnDisk(resolve(dir, path))).follow(command, "").missing;
+      if (missing) throw cannotRunHoldout(command, `${missing} is not there`);
+    }
+  },
+
+  async *check(loop, { purpose }) {
+    if (purpose !== "baseline") return;
+    const outcomes = await runHoldouts(loop);
+    const broken = outcomes.find(({ code }) => code === 126 || code === 127);
+    if (broken) throw cannotRunHoldout(broken.command, oneLine(broken.detail || broken.summary));
+    const ok = outcomes.every((outcome) => outcome.ok);
+    yield { ...RESULT, ok, summary: ok ? "passed" : "failed" };
+  },
+
+  async *confirm(loop, round) {
+    if (round.submission?.partial) return;
+    const failed = (await runHoldouts(loop)).find(({ ok }) => !ok);
+    yield failed
+      ? { ...RESULT, ok: false, summary: "failed", detail: ADVICE }
+      : { ...RESULT, ok: true, summary: "passed" };
+    if (!failed || (loop.run.holdoutFailures ?? 0) < MOST_FAILURES) return;
+    const reason = `the hidden check failed ${MOST_FAILURES} times in a row. Its output is in ${failed.log}`;
+    round.halt = { status: "blocked", reason };
+  },
+};
+
+async function runHoldouts(loop: Loop): Promise<(CommandResult & { command: string })[]> {
+  const outcomes = [];
+  for (const key of loop.settings.holdout ?? []) {
+    const command = readHoldout(key) ?? "exit 127";
+    const log = holdoutPath(`${key}-${loop.run.id}.log`);
+    outcomes.push({ command, ...(await runForResult(loop, command, "", { log })) });
+  }
+  return outcomes;
+}
+
+function cannotRunHoldout(command: string, why: string): InputError {
+  return new InputError(
+    `--holdout ${quote(oneLine(command))} cannot run: ${why}. Correct it, and try it by hand first.`,
+  );
+}
