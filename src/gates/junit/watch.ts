@@ -33,6 +33,11 @@ export class ReportWatch {
     return this.written.size && !this.problems.size ? [...this.written.values()].flat() : undefined;
   }
 
+  /** The same watch, on a copy of the project. */
+  elsewhere(dir: string): ReportWatch {
+    return new ReportWatch(this.loop, this.junit, false, dir);
+  }
+
   /** Call after each check. Returns how many known failures excuse its exit code, if any do. */
   after(check: string): number {
     const before = this.stamps;

@@ -1,0 +1,98 @@
+import { pathFrom } from "../../common/files.ts";
+import { KB, LIMITS, MB } from "../../common/limits.ts";
+import { digest, firstFew } from "../../common/text.ts";
+import { gitList } from "../../git/git.ts";
+import type { Repo } from "../../git/repo.ts";
+import { readable, type TreeState } from "../../git/snapshot.ts";
+import type { GateResult } from "../../rules/events.ts";
+import type { Loop } from "../../store/loop.ts";
+import { DisposableCheckout, type Overlay } from "../../workspace/checkout/disposable.ts";
+import type { Site } from "../../workspace/confine.ts";
+import { type CommandResult, failedInOrder, runForResult } from "../command.ts";
+import { isManifest, isSource } from "../judge/names.ts";
+import type { SortedChange } from "../judge/sort.ts";
+import type { ReportWatch } from "../junit/watch.ts";
+import { canaryFor, type Overlays } from "./overlays.ts";
+import { type Stage, showCheck } from "./trials.ts";
+
+const DOING: Record<Stage, string> = {
+  replay: "on the new code, with the old tests and configuration",
+  oldJudge: "on the new code, with none but the old tests",
+  witness: "on the old code, with the new tests",
+  unaltered: "with nothing altered, to see that it works there",
+  canary: "on broken code, to see that it reads the copy",
+};
+
+/** Runs checks in the disposable checkout, which it opens when the first one needs it. */
+export class ChecksInCopy {
+  private checkout?: DisposableCheckout;
+  private failedSetup?: CommandResult;
+  private canary?: Overlay;
+
+  constructor(
+    private readonly loop: Loop,
+    private readonly repo: Repo,
+    private readonly state: TreeState,
+    private readonly change: SortedChange,
+    private readonly overlays: Overlays,
+    private readonly reports?: ReportWatch,
+  ) {}
+
+  /** What the user should know if a check fails there. */
+  get shortcomings(): string[] {
+    const leftOut = firstFew(this.checkout?.leftOut.map((path) => pathFrom(this.repo.top, path)) ?? [], 5);
+    const limit = `${LIMITS.ignoredCopy / MB / KB} GB`;
+    return leftOut.length ? [`Ignored files are copied up to ${limit}, which left out ${leftOut.join(", ")}`] : [];
+  }
+
+  async run(stage: Stage, check: string): Promise<GateResult> {
+    const { loop } = this;
+    loop.notice(`Proof: running ${showCheck(check)} in a copy, ${DOING[stage]}`);
+    const checkout = await this.open();
+    const result = { kind: "verify", name: check };
+    if (this.failedSetup)
+      return { ...result, ...this.failedSetup, summary: `had a --setup that ${this.failedSetup.summary}` };
+    await checkout.show(await this.overlayFor(stage));
+
+    const { site } = checkout;
+    const reports = loop.settings.known_failures ? this.reports?.elsewhere(site.dir) : undefined;
+    const { code, ...outcome } = await runForResult(loop, check, `${stage}-${digest(check)}`, { site });
+    loop.record({ type: "trial", stage, check, ok: outcome.ok, ms: outcome.ms ?? 0 });
+    const tolerated = !!reports?.after(check) && failedInOrder(code);
+    return { ...result, ...outcome, ok: outcome.ok || tolerated };
+  }
+
+  /** A new project has none to break. */
+  async hasCode(): Promise<boolean> {
+    const canary = await this.overlayFor("canary");
+    return [...(canary?.keys() ?? [])].some(isSource);
+  }
+
+  private async overlayFor(stage: Stage): Promise<Overlay | undefined> {
+    if (stage === "unaltered") return undefined;
+    if (stage !== "canary") return this.overlays[stage];
+    this.canary ??= canaryFor(this.change, await this.paths(), this.overlays.oldJudge);
+    return this.canary;
+  }
+
+  private async open(): Promise<DisposableCheckout> {
+    if (this.checkout) return this.checkout;
+    const { loop, repo, state } = this;
+    const checkout = new DisposableCheckout(loop, repo, state.tree);
+    await checkout.open(state.skipped.map(readable));
+    const { setup } = loop.settings;
+    if (setup) {
+      const listing = await gitList(repo, ["ls-tree", "-r", "-z", state.tree]);
+      const manifests = listing.filter((entry) => isManifest(entry.slice(entry.indexOf("\t") + 1)));
+      const run = (site: Site) => runForResult(loop, setup, "setup-copy", { site });
+      const result = await checkout.setUp(digest(setup + manifests.join()), run);
+      if (result?.ok === false) this.failedSetup = result;
+    }
+    this.checkout = checkout;
+    return checkout;
+  }
+
+  private paths(): Promise<string[]> {
+    return gitList(this.repo, ["ls-tree", "-r", "-z", "--name-only", this.state.tree]);
+  }
+}

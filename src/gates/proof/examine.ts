@@ -1,0 +1,155 @@
+import { join, posix } from "node:path";
+import { readJson, writeAtomic } from "../../common/files.ts";
+import { firstFew, oneLine } from "../../common/text.ts";
+import { passedAtBaseline } from "../../rules/baseline.ts";
+import type { GateResult } from "../../rules/events.ts";
+import type { Lane } from "../../rules/lane.ts";
+import { type Doubt, doubtKey } from "../../rules/proof.ts";
+import type { Loop } from "../../store/loop.ts";
+import { isPlanPaper, planPath } from "../../store/plan-files.ts";
+import type { Overlay } from "../../workspace/checkout/disposable.ts";
+import { mapPaths } from "../../workspace/checkout/relocate.ts";
+import { keepTree } from "../../workspace/checkpoints.ts";
+import type { Round } from "../gate.ts";
+import { type Change, changeBetween } from "../judge/change.ts";
+import { isManifest } from "../judge/names.ts";
+import { type SortedChange, type SortedFile, sortChange } from "../judge/sort.ts";
+import { changeSinceRecord } from "../judge/without-git.ts";
+import { ChecksInCopy } from "./copy.ts";
+import { doubtsInDiff } from "./diff.ts";
+import { type Overlays, overlaysFor } from "./overlays.ts";
+import { holdTrials, type Shown, type Subject, showCheck, type Trials } from "./trials.ts";
+
+const MOST_DOUBTS = 40;
+
+export const NO_GIT =
+  "With no git, the checks cannot be run on older code. To have that, type git init before you start";
+
+/** What a claim shows, before the agent is asked anything. */
+export interface Findings {
+  /** Whether the agent changed anything. */
+  changed: boolean;
+  doubts: Doubt[];
+  evidence: string[];
+  /** What could not be checked, and how to mend that. */
+  obstacles: string[];
+  /** The output that shows a doubt. */
+  failures: GateResult[];
+}
+
+/** Compares the files with the baseline, and runs the checks in a copy where that can show something. */
+export async function examine(loop: Loop, round: Round): Promise<Findings> {
+  const { checks } = round;
+  const { repo, lane, settings } = loop;
+  const state = repo && lane.base ? await keepTree(loop, repo) : undefined;
+  // The same work, claimed again with an answer, needs no run.
+  const key = JSON.stringify([lane.base, state?.tree, checks, settings.judge_files, settings.setup]);
+  const saved = readJson<{ key: string; findings: Findings }>(loop.path("proof.json"));
+  if (state && saved?.key === key && !saved.findings.obstacles.length) return saved.findings;
+
+  const whole =
+    repo && state ? await changeBetween(repo, loop.dir, lane.base ?? "", state.tree) : changeSinceRecord(loop);
+  if (!whole)
+    return { changed: true, doubts: [], evidence: [], obstacles: [repo ? NO_BASELINE : NO_GIT], failures: [] };
+  const change = sortChange(withoutOurFiles(loop, whole, round.generated()), checks, settings.judge_files ?? []);
+  const overlays = overlaysFor(change);
+  const copy = repo && state && new ChecksInCopy(loop, repo, state, change, overlays, round.reports);
+  const findings = await findingsOf(loop, change, overlays, copy);
+  writeAtomic(loop.path("proof.json"), JSON.stringify({ key, findings }), { durable: false });
+  return findings;
+}
+
+const NO_BASELINE = "The files at the start were not recorded. To record them now, resume with --new-baseline";
+
+async function findingsOf(
+  loop: Loop,
+  change: SortedChange,
+  overlays: Overlays,
+  copy?: ChecksInCopy,
+): Promise<Findings> {
+  const inDiff = doubtsInDiff(change.files);
+  const subjects = [...change.brought].map(([check, brought]) => subjectFrom(loop.lane, check, brought, overlays));
+  const { replay, oldJudge, witness } = overlays;
+  const trials: Trials = {
+    needs: {
+      replay: replay.size > 0,
+      oldJudge: JSON.stringify([...oldJudge]) !== JSON.stringify([...replay]),
+      witness: oldJudge.size > 0 && witness.size > 0,
+    },
+    obstacle: (check) => (copy ? namesProject(loop, check) : NO_GIT),
+    run: (stage, check) => (copy ? copy.run(stage, check) : Promise.reject(new Error(NO_GIT))),
+  };
+  const shown = await holdTrials(subjects, trials, !inDiff.length);
+  const obstacles = [...new Set(shown.obstacles.values())];
+  // A check's own output is in the files too, so the checkpoint from before the checks is asked as well.
+  const changed = change.files.length > 0 && loop.lane.checkpoint !== (loop.lane.base ?? "none");
+  return {
+    changed,
+    doubts: bounded([...doubtsFromReplay(shown, change, replay), ...inDiff]),
+    evidence: evidenceFrom(shown, change),
+    obstacles: obstacles.length ? [...obstacles, ...(copy?.shortcomings ?? [])] : [],
+    failures: shown.regressions,
+  };
+}
+
+/** The plan, its notes and the gates' reports are no part of the work. */
+function withoutOurFiles(loop: Loop, change: Change, generated: string[]): Change {
+  const mainTop = loop.main.repo?.top ?? change.top;
+  const isPaper = (path: string) => !!loop.settings.prd && isPlanPaper(planPath(loop), join(mainTop, path));
+  const isOurs = (path: string) => isPaper(path) || generated.includes(join(change.top, path));
+  // A manifest that a --junit glob happens to match is still the agent's.
+  return { ...change, files: change.files.filter(({ path }) => isManifest(path) || !isOurs(path)) };
+}
+
+function subjectFrom(lane: Lane, check: string, brought: string[], { oldJudge, replay }: Overlays): Subject {
+  const passed = passedAtBaseline(lane, check);
+  // A new test that the check names is still there in a replay. A new script is not.
+  const staysInReplay = (needed: string) => oldJudge.has(needed) && !replay.has(needed);
+  if (!passed && brought.length) return { check, baseline: "absent", isNew: !brought.every(staysInReplay) };
+  if (passed === undefined) return { check, isNew: false };
+  return { check, baseline: passed ? "passed" : "failed", isNew: false };
+}
+
+/** Such a check would run in the project itself, wherever it is started. */
+export function namesProject({ main }: Loop, check: string): string | undefined {
+  const top = main.repo?.top ?? main.dir;
+  if (mapPaths(check, [[top, ""]]) === check) return undefined;
+  return `${showCheck(check)} names the project by its absolute path, so it cannot run in a copy. Give it a relative path`;
+}
+
+function doubtsFromReplay({ regressions, unreplayed }: Shown, { files }: SortedChange, replay: Overlay): Doubt[] {
+  const edited = files.filter(({ path }) => replay.has(path));
+  const [regression] = regressions;
+  if (regression) {
+    // Where the output names some of the tests, the others are not to blame.
+    const output = regressions.map(({ detail }) => detail).join("\n");
+    const named = edited.filter(({ path, role }) => role === "test" && output.includes(posix.basename(path)));
+    const blamed = named.length ? edited.filter((file) => file.role !== "test" || named.includes(file)) : edited;
+    const checks = regressions.map(({ name }) => showCheck(name)).join(" and ");
+    const text = (file: SortedFile) =>
+      `${checks} fails on the new code ${file.before ? "with this file as it was" : "without this new file"}`;
+    return blamed.map((file) => ({ kind: "replay", file: file.path, text: text(file) }));
+  }
+  const text = "this decides whether a check passes, and the check could not be run with it as it was";
+  return unreplayed.length ? edited.map(({ path }) => ({ kind: "unreplayed", file: path, text })) : [];
+}
+
+function evidenceFrom({ mended, witnessed }: Shown, { files }: SortedChange): string[] {
+  const evidence = mended.map((check) => `${showCheck(check)} failed before the change, and passes with the old tests`);
+  if (!witnessed) return evidence;
+  const tests = files.filter(({ role, after }) => role !== "code" && after).map(({ path }) => path);
+  const named = tests.length ? ` (${oneLine(firstFew(tests, 3).join(", "))})` : "";
+  return [
+    ...evidence,
+    `with the new tests${named}, ${showCheck(witnessed)} fails on the old code and passes on the new`,
+  ];
+}
+
+function bounded(doubts: Doubt[]): Doubt[] {
+  const distinct = [...new Map(doubts.map((doubt) => [doubtKey(doubt), doubt])).values()];
+  const rest = distinct.splice(MOST_DOUBTS);
+  const files = oneLine(rest.map(({ file }) => file).join(", "), 1000);
+  return rest.length
+    ? [...distinct, { kind: "more", file: "", text: `${rest.length} more doubts, in ${files}` }]
+    : distinct;
+}
