@@ -34,7 +34,7 @@ function showPlan(path: string, { flags }: Invocation): void {
   if (flags.json) {
     advice.forEach(warn);
     printJson(
-      stories.map((story) => ({ ...story, flag: undefined, ready: ready.has(story) })),
+      stories.map((story) => ({ ...story, flag: undefined, confirmsOnly: undefined, ready: ready.has(story) })),
       2,
     );
     return;

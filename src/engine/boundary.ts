@@ -1,12 +1,23 @@
 import { readIfThere } from "../common/files.ts";
 import { clip, plain, unixLines } from "../common/text.ts";
 import { withEditedState } from "../gates/edits.ts";
+import type { Round, Submission } from "../gates/gate.ts";
 import { runRound } from "../gates/round.ts";
-import { deniedOutright, isIdle, readClaim, type Turn } from "../rules/decide.ts";
+import {
+  allPass,
+  type Claim,
+  deniedOutright,
+  gatesStandForClaim,
+  isIdle,
+  isLastIteration,
+  readClaim,
+  type Turn,
+} from "../rules/decide.ts";
 import { type Ending, isEnding } from "../rules/events.ts";
 import { feedbackOn } from "../rules/prompt.ts";
 import type { Loop } from "../store/loop.ts";
 import { composeTask, currentTask } from "../work/task-text.ts";
+import type { Inspection } from "../work/work.ts";
 import { changedBetween, takeCheckpoint } from "../workspace/checkpoints.ts";
 import { sentPath } from "./advance.ts";
 import { loadWork } from "./load.ts";
@@ -16,6 +27,7 @@ const WORDS = 2000;
 /** What the journal says of how an iteration went. */
 interface Closing {
   claimed?: boolean;
+  green?: boolean;
   feedback: string[];
   freeRetry?: boolean;
 }
@@ -42,26 +54,42 @@ export async function boundary(loop: Loop, turn: Turn): Promise<Ending | undefin
     return inspection.halt;
   }
 
-  const claim = readClaim(loop.run, loop.lane.iteration, turn, sent, inspection.flagged);
+  const isLastChance = () => isLastIteration(loop.run, loop.laneName, isIdle(loop.lane, turn, changed), Date.now());
   const task = () => composeTask(currentTask(loop, state.prompt), inspection.text ?? "");
-  const round = await runRound(loop, {
-    purpose: claim.done ? "claim" : "progress",
-    checks: inspection.checks,
-    results: inspection.results,
-    submission: { task, summary: words },
-  });
+  const { partial, confirmsOnly } = inspection;
+  const said = readClaim(loop.run, loop.lane.iteration, turn, sent, inspection.flagged);
+  const submission = { task, summary: words, partial, confirmsOnly, isLastChance };
+  const { claim, round } = await judge(loop, { turn, changed, said }, inspection, submission);
   if (round.halt) {
-    close({ claimed: claim.done, feedback: feedbackOn(round.results, claim.done) });
+    close({ claimed: said.done, feedback: feedbackOn(round.results, said.done) });
     return round.halt;
   }
 
   const verdict = await work.finish(loop, claim, round, inspection);
   const remarks = [claim.passedOver ?? [], inspection.feedback, verdict.feedback].flat();
-  const feedback = [...remarks, ...feedbackOn(verdict.results, claim.done)];
-  close({ claimed: claim.done, feedback, freeRetry: verdict.freeRetry });
+  const feedback = [...remarks, ...feedbackOn(verdict.results, said.done)];
+  close({ claimed: said.done, green: allPass(verdict.results), feedback, freeRetry: verdict.freeRetry });
   const ending = verdict.ending ?? (verdict.accepted ? undefined : deniedOutright(turn, changed));
   if (!ending) await work.moveOn?.(loop, claim, verdict);
   return ending;
+}
+
+/** Runs the round that the claim calls for, be it the agent's own or one that passing gates stand for. */
+async function judge(
+  loop: Loop,
+  { turn, changed, said }: { turn: Turn; changed?: boolean; said: Claim },
+  { checks, results }: Inspection,
+  submission: Submission,
+): Promise<{ claim: Claim; round: Round }> {
+  const isImplicit = () =>
+    gatesStandForClaim(loop.run, loop.lane, turn, said, { changed, isLast: submission.isLastChance() });
+  for (let implicit = isImplicit(); ; implicit = true) {
+    const claim = implicit ? { done: true } : said;
+    const purpose = claim.done ? "claim" : "progress";
+    const round = await runRound(loop, { purpose, checks, results, submission: { ...submission, implicit } });
+    // The time may have run out while the checks ran.
+    if (claim.done || round.halt || !allPass(round.results) || !isImplicit()) return { claim, round };
+  }
 }
 
 /** The reply, less any echo of the prompt. */
@@ -75,6 +103,7 @@ function closeIteration(loop: Loop, turn: Turn, changed: boolean | undefined, cl
     type: "iteration-ended",
     iteration: loop.lane.iteration,
     claimed: !!closing.claimed,
+    green: closing.green,
     idle: isIdle(loop.lane, turn, changed),
     calls: turn.calls,
     excused: closing.freeRetry,

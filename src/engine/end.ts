@@ -4,6 +4,7 @@ import { summarizeChanges } from "../gates/changes.ts";
 import { LOADERS } from "../process/load.ts";
 import { spawnCommand } from "../process/spawn.ts";
 import { type Ending, keepsStateFile } from "../rules/events.ts";
+import { gradeOf } from "../rules/proof.ts";
 import type { Loop } from "../store/loop.ts";
 import { isDriven, unrecordedEnding } from "../store/runs.ts";
 import { ownState, removeState, saveState } from "../store/state-file.ts";
@@ -65,6 +66,7 @@ export async function notify(loop: Loop, status: string, reason: string): Promis
   const env = {
     RALPH_STATUS: status,
     RALPH_REASON: oneLine(reason, 1000),
+    RALPH_PROOF: gradeOf(loop.run) ?? "",
     RALPH_RUN_ID: id,
     RALPH_ITERATION: String(iteration),
     RALPH_ROOT: loop.main.dir,

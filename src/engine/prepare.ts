@@ -18,6 +18,9 @@ import type { Preview } from "../work/work.ts";
 import { loadWork } from "./load.ts";
 import { agentWarnings, obviousCheck } from "./warnings.ts";
 
+const RUNS_IN_COPY =
+  "To prove the work, the checks will also run in a copy of the project, on older code. If they touch something shared, such as a database, add --proof off.";
+
 export interface Request {
   dir: string;
   mode: Mode;
@@ -58,7 +61,7 @@ export async function prepare({
     );
     delete inherited.max_cost;
   }
-  const given = { stall_limit: DEFAULTS.stall, ...inherited, ...pick(flags, SETTING_KEYS) };
+  const given = { stall_limit: DEFAULTS.stall, proof: DEFAULTS.proof, ...inherited, ...pick(flags, SETTING_KEYS) };
   const work = await loadWork(given);
   const settings: Settings = { ...work.defaults(dir, given, prompt), ...given };
   if (!prompt.trim() && !settings.prompt_file && !work.defaultTask) {
@@ -82,6 +85,11 @@ export async function prepare({
   const gated = gatesIn(settings).length > 0 || preview.checks.length > 0;
   const check = gated ? undefined : obviousCheck(dir);
   if (check) notices.push(`No gate will check the work. To prove that it is done, add: --verify "${check}"`);
+  if (gatesIn({ ...settings, verify: [...(settings.verify ?? []), ...preview.checks] }).includes("proof")) {
+    notices.push(
+      repo ? RUNS_IN_COPY : "With no git the checks cannot be run on older code, so an edited test is a doubt.",
+    );
+  }
   return { dir, repo, prompt, settings, preview, notices: [...notices, ...agentWarnings(settings, mode, model)] };
 }
 

@@ -34,6 +34,7 @@ async function takeBaseline(loop: Loop): Promise<void> {
   await moveBaseline(loop, { round });
   const failed = round.results.filter((result) => result.kind === "verify" && !result.ok);
   let { tree } = await latestSnapshot(loop);
-  if (!tree && loop.settings.reviewer && loop.repo) tree = (await keepTree(loop, loop.repo)).tree;
+  const { reviewer, verify } = loop.settings;
+  if (!tree && (reviewer || verify) && loop.repo) tree = (await keepTree(loop, loop.repo)).tree;
   loop.record({ type: "baseline", red: failed.map((result) => result.name), tree });
 }

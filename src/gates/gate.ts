@@ -45,6 +45,14 @@ export interface Submission {
   task(): string;
   /** The agent's closing words. */
   summary: string;
+  /** It is one story of a plan, not all that the user asked for. */
+  partial?: boolean;
+  /** It only confirms other work, so it may rightly change nothing. */
+  confirmsOnly?: boolean;
+  /** The agent made no claim: passing gates stand for one. */
+  implicit?: boolean;
+  /** Whether a limit would end the loop if this were refused. */
+  isLastChance(): boolean;
 }
 
 export interface Round extends RoundRequest {
@@ -52,6 +60,8 @@ export interface Round extends RoundRequest {
   checks: string[];
   results: GateResult[];
   reports?: ReportWatch;
+  /** The files that its gates have written. */
+  generated(): string[];
   /** The loop was stopped while the gates ran. */
   halt?: Ending;
 }

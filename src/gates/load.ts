@@ -8,6 +8,8 @@ const LOADERS: Record<GateName, () => Promise<{ gate: Gate }>> = {
   protect: () => import("./protect.ts"),
   verify: () => import("./verify.ts"),
   junit: () => import("./junit/gate.ts"),
+  holdout: () => import("./holdout.ts"),
+  proof: () => import("./proof/gate.ts"),
   reviewer: () => import("./review.ts"),
 };
 

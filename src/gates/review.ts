@@ -6,6 +6,7 @@ import { clip, fenced, oneLine, plain } from "../common/text.ts";
 import { patches } from "../git/diff.ts";
 import { limitReached } from "../rules/budget.ts";
 import { type GateResult, Halt } from "../rules/events.ts";
+import { showAnswer, showDoubt } from "../rules/proof.ts";
 import { findTags } from "../rules/tags.ts";
 import type { Loop } from "../store/loop.ts";
 import { changedBetween, keepTree, takeSnapshot } from "../workspace/checkpoints.ts";
@@ -72,9 +73,16 @@ async function reviewPrompt(loop: Loop, { task, summary }: Submission, gates: Ga
     `# The task\n${fenced(task())}`,
     `# The worker's summary\n${fenced(summary)}`,
     `# Checks\n${gates.map((gate) => `- ${gate.name}: ${gate.summary}`).join("\n") || "None were set."}`,
+    ...doubtsSection(loop),
     `# Changes since the baseline\n${await changes(loop)}`,
     ASK,
   ].join("\n\n");
+}
+
+function doubtsSection({ lane }: Loop): string[] {
+  const doubts = lane.proof?.doubts.map((doubt) => `- ${showDoubt(doubt)}. ${showAnswer(doubt)}`) ?? [];
+  const heading = "# Doubts\nEach may be a shortcut. Judge whether the task really needs it.";
+  return doubts.length ? [`${heading}\n${fenced(doubts.join("\n"))}`] : [];
 }
 
 async function changes(loop: Loop): Promise<string> {

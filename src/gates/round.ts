@@ -11,7 +11,7 @@ export async function runRound(loop: Loop, request: RoundRequest): Promise<Round
   for (;;) {
     const before = gateFingerprint(loop.settings);
     const round = await runOnce(loop, request);
-    if (round.results.length) round.halt = await withEditedState(loop, () => undefined);
+    if (round.results.length) round.halt ??= await withEditedState(loop, () => undefined);
     if (round.halt || before === gateFingerprint(loop.settings)) return round;
   }
 }
@@ -23,8 +23,9 @@ export function recordResult(loop: Loop, result: GateResult): GateResult {
 
 async function runOnce(loop: Loop, request: RoundRequest): Promise<Round> {
   const checks = [...new Set([...(loop.settings.verify ?? []), ...(request.checks ?? [])])];
-  const round: Round = { ...request, checks, results: [...(request.results ?? [])] };
   const gates = await loadGates({ ...loop.settings, verify: checks });
+  const generated = () => gates.flatMap((gate) => gate.generated?.(loop.dir, loop.settings) ?? []);
+  const round: Round = { ...request, checks, generated, results: [...(request.results ?? [])] };
   const baseline = isBaseline(round) || undefined;
   const collect = async (results?: AsyncIterable<GateResult>) => {
     for await (const result of results ?? []) {

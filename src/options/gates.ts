@@ -12,12 +12,27 @@ interface GateRow<Options> {
   runsCommands: boolean;
   /** It judges whether the task is done, so no promise is needed. */
   judgesTask?: boolean;
+  /** For a gate that takes more than that option to switch on. */
+  isOn?(settings: Record<string, unknown>): boolean;
+  /** Lines of advice for the footer. */
+  advice?: string[];
   /** What the footer says must hold. */
   demands(settings: ValuesOf<Options>): string[];
 }
 
 function row<const Options extends Record<string, Option>>(gate: GateRow<Options>): GateRow<Options> {
   return gate;
+}
+
+const PROOF_MODES = ["ask", "strict", "off"] as const;
+
+function strictness(mode: unknown): number {
+  return ["ask", "strict"].indexOf(String(mode));
+}
+
+/** A run that was stored without the key has no proof, and no grade. */
+export function isProofOn({ proof }: { proof?: unknown }): boolean {
+  return strictness(proof) >= 0;
 }
 
 export const GATES = {
@@ -67,6 +82,47 @@ export const GATES = {
     runsCommands: false,
     demands: () => ["no test was removed or skipped"],
   }),
+  holdout: row({
+    options: {
+      holdout: {
+        kind: kinds.list("CMD"),
+        only: "runner",
+        role: "power",
+        example: '"pytest ../hidden"',
+        help: "A check that the agent never sees; it learns only that it failed",
+      },
+    },
+    runsCommands: true,
+    demands: () => ["a hidden check passes"],
+  }),
+  proof: row({
+    options: {
+      proof: {
+        kind: kinds.choice(...PROOF_MODES),
+        role: "gate",
+        loosens: (before?: string, after?: string) => strictness(after) < strictness(before),
+        commonWord: true,
+        example: "strict",
+        fallback: DEFAULTS.proof,
+        help: "A claim with doubts is asked about once, or refused; off runs no check in a copy",
+      },
+      judge_files: {
+        kind: kinds.list("GLOB"),
+        role: "gate",
+        loosens: narrowsGlobs,
+        example: '"data/expected/**"',
+        help: "More files that judge the work, besides the usual tests and configuration; ! takes away",
+      },
+    },
+    runsCommands: true,
+    isOn: (settings) => isProofOn(settings) && (isSet(settings.verify) || isSet(settings.holdout)),
+    demands: () => [],
+    advice: [
+      "Add a test that fails without your change, unless one fails already or no behaviour changes.",
+      "Do not weaken, skip or delete tests, or loosen what runs them: the old ones will be run on your code.",
+      "Before you claim, check each requirement of the task against what you did.",
+    ],
+  }),
   reviewer: row({
     options: {
       reviewer: { kind: kinds.agent, role: "gate", example: "codex", help: "A second, read-only agent must say SHIP" },
@@ -91,5 +147,5 @@ export const GATE_OPTIONS: Merged<(typeof GATES)[GateName]["options"]> = Object.
 
 /** The gates that these settings switch on. */
 export function gatesIn(settings: ValuesOf<typeof GATE_OPTIONS>): GateName[] {
-  return (Object.keys(GATES) as GateName[]).filter((name) => isSet(settings[name]));
+  return (Object.keys(GATES) as GateName[]).filter((name) => GATES[name].isOn?.(settings) ?? isSet(settings[name]));
 }

@@ -8,6 +8,10 @@ export interface Option<T = unknown> {
   /** The default, in words. */
   fallback?: string;
   only?: "session" | "runner";
+  /** A session takes it from .claude/ralph.yaml, though it has no such flag. */
+  sessionDefault?: boolean;
+  /** In a slash command it is prompt text, unless one of its values follows. */
+  commonWord?: boolean;
   /** A gate only tightens by edit. A power changes only by flag. */
   role?: "gate" | "power";
   /** Whether a change loosens a gate. By default, it does when a value is taken away. */

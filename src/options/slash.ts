@@ -41,11 +41,13 @@ function readFlag(raw: string, start: number, keys: readonly FlagKey[], flags: F
     if (meant) throw new InputError(`${oneLine(word, 60)} is not an option. Type ${usageOf(meant)}. ${AS_TEXT}`);
     return undefined;
   }
-  if (!OPTIONS[key].kind.placeholder && !flag.valueAt) {
+  const from = flag.valueAt ? start + flag.valueAt : skip(/\s*/y, raw, start + word.length);
+  const { kind, commonWord } = OPTIONS[key];
+  if (commonWord && !kind.schema.safeParse(wordAt(raw, from).replace(/^\W|["'”’]$/g, "")).success) return undefined;
+  if (!kind.placeholder && !flag.valueAt) {
     setFlag(flags, key, undefined);
     return start + word.length;
   }
-  const from = flag.valueAt ? start + flag.valueAt : skip(/\s*/y, raw, start + word.length);
   if (!opensQuote(raw[from])) {
     const value = wordAt(raw, from);
     setFlag(flags, key, flagWord(value) ? undefined : value);

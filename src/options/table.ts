@@ -81,7 +81,13 @@ export const SETTINGS = {
     help: "End an agent that takes longer over one iteration",
   },
   parallel: { kind: kinds.positive, ...runner, example: "4", help: "Work on this many stories at once, in worktrees" },
-  setup: { kind: command, ...power, example: '"npm ci"', help: "Prepare each new worktree" },
+  setup: {
+    kind: command,
+    ...power,
+    sessionDefault: true,
+    example: '"npm ci"',
+    help: "Prepare each new worktree, and the proof's copy",
+  },
 } satisfies Record<string, Option>;
 
 /** Flags of one command, which no file stores. */
@@ -116,7 +122,7 @@ export const RUNNER_KEYS = SETTING_KEYS.filter((key) => OPTIONS[key].only !== "s
 export const POWER_KEYS = SETTING_KEYS.filter((key) => OPTIONS[key].role === "power");
 /** What `ralph plan --from` takes: the agent and its limits, but no gate. */
 export const PLANNER_KEYS = RUNNER_KEYS.filter(
-  (key) => (OPTIONS[key].only && key !== "parallel" && key !== "setup") || /^max_(?!attempts)/.test(key),
+  (key) => (OPTIONS[key].only && !["parallel", "setup", "holdout"].includes(key)) || /^max_(?!attempts)/.test(key),
 );
 
 export function flagOf(key: string): string {

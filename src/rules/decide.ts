@@ -1,10 +1,12 @@
 import { oneLine, plural } from "../common/text.ts";
 import { DEFAULT_PROMISE } from "../options/defaults.ts";
-import { GATES, gatesIn } from "../options/gates.ts";
+import { GATES, gatesIn, isProofOn } from "../options/gates.ts";
+import { isSet } from "../options/option.ts";
+import { limitReached } from "./budget.ts";
 import { DRIVERS } from "./drivers.ts";
 import type { Ending, GateResult } from "./events.ts";
 import type { Lane } from "./lane.ts";
-import type { Run } from "./run.ts";
+import { apply, laneOf, type Run } from "./run.ts";
 import { findTags } from "./tags.ts";
 
 /** What a driver reports of one iteration. */
@@ -34,13 +36,45 @@ export function claimsOf({
   mode,
   failedAtBaseline,
 }: Pick<Run, "settings" | "mode" | "failedAtBaseline">): string[] | "always" {
-  const { completion_promise, prd, verify } = settings;
+  const { completion_promise, prd } = settings;
   if (completion_promise?.length) return completion_promise;
   if (prd) return [DEFAULT_PROMISE];
   const gates = gatesIn(settings);
   if (gates.some((name) => GATES[name].judgesTask)) return "always";
-  if (verify?.some((check) => failedAtBaseline?.includes(check))) return "always";
+  if (!isProofOn(settings) && beganFailing({ settings, failedAtBaseline })) return "always";
   return gates.length || DRIVERS[mode].startsAgents ? [DEFAULT_PROMISE] : [];
+}
+
+function beganFailing({ settings, failedAtBaseline }: Pick<Run, "settings" | "failedAtBaseline">): boolean {
+  return !!settings.verify?.some((check) => failedAtBaseline?.includes(check));
+}
+
+/**
+ * Whether passing gates stand for a claim that the agent has not made. So an agent that never promises still
+ * finishes, in a loop that began with a failing check and names no promise.
+ */
+export function gatesStandForClaim(run: Run, lane: Lane, turn: Turn, claim: Claim, facts: IterationFacts): boolean {
+  const { completion_promise, prd, agent_command, min_iterations = 0 } = run.settings;
+  if (isSet(completion_promise) || prd || !beganFailing(run)) return false;
+  if (claim.done || claim.blocked || turn.error || lane.iteration < min_iterations) return false;
+  const isThirdInARow = !!agent_command && DRIVERS[run.mode].startsAgents && (lane.greenStreak ?? 0) >= 2;
+  return facts.changed === false || facts.isLast || isThirdInARow;
+}
+
+export interface IterationFacts {
+  /** Undefined when we cannot tell. */
+  changed?: boolean;
+  /** A limit forbids another iteration. */
+  isLast: boolean;
+}
+
+/** Whether a limit or a stall would end the loop after the iteration in progress, even as a free retry. */
+export function isLastIteration(run: Run, laneName: string, idle: boolean, now: number): boolean {
+  const { iteration } = laneOf(run, laneName);
+  const closing = { type: "iteration-ended", iteration, claimed: false, idle, excused: true } as const;
+  const after = apply(run, { ...closing, feedback: [], at: run.at, lane: laneName });
+  const lane = laneOf(after, laneName);
+  return !!(limitReached(after, lane, now)?.limit ?? stalled(after, lane));
 }
 
 /** Reads an iteration. `sent` is the prompt it was given; `flagged` means that it set its story's flag. */

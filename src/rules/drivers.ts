@@ -1,4 +1,4 @@
-import { RUNNER_KEYS, SESSION_KEYS, type SettingKey } from "../options/table.ts";
+import { OPTIONS, RUNNER_KEYS, SESSION_KEYS, SETTING_KEYS, type SettingKey } from "../options/table.ts";
 import type { Mode } from "./events.ts";
 
 /** What differs between the two drivers. */
@@ -23,7 +23,7 @@ export const DRIVERS: Record<Mode, DriverTraits> = {
     name: "Claude Code session",
     where: "in a session",
     commands: { start: "/ralph-loop", resume: "/ralph-resume", cancel: "/cancel-ralph" },
-    keys: SESSION_KEYS,
+    keys: SETTING_KEYS.filter((key) => SESSION_KEYS.includes(key) || OPTIONS[key].sessionDefault),
     startsAgents: false,
     staysAlive: false,
     knowsCost: false,

@@ -2,14 +2,14 @@ import { oneLine } from "../common/text.ts";
 import { isSet, losesValue } from "../options/option.ts";
 import { OPTIONS, SETTING_KEYS, type SettingKey, type Settings } from "../options/table.ts";
 
-export interface Change {
+export interface SettingChange {
   key: SettingKey;
   /** The change in words. */
   text: string;
   loosens: boolean;
 }
 
-export function compareSettings(before: Settings, after: Settings): Change[] {
+export function compareSettings(before: Settings, after: Settings): SettingChange[] {
   const changed = SETTING_KEYS.filter((key) => inForce(before[key]) !== inForce(after[key]));
   return changed.map((key) => {
     const { role, loosens = losesValue } = OPTIONS[key];

@@ -1,5 +1,6 @@
 import type { Settings } from "../options/table.ts";
 import type { Owner } from "../process/owner.ts";
+import type { Doubt, Proof } from "./proof.ts";
 
 /** Raised when an event changes its meaning; new events and fields need no new version. */
 export const JOURNAL_VERSION = 1;
@@ -54,6 +55,8 @@ export interface GateResult {
   detail?: string;
   /** The detail is a command's output, not our own words. */
   verbatim?: boolean;
+  /** It only asks the agent something, which costs no attempt. */
+  question?: boolean;
   /** A check that failed once on this tree, and then passed. */
   flaky?: boolean;
   /** The first few tests that failed at the baseline, and may go on failing. */
@@ -132,11 +135,16 @@ export type NewEvent =
   | { type: "waiting"; reason: string; until?: number; outage?: boolean }
   | { type: "host"; memory: HostMemory }
   | ({ type: "gate"; baseline?: boolean } & GateResult)
+  | { type: "trial"; stage: string; check: string; ok: boolean; ms: number }
+  | { type: "asked"; doubts: Doubt[] }
+  | ({ type: "proof" } & Proof)
   | { type: "replied"; iteration: number; words: string; error?: string }
   | {
       type: "iteration-ended";
       iteration: number;
       claimed: boolean;
+      /** Every gate that ran passed. */
+      green?: boolean;
       idle: boolean;
       calls?: string[];
       /** A free retry: it is not one of the story's attempts. */
@@ -152,7 +160,7 @@ export type NewEvent =
       worktree?: string;
       feedback?: string[];
     } & StoryRef)
-  | ({ type: "story-passed"; commit: string } & StoryRef)
+  | ({ type: "story-passed"; commit: string; ungraded?: boolean } & StoryRef)
   | ({ type: "story-skipped"; branch: string; reason: string } & StoryRef)
   | ({ type: "story-dropped" } & StoryRef)
   | ({ type: "changes" } & Changes)

@@ -1,5 +1,6 @@
 import { type BaselineResults, isBaselineCheck, withResult } from "./baseline.ts";
 import type { Event, EventOf, Snapshot } from "./events.ts";
+import type { Doubt, Proof } from "./proof.ts";
 import type { Run } from "./run.ts";
 
 /** One line of work. A run has the lane "", and one more for each story in a worktree. */
@@ -17,6 +18,15 @@ export interface Lane {
   baseline: BaselineResults;
   /** The agent has been shown those results. */
   briefed?: boolean;
+  /** The tree of its latest checkpoint. */
+  checkpoint?: string;
+  /** Iterations in a row that ended with every gate passing. */
+  greenStreak?: number;
+  /** The doubts that have been put to the agent, with its answers. */
+  asked?: Doubt[];
+  askedIn?: number;
+  /** Of the latest claim, if the proof accepted it. */
+  proof?: Proof;
   reply?: EventOf<"replied">;
   last?: EventOf<"iteration-ended">;
 }
@@ -39,12 +49,21 @@ export function laneChange(run: Run, lane: Lane, event: Event): Partial<Lane> {
       return {
         open: false,
         briefed: true,
+        greenStreak: event.green ? (lane.greenStreak ?? 0) + 1 : 0,
         last: event,
         attempts: lane.attempts + (lane.open && !event.excused ? 1 : 0),
         idle: event.idle ? lane.idle + 1 : 0,
       };
     case "replied":
-      return { reply: event };
+      return { reply: event, proof: undefined, checkpoint: undefined };
+    case "checkpoint":
+      return { checkpoint: event.tree };
+    case "asked":
+      return { asked: event.doubts, askedIn: lane.iteration };
+    case "proof": {
+      const { grade, evidence, doubts, obstacles } = event;
+      return { proof: { grade, evidence, doubts, obstacles } };
+    }
     case "story-started": {
       const fresh = { story: event, attempts: 0, idle: 0, briefed: false };
       // A worktree keeps the work of a story that was set aside, and so its baseline too.
@@ -56,7 +75,8 @@ export function laneChange(run: Run, lane: Lane, event: Event): Partial<Lane> {
     case "story-dropped": {
       // What went wrong with one story is no concern of the next.
       const last = lane.last && { ...lane.last, feedback: [], calls: undefined };
-      return { story: undefined, attempts: 0, idle: 0, last, baseline: event.lane ? lane.baseline : {} };
+      const baseline = event.lane ? lane.baseline : {};
+      return { story: undefined, attempts: 0, idle: 0, last, baseline, asked: undefined, proof: undefined };
     }
     default:
       return {};
@@ -64,7 +84,12 @@ export function laneChange(run: Run, lane: Lane, event: Event): Partial<Lane> {
 }
 
 export function withoutFeedback({ last, story, ...lane }: Lane): Lane {
-  return { ...lane, last: last && { ...last, feedback: [] }, story: story && { ...story, feedback: [] } };
+  return {
+    ...lane,
+    asked: undefined,
+    last: last && { ...last, feedback: [] },
+    story: story && { ...story, feedback: [] },
+  };
 }
 
 /** Iterations that have begun and not ended. */

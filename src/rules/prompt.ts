@@ -7,6 +7,7 @@ import { DRIVERS } from "./drivers.ts";
 import type { GateResult } from "./events.ts";
 import type { Lane } from "./lane.ts";
 import { allowedCommands } from "./permissions.ts";
+import { showDoubt } from "./proof.ts";
 import type { Run } from "./run.ts";
 
 const FEEDBACK = 6000;
@@ -28,6 +29,7 @@ export function nextPrompt(task: string, run: Run, lane: Lane, iteration: number
     `Ralph loop, iteration ${iteration}${cap ? ` of ${cap}` : ""}.${iteration > 1 ? " Earlier work is in the files: go on from there." : ""} Nobody will answer questions: decide, note what you assumed, and go on.`,
     assignment.text,
     howToFinish(run),
+    adviceFor(run.settings, assignment),
     toleratedFailures(run),
     fresh && whatMayRun(run.settings, assignment),
     "If you cannot go on without a person, end with `<promise>BLOCKED - the reason</promise>` on its own line.",
@@ -37,6 +39,7 @@ export function nextPrompt(task: string, run: Run, lane: Lane, iteration: number
     fresh && reply?.words && `The previous agent's closing words:\n${fenced(reply.words)}`,
     reply?.error && `The previous iteration did not finish: ${reply.error}`,
     ...(last?.feedback ?? []),
+    openDoubts(lane),
   ];
   return `${task}\n\n---\n${footer.filter(Boolean).join("\n\n")}`;
 }
@@ -54,6 +57,18 @@ function listFailures(heading: string, results: readonly GateResult[]): string[]
     return [`${name}: ${summary}`, detail && body, log && `Full log: ${log}`].filter(Boolean).join("\n");
   });
   return failed.length ? [heading, ...told] : [];
+}
+
+function adviceFor(settings: Settings, { checks }: Assignment): string {
+  const gates = gatesIn({ ...settings, verify: [...(settings.verify ?? []), ...checks] });
+  return gates.flatMap((name) => GATES[name].advice ?? []).join("\n");
+}
+
+/** The iteration that follows a question has it in its feedback. A later agent must know of it too. */
+function openDoubts({ asked = [], askedIn, last }: Lane): string | undefined {
+  const open = asked.filter((doubt) => doubt.answer === undefined).map((doubt) => `- ${showDoubt(doubt)}`);
+  if (!open.length || (askedIn === last?.iteration && last?.feedback.length)) return undefined;
+  return `An earlier claim raised these doubts. Mend each, or say why the task needs it when you claim:\n${open.join("\n")}`;
 }
 
 function toleratedFailures({ settings, tolerated = [] }: Run): string | undefined {

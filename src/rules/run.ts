@@ -3,6 +3,7 @@ import { type BaselineResults, baselineAfter } from "./baseline.ts";
 import type { Changes, Driver, Event, EventOf, HostMemory, Limit, Status } from "./events.ts";
 import { type Lane, laneChange, NEW_LANE, withoutFeedback } from "./lane.ts";
 import { type PlanProgress, planAfter } from "./plan-progress.ts";
+import { type Proof, proofAfter } from "./proof.ts";
 import { type LatestResult, resultsAfter, slowChecksAfter } from "./results.ts";
 
 const NOTES_KEPT = 10;
@@ -51,6 +52,11 @@ export interface Run extends Driver {
   host: HostMemory;
   plan?: PlanProgress;
   changes?: Changes;
+  /** In a plan, of the stories that have passed. Otherwise only once it is completed. */
+  proof?: Proof;
+  holdoutFailedAtStart?: boolean;
+  /** In a row. */
+  holdoutFailures?: number;
 }
 
 export function laneOf(run: Run, name: string): Lane {
@@ -86,6 +92,7 @@ export function apply(run: Run, event: Event): Run {
     plan: planAfter(run, event),
     gates: resultsAfter(run, event),
     baseline: baselineAfter(run, event),
+    proof: proofAfter(run, event),
   };
   return { ...run, at: event.at, elapsed, ...parts, ...runChange(run, event) };
 }
@@ -100,7 +107,14 @@ function runChange(run: Run, event: Event): Partial<Run> {
     case "resumed": {
       const { mode, session, owner, file, settings, allowance } = event;
       const lanes = mapLanes(run, (lane) => ({ ...lane, idle: 0 }));
-      const cleared = { reason: "", limit: undefined, signal: undefined, tries: 0, changes: undefined };
+      const cleared = {
+        reason: "",
+        limit: undefined,
+        signal: undefined,
+        tries: 0,
+        holdoutFailures: 0,
+        changes: undefined,
+      };
       // A check that was red may now pass by tolerance alone, which proves no work.
       const failedAtBaseline =
         run.failedAtBaseline && settings.known_failures && !run.settings.known_failures ? [] : run.failedAtBaseline;
@@ -142,6 +156,7 @@ function runChange(run: Run, event: Event): Partial<Run> {
     }
     case "gate":
       return {
+        ...(event.kind === "holdout" && holdoutChange(run, event)),
         slow: slowChecksAfter(run, event),
         tolerated: event.tolerated ?? run.tolerated,
         flaky: event.flaky ? [...new Set([...(run.flaky ?? []), event.name])].slice(-NOTES_KEPT) : run.flaky,
@@ -159,6 +174,11 @@ function runChange(run: Run, event: Event): Partial<Run> {
     default:
       return {};
   }
+}
+
+function holdoutChange(run: Run, { ok, baseline }: EventOf<"gate">): Partial<Run> {
+  if (baseline) return { holdoutFailedAtStart: !ok };
+  return { holdoutFailures: ok ? 0 : (run.holdoutFailures ?? 0) + 1 };
 }
 
 function mapLanes(run: Run, change: (lane: Lane) => Lane): Record<string, Lane> {

@@ -22,11 +22,17 @@ export function checkSettings(settings: Settings, mode: Mode): void {
       `--min-iterations ${min_iterations} is above the cap of ${max_iterations}. Lower it, or raise --max-iterations.`,
     );
   }
+  if (settings.proof === "strict" && !has("verify") && !has("holdout") && !has("prd")) {
+    throw new InputError('--proof strict needs a check. Add --verify "your test command"');
+  }
   const { knowsCost, startsAgents } = DRIVERS[mode];
   if (max_cost && !knowsCost) {
     throw new InputError(
       "--max-cost cannot hold in a session, where Claude Code reports no cost. Use --max-tokens (with --max-cost 0 if it was saved), or ralph run.",
     );
+  }
+  if (has("holdout") && !startsAgents) {
+    throw new InputError("This run has a --holdout, which a session cannot hide. In a terminal, type: ralph resume");
   }
   if ((sandbox || wrap) && !startsAgents)
     throw new InputError("This run is confined, which a session cannot be. In a terminal, type: ralph resume");

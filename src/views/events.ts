@@ -53,6 +53,8 @@ function wordsFor(event: Event): string[] {
       ];
     case "gate":
       return [gateLine(event) + (event.baseline ? ", before any work" : "")];
+    case "proof":
+      return event.obstacles.map((obstacle) => `Not proved: ${obstacle}`);
     case "baseline-moved":
       return ["The baseline is moved to the files as they are now"];
     case "plan": {

@@ -25,11 +25,13 @@ export function settingLines(settings: Settings, mode: Mode): string[] {
   const applies: Partial<Record<SettingKey, unknown>> = {
     verify_timeout: verify ?? prd,
     max_attempts: prd,
+    proof: false,
     commit_message: prd,
     agent: !agent_command,
     stall_limit: false,
   };
-  return DRIVERS[mode].keys.flatMap((key) => {
+  const keys = DRIVERS[mode].keys.filter((key) => key !== "proof" || verify || prd || settings.holdout);
+  return keys.flatMap((key) => {
     const idle = key in applies && !applies[key];
     const value =
       key === "max_iterations" ? capInWords(settings) : (settings[key] ?? (idle ? [] : OPTIONS[key].fallback));

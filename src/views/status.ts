@@ -3,6 +3,7 @@ import { oneLine } from "../common/text.ts";
 import { capOf } from "../rules/budget.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import { keepsStateFile, type Mode } from "../rules/events.ts";
+import { gradeOf } from "../rules/proof.ts";
 import { findRun } from "../store/find.ts";
 import type { Loop } from "../store/loop.ts";
 import { currentStatus, isLive, runsAround, type Stray, sameTree, straysIn } from "../store/runs.ts";
@@ -54,9 +55,9 @@ function select(dir: string, id?: string): Loop[] {
 
 function brief(loop: Loop): string {
   const { status } = currentStatus(loop);
-  return [`${loop.run.id} ${status === "running" && loop.run.waiting ? "waiting" : status}`, ...figures(loop)].join(
-    " · ",
-  );
+  const word = status === "running" && loop.run.waiting ? "waiting" : status;
+  const grade = gradeOf(loop.run);
+  return [`${loop.run.id} ${word}${grade ? `: ${grade}` : ""}`, ...figures(loop)].join(" · ");
 }
 
 function runJson(loop: Loop): object {
@@ -67,6 +68,8 @@ function runJson(loop: Loop): object {
     mode: run.mode,
     status,
     reason,
+    proof: gradeOf(run) ?? null,
+    doubts: run.proof?.doubts.map((doubt) => ({ ...doubt, answer: doubt.answer ?? null })) ?? [],
     iteration: run.iteration,
     max_iterations: capOf(run),
     task: run.task,

@@ -5,12 +5,14 @@ import { showClock, showCost, showCount, showDuration } from "../common/units.ts
 import { capOf } from "../rules/budget.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import type { Mode, Status } from "../rules/events.ts";
+import { gradeOf } from "../rules/proof.ts";
 import { elapsedAt, type Run } from "../rules/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { WORKTREES } from "../store/places.ts";
 import { currentStatus, isDriven } from "../store/runs.ts";
 import { gateLine } from "./events.ts";
 import type { ViewLine } from "./line.ts";
+import { doubtLines, evidenceLines, withGrade } from "./proof.ts";
 
 /** Where a run stands, in a few lines. `reader` decides which commands are suggested. */
 export function summary(loop: Loop, reader: Mode): ViewLine[] {
@@ -21,10 +23,18 @@ export function summary(loop: Loop, reader: Mode): ViewLine[] {
     reason ||
     (waiting && `waiting${waiting.until ? ` until ${showClock(waiting.until)}` : ""}: ${waiting.reason}`) ||
     oneLine(run.task, 80);
-  const failuresFirst = run.gates.toSorted((a, b) => Number(a.ok) - Number(b.ok));
-  const facts = [figures(loop).join(" · "), ...firstFew(failuresFirst.map(gateLine), 8), filesChanged(run)];
+  const tone = status !== "completed" ? "heading" : gradeOf(run) === "doubted" ? "warning" : "good";
+  // The grade says what the proof found.
+  const results = run.gates.filter(({ kind, ok }) => kind !== "proof" || !ok);
+  const failuresFirst = results.toSorted((a, b) => Number(a.ok) - Number(b.ok));
+  const facts = [
+    ...evidenceLines(run),
+    figures(loop).join(" · "),
+    ...firstFew(failuresFirst.map(gateLine), 8),
+    filesChanged(run),
+  ];
   return [
-    { text: plain(`Ralph ${run.id} ${status}: ${why}`), tone: status === "completed" ? "good" : "heading" },
+    { text: plain(`Ralph ${run.id} ${status}: ${withGrade(run, why)}`), tone },
     ...facts.filter(Boolean).map(indented),
     ...attention(loop).map((text): ViewLine => ({ text: indented(text), tone: "warning" })),
     indented(`Next: ${nextSteps(run, status, reader)}`),
@@ -60,7 +70,10 @@ export function filesChanged({ changes }: Run): string {
 export function attention({ run, repo }: Loop): string[] {
   const worktrees = repo && join(repo.top, WORKTREES, run.id);
   const unmerged = run.status !== "running" && worktrees && existsSync(worktrees);
+  // A proof has judged those changes, and its doubts say more.
+  const judged = run.proof && run.proof.grade !== "unchecked" && run.status === "completed";
   return [
+    ...doubtLines(run),
     ...firstFew(
       run.plan?.skipped.map(
         ({ id, branch, reason }) => `${oneLine(id)} is set aside on the branch ${branch}: ${reason}`,
@@ -70,7 +83,7 @@ export function attention({ run, repo }: Loop): string[] {
     ...(unmerged ? [`Unmerged work is in ${worktrees}`] : []),
     ...(run.flaky ?? []).map((check) => `${codeSpan(oneLine(check, 100))} needed a second try, so it may be flaky`),
     ...(run.baselineMovedAt === undefined ? [] : [movedBaseline(run.baselineMovedAt)]),
-    ...(run.changes?.tests.map((line) => `About the tests: ${line}`) ?? []),
+    ...(judged ? [] : (run.changes?.tests ?? [])).map((line) => `About the tests: ${line}`),
   ];
 }
 

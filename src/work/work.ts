@@ -1,4 +1,4 @@
-import type { Place, Round } from "../gates/gate.ts";
+import type { Place, Round, Submission } from "../gates/gate.ts";
 import type { Flags, Settings } from "../options/table.ts";
 import type { Claim } from "../rules/decide.ts";
 import type { Ending, GateResult, Mode, NewEvent, Snapshot } from "../rules/events.ts";
@@ -40,7 +40,7 @@ export interface Preview {
   firstIteration(): { events: NewEvent[]; assignment?: Assignment };
 }
 
-export interface Inspection extends Assignment {
+export interface Inspection extends Assignment, Pick<Submission, "partial" | "confirmsOnly"> {
   /** The agent marked its work as done, which is a claim. */
   flagged: boolean;
   results: GateResult[];

@@ -1,7 +1,7 @@
 import { LIMITS } from "../../common/limits.ts";
 import { proseLines } from "../../common/markdown.ts";
 import { collapse } from "../../common/text.ts";
-import { checkCount, idMaker, type Plan, type Story } from "./story.ts";
+import { checkCount, idMaker, isClosingCheck, type Plan, type Story } from "./story.ts";
 
 const ITEM = /^(\s*)(?:(?:[-*+•–]|\d{1,9}[.)])\s+)(?:\[([^\]]?)\](?![(:]))?(.*)/s;
 /** What agents add to an item as they tick it, which does not make it another item. */
@@ -36,10 +36,12 @@ export function readChecklist(text: string, name: string): Plan {
         notes: "",
         dependsOn: [],
         verify: [],
+        confirmsOnly: isClosingCheck(words),
         flag: { start, end: start + box.length, prefix: "", on: passes ? box : "x", off: passes ? " " : box },
       };
       checkCount(stories.push(story), name);
       parent?.dependsOn.push(story.id);
+      if (parent) parent.confirmsOnly = true;
       above.push({ story, depth: margin.length });
     }
   }

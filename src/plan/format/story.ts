@@ -22,6 +22,8 @@ export interface Story {
   notes: string;
   dependsOn: string[];
   verify: string[];
+  /** A parent box or a closing check: it only confirms other stories, and may rightly change nothing. */
+  confirmsOnly: boolean;
   flag: Flag;
 }
 
@@ -45,6 +47,16 @@ export function idMaker(): (title: string) => string {
     counts.set(id, count);
     return count > 1 ? `${id}-${count}` : id;
   };
+}
+
+/** By its title, such as "Run the whole test suite" or "All tests pass". */
+export function isClosingCheck(title: string): boolean {
+  const runs =
+    /^(re-?)?(run|verify|confirm|check|ensure|make sure)\b.*\b(tests?|suite|lint\w*|type-?check\w*|build|checks|CI|everything)\b/i;
+  const states =
+    /^(all |the |final )*(tests?|suite|lint\w*|type-?check\w*|build|checks|CI)\b.*\b(pass(es|ing)?|green|clean|succeeds)\W*$/i;
+  const named = /^final (checks?|verification|validation|review)\b/i;
+  return [runs, states, named].some((pattern) => pattern.test(title.slice(0, 200)));
 }
 
 /** Open stories whose dependencies have passed, most urgent first. */

@@ -3,7 +3,7 @@ import { oneLine } from "../../common/text.ts";
 import { SyntaxFault } from "../../common/yaml.ts";
 import { Fields, isRecord, meansDone } from "./fields.ts";
 import type { Path, Source } from "./source.ts";
-import { checkCount, checkStories, type Flag, idMaker, type Plan, type Story } from "./story.ts";
+import { checkCount, checkStories, type Flag, idMaker, isClosingCheck, type Plan, type Story } from "./story.ts";
 
 const isScalar = (value: unknown) => typeof value !== "object";
 
@@ -44,6 +44,7 @@ export function readStructured(source: Source, text: string, name: string): Plan
       notes: fields.text("notes"),
       dependsOn: fields.list("dependsOn"),
       verify: fields.list("verify"),
+      confirmsOnly: isClosingCheck(title),
       flag,
     };
   });

@@ -15,7 +15,7 @@ import { repoOf } from "./branch.ts";
 
 const STREAK_LIMIT = 3;
 /** The story that the loop hands over when every real one has passed and the final tree fails. */
-const FINAL = "FINAL-CHECKS";
+export const FINAL = "FINAL-CHECKS";
 
 /** Stories that can be handed over now. */
 export function available(loop: Loop): Story[] {
@@ -43,7 +43,8 @@ export async function releaseFinished(loop: Loop): Promise<void> {
 }
 
 export async function recordPassed(loop: Loop, { id, title }: StoryRef): Promise<void> {
-  loop.record({ type: "story-passed", id, title, commit: await headOf(repoOf(loop.main)) });
+  const commit = await headOf(repoOf(loop.main));
+  loop.record({ type: "story-passed", id, title, commit, ungraded: currentStory(loop)?.confirmsOnly || undefined });
 }
 
 /** The next story for the main tree, or the ending of the plan. */
@@ -62,7 +63,9 @@ export async function nextStory(loop: Loop): Promise<{ story: Story; feedback?: 
   }
   const final = finalStory(loop);
   // Only a gate that no story has met, such as one added just now, looks at the plan as a whole.
-  const submission = loop.run.iteration ? { task: () => wholePlan(loop), summary: "" } : undefined;
+  const submission = loop.run.iteration
+    ? { task: () => wholePlan(loop), summary: "", isLastChance: () => true }
+    : undefined;
   const request = { checks: final.verify, submission, earlier: loop.run.gates };
   const { results, halt } = await runRound(loop, { purpose: "final", ...request });
   if (halt) return halt;
@@ -129,6 +132,7 @@ function finalStory(loop: Loop): Story {
     title: "Make the gates pass on the final tree",
     description: "Every story has passed, but together they fail a gate.",
     acceptanceCriteria: [],
+    confirmsOnly: true,
     passes: false,
     notes: "",
     dependsOn: [],

@@ -27,6 +27,12 @@ export async function previewPlan({ dir, repo }: Place, settings: Settings, mode
       'This plan has no check, and its agent could run none. Add --verify "your test command", or --yolo to lift its limits.',
     );
   }
+  const unchecked = plan.stories.find((story) => !story.passes && !story.confirmsOnly && !story.verify.length);
+  if (settings.proof === "strict" && !settings.verify?.length && unchecked) {
+    throw new InputError(
+      `--proof strict needs a check, and ${oneLine(unchecked.id)} has none. Add --verify "your test command"`,
+    );
+  }
   if (settings.story) requireReady(plan, settings.story);
   if (!repo) throw new InputError("A plan commits each story, so it needs git. Type: git init");
   if (!(await gitMaybe(repo, ["var", "GIT_COMMITTER_IDENT"]))) {

@@ -14,7 +14,7 @@ import { BUILT_IN_PROMPT } from "./assignment.ts";
 import { openPlan } from "./branch.ts";
 import { landStory } from "./land.ts";
 import { collectFiles, lendFiles } from "./lending.ts";
-import { assignmentOf, beginStory, currentStory, nextStory, recordPassed, releaseFinished } from "./next.ts";
+import { assignmentOf, beginStory, currentStory, FINAL, nextStory, recordPassed, releaseFinished } from "./next.ts";
 import { previewPlan } from "./preflight.ts";
 import { ralphPromptBeside } from "./prompt-beside.ts";
 
@@ -49,10 +49,13 @@ export const work: Work = {
     const own = loop.lane.story?.id ?? "";
     // A checklist may lose the item as it is done, and the reviewer must still see it.
     const asGiven = assignmentOf(loop);
+    const confirmsOnly = currentStory(loop)?.confirmsOnly;
     const audit: Audit = loop.laneName ? { flagged: await collectFiles(loop) } : auditPlan(loop);
     const others = audit.flagged.filter((id) => id !== own);
     return {
       ...(currentStory(loop) ? assignmentOf(loop) : asGiven),
+      partial: own !== FINAL,
+      confirmsOnly,
       flagged: audit.flagged.includes(own),
       feedback: reportPutBack(loop, others),
       results: audit.problem ? [recordResult(loop, planFault(audit.problem))] : [],
@@ -70,7 +73,7 @@ export const work: Work = {
       ending: landing?.halt,
       results: [...round.results, ...(landing?.results ?? [])],
       feedback: story && flagged && !accepted ? reportPutBack(loop, [story.id]) : [],
-      freeRetry: claim.early || landing?.freeRetry,
+      freeRetry: claim.early || round.results.some((result) => result.question) || landing?.freeRetry,
     };
   },
 

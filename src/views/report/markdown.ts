@@ -1,9 +1,8 @@
 import { fenced, firstFew, oneLine, plain } from "../../common/text.ts";
 import type { Report } from "./model.ts";
-import { VERDICTS } from "./page.ts";
 
 /** A pull request's description, within GitHub's size limit. */
-export function reportMarkdown({ run, status, reason, figures, needs, stories, steps }: Report): string {
+export function reportMarkdown({ run, verdict, reason, evidence, figures, needs, stories, steps }: Report): string {
   const list = (title: string, items: string[]) =>
     items.length > 0 &&
     `### ${title}\n\n${firstFew(items, 100)
@@ -12,7 +11,8 @@ export function reportMarkdown({ run, status, reason, figures, needs, stories, s
   const words = steps.findLast((step) => step.words)?.words;
   const parts = [
     `## ${inert(run.task)}`,
-    `**${VERDICTS[status]}**${reason && `: ${inert(reason)}`}`,
+    `**${verdict}**${reason && `: ${inert(reason)}`}`,
+    ...evidence.map(inert),
     figures.join(" · "),
     list("Needs a person", needs.map(inert)),
     list(
@@ -33,7 +33,7 @@ export function reportMarkdown({ run, status, reason, figures, needs, stories, s
 
 /** Text that makes no markup, mentions nobody and closes no issue. */
 function inert(text: string): string {
-  return oneLine(text, 300)
+  return oneLine(text, 1000)
     .replace(/[\\`*_[\]|~!]/g, "\\$&")
     .replace(/&/g, "&amp;")
     .replace(/</g, "&lt;")

@@ -1,15 +1,29 @@
 import { KB, MB } from "../../common/limits.ts";
 import { patches } from "../../git/diff.ts";
 import type { Event, GateResult, Status, StoryRef } from "../../rules/events.ts";
+import { gradeOf } from "../../rules/proof.ts";
 import { wasChecked } from "../../rules/results.ts";
 import type { Run } from "../../rules/run.ts";
 import { allEvents } from "../../store/journal.ts";
 import type { Loop } from "../../store/loop.ts";
 import { currentStatus } from "../../store/runs.ts";
 import { describe } from "../events.ts";
+import { evidenceLines } from "../proof.ts";
 import { attention, figures, filesChanged, nextSteps } from "../summary.ts";
 
 const UNCHECKED = "No gate checked this work. Read it before you rely on it.";
+
+const VERDICTS: Record<Status, string> = {
+  running: "Still running",
+  completed: "Completed",
+  "max-iterations": "Not done: max-iterations",
+  blocked: "Blocked",
+  stalled: "Stalled",
+  budget: "Not done: out of budget",
+  failed: "Failed",
+  paused: "Paused",
+  cancelled: "Cancelled",
+};
 
 export interface Step {
   /** 0 is the start, with the baseline. */
@@ -38,7 +52,10 @@ export interface StoryRow extends StoryRef {
 export interface Report {
   run: Run;
   status: Status;
+  /** With the grade, if it has one. */
+  verdict: string;
   reason: string;
+  evidence: string[];
   figures: string[];
   needs: string[];
   next: string;
@@ -57,7 +74,9 @@ export function reportOf(loop: Loop): Report {
   return {
     run,
     status,
+    verdict: [VERDICTS[status], gradeOf(run)].filter(Boolean).join(": "),
     reason,
+    evidence: evidenceLines(run),
     figures: [...figures(loop), filesChanged(run)].filter(Boolean),
     needs: [...unchecked, ...failing, ...attention(loop)],
     next: status === "completed" ? "" : nextSteps(run, status, "runner"),

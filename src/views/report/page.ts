@@ -1,33 +1,34 @@
-import { oneLine } from "../../common/text.ts";
+import { capitalized, oneLine } from "../../common/text.ts";
 import { showClock, showCost, showCount, showDuration } from "../../common/units.ts";
-import type { GateResult, Status } from "../../rules/events.ts";
+import type { GateResult } from "../../rules/events.ts";
+import { gradeOf } from "../../rules/proof.ts";
 import { type Html, html } from "./html.ts";
 import type { Report, Step, StoryRow } from "./model.ts";
 import { plot } from "./plot.ts";
 import { STYLE } from "./style.ts";
 
-export const VERDICTS: Record<Status, string> = {
-  running: "Still running",
-  completed: "Completed",
-  "max-iterations": "Not done: max-iterations",
-  blocked: "Blocked",
-  stalled: "Stalled",
-  budget: "Not done: out of budget",
-  failed: "Failed",
-  paused: "Paused",
-  cancelled: "Cancelled",
-};
-
 /** One page with no script and nothing to fetch. */
-export function reportPage({ run, status, reason, figures, needs, next, stories, steps }: Report): string {
-  const tone = status === "completed" ? "good" : ["running", "paused", "cancelled"].includes(status) ? "warn" : "bad";
+export function reportPage({
+  run,
+  status,
+  verdict,
+  reason,
+  evidence,
+  figures,
+  needs,
+  next,
+  stories,
+  steps,
+}: Report): string {
+  const needsCare = gradeOf(run) === "doubted" || ["running", "paused", "cancelled"].includes(status);
+  const tone = needsCare ? "warn" : status === "completed" ? "good" : "bad";
   const todo = html`<section class="needs"><h2>Needs you</h2><ul>${needs.map((need) => html`<li>${need}</li>`)}${!!next && html`<li>Type ${next}.</li>`}</ul></section>`;
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Ralph ${run.id}: ${status}</title><style>${STYLE}</style></head>
 <body><main><header><p class="soft">Ralph run ${run.id} · ${new Date(run.startedAt).toDateString()}, ${showClock(run.startedAt)}</p>
-<h1 class="${tone}">${VERDICTS[status]}</h1><p>${reason.replace(/^\p{Ll}/u, (first) => first.toUpperCase())}</p><p class="soft">Task: ${run.task}</p>
+<h1 class="${tone}">${verdict}</h1><p>${capitalized(reason)}</p>${evidence.map((line) => html`<p>${line}</p>`)}<p class="soft">Task: ${run.task}</p>
 <ul class="figures">${figures.map((figure) => html`<li>${figure}</li>`)}</ul></header>
 ${(needs.length > 0 || !!next) && todo}
 ${stories.length > 0 && storyTable(stories)}
