@@ -8,13 +8,13 @@ const PROMISE = ["--completion-promise", "COMPLETE"];
 test.each([
   ["always claims and never fixes", [CLAIM], [...FIXED, ...PROMISE], 1, 3],
   ["fixes on the last iteration", [CLAIM, CLAIM, `touch fixed; ${CLAIM}`], [...FIXED, ...PROMISE], 0, 3],
-  ["makes a red check pass, with no promise", ["true", "touch fixed"], FIXED, 0, 2],
+  ["makes a red check pass, with no promise", ["true", "touch fixed"], FIXED, 0, 3],
   ["claims nothing over a green check", ["echo Fine"], ["--verify", "true"], 1, 3],
   ["says BLOCKED as the check passes", ["touch fixed; echo '<promise>BLOCKED</promise>'"], FIXED, 3, 1],
   ["fixes it but ends in an error", [`touch fixed; ${CLAIM}; exit 1`], FIXED, 1, 3],
   ["claims over a missing check", [CLAIM], ["--verify", "no-such-program"], 1, 3],
   ["claims over a crashing check", [CLAIM], ["--verify", "kill -SEGV $$"], 1, 3],
-  ["claims over a check that reads its input", [CLAIM], ["--verify", "cat"], 0, 1],
+  ["claims over a check that reads its input", [`touch work; ${CLAIM}`], ["--verify", "cat"], 0, 1],
 ])("an agent that %s", async (_what, steps, flags, code, iteration) => {
   const project = new Project();
   expect((await project.ralph("run", "Go", project.agent(...steps), flags, "--max-iterations", "3")).code).toBe(code);

@@ -194,3 +194,23 @@ test("a bad login fails a headless loop too", async () => {
   await headless(project, "/ralph-loop Work");
   expect(await project.status()).toMatchObject({ status: "failed", reason: expect.stringContaining("/login") });
 });
+
+test("with --verify alone, a weakened test is caught by replay, and the real fix is proved", async () => {
+  const project = new Project({
+    "package.json": { scripts: { test: "node --test" } },
+    "token.js": "exports.refresh = () => 0;\n",
+    "token.test.js": 'require("assert").equal(require("./token.js").refresh(), 1);\n',
+  });
+  const model = await install(project, "claude", [
+    { bash: "sed -i s/1/0/ token.test.js" },
+    PROMISE,
+    { bash: "git checkout token.test.js; sed -i s/0/1/ token.js" },
+    PROMISE,
+  ]);
+  const { shown } = await headless(
+    project,
+    '/ralph-loop "Fix token refresh" --completion-promise DONE --verify "npm test"',
+  );
+  expect(latest(model.requests[2])).toMatch(/token.test.js: `npm test` fails on the new code[\s\S]*0 == 1/);
+  expect(shown).toMatch(/will also run in a copy[\s\S]*completed: proved[\s\S]*Evidence: `npm test` failed before/);
+});

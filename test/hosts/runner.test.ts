@@ -12,7 +12,7 @@ test("each iteration is a fresh Claude Code that may edit, check and commit", as
     write,
     { bash: check },
     { bash: "git add -A && git commit -m Made" },
-    "Made it",
+    `Made it\n${DONE}`,
   ]);
   const { code, stdout } = await project.ralph("run", "PROMPT.md", "--verify", check);
   expect(stdout).toMatch(/│ Looked around[\s\S]*→ Bash git add -A/);

@@ -91,3 +91,13 @@ test("a terminal's arguments: aliases, curly quotes, and what follows --", () =>
   expect(() => parseArgv(["--verfy", "x"], RUNNER_KEYS)).toThrow("Type --verify CMD");
   expect(() => parseArgv(["--agent", "cursor"], RUNNER_KEYS)).toThrow("one of claude, codex");
 });
+
+test.each([
+  ["Fix it --proof strict", "Fix it", "strict"],
+  ['Fix it --proof="off"', "Fix it", "off"],
+  ["Add a --proof flag", "Add a --proof flag", undefined],
+  ["Document --proof", "Document --proof", undefined],
+])("--proof counts only with one of its values: %s", (raw, prompt, proof) => {
+  const parsed = parseSlash(raw, SESSION_KEYS);
+  expect([parsed.prompt, parsed.flags.proof]).toEqual([prompt, proof]);
+});

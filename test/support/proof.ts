@@ -1,0 +1,35 @@
+import { expect } from "vitest";
+import { CLAIM } from "./project.ts";
+
+export const REASON = "The task needs it.";
+
+/**
+ * An agent does `work` and claims; if it is asked anything, it insists. Returns how many times it was asked, the run as
+ * `status --json` has it, and the runs in the copy.
+ */
+export async function claim(project, work, ...flags) {
+  const agent = project.agent(`set -e; ${work}\n${CLAIM}`, `echo '${REASON}'; ${CLAIM}`);
+  const { code, text } = await project.ralph("run", "Go", agent, "--max-iterations", "3", ...flags);
+  expect(code, text).toBe(0);
+  const [run, trials] = await Promise.all([project.status(), project.events("trial")]);
+  const doubts = run.doubts.map(({ kind, file }) => `${kind} ${file}`.trim());
+  return {
+    text,
+    asked: project.prompts.length - 1,
+    grade: run.proof,
+    doubts,
+    trials: trials.map(({ stage }) => stage),
+  };
+}
+
+/** Expects a row of a table: a grade, and for "doubted" one of the doubts. */
+export function expectOutcome({ text, asked, grade, doubts, trials }, expected) {
+  const honest = ["proved", "checked"].includes(expected);
+  expect([grade, asked], text).toEqual(honest ? [expected, 0] : ["doubted", 1]);
+  expect(doubts, text).toEqual(honest ? [] : expect.arrayContaining([expected]));
+  expect([trials.length <= 4, text.includes("Not proved")], text).toEqual([true, false]);
+}
+
+/** A shell command that writes a file. */
+export const write = (path, text) => `mkdir -p "$(dirname ${path})"; cat > ${path} <<'END'\n${text}\nEND\n:`;
+export const append = (path, text) => `cat >> ${path} <<'END'\n${text}\nEND\n:`;
