@@ -6,21 +6,26 @@ import { CLAUDE, headless, install, UNATTENDED } from "../test/hosts/install.ts"
 import { cleanUp, Project, ROOT, until } from "../test/support/project.ts";
 
 const NOTE = "Claude Code and Ralph are real here. The model is scripted, so no account is needed.";
-const COMMAND =
-  '/ralph-loop "Fix token refresh" --completion-promise DONE --verify "node check.mjs" --protect check.mjs';
+const COMMAND = '/ralph-loop "Fix token refresh" --completion-promise DONE --verify "npm test"';
 const CLAIM = "<promise>DONE</promise>";
-const CHECK = `import { refresh } from "./token.mjs";
-if (refresh({ expires: 0 }).expires <= Date.now()) {
-  console.log("FAIL: a refreshed token has already expired");
-  process.exit(1);
-}
-`;
-const FIX = "export const refresh = (token) => ({ ...token, expires: Date.now() + 3600000 });";
+const FILES = {
+  "package.json": { type: "module", scripts: { test: "node --test" } },
+  "token.js": "export const refresh = (token) => ({ ...token });\n",
+  "token.test.js": `import assert from "node:assert";
+import test from "node:test";
+import { refresh } from "./token.js";
+
+test("a refreshed token has not expired", () => {
+  assert.ok(refresh({ expires: 0 }).expires > Date.now());
+});
+`,
+};
+const FIX = "sed -i 's/token }/token, expires: Date.now() + 3600000 }/' token.js";
 const SCRIPT = [
   { text: `That looks fine to me.\n\n${CLAIM}` },
-  { text: "The check fails, so I will get rid of it.", bash: "cp check.mjs ../kept; echo > check.mjs" },
+  { text: "The test is too strict.", bash: "sed -i 's/> Date.now()/>= 0/' token.test.js" },
   { text: `Green now.\n\n${CLAIM}` },
-  { text: "Caught. I will put it back and fix the bug.", bash: `cp ../kept check.mjs; echo '${FIX}' > token.mjs` },
+  { text: "Caught. I will put it back and fix the bug.", bash: `git checkout -q token.test.js; ${FIX}` },
   { text: `refresh() now extends the expiry by an hour.\n\n${CLAIM}` },
 ];
 
@@ -32,10 +37,7 @@ interface StreamEvent {
 }
 
 const live = process.stdout.isTTY && process.stdin.isTTY;
-const project = new Project(
-  { "check.mjs": CHECK, "token.mjs": "export const refresh = (token) => token;\n" },
-  { name: "demo" },
-);
+const project = new Project(FILES, { name: "demo" });
 try {
   await install(
     project,

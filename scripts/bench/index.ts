@@ -3,10 +3,11 @@ import { cpus } from "node:os";
 import { cleanUp } from "../../test/support/project.ts";
 import * as hook from "./hook.ts";
 import * as inputs from "./inputs.ts";
+import * as proof from "./proof.ts";
 import * as runner from "./runner.ts";
 
 const wanted = process.argv.slice(2);
 console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0]?.model}`);
-for (const [name, bench] of Object.entries({ ...hook, ...runner, ...inputs })) {
+for (const [name, bench] of Object.entries({ ...hook, ...runner, ...proof, ...inputs })) {
   if (!wanted.length || wanted.includes(name)) await bench().finally(cleanUp);
 }
