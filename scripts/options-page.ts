@@ -26,7 +26,7 @@ export function optionsPage(): string {
 # Options
 
 \`--x-y\` is the key \`x_y\` in the state file and in \`.claude/ralph.yaml\`, which holds a project's defaults. Flags win.
-That file comes with a clone, so it cannot set \`yolo\` or \`agent_args\`. A time needs its unit (\`90s\`, \`1h30m\`), tokens
+That file comes with a clone, so it cannot set \`yolo\`, \`agent_args\` or \`holdout\`. A time needs its unit (\`90s\`, \`1h30m\`), tokens
 take \`k\` and \`M\`, and a limit of 0 is none. A switch is turned off with \`=false\`, as in \`ralph resume --yolo=false\`.
 
 | Option | Meaning | Where | Changes by [edit](steering.md) |
@@ -37,7 +37,7 @@ ${settings.join("\n")}
 
 No shell sees the arguments. In-session options count anywhere outside quotes and backticks, and quotes group only when
 they enclose the whole prompt or a value. Any other flag is prompt text, except that a near miss of one of ours
-(\`--max-iteration\`) is an error. Curly quotes and long dashes are understood.
+(\`--max-iteration\`) is an error. \`--proof\` counts only before one of its values. Curly quotes and long dashes are understood.
 
 ## Commands
 
