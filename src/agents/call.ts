@@ -68,6 +68,7 @@ export async function callAgent(loop: Loop, agent: Agent, ask: Ask): Promise<Tur
     input: ask.prompt,
     log: logPath(loop, ask.reviewer ? "reviewer" : "agent"),
     logLimit: 20 * MB,
+    isAgent: true,
     home: agent.adapter?.home(),
     env: { [AGENT_VARIABLE]: loop.run.id },
     signal: cut.signal,

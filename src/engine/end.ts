@@ -41,16 +41,16 @@ export async function end(loop: Loop, ending: Ending): Promise<void> {
   await notify(loop, ending.status, ending.reason);
 }
 
-/** Journals an ending that nobody was there to see, and ends what a dead driver left. Returns how many processes. */
-export async function recordMissedEnding(loop: Loop): Promise<number> {
+/** Journals an ending that nobody was there to see, and ends what a dead driver left. Returns their names. */
+export async function recordMissedEnding(loop: Loop): Promise<string[]> {
   const ending = unrecordedEnding(loop);
-  if (!ending) return 0;
-  const leftovers = loop.run.status === "running" && !isDriven(loop) ? await sweepLeftovers(loop) : 0;
+  if (!ending) return [];
+  const leftovers = loop.run.status === "running" && !isDriven(loop) ? await sweepLeftovers(loop) : [];
   await end(loop, ending);
   return leftovers;
 }
 
-export async function sweepLeftovers(loop: Loop): Promise<number> {
+export async function sweepLeftovers(loop: Loop): Promise<string[]> {
   const { sweep } = await LOADERS.sweep();
   return sweep({ marker: markerOf(loop) }, 1500);
 }

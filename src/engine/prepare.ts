@@ -2,12 +2,14 @@ import { workersOf } from "../agents/roster.ts";
 import { InputError } from "../common/errors.ts";
 import { checkSize } from "../common/files.ts";
 import { LIMITS } from "../common/limits.ts";
+import { milliseconds } from "../common/units.ts";
 import { validateGates } from "../gates/load.ts";
 import { findRepo, type Repo } from "../git/repo.ts";
 import { DEFAULTS } from "../options/defaults.ts";
 import { gatesIn } from "../options/gates.ts";
 import { type Flags, pick, SETTING_KEYS, type Settings } from "../options/table.ts";
 import { requireSandbox } from "../process/sandbox.ts";
+import { gitTimeout } from "../rules/budget.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import type { Mode } from "../rules/events.ts";
 import { checkSettings } from "../rules/validate.ts";
@@ -74,7 +76,7 @@ export async function prepare({
   parseState(renderState({ ...settings, run_id: "new" }, prompt), "the state file");
   if (settings.prompt_file) readPromptFile(dir, settings.prompt_file);
   await checkFeasible(settings, mode);
-  const repo = findRepo(dir);
+  const repo = repoWithinLimits(dir, settings);
   await validateGates({ dir, repo }, settings);
   const preview = await work.preview({ dir, repo }, settings, mode, flags);
 
@@ -91,6 +93,12 @@ export async function prepare({
     );
   }
   return { dir, repo, prompt, settings, preview, notices: [...notices, ...agentWarnings(settings, mode, model)] };
+}
+
+function repoWithinLimits(dir: string, settings: Settings): Repo | undefined {
+  const repo = findRepo(dir);
+  const timeoutMs = () => gitTimeout(settings, milliseconds(settings.max_time) || Number.POSITIVE_INFINITY);
+  return repo && { ...repo, limits: { timeoutMs, onHang: (problem) => new InputError(problem) } };
 }
 
 /** Checks that hold for a resumed run too. */

@@ -16,6 +16,7 @@ import { MAIN_FILE } from "../store/places.ts";
 import { isDriven, unrecordedEnding } from "../store/runs.ts";
 import { copyPath, keepCopy, ownState, removeState, saveState } from "../store/state-file.ts";
 import { editState, parseState, type State } from "../store/state-format.ts";
+import { showEnded } from "../workspace/leftovers.ts";
 import { sweepLeftovers, withdrawClaims } from "./end.ts";
 import { loadWork } from "./load.ts";
 import { checkFeasible } from "./prepare.ts";
@@ -63,7 +64,8 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
     const changes = compareSettings(run.settings, settings).map((change) => change.text);
     if (changes.length) loop.record({ type: "edited", changes, settings });
   });
-  if (await sweepLeftovers(loop)) loop.notice("Ended an agent that was left over from before.");
+  const ended = await sweepLeftovers(loop);
+  if (ended.length) loop.notice(`Ended an agent that was left over from before: ${showEnded(ended)}`);
   // A flag set between stories is a person's. One set in the middle of a story may be the agent's.
   const midStory = Object.values(loop.run.lanes).some((lane) => lane.story);
   if (midStory && !flags.new_baseline) await withdrawClaims(loop, stoppedAt);

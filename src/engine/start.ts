@@ -13,6 +13,7 @@ import { MAIN_FILE, sessionPointer, storeOf } from "../store/places.ts";
 import { isDriven, isLive, runsAround, sameTree } from "../store/runs.ts";
 import { editState, renderState, type State } from "../store/state-format.ts";
 import { removeCheckouts } from "../workspace/checkout/places.ts";
+import { showEnded } from "../workspace/leftovers.ts";
 import { recordMissedEnding } from "./end.ts";
 import type { Prepared } from "./prepare.ts";
 import { dropCheckpoints, prune } from "./prune.ts";
@@ -26,7 +27,9 @@ export async function start(
   const said = [...notices];
   const abandoned = others.filter((each) => each.run.status === "running" && sameTree(each, dir) && !isDriven(each));
   for (const other of abandoned) {
-    if (await recordMissedEnding(other)) said.push(`Ended an agent that run ${other.run.id} left behind when it died.`);
+    const ended = await recordMissedEnding(other);
+    if (ended.length)
+      said.push(`Ended an agent that run ${other.run.id} left behind when it died: ${showEnded(ended)}`);
   }
   const tracked = await isTracked(repo, join(dir, ".claude", MAIN_FILE));
   excludeFromGit(dir);

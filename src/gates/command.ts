@@ -12,11 +12,11 @@ export async function runForResult(
   loop: Loop,
   command: Command | ShellLine,
   logName: string,
-  job: Partial<Pick<Job, "input" | "site" | "log">> = {},
+  job: Partial<Pick<Job, "input" | "site" | "log" | "hidden" | "timeoutMs">> = {},
 ): Promise<CommandResult> {
   const timeout = loop.settings.verify_timeout ?? DEFAULTS.verifyTimeout;
   const log = job.log ?? logPath(loop, logName);
-  const exit = await runJob(loop, command, { ...job, log, timeoutMs: milliseconds(timeout) });
+  const exit = await runJob(loop, command, { timeoutMs: milliseconds(timeout), ...job, log });
   loop.signal.throwIfAborted();
   const { code, ms } = exit;
   if (code === 0) return { code, ok: true, summary: "passed", log, ms };

@@ -56,7 +56,7 @@ async function runHoldouts(loop: Loop): Promise<(CommandResult & { command: stri
   for (const key of loop.settings.holdout ?? []) {
     const command = readHoldout(key) ?? "exit 127";
     const log = holdoutPath(`${key}-${loop.run.id}.log`);
-    outcomes.push({ command, ...(await runForResult(loop, command, "", { log })) });
+    outcomes.push({ command, ...(await runForResult(loop, command, "", { log, hidden: true })) });
   }
   return outcomes;
 }

@@ -1,6 +1,11 @@
+import { existsSync } from "node:fs";
 import { devNull } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { InputError } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
-import { spawnCommand } from "../process/spawn.ts";
+import { showDuration } from "../common/units.ts";
+import { type Exit, spawnCommand } from "../process/spawn.ts";
 import type { Repo } from "./repo.ts";
 
 export interface GitOptions {
@@ -19,9 +24,50 @@ export interface GitOptions {
 /** Our own git commands run no hook or monitor, and name the repository so that nothing can redirect them. */
 const QUIET = [`core.hooksPath=${devNull}`, "core.fsmonitor=false", "core.safecrlf=false", "core.quotePath=false"];
 
+/** Time for a command that is merely finishing, and for those that leave a stopped run in order. */
+const AFTER_ABORT_MS = 3000;
+const LOCK_WAIT_MS = 15_000;
+
+/** Git ran, and said no. */
+class GitError extends Error {}
+
 export async function git(repo: Repo, args: string[], options: GitOptions = {}): Promise<string> {
-  const { index, input, encoding = "utf8", stream, accept = [] } = options;
+  for (let tries = 0; ; tries++) {
+    const { exit, stdout, stderr } = await runGit(repo, args, options);
+    if (exit.code === 0 || options.accept?.includes(exit.code ?? -1)) return stdout;
+    if (options.index || tries > 3 || !stderr.includes("index.lock")) {
+      throw new GitError(`git ${args[0]} failed: ${oneLine(stderr, 400) || exit.summary}`);
+    }
+    await awaitIndexLock(repo);
+  }
+}
+
+/** An editor's git holds the index for a moment now and then. Throws if it stays held. */
+export async function awaitIndexLock({ gitDir, limits }: Repo): Promise<void> {
+  const lock = join(gitDir, "index.lock");
+  for (const deadline = Date.now() + LOCK_WAIT_MS; existsSync(lock); await sleep(100)) {
+    limits?.signal?.throwIfAborted();
+    if (Date.now() < deadline) continue;
+    throw new InputError(`Git's index is locked. If no other git command is running, delete ${lock}`);
+  }
+}
+
+async function runGit(
+  repo: Repo,
+  args: string[],
+  options: GitOptions,
+): Promise<{ exit: Exit; stdout: string; stderr: string }> {
+  const { index, input, encoding = "utf8", stream } = options;
+  const { limits } = repo;
   const chunks = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
+  const cut = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  const cutSoon = () => {
+    timer = setTimeout(() => cut.abort(), AFTER_ABORT_MS);
+  };
+  if (limits?.signal?.aborted) cutSoon();
+  else limits?.signal?.addEventListener("abort", cutSoon);
+  const timeoutMs = limits?.timeoutMs();
   const exit = await spawnCommand(
     { file: "git", args: [...QUIET.flatMap((setting) => ["-c", setting]), ...args] },
     {
@@ -34,14 +80,22 @@ export async function git(repo: Repo, args: string[], options: GitOptions = {}):
         ...options.env,
       },
       input: input === undefined ? undefined : Buffer.from(input, encoding),
+      timeoutMs,
+      signal: cut.signal,
       onOutput: (chunk, name) => (stream && name === "stdout" ? stream(chunk) : chunks[name].push(chunk)),
     },
-  );
-  if (exit.code !== 0 && !accept.includes(exit.code ?? -1)) {
-    const said = oneLine(Buffer.concat(chunks.stderr).toString(), 400);
-    throw new Error(`git ${args[0]} failed: ${said || exit.summary}`);
-  }
-  return Buffer.concat(chunks.stdout).toString(encoding).replace(/\n$/, "");
+  ).finally(() => {
+    clearTimeout(timer);
+    limits?.signal?.removeEventListener("abort", cutSoon);
+  });
+  if (cut.signal.aborted && exit.code !== 0) limits?.signal?.throwIfAborted();
+  if (exit.timedOut) throw limits?.onHang(hangOf(`git ${args[0]}`, timeoutMs ?? 0));
+  const stdout = Buffer.concat(chunks.stdout).toString(encoding).replace(/\n$/, "");
+  return { exit, stdout, stderr: Buffer.concat(chunks.stderr).toString() };
+}
+
+export function hangOf(command: string, ms: number): string {
+  return `${command} did not finish in ${showDuration(ms)}. Run it by hand, and see whether a filter or a signing key waits for you`;
 }
 
 /** For commands that print a list with -z. */
@@ -51,7 +105,10 @@ export async function gitList(repo: Repo, args: string[], options?: GitOptions):
 
 /** For questions that git answers by failing. */
 export function gitMaybe(repo: Repo, args: string[], options?: GitOptions): Promise<string | undefined> {
-  return git(repo, args, options).catch(() => undefined);
+  return git(repo, args, options).catch((error: unknown) => {
+    if (error instanceof GitError) return undefined;
+    throw error;
+  });
 }
 
 export function nulSeparated(paths: readonly string[]): string {

@@ -7,6 +7,16 @@ export interface Repo {
   gitDir: string;
   /** Shared by all worktrees. */
   common: string;
+  limits?: GitLimits;
+}
+
+/** Git runs the user's filters and signing programs, and those can hang. */
+export interface GitLimits {
+  timeoutMs(): number;
+  /** Once this is aborted, a command has a few seconds more. */
+  signal?: AbortSignal;
+  /** Gets what happened, with the fix, and returns what to throw. */
+  onHang(problem: string): unknown;
 }
 
 /** Finds the repository around a folder without starting git, which the hook has no time for. */

@@ -1,6 +1,7 @@
 import { LOADERS } from "./load.ts";
 import type { Command, ShellLine } from "./shell.ts";
 import type { StartOptions } from "./start.ts";
+import type { Family } from "./sweep.ts";
 
 const LONGEST_TIMER = 2 ** 31 - 1;
 
@@ -8,6 +9,8 @@ export interface SpawnOptions extends StartOptions {
   timeoutMs?: number;
   signal?: AbortSignal;
   graceMs?: number;
+  /** Deals with what a command leaves running when it exits by itself. By default, that is ended. */
+  onLeftovers?(family: Family): Promise<void>;
   onOutput(chunk: Buffer, stream: "stdout" | "stderr"): void;
 }
 
@@ -23,15 +26,13 @@ export interface Exit {
 /** Runs a command to its end, streaming its output. It rejects only if `onOutput` throws. */
 export async function spawnCommand(command: Command | ShellLine, options: SpawnOptions): Promise<Exit> {
   const { marker, signal, timeoutMs, graceMs = 300 } = options;
-  const [{ start }, { sweep }] = await Promise.all([LOADERS.start(), LOADERS.sweep()]);
+  const [{ start, endGroup }, { sweep }] = await Promise.all([LOADERS.start(), LOADERS.sweep()]);
   const since = Date.now();
   const child = start(command, options);
-  // Each is awaited below: one that outlived this call would end the next command with the same marker.
+  const family = { marker: `${marker}=`, leader: child.pid, since };
+  // Each is awaited below, so that none outlives this call.
   const sweeps: Promise<unknown>[] = [];
-  const stop = () => {
-    if (marker) sweeps.push(sweep({ marker: `${marker}=`, leader: child.pid, since }, graceMs));
-    else child.kill("SIGKILL");
-  };
+  const stop = () => sweeps.push(marker ? sweep(family, graceMs) : endGroup(child, graceMs));
   let timedOut = false;
   let fault: unknown;
   const expire = () => {
@@ -64,7 +65,8 @@ export async function spawnCommand(command: Command | ShellLine, options: SpawnO
   });
   clearTimeout(timer);
   signal?.removeEventListener("abort", stop);
-  if (marker && child.pid) stop();
+  const { onLeftovers = stop } = sweeps.length ? {} : options;
+  if (marker && child.pid) await onLeftovers(family);
   await Promise.all(sweeps);
   // A process that got away may hold the pipes open for ever.
   const abandon = setTimeout(() => {

@@ -1,5 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
 import crossSpawn from "cross-spawn";
+import { attempt } from "../common/errors.ts";
 import { type Command, type ShellLine, WINDOWS } from "./shell.ts";
 
 export interface StartOptions {
@@ -22,4 +24,15 @@ export function start(command: Command | ShellLine, { cwd, env, input, marker }:
   };
   if (typeof command === "string") return spawn(command, { ...options, shell: true });
   return crossSpawn(command.file, command.args, options);
+}
+
+/** Ends a command and what it waits for. The first signal lets git remove its locks. */
+export async function endGroup(child: ChildProcess, graceMs: number): Promise<void> {
+  const send = (signal: NodeJS.Signals) => {
+    if (WINDOWS || !child.pid) child.kill(signal);
+    else attempt(() => process.kill(-Number(child.pid), signal));
+  };
+  send("SIGTERM");
+  await sleep(graceMs);
+  send("SIGKILL");
 }

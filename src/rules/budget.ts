@@ -13,6 +13,7 @@ const LIMITS: Record<Limit, (amount: number) => string> = {
   max_tokens: (count) => `${showCount(count)} tokens`,
   max_cost: showCost,
 };
+const LEAST_FOR_GIT = 10_000;
 const NAMES = Object.keys(LIMITS) as Limit[];
 
 /** The iteration cap in force; 0 is none. */
@@ -86,4 +87,10 @@ function amountOf(settings: Settings, limit: Limit): number {
 function spent(run: Run, limit: Limit, now: number): number {
   if (limit === "max_time") return elapsedAt(run, now);
   return { max_iterations: run.iteration, max_tokens: run.tokens, max_cost: run.cost ?? 0 }[limit];
+}
+
+/** How long one git command may take. Past --max-time it has only enough to leave the run in order. */
+export function gitTimeout(settings: Settings, timeLeft: number): number {
+  const own = milliseconds(settings.verify_timeout ?? DEFAULTS.verifyTimeout) || Number.POSITIVE_INFINITY;
+  return Math.max(LEAST_FOR_GIT, Math.min(own, timeLeft));
 }

@@ -1,7 +1,9 @@
+import { setMaxListeners } from "node:events";
 import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { findRepo, type Repo } from "../git/repo.ts";
+import { findRepo, type GitLimits, type Repo } from "../git/repo.ts";
 import type { Settings } from "../options/table.ts";
+import { gitTimeout, left } from "../rules/budget.ts";
 import { DRIVERS, type DriverTraits } from "../rules/drivers.ts";
 import { type Ending, Halt, type NewEvent, type Snapshot } from "../rules/events.ts";
 import type { Lane } from "../rules/lane.ts";
@@ -38,9 +40,12 @@ export class Loop {
     this.laneName = lane?.name ?? "";
     this.slot = lane?.slot ?? 1;
     this.controller = lane?.main.controller ?? new AbortController();
+    // Every lane's commands listen to it.
+    setMaxListeners(0, this.signal);
     const root = resolve(journal.folder, journal.run.dir);
     this.dir = lane?.main.repo ? join(lane.worktree, relative(lane.main.repo.top, root)) : root;
-    this.repo = journal.run.git ? findRepo(this.dir) : undefined;
+    const repo = journal.run.git ? findRepo(this.dir) : undefined;
+    this.repo = repo && { ...repo, limits: this.gitLimits() };
   }
 
   static open(folder: string): Loop | undefined {
@@ -93,6 +98,18 @@ export class Loop {
   /** The first reason to stop wins. */
   halt(ending: Ending): void {
     this.controller.abort(new Halt(ending));
+  }
+
+  private gitLimits(): GitLimits {
+    const timeLeft = () => (this.main.driving ? left(this.run, "max_time", Date.now()) : Number.POSITIVE_INFINITY);
+    return {
+      signal: this.signal,
+      timeoutMs: () => gitTimeout(this.settings, timeLeft()),
+      onHang: (reason) => {
+        this.halt(timeLeft() > 0 ? { status: "paused", reason } : { status: "budget", limit: "max_time", reason });
+        return this.signal.reason;
+      },
+    };
   }
 
   /** Reads and writes with no other process in between. */

@@ -6,7 +6,7 @@ import { digest, firstFew } from "../common/text.ts";
 import { git } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { readable, snapshotTree, type TreeState } from "../git/snapshot.ts";
-import type { Snapshot } from "../rules/events.ts";
+import { Halt, type Snapshot } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 
 const SURVEY_LIMIT = 5000;
@@ -36,6 +36,7 @@ async function capture(loop: Loop, onKept: (state: TreeState) => void): Promise<
     if (state) onKept(state);
     loop.snapshot = snapshotFrom(loop, state);
   } catch (error) {
+    if (error instanceof Halt) throw error;
     loop.notice(`The checkpoint failed: ${messageOf(error)}`);
     loop.snapshot = {};
   }

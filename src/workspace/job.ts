@@ -2,18 +2,26 @@ import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { readSlice, sizeOf } from "../common/files.ts";
 import { KB, MB } from "../common/limits.ts";
-import { clip, digest, plain } from "../common/text.ts";
-import type { Command, ShellLine } from "../process/shell.ts";
+import { clip, codeSpan, digest, oneLine, plain } from "../common/text.ts";
+import { type Command, type ShellLine, showCommand } from "../process/shell.ts";
 import { type Exit, type SpawnOptions, spawnCommand } from "../process/spawn.ts";
 import type { Loop } from "../store/loop.ts";
 import { confine, type Site, tidyAfterSandbox } from "./confine.ts";
+import { Leftovers, showEnded } from "./leftovers.ts";
 
 const EXCERPT = 6000;
+
+/** A process drives one run. */
+const leftovers = new Leftovers();
+let jobs = 0;
 
 export interface Job
   extends Partial<Pick<SpawnOptions, "input" | "timeoutMs" | "signal" | "graceMs" | "onOutput" | "env">> {
   log: string;
   logLimit?: number;
+  isAgent?: boolean;
+  /** Its command must not be named. */
+  hidden?: boolean;
   /** The agent's own settings, which stay writable in the sandbox. */
   home?: string[];
   /** Where it runs, if not in the loop's own folder. */
@@ -34,19 +42,31 @@ export async function runJob(loop: Loop, command: Command | ShellLine, job: Job)
   const log = openSync(job.log, "w");
   let room = job.logLimit ?? 1024 * MB;
   loop.snapshot = undefined;
+  const report = (names: string[]) => {
+    if (!names.length) return;
+    const whose = job.isAgent
+      ? "the agent"
+      : job.hidden
+        ? "a hidden check"
+        : codeSpan(oneLine(showCommand(command), 60));
+    loop.notice(`Ended what ${whose} left running: ${showEnded(names)}`);
+  };
   try {
-    const exit = await spawnCommand(confined, {
-      ...job,
-      cwd: job.site?.dir ?? loop.dir,
-      signal: job.signal ?? loop.signal,
-      marker: markerOf(loop) + digest(loop.laneName),
-      env: { RALPH_ROOT: loop.main.dir, RALPH_SLOT: String(loop.slot), ...job.site?.env, ...job.env },
-      onOutput(chunk, stream) {
-        if (room > 0) writeFileSync(log, chunk);
-        room -= chunk.length;
-        job.onOutput?.(chunk, stream);
-      },
-    });
+    const exit = await leftovers.during(() =>
+      spawnCommand(confined, {
+        ...job,
+        cwd: job.site?.dir ?? loop.dir,
+        signal: job.signal ?? loop.signal,
+        marker: markerOf(loop) + digest(`${process.pid} ${++jobs}`),
+        onLeftovers: (family) => leftovers.keep(family, !!job.isAgent, report),
+        env: { RALPH_ROOT: loop.main.dir, RALPH_SLOT: String(loop.slot), ...job.site?.env, ...job.env },
+        onOutput(chunk, stream) {
+          if (room > 0) writeFileSync(log, chunk);
+          room -= chunk.length;
+          job.onOutput?.(chunk, stream);
+        },
+      }),
+    );
     return { ...exit, ms: Date.now() - began };
   } finally {
     closeSync(log);
