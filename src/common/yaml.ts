@@ -25,6 +25,7 @@ export function parseYaml(source: string): { document: Document.Parsed; value: u
   const text = unfenced(source)
     .replace(/\r(?!\n)/g, "\n")
     .replace(/^[ \u00a0]*(?:-\u00a0|[\w-]+:\u00a0)?/gm, (lead) => lead.replaceAll("\u00a0", " "));
+  checkTokenCount(text);
   const parser = new Parser();
   const tokens: CST.Token[] = [];
   for (const lexeme of new Lexer().lex(text)) {
@@ -47,6 +48,15 @@ export function parseYaml(source: string): { document: Document.Parsed; value: u
   } catch (fault) {
     const problem = /^Excessive/.test(messageOf(fault)) ? `aliases expand past the limit of ${LIMITS.aliases}` : "";
     throw new SyntaxFault(problem || messageOf(fault), Math.max(0, text.search(/(?<=\s|\[)\*/)));
+  }
+}
+
+/** The parser needs some hundred bytes for each token, and counting them first needs none. */
+function checkTokenCount(text: string): void {
+  if (text.length < LIMITS.yamlTokens / 2) return;
+  let count = 0;
+  for (const _lexeme of new Lexer().lex(text)) {
+    if (++count > LIMITS.yamlTokens) throw new SyntaxFault("too much YAML to read. Split it, or write it as JSON", 0);
   }
 }
 

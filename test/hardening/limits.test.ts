@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Project } from "../support/project.ts";
+import { Project, RALPH } from "../support/project.ts";
 
 const MB = 1024 * 1024;
 const bomb = [
@@ -29,4 +29,16 @@ test.each([
 ])("%s past a limit is refused (%#)", async (name, content, command, said) => {
   const project = new Project({ "PROMPT.md": "Go", [name]: content() }, { git: false });
   expect(await project.ralph(command(name))).toMatchObject({ code: 2, stderr: expect.stringContaining(said) });
+});
+
+const CASES = (count) => `<testsuite>${'<testcase classname="a.Class" name="a test"/>\n'.repeat(count)}</testsuite>`;
+const JUNIT = "run Go --agent-command true --max-iterations 1 --verify 'touch r.xml' --junit r.xml";
+
+test.each([
+  ["8 MB of YAML", "a.yaml", () => `stories:\n${"- id: a\n".repeat(1_000_000)}`, "plan a.yaml", "too much YAML"],
+  ["a million tests", "r.xml", () => CASES(1_000_000), JUNIT, "more than the limit of 200000 tests"],
+])("%s under a 2 GB memory cap is refused", async (_what, name, content, args, said) => {
+  const project = new Project({ [name]: content() }, { git: false });
+  const { code, stderr } = await project.spawn("sh", ["-c", `ulimit -v 2097152; exec node '${RALPH}' ${args}`]).done;
+  expect([code, stderr]).toEqual([2, expect.stringContaining(said)]);
 });

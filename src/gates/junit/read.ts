@@ -52,7 +52,8 @@ export function readReport(path: string, dir: string): TestCase[] {
       // vitest and node name such a case after its file; pytest gives it no class.
       if (/^\S+\.[cm]?[jt]sx?$/.test(value("name"))) current.file = value("name");
       classless = !value("classname");
-      cases.push(current);
+      if (cases.push(current) > LIMITS.tests)
+        throw new Error(`${path} has more than the limit of ${LIMITS.tests} tests`);
     } else if (current && tag === "skipped") current.result = "skipped";
     else if (current && isFailure(tag) && current.result !== "skipped")
       Object.assign(current, { result: "failed", message: value("message").slice(0, MESSAGE) });
