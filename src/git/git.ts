@@ -103,9 +103,20 @@ export async function gitList(repo: Repo, args: string[], options?: GitOptions):
   return (await git(repo, args, options)).split("\0").filter(Boolean);
 }
 
+export async function bytesFrom(repo: Repo, args: string[]): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  await git(repo, args, { stream: (chunk) => chunks.push(chunk) });
+  return Buffer.concat(chunks);
+}
+
 /** For questions that git answers by failing. */
 export function gitMaybe(repo: Repo, args: string[], options?: GitOptions): Promise<string | undefined> {
-  return git(repo, args, options).catch((error: unknown) => {
+  return unlessRefused(git(repo, args, options));
+}
+
+/** Undefined if git says no. A command that was cut short has not answered, and still throws. */
+export function unlessRefused<T>(work: Promise<T>): Promise<T | undefined> {
+  return work.catch((error: unknown) => {
     if (error instanceof GitError) return undefined;
     throw error;
   });

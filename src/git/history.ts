@@ -1,12 +1,18 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readIfThere, remove, writeAtomic } from "../common/files.ts";
-import { git, gitList, gitMaybe, nulSeparated } from "./git.ts";
+import { bytesFrom, git, gitList, gitMaybe, nulSeparated, unlessRefused } from "./git.ts";
 import type { Repo } from "./repo.ts";
 
-export async function headOf(repo: Repo): Promise<string> {
-  const branch = branchOnDisk(repo);
+export function headOf(repo: Repo): Promise<string> {
+  return tipOf(repo, branchOnDisk(repo));
+}
+
+/** Of a branch, or with none, of HEAD. */
+export async function tipOf(repo: Repo, branch?: string): Promise<string> {
   const loose = branch && readIfThere(join(repo.common, "refs", "heads", branch))?.trim();
-  return loose && /^[0-9a-f]{40,}$/.test(loose) ? loose : git(repo, ["rev-parse", "--verify", "HEAD"]);
+  if (loose && /^[0-9a-f]{40,}$/.test(loose)) return loose;
+  return git(repo, ["rev-parse", "--verify", branch ? `refs/heads/${branch}` : "HEAD"]);
 }
 
 export async function currentBranch(repo: Repo): Promise<string | undefined> {
@@ -14,7 +20,7 @@ export async function currentBranch(repo: Repo): Promise<string | undefined> {
 }
 
 /** Each story asks several times, and this spares starting git. A reftable repository has ".invalid" here. */
-function branchOnDisk(repo: Repo): string | undefined {
+export function branchOnDisk(repo: Repo): string | undefined {
   return /^ref: refs\/heads\/([^.].*)/.exec(readIfThere(join(repo.gitDir, "HEAD")) ?? "")?.[1];
 }
 
@@ -50,11 +56,8 @@ export function commitTree(repo: Repo, tree: string, parents: string[], message:
 }
 
 /** A file's bytes in a commit; undefined if it is not there. */
-export async function fileAt(repo: Repo, commit: string, path: string): Promise<Buffer | undefined> {
-  const chunks: Buffer[] = [];
-  const stream = (chunk: Buffer) => chunks.push(chunk);
-  const found = await gitMaybe(repo, ["cat-file", "--filters", `${commit}:${path}`], { stream });
-  return found === undefined ? undefined : Buffer.concat(chunks);
+export function fileAt(repo: Repo, commit: string, path: string): Promise<Buffer | undefined> {
+  return unlessRefused(bytesFrom(repo, ["cat-file", "--filters", `${commit}:${path}`]));
 }
 
 /** Makes a file as a commit has it, which may be absent. The index is not touched. */
@@ -65,11 +68,24 @@ export async function restoreFile(repo: Repo, commit: string, path: string): Pro
 }
 
 /** Makes the index agree with a commit on these paths. The files are not touched. */
-export async function stagePathsFrom(repo: Repo, commit: string, paths: string[]): Promise<void> {
+export async function stagePathsFrom(repo: Repo, commit: string, paths: string[], encoding?: "latin1"): Promise<void> {
   const args = ["--literal-pathspecs", "reset", "--quiet", commit, "--pathspec-from-file=-", "--pathspec-file-nul"];
-  if (paths.length) await git(repo, args, { input: nulSeparated(paths) });
+  if (paths.length) await git(repo, args, { input: nulSeparated(paths), encoding });
 }
 
 export async function isAncestor(repo: Repo, commit: string, of: string): Promise<boolean> {
   return (await gitMaybe(repo, ["merge-base", "--is-ancestor", commit, of])) !== undefined;
+}
+
+const OPERATIONS = {
+  "rebase-merge": "rebase",
+  "rebase-apply": "rebase",
+  MERGE_HEAD: "merge",
+  CHERRY_PICK_HEAD: "cherry-pick",
+  REVERT_HEAD: "revert",
+};
+
+/** The git command that has stopped half way here, if one has. */
+export function operationInProgress({ gitDir }: Repo): string | undefined {
+  return Object.entries(OPERATIONS).find(([name]) => existsSync(join(gitDir, name)))?.[1];
 }

@@ -1,4 +1,6 @@
 import {
+  accessSync,
+  constants,
   copyFileSync,
   existsSync,
   lstatSync,
@@ -11,9 +13,10 @@ import {
 } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { attempt } from "../common/errors.ts";
-import { remove } from "../common/files.ts";
+import { parentsOf, remove } from "../common/files.ts";
 import { LIMITS, MB } from "../common/limits.ts";
-import { git, gitList, nulSeparated } from "./git.ts";
+import { firstFew, oneLine } from "../common/text.ts";
+import { git, gitList, nulSeparated, unlessRefused } from "./git.ts";
 import type { Repo } from "./repo.ts";
 
 /** Paths here are raw: bytes as latin1. `readable` makes one fit to show. */
@@ -21,29 +24,41 @@ export interface TreeState {
   tree: string;
   head: string;
   ignored: string[];
-  /** Nested repositories and huge files. */
+  /** Nested repositories, and files that are huge or cannot be read. */
   skipped: string[];
+  /** Files that the caller keeps out of git. */
+  withheld: string[];
+  /** Those that differ from the snapshot before. */
+  changed: string[];
 }
+
+export type Withhold = (path: string) => boolean;
 
 const STATUS =
   "status --porcelain=v2 -z --branch --no-ahead-behind -uall --ignored=matching --no-renames --ignore-submodules=all";
 const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, u: 10, "?": 1, "!": 1 };
 
 /** Writes the work tree as a git tree, through an index of our own that remembers what is unchanged. */
-export async function snapshotTree(repo: Repo, index: string): Promise<TreeState> {
+export async function snapshotTree(repo: Repo, index: string, withhold: Withhold = () => false): Promise<TreeState> {
   // An index that a crash damaged, or whose shared part git has expired, is made again.
-  const update = existsSync(index) ? await updateTree(repo, index).catch(() => undefined) : undefined;
+  const update = existsSync(index) ? await unlessRefused(updateTree(repo, index, withhold)) : undefined;
   // So is one that may hold files that are ignored from now on.
   if (update && !update.changed.some((path) => /(^|\/)\.gitignore$/.test(path))) return update;
-  await seedIndex(repo, index);
-  return updateTree(repo, index);
+  await seedIndex(repo, index, withhold);
+  const afresh = await updateTree(repo, index, withhold);
+  return { ...afresh, changed: [...new Set([...(update?.changed ?? []), ...afresh.changed])] };
 }
 
-async function updateTree(repo: Repo, index: string): Promise<TreeState & { changed: string[] }> {
+async function updateTree(repo: Repo, index: string, withhold: Withhold): Promise<TreeState> {
   const options = { index, encoding: "latin1" } as const;
   // Only one process drives a loop, so a lock here is left from a crash.
   remove(`${index}.lock`);
-  const state: Omit<TreeState, "tree"> = { head: "", ignored: [], skipped: submodulesOf(repo) };
+  const state: Omit<TreeState, "tree" | "changed"> = {
+    head: "",
+    ignored: [],
+    skipped: submodulesOf(repo),
+    withheld: [],
+  };
   const changed = new Set<string>();
   for (const entry of await gitList(repo, STATUS.split(" "), options)) {
     const fields = entry.split(" ");
@@ -52,13 +67,22 @@ async function updateTree(repo: Repo, index: string): Promise<TreeState & { chan
     if (code === "branch.oid" && kind === "#") state.head = value;
     else if (kind === "!") state.ignored.push(path);
     else if (kind !== "#" && differsFromIndex(repo, kind, code, path)) {
-      const huge = (statRaw(repo, path)?.size ?? 0) > LIMITS.snapshotFile;
-      if (huge || path.endsWith("/")) state.skipped.push(path);
-      else changed.add(path);
+      if (withhold(path)) state.withheld.push(path);
+      else if (canKeep(repo, path)) changed.add(path);
+      else state.skipped.push(path);
     }
   }
   await addPaths(repo, index, [...changed]);
   return { ...state, changed: [...changed], tree: await git(repo, ["write-tree"], options) };
+}
+
+function canKeep(repo: Repo, path: string): boolean {
+  if (path.endsWith("/")) return false;
+  const stats = statRaw(repo, path);
+  if (!stats?.isFile()) return true;
+  return (
+    stats.size <= LIMITS.snapshotFile && attempt(() => accessSync(rawPath(repo, path), constants.R_OK) ?? true) === true
+  );
 }
 
 function differsFromIndex(repo: Repo, kind: string, code: string, path: string): boolean {
@@ -69,8 +93,22 @@ function differsFromIndex(repo: Repo, kind: string, code: string, path: string):
 
 /** Makes the index agree with the disk on these paths, ignored or not. */
 export async function addPaths(repo: Repo, index: string, paths: string[]): Promise<void> {
-  const args = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
-  if (paths.length) await git(repo, args, { index, encoding: "latin1", input: nulSeparated(paths) });
+  const folders = new Set(paths.flatMap(parentsOf));
+  const links = new Set([...folders].filter((folder) => statRaw(repo, folder)?.isSymbolicLink()));
+  // Where a folder has become a link, git refuses to look for what was in it.
+  const isBeyondLink = (path: string) => links.size > 0 && parentsOf(path).some((folder) => links.has(folder));
+  await updateIndex(repo, index, ["--force-remove"], paths.filter(isBeyondLink));
+  await updateIndex(
+    repo,
+    index,
+    ["--add", "--remove", "--replace"],
+    paths.filter((path) => !isBeyondLink(path)),
+  );
+}
+
+async function updateIndex(repo: Repo, index: string, flags: string[], paths: string[]): Promise<void> {
+  const options = { index, encoding: "latin1", input: nulSeparated(paths) } as const;
+  if (paths.length) await git(repo, ["update-index", ...flags, "-z", "--stdin"], options);
 }
 
 export function rawPath(repo: Repo, path: string): Buffer {
@@ -85,13 +123,21 @@ export function readable(path: string): string {
   return Buffer.from(path, "latin1").toString();
 }
 
-function submodulesOf(repo: Repo): string[] {
+export function showPaths(paths: string[], most = 10): string {
+  return oneLine(firstFew(paths.map(readable), most).join(", "), 100 * most);
+}
+
+export function rawFrom(path: string): string {
+  return Buffer.from(path).toString("latin1");
+}
+
+export function submodulesOf(repo: Repo): string[] {
   const listed = attempt(() => readFileSync(join(repo.top, ".gitmodules"), "latin1")) ?? "";
   return [...listed.matchAll(/^[ \t]*path *= *(.*\S)/gm)].map(([, path]) => `${path}/`);
 }
 
 /** A copy of the user's index spares hashing every file. */
-async function seedIndex(repo: Repo, index: string): Promise<void> {
+async function seedIndex(repo: Repo, index: string, withhold: Withhold): Promise<void> {
   const source = join(repo.gitDir, "index");
   const draft = `${index}.new`;
   mkdirSync(dirname(index), { recursive: true });
@@ -103,12 +149,13 @@ async function seedIndex(repo: Repo, index: string): Promise<void> {
   const { atime, mtimeMs, size } = statSync(source);
   utimesSync(draft, atime, Math.floor(mtimeMs) / 1000);
   const options = { index: draft, encoding: "latin1" } as const;
-  const hidden = (await gitList(repo, ["ls-files", "-v", "-z"], options))
+  const entries = await gitList(repo, ["ls-files", "-v", "-z"], options);
+  const hidden = entries
     .filter((entry) => /^[a-zS]/.test(entry) && statRaw(repo, entry.slice(2)))
     .map((entry) => entry.slice(2));
-  for (const flag of hidden.length ? ["--no-assume-unchanged", "--no-skip-worktree"] : []) {
-    await git(repo, ["update-index", flag, "-z", "--stdin"], { ...options, input: nulSeparated(hidden) });
-  }
+  await updateIndex(repo, draft, ["--no-assume-unchanged"], hidden);
+  await updateIndex(repo, draft, ["--no-skip-worktree"], hidden);
+  await updateIndex(repo, draft, ["--force-remove"], entries.map((entry) => entry.slice(2)).filter(withhold));
   // Split, a large index is not written out whole, twice, for each checkpoint.
   if (size > MB) await git(repo, ["update-index", "--split-index"], options);
   renameSync(draft, index);

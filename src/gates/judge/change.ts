@@ -5,8 +5,9 @@ import { attempt } from "../../common/errors.ts";
 import { pathFrom } from "../../common/files.ts";
 import { LIMITS } from "../../common/limits.ts";
 import { readBlobs } from "../../git/blobs.ts";
-import { gitList } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
+import { readable } from "../../git/snapshot.ts";
+import { differences, type StoredFile } from "../../git/trees.ts";
 import { isResidue } from "./names.ts";
 import type { ReadFile } from "./trace.ts";
 
@@ -15,7 +16,7 @@ export interface Version {
   /** Empty for a binary or a huge file. */
   text: string;
   /** How git has it. */
-  stored?: { mode: string; blob: string };
+  stored?: StoredFile;
 }
 
 export interface ChangedFile {
@@ -33,17 +34,14 @@ export interface Change {
 }
 
 export async function changeBetween(repo: Repo, dir: string, from: string, to: string): Promise<Change> {
-  const listed = await gitList(repo, ["diff-tree", "-r", "-z", "--no-renames", from, to]);
-  const files: ChangedFile[] = [];
-  for (let at = 0; at < listed.length; at += 2) {
-    const [oldMode = "", newMode = "", oldBlob = "", newBlob = ""] = listed[at]?.slice(1).split(" ") ?? [];
-    const path = listed[at + 1] ?? "";
-    if (!isResidue(path)) files.push({ path, before: versionOf(oldMode, oldBlob), after: versionOf(newMode, newBlob) });
-  }
+  const versionOf = (stored?: StoredFile): Version | undefined => stored && { text: "", stored };
+  const files = [...(await differences(repo, from, to))]
+    .map(([path, { before, after }]) => ({ path: readable(path), before: versionOf(before), after: versionOf(after) }))
+    .filter(({ path }) => !isResidue(path));
   const versions = files.flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
-  const blobs = versions.map(({ stored }) => stored?.blob ?? "");
+  const blobs = versions.map(({ stored }) => stored?.id ?? "");
   const texts = await readBlobs(repo, blobs);
-  for (const version of versions) version.text = textFrom(texts.get(version.stored?.blob ?? ""));
+  for (const version of versions) version.text = textFrom(texts.get(version.stored?.id ?? ""));
   return { top: repo.top, folder: pathFrom(repo.top, dir), files };
 }
 
@@ -62,8 +60,4 @@ export function readOnDisk(path: string): string | undefined {
   const stats = attempt(() => statSync(path));
   if (!stats) return undefined;
   return stats.isFile() && stats.size <= LIMITS.judgedFile ? textFrom(attempt(() => readFileSync(path))) : "";
-}
-
-function versionOf(mode: string, blob: string): Version | undefined {
-  return Number(mode) ? { text: "", stored: { mode, blob } } : undefined;
 }

@@ -5,6 +5,7 @@ import { listFolder, parentsOf, readIfThere, readJson, remove, writeAtomic } fro
 import { git, gitList, nulSeparated } from "../../git/git.ts";
 import { currentBranch, headOf } from "../../git/history.ts";
 import type { Repo } from "../../git/repo.ts";
+import type { StoredFile } from "../../git/trees.ts";
 import type { Loop } from "../../store/loop.ts";
 import type { Site } from "../confine.ts";
 import { type IgnoredEntry, ignoredEntries } from "./ignored.ts";
@@ -12,7 +13,7 @@ import { checkoutsOf } from "./places.ts";
 import { type Destination, linkSiblings, prepareCheckout } from "./prepare.ts";
 
 /** A file to put in place of a tree's own: one of git's, some text, or none. */
-export type Replacement = { mode: string; blob: string } | { text: string } | undefined;
+export type Replacement = StoredFile | { text: string } | undefined;
 
 /** By path from the top of the work tree. */
 export type Overlay = Map<string, Replacement>;
@@ -79,7 +80,7 @@ export class DisposableCheckout {
         writeFileSync(full, replacement.text, { mode });
       } else {
         blobs.push(path);
-        entries.push(`${replacement.mode} ${replacement.blob}\t${path}`);
+        entries.push(`${replacement.mode} ${replacement.id}\t${path}`);
       }
     }
     if (blobs.length) {

@@ -1,0 +1,68 @@
+import {
+  copyFileSync,
+  lstatSync,
+  mkdirSync,
+  readlinkSync,
+  renameSync,
+  rmdirSync,
+  symlinkSync,
+  unlinkSync,
+} from "node:fs";
+import { join, sep } from "node:path";
+import { attempt, codeOf } from "../common/errors.ts";
+import { parentsOf, remove } from "../common/files.ts";
+import type { Repo } from "./repo.ts";
+import { rawPath } from "./snapshot.ts";
+
+export interface Swap {
+  /** Raw paths of files to take out of the work tree. */
+  remove: string[];
+  /** Raw paths of files to move into it, from the staging folder. */
+  put: string[];
+  /** Where those that are taken out wait until all is done. */
+  bin: string;
+}
+
+/** Replaces files all together. If one cannot be moved, those before it are moved back. */
+export function swapFiles(repo: Repo, staging: Repo, swap: Swap): void {
+  const moved: [from: Buffer, to: Buffer][] = [];
+  const move = (from: Buffer, to: Buffer) => {
+    moveFile(from, to);
+    moved.push([from, to]);
+  };
+  mkdirSync(swap.bin, { recursive: true });
+  try {
+    // Out before in: on a disk that ignores case, a new name may be an old one.
+    for (const [at, path] of swap.remove.entries()) {
+      try {
+        move(rawPath(repo, path), Buffer.from(join(swap.bin, String(at))));
+      } catch (error) {
+        // It has gone already, under its other spelling.
+        if (codeOf(error) !== "ENOENT") throw error;
+      }
+    }
+    const needed = new Set(swap.put.flatMap(parentsOf));
+    for (const folder of swap.remove.flatMap(parentsOf)) {
+      if (!needed.has(folder)) attempt(() => rmdirSync(rawPath(repo, folder)));
+    }
+    for (const path of swap.put) move(rawPath(staging, path), rawPath(repo, path));
+  } catch (error) {
+    for (const [from, to] of moved.toReversed()) moveFile(to, from);
+    throw error;
+  }
+}
+
+function moveFile(from: Buffer, to: Buffer): void {
+  mkdirSync(to.subarray(0, Math.max(to.lastIndexOf("/"), to.lastIndexOf(sep))), { recursive: true });
+  // Only empty folders can be left there.
+  if (lstatSync(to, { throwIfNoEntry: false })?.isDirectory()) remove(to);
+  try {
+    renameSync(from, to);
+  } catch (error) {
+    // A worktree may be on another disk than its repository.
+    if (codeOf(error) !== "EXDEV") throw error;
+    if (lstatSync(from).isSymbolicLink()) symlinkSync(readlinkSync(from, "buffer"), to);
+    else copyFileSync(from, to);
+    unlinkSync(from);
+  }
+}

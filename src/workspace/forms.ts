@@ -1,0 +1,32 @@
+// Git keeps neither a file's permissions nor, where it converts them, its line ends. So each snapshot notes the mode and
+// the size of the files that changed, and a restored file is given the same.
+
+import { appendFileSync, existsSync } from "node:fs";
+import { readIfThere } from "../common/files.ts";
+import { parseLine } from "../common/lines.ts";
+import type { Repo } from "../git/repo.ts";
+import type { FileForm } from "../git/restore.ts";
+import { statRaw } from "../git/snapshot.ts";
+import type { Loop } from "../store/loop.ts";
+
+type Line = { tree: string; forms: Record<string, FileForm> };
+
+export function noteForms(loop: Loop, repo: Repo, tree: string, paths: string[]): void {
+  const forms = paths.flatMap((path) => {
+    const stats = statRaw(repo, path);
+    return stats?.isFile() ? [[path, [stats.mode & 0o777, stats.size]] as const] : [];
+  });
+  if (!paths.length && existsSync(loop.path("forms.jsonl"))) return;
+  appendFileSync(loop.path("forms.jsonl"), `${JSON.stringify({ tree, forms: Object.fromEntries(forms) })}\n`);
+}
+
+/** The forms as they were when the files first made this tree. */
+export function formsAt(loop: Loop, tree: string): Map<string, FileForm> {
+  const lines = (readIfThere(loop.path("forms.jsonl")) ?? "")
+    .split("\n")
+    .flatMap((line) => parseLine<Line>(Buffer.from(line)) ?? []);
+  const first = lines.findIndex((line) => line.tree === tree);
+  const next = lines.findIndex((line, at) => at > first && line.tree !== tree);
+  const upToThen = first < 0 || next < 0 ? lines : lines.slice(0, next);
+  return new Map(upToThen.flatMap(({ forms }) => Object.entries(forms)));
+}
