@@ -13,7 +13,7 @@ const KEPT_DAYS = 14;
 export async function prune(newestFirst: Loop[]): Promise<void> {
   for (const loop of newestFirst.slice(KEPT_RUNS)) {
     const old = Date.now() - Date.parse(loop.run.at) > KEPT_DAYS * 86_400_000;
-    const bulk = ["left-out", "logs", "index"].map((name) => loop.path(name));
+    const bulk = ["left-out", "logs", "index", "forms.jsonl"].map((name) => loop.path(name));
     if (!old || !bulk.some((path) => existsSync(path)) || keepsStateFile(currentStatus(loop).status)) continue;
     await dropCheckpoints(loop);
     for (const path of bulk) remove(path);

@@ -1,13 +1,15 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { attempt, messageOf } from "../common/errors.ts";
 import { readJson, stampOf, writeAtomic } from "../common/files.ts";
 import { digest, firstFew } from "../common/text.ts";
-import { git } from "../git/git.ts";
+import { git, gitList } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { readable, snapshotTree, type TreeState } from "../git/snapshot.ts";
 import { Halt, type Snapshot } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
+import { noteForms } from "./forms.ts";
+import { reportWithheld, withheldIn } from "./withheld.ts";
 
 const SURVEY_LIMIT = 5000;
 
@@ -50,17 +52,29 @@ export function changedBetween(before: Snapshot, after: Snapshot): boolean | und
 
 /** The work tree as a tree that git will keep, for work that needs one even with checkpoints off. */
 export async function keepTree(loop: Loop, repo: Repo): Promise<TreeState> {
-  const state = await snapshotTree(repo, loop.path("index"));
+  const state = await snapshotTree(repo, loop.path("index"), withheldIn(loop));
   const { tree } = state;
+  const isFirst = !loop.laneName && !existsSync(loop.path("forms.jsonl"));
+  const all = isFirst && (await gitList(repo, ["ls-tree", "-r", "-z", "--name-only", tree], { encoding: "latin1" }));
+  noteForms(loop, repo, tree, all || state.changed);
+  reportWithheld(loop, state.withheld);
   if (![loop.lane.before.tree, loop.run.checkpoint?.tree].includes(tree)) {
-    await git(repo, ["update-ref", `${refsOf(loop.run.id)}/${tree}`, tree]);
+    await holdTree(loop, repo, tree);
   }
   return state;
 }
 
+/** Keeps git from collecting a tree for as long as the run's checkpoints last. */
+export async function holdTree(loop: Loop, repo: Repo, tree: string): Promise<string> {
+  await git(repo, ["update-ref", `${refsOf(loop.run.id)}/${tree}`, tree]);
+  return tree;
+}
+
 /** Remembers what a tree leaves out, which restoring it must not delete. */
-export function saveLeftOut(loop: Loop, name: string, { ignored, skipped }: TreeState): void {
-  writeAtomic(loop.main.path("left-out", name), JSON.stringify([...ignored, ...skipped]), { durable: false });
+export function saveLeftOut(loop: Loop, name: string, { ignored, skipped, withheld }: TreeState): void {
+  writeAtomic(loop.main.path("left-out", name), JSON.stringify([...ignored, ...skipped, ...withheld]), {
+    durable: false,
+  });
 }
 
 export function leftOut(loop: Loop, name: string): string[] {
@@ -71,7 +85,8 @@ function recordCheckpoint(loop: Loop, iteration: number, state: TreeState): void
   const skipped = firstFew(state.skipped.map(readable), 20);
   const known = loop.run.checkpoint?.skipped ?? [];
   const fresh = skipped.filter((path) => !known.includes(path));
-  if (fresh.length) loop.notice(`Checkpoints skip nested repositories and huge files: ${fresh.join(", ")}`);
+  if (fresh.length)
+    loop.notice(`Checkpoints skip nested repositories, and files that are huge or cannot be read: ${fresh.join(", ")}`);
   saveLeftOut(loop, String(iteration), state);
   loop.record({ type: "checkpoint", iteration, tree: state.tree, from: loop.lane.before.tree, skipped });
 }
@@ -79,7 +94,7 @@ function recordCheckpoint(loop: Loop, iteration: number, state: TreeState): void
 export function snapshotFrom({ repo, dir, settings }: Loop, state?: TreeState): Snapshot {
   if (!repo || !state || settings.no_checkpoints) return { fingerprint: survey(dir) };
   // Work in what a checkpoint skips is still work.
-  const unseen = state.skipped
+  const unseen = [...state.skipped, ...state.withheld.slice(0, SURVEY_LIMIT)]
     .map((path) => join(repo.top, readable(path)))
     .map((path) => (path.endsWith("/") ? survey(path) : stampOf(path)));
   return { tree: state.tree, fingerprint: digest(state.tree + state.head + unseen.join()) };

@@ -68,7 +68,7 @@ test("files that become ignored leave the checkpoints, and assume-unchanged hide
 test("nested repositories and huge files are skipped, named and left alone", async () => {
   const project = new Project();
   const { stdout } = await run(project, "git init -q nested; touch nested/x; truncate -s 60M huge");
-  expect(stdout).toContain("skip nested repositories and huge files: huge, nested/");
+  expect(stdout).toContain("huge or cannot be read: huge, nested/");
   await project.ralph("rollback", "0");
   expect([project.has("huge"), project.has("nested/x")]).toEqual([true, true]);
 });

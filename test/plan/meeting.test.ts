@@ -1,12 +1,8 @@
 // Where a plan meets the gates, the limits and worktrees.
 import { expect, test } from "vitest";
 import { fakeAgent, says } from "../support/fake-agent.ts";
-import { CLAIM, Project, plan, STATE, story } from "../support/project.ts";
-
-const WORK = `touch $STORY; ${CLAIM}`;
-const MEET = "until test -d $ASIDE/call-2; do sleep 0.05; done";
-const planned = (ids, more) => new Project({ "prd.json": plan(...[...ids].map((id) => story(id))), ...more });
-const run = (project, steps, ...flags) => project.ralph("run", "--yolo", project.agent(...steps), ...flags);
+import { MEET, planned, runPlan, WORK } from "../support/plans.ts";
+import { CLAIM, STATE } from "../support/project.ts";
 
 test.each([
   ["*.json", "1"],
@@ -19,7 +15,7 @@ test.each([
   async (glob, lanes) => {
     const project = planned("ABC", { ".gitignore": ".env\n", ".env": "KEY", "progress.txt": "", "a.txt": "" });
     const step = `echo "## today - $STORY" >> progress.txt; ${WORK}`;
-    const { code, stdout } = await run(project, [step], "--protect", glob, "--parallel", lanes);
+    const { code, stdout } = await runPlan(project, [step], "--protect", glob, "--parallel", lanes);
     expect([code, stdout.includes("✗")], stdout).toEqual([0, false]);
   },
 );
@@ -29,7 +25,7 @@ test("in a worktree, a file that another story has landed is protected, and so i
   const steps = [1, 2].map(() => `${MEET}; echo $STORY > shared; touch test/$STORY; ${CLAIM}`);
   steps.push(`echo both > shared; rm test/A test/B; echo other > .env; ${CLAIM}`);
   const flags = ["--protect", "test/**", "--protect", ".env", "--setup", 'cp "$RALPH_ROOT/.env" .', "--parallel", "2"];
-  const { stdout } = await run(project, steps, flags);
+  const { stdout } = await runPlan(project, steps, flags);
   expect(stdout).toMatch(/protected files: test\/[AB] was deleted or renamed, \.env was changed\n/);
 });
 
@@ -44,19 +40,23 @@ test.each([
   const step = lanes === "1" ? WORK : `${MEET}; ${WORK}`;
   const flags = ["--verify", "sh check.sh", "--parallel", lanes, "--max-attempts", "1", "--max-iterations", "2"];
   const checked = planned("AB", { "check.sh": editing('s/^verify:/verify:\\n  - "false"/', after) });
-  expect(await run(checked, [step], flags)).toMatchObject({ code: 1, stdout: expect.stringContaining("✗ false") });
+  expect(await runPlan(checked, [step], flags)).toMatchObject({ code: 1, stdout: expect.stringContaining("✗ false") });
   expect(checked.sh("git log --format=%s main..HEAD").split("\n")).toHaveLength(after);
 
   const reviewed = planned("AB", { "check.sh": editing("s/^verify:/reviewer: claude\\nverify:/", after) });
   fakeAgent(reviewed, "claude", says("<verdict>REVISE</verdict>"));
-  expect(await run(reviewed, [step], flags)).toMatchObject({ code: 1, stdout: expect.stringContaining("REVISE") });
+  expect(await runPlan(reviewed, [step], flags)).toMatchObject({ code: 1, stdout: expect.stringContaining("REVISE") });
 });
 
 test("a resolved conflict and a mended plan are not in the summary or the report", async () => {
   const merged = planned("AB", { shared: "base\n" });
-  await run(merged, [`${MEET}; test $N -lt 3 && echo $STORY > shared || echo both > shared; ${CLAIM}`], "--parallel=2");
+  await runPlan(
+    merged,
+    [`${MEET}; test $N -lt 3 && echo $STORY > shared || echo both > shared; ${CLAIM}`],
+    "--parallel=2",
+  );
   const mended = planned("A");
-  await run(mended, [`echo '{' >> prd.json; ${CLAIM}`, `git checkout -q prd.json; ${CLAIM}`]);
+  await runPlan(mended, [`echo '{' >> prd.json; ${CLAIM}`, `git checkout -q prd.json; ${CLAIM}`]);
   for (const project of [merged, mended]) {
     expect((await project.events("gate")).some((gate) => !gate.ok)).toBe(true);
     const views = await Promise.all([project.ralph("status"), project.ralph("report", "--markdown")]);
@@ -66,7 +66,7 @@ test("a resolved conflict and a mended plan are not in the summary or the report
 
 test("a claim that comes before --min-iterations spends no attempt", async () => {
   const project = planned("A");
-  expect([(await run(project, [WORK], "--min-iterations", "5")).code, project.prompts.length]).toEqual([0, 5]);
+  expect([(await runPlan(project, [WORK], "--min-iterations", "5")).code, project.prompts.length]).toEqual([0, 5]);
 });
 
 test.each([
@@ -80,13 +80,13 @@ test.each([
   project.sh(before);
   const state = () => project.sh("git status --porcelain -b; git for-each-ref; ls; cat *.*");
   const was = state();
-  expect((await run(project, [WORK], "--verify", "true", "--junit", "wrong.xml", flags)).code).toBe(2);
+  expect((await runPlan(project, [WORK], "--verify", "true", "--junit", "wrong.xml", flags)).code).toBe(2);
   expect([state(), await project.runs()]).toEqual([was, []]);
 });
 
 test("a resume that is refused changes nothing", async () => {
   const project = planned("A");
-  await run(project, ["true"], "--verify", "true", "--max-iterations", "1");
+  await runPlan(project, ["true"], "--verify", "true", "--max-iterations", "1");
   project.sh("git switch -q main");
   expect((await project.ralph("resume", "--junit", "wrong.xml", "--new-baseline")).code).toBe(2);
   expect([project.sh("git branch --show-current"), await project.status()]).toMatchObject([
@@ -99,6 +99,13 @@ test("a resume that is refused changes nothing", async () => {
 
 test("--new-baseline holds in the worktrees too", async () => {
   const project = planned("A", { "test/old": "" });
-  await run(project, [`echo new > test/old; ${CLAIM}`], "--protect", "test/**", "--parallel=2", "--max-iterations=1");
+  await runPlan(
+    project,
+    [`echo new > test/old; ${CLAIM}`],
+    "--protect",
+    "test/**",
+    "--parallel=2",
+    "--max-iterations=1",
+  );
   expect((await project.ralph("resume", "--new-baseline")).code).toBe(0);
 });

@@ -79,7 +79,7 @@ export class ChecksInCopy {
     if (this.checkout) return this.checkout;
     const { loop, repo, state } = this;
     const checkout = new DisposableCheckout(loop, repo, state.tree);
-    await checkout.open(state.skipped.map(readable));
+    await checkout.open([...state.skipped, ...state.withheld].map(readable));
     const { setup } = loop.settings;
     if (setup) {
       const listing = await gitList(repo, ["ls-tree", "-r", "-z", state.tree]);

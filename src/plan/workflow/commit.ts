@@ -1,14 +1,18 @@
 import { pathFrom, readJson } from "../../common/files.ts";
 import { oneLine } from "../../common/text.ts";
-import { runForResult } from "../../gates/command.ts";
 import { generatedFiles } from "../../gates/load.ts";
+import { commitsIn, localCommits } from "../../git/commits.ts";
 import { git, gitList } from "../../git/git.ts";
 import { anyPushed, headOf, stagePathsFrom } from "../../git/history.ts";
 import type { Repo } from "../../git/repo.ts";
+import { rawFrom } from "../../git/snapshot.ts";
 import { DEFAULT_COMMIT } from "../../options/defaults.ts";
 import type { GateResult, StoryRef } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
-import { repoOf } from "./branch.ts";
+import { paperTest } from "../../store/plan-files.ts";
+import { reportWithheld, withheldIn } from "../../workspace/withheld.ts";
+import { gitJob, notTheStorys, requireCommitsWork } from "./git-job.ts";
+import { repoOf } from "./repo.ts";
 
 function commitMessage(template: string | undefined, { id, title }: StoryRef): string {
   return (template ?? DEFAULT_COMMIT).replace(/[[{](?:story )?(id|title)[\]}]/gi, (_all, name: string) =>
@@ -23,8 +27,8 @@ function commitMessage(template: string | undefined, { id, title }: StoryRef): s
 export async function commitStory(loop: Loop, story: StoryRef, since: string): Promise<GateResult> {
   const repo = repoOf(loop);
   const added = await gitJob(loop, ["add", "--all"]);
-  if (!added.ok) return added;
-  await unstageUnwanted(loop, repo);
+  if (!added.ok) throw notTheStorys("git add", added, "Mend that");
+  await unstageUnwanted(loop, repo, since);
 
   const message = commitMessage(loop.settings.commit_message, story);
   const log = since === (await headOf(repo)) ? "" : await git(repo, ["log", "--format=%s", `${since}..HEAD`]);
@@ -39,23 +43,36 @@ export async function commitStory(loop: Loop, story: StoryRef, since: string): P
   const result = amend
     ? await gitJob(loop, [...commit, "--amend", "--no-edit"])
     : await gitJob(loop, [...commit, "--file=-"], text);
-  if (!result.ok) await git(repo, ["reset", "--quiet"]);
+  if (result.ok) return result;
+  await git(repo, ["reset", "--quiet"]);
+  await requireCommitsWork(loop, amend ? undefined : text);
   return result;
 }
 
-/** As a job, so that hooks and filters run inside the sandbox. */
-async function gitJob(loop: Loop, args: string[], input?: string): Promise<GateResult> {
-  const { code, ...result } = await runForResult(loop, { file: "git", args }, "commit", { input });
-  return { kind: "commit", name: "commit", ...result };
+/** Takes what is no part of a story out of the index again. Only new files: a tracked one is the story's. */
+async function unstageUnwanted(loop: Loop, repo: Repo, since: string): Promise<void> {
+  const args = ["diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", since];
+  const added = await gitList(repo, args, { encoding: "latin1" });
+  const isWithheld = withheldIn(loop);
+  const isPaper = paperTest(loop);
+  const generated = new Set((await unwantedFiles(loop)).map(rawFrom));
+  const withheld = added.filter((path) => isWithheld(path) && !isPaper(path));
+  // One that came in with a remote's commit is not ours to delete.
+  const arrived = withheld.length ? await addedByOthers(repo, since) : new Set();
+  const unwanted = [...withheld, ...added.filter((path) => generated.has(path))].filter((path) => !arrived.has(path));
+  reportWithheld(
+    loop,
+    withheld.filter((path) => !arrived.has(path)),
+  );
+  await stagePathsFrom(repo, since, unwanted, "latin1");
 }
 
-async function unstageUnwanted(loop: Loop, repo: Repo): Promise<void> {
-  const unwanted = await unwantedFiles(loop);
-  if (!unwanted.length) return;
-  // Only new ones: a tracked file that a --junit glob happens to match is the story's.
-  const added = await gitList(repo, ["diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", "HEAD"]);
-  const staged = added.filter((path) => unwanted.includes(path));
-  await stagePathsFrom(repo, "HEAD", staged);
+async function addedByOthers(repo: Repo, since: string): Promise<Set<string>> {
+  const own = new Set((await localCommits(repo, `${since}..HEAD`)).map(({ id }) => id));
+  const others = (await commitsIn(repo, `${since}..HEAD`)).filter(({ id }) => !own.has(id));
+  const input = others.map(({ id }) => `${id}\n`).join("");
+  const args = ["diff-tree", "--stdin", "--no-commit-id", "-r", "-z", "--name-only", "--diff-filter=A"];
+  return new Set(await gitList(repo, args, { input, encoding: "latin1" }));
 }
 
 function isStoryCommit(subject: string, message: string, { id }: StoryRef): boolean {

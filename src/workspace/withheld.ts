@@ -1,0 +1,84 @@
+// The one rule for what stays out of our commits, checkpoints and reviews. Paths here are raw.
+import { parentsOf, readJson, withinAny, writeAtomic } from "../common/files.ts";
+import { gitList, gitMaybe } from "../git/git.ts";
+import type { Repo } from "../git/repo.ts";
+import { readable, type Withhold } from "../git/snapshot.ts";
+import { WITHHELD_NAMED } from "../rules/events.ts";
+import type { Loop } from "../store/loop.ts";
+
+const SECRET = /(^|\/)(\.env(\.[^/]*)?|[^/]*\.pem|id_[^/.]*(\.(pub|key))?)$/;
+const HARMLESS = /(^|\/)((__)?fixtures?(__)?|test[_-]?data)\/|(^|\/)\.env\.[^/]*(example|sample|template)/;
+
+interface Lists {
+  /** What was ignored when the run began, or has been since. Folders end in a slash. */
+  ignored: string[];
+  /** Untracked files that the user made while the run was stopped. */
+  theirs: string[];
+  /** Files that would be withheld, but that the user has committed. */
+  tracked: string[];
+}
+
+function listsOf(loop: Loop): Lists | undefined {
+  return readJson<Lists>(loop.path("withheld.json"));
+}
+
+export function withheldIn(loop: Loop): Withhold {
+  const { ignored = [], theirs = [], tracked = [] } = listsOf(loop) ?? {};
+  const isListed = withinAny([...ignored, ...theirs]);
+  const isTracked = new Set(tracked);
+  return (path) => !isTracked.has(path) && (isListed(path) || looksSecret(path));
+}
+
+function looksSecret(path: string): boolean {
+  return SECRET.test(path) && !HARMLESS.test(path);
+}
+
+export function withholdToo(loop: Loop, more: Partial<Pick<Lists, "ignored" | "theirs">>): void {
+  const { ignored = [], theirs = [], tracked = [] } = listsOf(loop) ?? {};
+  const lists: Lists = {
+    ignored: [...new Set([...ignored, ...(more.ignored ?? [])])],
+    theirs: [...new Set([...theirs, ...(more.theirs ?? [])])],
+    tracked,
+  };
+  if (lists.ignored.length + lists.theirs.length > ignored.length + theirs.length) save(loop, lists);
+}
+
+/**
+ * At the start and on resume: what is ignored now stays out for good. What `commit` holds is the user's choice, and stays
+ * in; without one, that is as it was at the start.
+ */
+export async function takeStock(loop: Loop, repo: Repo, commit?: string): Promise<void> {
+  const earlier = listsOf(loop);
+  const options = { encoding: "latin1" } as const;
+  const [ignoredNow, committed = ""] = await Promise.all([
+    gitList(repo, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"], options),
+    gitMaybe(repo, ["ls-tree", "-r", "-z", "--name-only", commit ?? "HEAD"], options),
+  ]);
+  const { ignored = [], theirs = [] } = earlier ?? {};
+  // Git also lists a folder that merely holds nothing else, and what the agent puts there is not ignored.
+  const holders = new Set(
+    ignoredNow.flatMap((path) => parentsOf(path.replace(/\/$/, "")).map((folder) => `${folder}/`)),
+  );
+  const all = [...new Set([...ignored, ...ignoredNow.filter((path) => !holders.has(path))])];
+  const isListed = withinAny([...all, ...theirs]);
+  const tracked = committed.split("\0").filter((path) => isListed(path) || looksSecret(path));
+  save(loop, { ignored: all, theirs, tracked: (!commit && earlier?.tracked) || tracked });
+}
+
+/** Tells the user, once for each, of files that git would take and we do not. */
+export function reportWithheld(loop: Loop, paths: string[]): void {
+  if (!paths.length) return;
+  const folders = new Set(listsOf(loop)?.ignored);
+  const outermost = (path: string) =>
+    parentsOf(path)
+      .map((folder) => `${folder}/`)
+      .findLast((folder) => folders.has(folder)) ?? path;
+  const known = loop.run.withheld ?? [];
+  const fresh = [...new Set(paths.map(outermost))].map(readable).filter((path) => !known.includes(path));
+  if (fresh.length && known.length < WITHHELD_NAMED)
+    loop.record({ type: "withheld", paths: fresh.slice(0, WITHHELD_NAMED) });
+}
+
+function save(loop: Loop, lists: Lists): void {
+  writeAtomic(loop.path("withheld.json"), JSON.stringify(lists));
+}
