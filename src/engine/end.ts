@@ -1,13 +1,19 @@
 import { messageOf } from "../common/errors.ts";
+import { remove } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
 import { summarizeChanges } from "../gates/changes.ts";
+import { unlessRefused } from "../git/git.ts";
+import { tipOf } from "../git/history.ts";
+import { treeOf } from "../git/trees.ts";
 import { LOADERS } from "../process/load.ts";
 import { spawnCommand } from "../process/spawn.ts";
-import { type Ending, keepsStateFile } from "../rules/events.ts";
+import { type Ending, keepsStateFile, type Standstill } from "../rules/events.ts";
 import { gradeOf } from "../rules/proof.ts";
 import type { Loop } from "../store/loop.ts";
+import { isAway } from "../store/plan-files.ts";
+import { lastSignOfLife } from "../store/pulse.ts";
 import { isDriven, unrecordedEnding } from "../store/runs.ts";
-import { ownState, removeState, saveState } from "../store/state-file.ts";
+import { ownState, removeState, restoreIfSwept, saveState, witnessPath } from "../store/state-file.ts";
 import { removeCheckouts } from "../workspace/checkout/places.ts";
 import { takeCheckpoint, takeSnapshot } from "../workspace/checkpoints.ts";
 import { markerOf } from "../workspace/job.ts";
@@ -22,14 +28,17 @@ export async function end(loop: Loop, ending: Ending): Promise<void> {
   if (session !== loop.run.session) return;
   // An interrupted hook has about a second to live, and a late ending must add no time.
   const hurried = ending.late || (loop.signal.aborted && !loop.driver.staysAlive && ending.status === "paused");
-  if (status === "running" && !hurried)
-    await sumUp(loop).catch((error: unknown) => loop.notice(`No summary of changes: ${messageOf(error)}`));
+  const time = ending.lastActive ?? (ending.late ? lastSignOfLife(loop) : Date.now());
+  const noSummary = (error: unknown) => void loop.notice(`No summary of changes: ${messageOf(error)}`);
+  const files = status === "running" && !hurried ? await sumUp(loop).catch(noSummary) : undefined;
   const ended = await loop.locked(() => {
     // Another process may have ended or resumed it meanwhile.
     if (loop.run.session !== session || !keepsStateFile(loop.run.status) || loop.run.status === ending.status)
       return false;
+    restoreIfSwept(loop);
     const { state } = ownState(loop) ?? {};
-    loop.record({ type: "ended", ...ending });
+    loop.record({ type: "ended", ...ending, lastActive: undefined, left: { time, ...files } });
+    remove(witnessPath(loop));
     if (!keepsStateFile(ending.status)) removeState(loop);
     else if (state) saveState(loop, state, { active: false });
     return true;
@@ -80,13 +89,17 @@ export async function notify(loop: Loop, status: string, reason: string): Promis
   if (exit.code !== 0) loop.notice(`--notify failed: ${exit.summary}`);
 }
 
-async function sumUp(loop: Loop): Promise<void> {
+/** Journals what the run has changed, and returns how it leaves the files. */
+async function sumUp(loop: Loop): Promise<Omit<Standstill, "time"> | undefined> {
   await withdrawClaims(loop);
   const { repo, lane, run } = loop;
+  if (!repo) return undefined;
   const { tree } = await (lane.open ? takeCheckpoint(loop, lane.iteration) : takeSnapshot(loop));
-  if (!repo || !run.first || !tree) return;
-  loop.record({
-    type: "changes",
-    ...(await summarizeChanges(repo, loop.dir, run.first.tree, tree, run.settings.verify ?? [])),
-  });
+  const head = await unlessRefused(tipOf(repo, run.plan?.branch));
+  const result = isAway(loop) ? head && (await treeOf(repo, head)) : tree;
+  if (run.first && result) {
+    const changes = await summarizeChanges(repo, loop.dir, run.first.tree, result, run.settings.verify ?? []);
+    loop.record({ type: "changes", ...changes });
+  }
+  return { tree: result, head };
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { InputError } from "../common/errors.ts";
-import { readIfThere, writeAtomic } from "../common/files.ts";
+import { readIfThere, remove, writeAtomic } from "../common/files.ts";
 import { validateGates } from "../gates/load.ts";
 import { isTracked } from "../git/git.ts";
 import { type Flags, POWER_KEYS, pick, SETTING_KEYS, type Settings } from "../options/table.ts";
@@ -13,8 +13,17 @@ import { editedSettings, loosenedBy } from "../store/edits.ts";
 import { excludeFromGit } from "../store/exclude.ts";
 import type { Loop } from "../store/loop.ts";
 import { MAIN_FILE } from "../store/places.ts";
-import { isDriven, unrecordedEnding } from "../store/runs.ts";
-import { copyPath, keepCopy, ownState, removeState, saveState } from "../store/state-file.ts";
+import { lastSignOfLife } from "../store/pulse.ts";
+import { isDriven, requireWorkTree, unrecordedEnding } from "../store/runs.ts";
+import {
+  copyPath,
+  keepCopy,
+  ownState,
+  placeWitness,
+  removeState,
+  saveState,
+  witnessPath,
+} from "../store/state-file.ts";
 import { editState, parseState, type State } from "../store/state-format.ts";
 import { showEnded } from "../workspace/leftovers.ts";
 import { sweepLeftovers, withdrawClaims } from "./end.ts";
@@ -35,7 +44,6 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
   const tracked = await isTracked(loop.repo, join(loop.dir, ".claude", MAIN_FILE));
   excludeFromGit(loop.dir);
 
-  const stoppedAt = loop.run.at;
   await loop.locked(() => {
     requireResumable(loop, driver);
     requireFreeWorkTree(loop.dir, proposed, loop.run.id);
@@ -45,7 +53,7 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
     const missed =
       unrecordedEnding(loop) ??
       (wasRunning ? { status: "paused" as const, reason: "taken over", late: true } : undefined);
-    if (missed) loop.record({ type: "ended", ...missed });
+    if (missed) loop.record({ type: "ended", ...missed, left: { time: lastSignOfLife(loop) } });
     const settings = { ...edited, ...(by !== "edit" && regrant(loop.run, edited, given)) };
     const { run } = loop;
     const file = ownState(loop) ? run.file : freeFileName(loop.dir, run.id, tracked);
@@ -58,17 +66,22 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
     });
     if (by !== "edit") loop.undoSteps = [() => loop.locked(() => stopAgain(loop, run, state))];
     keepCopy(loop, text);
-    loop.record({ type: "resumed", ...driver, file, settings, allowance: { ...run.allowance, ...given } });
+    loop.record({
+      type: "resumed",
+      ...driver,
+      file,
+      witnessed: true,
+      settings,
+      allowance: { ...run.allowance, ...given },
+    });
     writeAtomic(loop.statePath, text);
+    placeWitness(loop);
     pointSessionAt(loop);
     const changes = compareSettings(run.settings, settings).map((change) => change.text);
     if (changes.length) loop.record({ type: "edited", changes, settings });
   });
   const ended = await sweepLeftovers(loop);
   if (ended.length) loop.notice(`Ended an agent that was left over from before: ${showEnded(ended)}`);
-  // A flag set between stories is a person's. One set in the middle of a story may be the agent's.
-  const midStory = Object.values(loop.run.lanes).some((lane) => lane.story);
-  if (midStory && !flags.new_baseline) await withdrawClaims(loop, stoppedAt);
   for (const warning of agentWarnings(loop.settings, driver.mode)) loop.notice(warning);
 }
 
@@ -76,14 +89,22 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
 function stopAgain(loop: Loop, before: Run, state: State): void {
   const { mode, session, owner, settings, allowance, status, reason, limit } = before;
   loop.record({ type: "resumed", mode, session, owner, file: loop.run.file, settings, allowance });
-  loop.record({ type: "ended", status: status === "running" ? "paused" : status, reason, limit });
+  loop.record({
+    type: "ended",
+    status: status === "running" ? "paused" : status,
+    reason,
+    limit,
+    left: before.standstill,
+  });
   saveState(loop, state, { active: false });
+  remove(witnessPath(loop));
   if (!keepsStateFile(status)) removeState(loop);
 }
 
 function requireResumable(loop: Loop, driver: Driver): void {
   const { id, status, session, owner } = loop.run;
-  if (status === "completed")
+  requireWorkTree(loop);
+  if (status === "completed" && !loop.run.rolledBack)
     throw new InputError(`Run ${id} is completed, so there is nothing to resume. Start a new loop.`);
   const busy =
     isDriven(loop) && !!owner && session !== driver.session && (loop.driver.staysAlive || !unrecordedEnding(loop));

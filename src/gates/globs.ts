@@ -5,11 +5,11 @@ import { globSync } from "tinyglobby";
 import { pathFrom } from "../common/files.ts";
 import { gitMaybe, nulSeparated } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
-import { WORKTREES } from "../store/places.ts";
+import { WITNESS, WORKTREES } from "../store/places.ts";
 
 const NEVER = [".git", "node_modules", "__pycache__", WORKTREES, ".claude/ralph"]
   .map((name) => `**/${name}/**`)
-  .concat("**/.claude/ralph-loop*.local.md");
+  .concat("**/.claude/ralph-loop*.local.md", `**/.claude/${WITNESS}*`);
 
 /** Ignored files are caches that checks rewrite, unless the glob names nothing else. */
 export async function matchingFiles(dir: string, repo: Repo | undefined, glob: string): Promise<string[]> {

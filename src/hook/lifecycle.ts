@@ -29,7 +29,7 @@ export async function onPrompt(call: Call): Promise<Answer> {
   }
   const reading = readSession(transcript_path, host.cursors);
   if (!(turn && host.turn) && !reading.interrupted) return {};
-  await end(loop, ESCAPED);
+  await end(loop, { ...ESCAPED, lastActive: reading.lastActive });
   recordUsage(loop, reading);
   return ours ? {} : { systemMessage: endingMessage(loop) };
 }
@@ -44,7 +44,7 @@ export async function onSessionEnd(call: Call): Promise<Answer> {
   const failed = cause && cannotRun(agentFrom("claude"), { cause, message: oneLine(reading.reply) });
   const ending =
     currentStatus(loop).status === "cancelled" ? DELETED : (failed ?? { status: "paused" as const, reason });
-  await end(loop, { ...ending, late: true });
+  await end(loop, { ...ending, late: true, lastActive: reading.lastActive });
   recordUsage(loop, reading);
   return {};
 }

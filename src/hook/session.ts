@@ -36,7 +36,13 @@ export function sessionLoop({ payload, dir }: Call): Loop | undefined {
 export function followTranscript(loop: Loop, { prompt_id, transcript_path }: Payload): void {
   loop.record({
     type: "host",
-    memory: { turn: prompt_id, blocks: 0, untold: false, cursors: cursorsAtEnd(transcript_path) },
+    memory: {
+      turn: prompt_id,
+      transcript: transcript_path,
+      blocks: 0,
+      untold: false,
+      cursors: cursorsAtEnd(transcript_path),
+    },
   });
 }
 

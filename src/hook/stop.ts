@@ -63,6 +63,7 @@ export async function onStop(call: Call): Promise<Answer> {
 
 async function closeTurn(loop: Loop, payload: Payload): Promise<Instructions | Ending | undefined> {
   const reading = await readTurn(loop, payload);
+  if (reading.namedStateFile) loop.record({ type: "state-file-named" });
   const cancelled = reading.queue.some((typed) => /^\s*\/(ralph:)?cancel-ralph\b/.test(typed));
   const subagent = payload.background_tasks?.some(
     (task) => task.type === "subagent" && !/^(completed|failed|killed)$/.test(task.status ?? ""),
@@ -78,7 +79,7 @@ async function closeTurn(loop: Loop, payload: Payload): Promise<Instructions | E
   const blocks = toolless ? (loop.run.host.blocks ?? 0) : 0;
   recordUsage(loop, reading, { turn: payload.prompt_id, blocks: blocks + 1 });
   if (cancelled) return { status: "cancelled", reason: "cancelled by you" };
-  if (reading.interrupted) return ESCAPED;
+  if (reading.interrupted) return { ...ESCAPED, lastActive: reading.lastActive };
   return (await boundary(loop, { reply: reading.reply, calls: reading.calls })) ?? advance(loop, hostVeto(blocks));
 }
 

@@ -6,6 +6,7 @@ import { listFolder, sizeOf } from "../common/files.ts";
 import { KB, LIMITS, MB } from "../common/limits.ts";
 import { parseLine, readChunks, splitLines } from "../common/lines.ts";
 import type { Cursor } from "../rules/events.ts";
+import { namesStateFile } from "../store/places.ts";
 
 const TAIL = 128 * KB;
 const LONGEST_SCAN = 32 * MB;
@@ -13,6 +14,7 @@ const LONGEST_SCAN = 32 * MB;
 interface Line {
   type?: string;
   subtype?: string;
+  timestamp?: string;
   isSidechain?: boolean;
   error?: string;
   message?: Message & { role?: string };
@@ -30,6 +32,9 @@ export interface Scan {
   /** What the user typed during the turn and the host has not yet run. */
   queue: string[];
   interrupted: boolean;
+  namedStateFile?: boolean;
+  /** When the agent last did anything, or was interrupted. */
+  lastActive?: number;
   /** The kind of API error, if the last message is one. */
   error?: string;
 }
@@ -55,15 +60,27 @@ export function readSession(path: string | undefined, known: Record<string, Curs
   // Without a cursor, what came before this loop cannot be told from its own work.
   const followed = basename(path) in known;
   const cursors = { ...(followed ? {} : cursorsAtEnd(path)), [basename(path)]: main.cursor };
+  let { namedStateFile } = main;
   let tokens = followed ? main.tokens : 0;
   for (const file of followed ? subagentFiles(path) : []) {
     if (sizeOf(file) === known[basename(file)]?.offset) continue;
     const sub = scan(file, from(file, { offset: 0 }));
     tokens += sub.tokens;
+    namedStateFile ||= sub.namedStateFile;
     cursors[basename(file)] = sub.cursor;
   }
-  const { reply, queue, interrupted, error } = main;
-  return { reply, queue, error, interrupted: interrupted && followed, tokens, calls: [...main.calls], cursors };
+  const { reply, queue, interrupted, error, lastActive } = main;
+  return {
+    reply,
+    queue,
+    error,
+    lastActive,
+    namedStateFile,
+    interrupted: interrupted && followed,
+    tokens,
+    calls: [...main.calls],
+    cursors,
+  };
 }
 
 export function cursorsAtEnd(path: string | undefined): Record<string, Cursor> {
@@ -111,6 +128,8 @@ function readLine(line: Line, found: Scan, counted: Map<string, number>): void {
     const isNewMessage = id !== found.cursor.message;
     found.cursor.message = id;
     found.cursor.tokens = tokens;
+    found.lastActive = Date.parse(line.timestamp ?? "") || found.lastActive;
+    found.namedStateFile ||= blocks.some((block) => block.type === "tool_use" && namesStateFile(block.input));
     if (line.isSidechain) return;
     if (isNewMessage) found.reply = "";
     found.error = line.error;
@@ -123,7 +142,11 @@ function readLine(line: Line, found: Scan, counted: Map<string, number>): void {
     (role === "user" || line.subtype === "stop_hook_summary" || line.attachment?.type?.startsWith("hook_"))
   ) {
     found.reply = "";
-    found.interrupted ||= blocks.some((block) => block.text?.startsWith("[Request interrupted by user"));
+    const interrupts = blocks.some((block) => block.text?.startsWith("[Request interrupted by user"));
+    found.interrupted ||= interrupts;
+    if (interrupts || blocks.some((block) => block.type === "tool_result")) {
+      found.lastActive = Date.parse(line.timestamp ?? "") || found.lastActive;
+    }
   }
 }
 

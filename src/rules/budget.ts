@@ -19,7 +19,8 @@ const NAMES = Object.keys(LIMITS) as Limit[];
 /** The iteration cap in force; 0 is none. */
 export function capOf({ settings, plan }: Pick<Run, "settings" | "plan">): number {
   const attempts = settings.max_attempts ?? DEFAULTS.attempts;
-  return settings.max_iterations ?? (plan && settings.prd ? plan.spent + plan.granted * attempts : 0);
+  if (settings.max_iterations !== undefined || !plan || !settings.prd) return settings.max_iterations ?? 0;
+  return Math.min(plan.spent + plan.granted * attempts, plan.ceiling);
 }
 
 export function nextIteration(run: Run, lane: Lane): number {

@@ -32,7 +32,19 @@ export interface Ending {
   signal?: string;
   /** The loop stopped some time ago, so the time since the last event is not counted. */
   late?: boolean;
+  /** For a late ending: when the agent was last at work, if the driver knows. */
+  lastActive?: number;
 }
+
+/** How a run left the files when it stopped. */
+export interface Standstill {
+  /** Its last sign of life. Where there is no tree, what is newer than this is not its work. */
+  time: number;
+  tree?: string;
+  head?: string;
+}
+
+export const WITHHELD_NAMED = 20;
 
 export function isEnding(step: object): step is Ending {
   return "status" in step;
@@ -87,6 +99,7 @@ export interface Driver {
 /** What the hook remembers about its Claude Code session. */
 export interface HostMemory {
   turn?: string;
+  transcript?: string;
   /** Blocks of the stop since the last tool call. */
   blocks?: number;
   /** It ended where the hook could show nothing. */
@@ -117,13 +130,15 @@ export interface Changes {
 interface Begun extends Driver {
   /** The state file's name, in .claude. */
   file: string;
+  /** It has a witness beside it, which tells a clean-up from its deletion by name. */
+  witnessed?: boolean;
   settings: Settings;
 }
 
 export type NewEvent =
-  | ({ type: "started"; version: number; id: string; dir: string; git: boolean; task: string } & Begun)
+  | ({ type: "started"; version: number; id: string; dir: string; top?: string; git: boolean; task: string } & Begun)
   | ({ type: "resumed"; allowance: Settings } & Begun)
-  | { type: "edited"; changes: string[]; settings: Settings; iteration?: number }
+  | { type: "edited"; changes: string[]; settings: Settings; iteration?: number; raised?: string[] }
   | { type: "steered"; note: string }
   | { type: "notice"; text: string }
   | { type: "baseline"; red: string[]; tree?: string }
@@ -161,11 +176,45 @@ export type NewEvent =
       feedback?: string[];
     } & StoryRef)
   | ({ type: "story-passed"; commit: string; ungraded?: boolean } & StoryRef)
-  | ({ type: "story-skipped"; branch: string; reason: string } & StoryRef)
+  | ({
+      type: "story-skipped";
+      branch: string;
+      reason: string;
+      /** The tree that was left, which the branch's differs from by the story's work. */
+      left?: string;
+      /** What was taken out of the shared checkout: the first few of each. */
+      files?: string[];
+      commits?: string[];
+    } & StoryRef)
   | ({ type: "story-dropped" } & StoryRef)
   | ({ type: "changes" } & Changes)
-  | { type: "rolled-back"; iteration: number; saved: string }
-  | ({ type: "ended" } & Ending);
+  | { type: "withheld"; paths: string[] }
+  | { type: "state-file-named" }
+  | { type: "worktree-lost" }
+  | {
+      /** What was changed while the run was stopped. */
+      type: "user-changes";
+      /** The files then, and now. */
+      from: string;
+      to: string;
+      files: string[];
+      /** The lane's baseline, and its story's beginning, with those changes in them. */
+      base?: string;
+      story?: { head: string; tree: string; own: string[] };
+      /** The identities of the user's commits. */
+      commits: string[];
+    }
+  | {
+      type: "rolled-back";
+      iteration: number;
+      saved: string;
+      /** How the run now stands. */
+      tree?: string;
+      head?: string;
+      /** Stories that had passed, and are open again. */
+      reopened?: string[];
+    }
+  | ({ type: "ended"; left?: Standstill } & Ending);
 
 /** A line of the journal. `lane` is set on events of a story that runs in a worktree. */
 export type Event = NewEvent & { at: string; lane?: string };

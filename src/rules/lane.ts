@@ -1,5 +1,5 @@
 import { type BaselineResults, isBaselineCheck, withResult } from "./baseline.ts";
-import type { Event, EventOf, Snapshot } from "./events.ts";
+import type { Event, EventOf, Snapshot, Standstill } from "./events.ts";
 import type { Doubt, Proof } from "./proof.ts";
 import type { Run } from "./run.ts";
 
@@ -9,7 +9,18 @@ export interface Lane {
   /** The iteration has begun and not ended, so it is the one to repeat. */
   open: boolean;
   story?: EventOf<"story-started">;
+  /** The identities of the story's commits that now lie under the user's. */
+  buried?: string[];
   attempts: number;
+  freeRetries?: number;
+  /** Where the run stopped, until what the user has changed here since is taken in. */
+  standstill?: Standstill;
+  /** The user has changed files since its baseline. */
+  userChanged?: boolean;
+  /** In the iteration in progress, one of the agent's tool calls named the state file. */
+  namedStateFile?: boolean;
+  /** The tree of the latest snapshot that the journal has. */
+  known?: string;
   idle: number;
   before: Snapshot;
   /** The tree of its baseline, which a review and the proof compare with. */
@@ -43,12 +54,14 @@ export function laneChange(run: Run, lane: Lane, event: Event): Partial<Lane> {
       return isBaselineCheck(event) ? { baseline: withResult(lane.baseline, event), briefed: false } : {};
     case "iteration-started": {
       const before = { fingerprint: event.before.mark, tree: event.before.tree };
-      return { iteration: event.iteration, open: true, before };
+      return { iteration: event.iteration, open: true, before, known: before.tree, standstill: undefined };
     }
     case "iteration-ended":
       return {
         open: false,
         briefed: true,
+        namedStateFile: false,
+        freeRetries: (lane.freeRetries ?? 0) + (event.excused ? 1 : 0),
         greenStreak: event.green ? (lane.greenStreak ?? 0) + 1 : 0,
         last: event,
         attempts: lane.attempts + (lane.open && !event.excused ? 1 : 0),
@@ -57,7 +70,25 @@ export function laneChange(run: Run, lane: Lane, event: Event): Partial<Lane> {
     case "replied":
       return { reply: event, proof: undefined, checkpoint: undefined };
     case "checkpoint":
-      return { checkpoint: event.tree };
+      return { checkpoint: event.tree, known: event.tree };
+    case "worktree-lost":
+      return { story: undefined, base: undefined, baseline: {}, standstill: undefined, before: {} };
+    case "state-file-named":
+      return { namedStateFile: true };
+    case "user-changes": {
+      const story = lane.story && event.story && { ...lane.story, head: event.story.head, tree: event.story.tree };
+      const changed = { userChanged: lane.userChanged || event.files.length > 0, known: event.to };
+      // An iteration that is repeated is measured from here.
+      const before = event.files.length ? {} : lane.before;
+      return {
+        ...changed,
+        before,
+        standstill: undefined,
+        base: event.base ?? lane.base,
+        story: story ?? lane.story,
+        buried: event.story?.own,
+      };
+    }
     case "asked":
       return { asked: event.doubts, askedIn: lane.iteration };
     case "proof": {
@@ -65,7 +96,15 @@ export function laneChange(run: Run, lane: Lane, event: Event): Partial<Lane> {
       return { proof: { grade, evidence, doubts, obstacles } };
     }
     case "story-started": {
-      const fresh = { story: event, attempts: 0, idle: 0, briefed: false };
+      const fresh = {
+        story: event,
+        attempts: 0,
+        freeRetries: 0,
+        idle: 0,
+        briefed: false,
+        userChanged: false,
+        buried: [],
+      };
       // A worktree keeps the work of a story that was set aside, and so its baseline too.
       if (event.worktree && lane.base) return fresh;
       return { ...fresh, base: event.tree, baseline: { ...lane.baseline, ...run.baseline } };

@@ -1,6 +1,9 @@
+import { DEFAULTS } from "../options/defaults.ts";
 import type { Event, EventOf } from "./events.ts";
 import { unfinished } from "./lane.ts";
 import type { Run } from "./run.ts";
+
+const MOST_GROWTH = 3;
 
 export interface PlanProgress {
   branch: string;
@@ -10,6 +13,10 @@ export interface PlanProgress {
   /** The default cap is `spent` iterations, and the attempts of `granted` stories. */
   spent: number;
   granted: number;
+  /** It never rises past this. */
+  ceiling: number;
+  /** Stories that have passed in this run. */
+  landed: number;
   skipped: EventOf<"story-skipped">[];
   /** Stories set aside in a row. */
   streak: number;
@@ -24,13 +31,19 @@ export function planAfter(run: Run, event: Event): PlanProgress | undefined {
     const open = total - passed;
     if (event.fresh || !plan) {
       const spent = run.iteration - unfinished(run);
-      return { ...counts, spent, granted: Math.max(1, open), skipped: [], streak: 0 };
+      const granted = Math.max(1, open);
+      const { max_attempts = DEFAULTS.attempts, min_iterations = 0 } = run.settings;
+      const ceiling = Math.max(
+        spent + Math.max(DEFAULTS.iterations, MOST_GROWTH * granted * max_attempts),
+        min_iterations,
+      );
+      return { ...counts, spent, granted, ceiling, landed: plan?.landed ?? 0, skipped: [], streak: 0 };
     }
     return { ...plan, ...counts, granted: plan.granted + Math.max(0, open - (plan.total - plan.passed)) };
   }
   if (plan && event.type === "iteration-ended" && event.excused) return { ...plan, spent: plan.spent + 1 };
   if (plan && event.type === "story-passed")
-    return { ...plan, passed: Math.min(plan.total, plan.passed + 1), streak: 0 };
+    return { ...plan, passed: Math.min(plan.total, plan.passed + 1), landed: plan.landed + 1, streak: 0 };
   if (plan && event.type === "story-skipped") {
     return { ...plan, skipped: [...plan.skipped, event], streak: plan.streak + 1 };
   }

@@ -91,3 +91,11 @@ function withStory(plan: Proof | undefined, own: Proof, story: string): Proof {
 export function gradeOf({ status, proof }: Run): Grade | undefined {
   return status === "completed" ? proof?.grade : undefined;
 }
+
+/** A plan's proof once some of its stories are undone. `remaining` of them have still passed. */
+export function withoutStories(plan: Proof | undefined, ids: string[], remaining: number): Proof | undefined {
+  if (!plan || !remaining) return undefined;
+  const doubts = plan.doubts.filter(({ story = "" }) => !ids.includes(story));
+  const evidence = plan.evidence.filter((line) => !ids.some((id) => line.startsWith(`${oneLine(id)}: `)));
+  return { ...plan, doubts, evidence, grade: plan.grade === "doubted" && !doubts.length ? "checked" : plan.grade };
+}

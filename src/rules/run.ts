@@ -1,9 +1,9 @@
 import type { Settings } from "../options/table.ts";
 import { type BaselineResults, baselineAfter } from "./baseline.ts";
-import type { Changes, Driver, Event, EventOf, HostMemory, Limit, Status } from "./events.ts";
+import type { Changes, Driver, Event, EventOf, HostMemory, Limit, Standstill, Status } from "./events.ts";
 import { type Lane, laneChange, NEW_LANE, withoutFeedback } from "./lane.ts";
 import { type PlanProgress, planAfter } from "./plan-progress.ts";
-import { type Proof, proofAfter } from "./proof.ts";
+import { type Proof, proofAfter, withoutStories } from "./proof.ts";
 import { type LatestResult, resultsAfter, slowChecksAfter } from "./results.ts";
 
 const NOTES_KEPT = 10;
@@ -13,7 +13,10 @@ export interface Run extends Driver {
   id: string;
   /** The loop's folder, from the run's own, so that a project can be moved or copied. */
   dir: string;
+  /** The top of its work tree, in the same way. */
+  top?: string;
   file: string;
+  witnessed?: boolean;
   git: boolean;
   task: string;
   status: Status;
@@ -54,6 +57,13 @@ export interface Run extends Driver {
   changes?: Changes;
   /** In a plan, of the stories that have passed. Otherwise only once it is completed. */
   proof?: Proof;
+  /** How it left the files when it last stopped. */
+  standstill?: Standstill;
+  rolledBack?: boolean;
+  /** The first few files that were kept out of git. */
+  withheld?: string[];
+  /** Limits that were raised by an edit to the state file. */
+  raised?: string[];
   holdoutFailedAtStart?: boolean;
   /** In a row. */
   holdoutFailures?: number;
@@ -105,8 +115,13 @@ export function elapsedAt(run: Run, now: number): number {
 function runChange(run: Run, event: Event): Partial<Run> {
   switch (event.type) {
     case "resumed": {
-      const { mode, session, owner, file, settings, allowance } = event;
-      const lanes = mapLanes(run, (lane) => ({ ...lane, idle: 0 }));
+      const { mode, session, owner, file, witnessed, settings, allowance } = event;
+      const lanes = mapLanes(run, (lane) => ({
+        ...lane,
+        idle: 0,
+        namedStateFile: false,
+        standstill: lane.standstill ?? run.standstill,
+      }));
       const cleared = {
         reason: "",
         limit: undefined,
@@ -127,13 +142,23 @@ function runChange(run: Run, event: Event): Partial<Run> {
         session,
         owner,
         file,
+        witnessed,
+        rolledBack: false,
         settings,
         allowance,
         lanes,
       };
     }
     case "edited":
-      return { settings: event.settings, iteration: event.iteration ?? run.iteration };
+      return {
+        settings: event.settings,
+        iteration: event.iteration ?? run.iteration,
+        raised: [...(run.raised ?? []), ...(event.raised ?? [])].slice(-NOTES_KEPT),
+      };
+    case "withheld":
+      return { withheld: [...(run.withheld ?? []), ...event.paths] };
+    case "rolled-back":
+      return afterRollback(run, event);
     case "baseline":
       return { failedAtBaseline: event.red };
     case "baseline-moved":
@@ -163,17 +188,32 @@ function runChange(run: Run, event: Event): Partial<Run> {
       };
     case "changes":
       return { changes: event };
-    case "ended":
-      return {
-        status: event.status,
-        reason: event.reason,
-        limit: event.limit,
-        signal: event.signal,
-        waiting: undefined,
-      };
+    case "ended": {
+      const { status, reason, limit, signal } = event;
+      // A run that was stored without it stopped at its last event.
+      const stopped = event.left ?? { time: Date.parse(event.late ? run.at : event.at) };
+      const standstill = run.status === "running" ? stopped : run.standstill;
+      return { status, reason, limit, signal, waiting: undefined, standstill };
+    }
     default:
       return {};
   }
+}
+
+function afterRollback(run: Run, { at, tree, head, reopened = [] }: EventOf<"rolled-back">): Partial<Run> {
+  const standstill = { time: Date.parse(at), tree, head };
+  const lanes = mapLanes(run, (lane) => ({
+    ...withoutFeedback(lane),
+    reply: undefined,
+    open: false,
+    standstill: undefined,
+  }));
+  const main = { ...(lanes[""] ?? NEW_LANE), ...(reopened.length > 0 && { story: undefined, attempts: 0 }) };
+  const change = { standstill, rolledBack: true, changes: undefined, gates: [], lanes: { ...lanes, "": main } };
+  if (!reopened.length || !run.plan) return change;
+  // The baseline has the tests of stories that are gone, so it is taken again.
+  const plan = { ...run.plan, passed: Math.max(0, run.plan.passed - reopened.length) };
+  return { ...change, plan, failedAtBaseline: undefined, proof: withoutStories(run.proof, reopened, plan.passed) };
 }
 
 function holdoutChange(run: Run, { ok, baseline }: EventOf<"gate">): Partial<Run> {

@@ -1,7 +1,8 @@
 import { oneLine, plain, plural } from "../common/text.ts";
 import { showClock, showDuration } from "../common/units.ts";
+import { quote } from "../process/shell.ts";
 import { DRIVERS } from "../rules/drivers.ts";
-import type { Event, GateResult } from "../rules/events.ts";
+import type { Event, EventOf, GateResult } from "../rules/events.ts";
 import type { Tone } from "./line.ts";
 
 export const TONES: Partial<Record<Event["type"], Tone>> = {
@@ -22,6 +23,20 @@ export function laneLabel(lane = ""): string {
 
 export function gateLine({ ok, name, summary, ms = 0 }: GateResult): string {
   return `${ok ? "✓" : "✗"} ${oneLine(name, 100)}: ${oneLine(summary, 300)}${ms >= 1000 ? ` (${showDuration(ms)})` : ""}`;
+}
+
+export function setAsideLine({ id, branch, reason, files = [], commits = [] }: EventOf<"story-skipped">): string {
+  const taken = [
+    files.length > 0 && `the changes to ${files.join(", ")}`,
+    commits.length > 0 && `the commits ${commits.join("; ")}`,
+  ];
+  const what = oneLine(taken.filter(Boolean).join(", and "), 2000);
+  const back = `. Taken out of your checkout: ${what}. Resuming brings that back; for one file, type: git checkout ${quote(branch)} -- FILE`;
+  return `${oneLine(id)} is set aside on the branch ${branch}: ${reason}${what && back}`;
+}
+
+export function withheldLine(paths: string[]): string {
+  return `Kept out of commits, checkpoints and reviews, as yours, once ignored, or likely secret: ${oneLine(paths.join(", "), 1000)}`;
 }
 
 function wordsFor(event: Event): string[] {
@@ -68,7 +83,13 @@ function wordsFor(event: Event): string[] {
     case "story-passed":
       return [`✓ ${oneLine(event.id)} passed, as commit ${event.commit.slice(0, 7)}`];
     case "story-skipped":
-      return [`✗ ${oneLine(event.id)} is set aside on the branch ${event.branch}: ${event.reason}`];
+      return [`✗ ${setAsideLine(event)}`];
+    case "withheld":
+      return [withheldLine(event.paths)];
+    case "user-changes":
+      return event.files.length
+        ? [`Changed while the run was stopped, and kept as yours: ${oneLine(event.files.join(", "), 1000)}`]
+        : [];
     case "story-dropped":
       return [`${oneLine(event.id)} has left the plan`];
     case "rolled-back":

@@ -10,7 +10,7 @@ import { elapsedAt, type Run } from "../rules/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { WORKTREES } from "../store/places.ts";
 import { currentStatus, isDriven } from "../store/runs.ts";
-import { gateLine } from "./events.ts";
+import { gateLine, setAsideLine, withheldLine } from "./events.ts";
 import type { ViewLine } from "./line.ts";
 import { doubtLines, evidenceLines, withGrade } from "./proof.ts";
 
@@ -74,12 +74,9 @@ export function attention({ run, repo }: Loop): string[] {
   const judged = run.proof && run.proof.grade !== "unchecked" && run.status === "completed";
   return [
     ...doubtLines(run),
-    ...firstFew(
-      run.plan?.skipped.map(
-        ({ id, branch, reason }) => `${oneLine(id)} is set aside on the branch ${branch}: ${reason}`,
-      ) ?? [],
-      20,
-    ),
+    ...firstFew(run.plan?.skipped.map(setAsideLine) ?? [], 20),
+    ...(run.withheld ? [withheldLine(run.withheld)] : []),
+    ...(run.raised ?? []).map((change) => `A limit was raised in the state file (${change})`),
     ...(unmerged ? [`Unmerged work is in ${worktrees}`] : []),
     ...(run.flaky ?? []).map((check) => `${codeSpan(oneLine(check, 100))} needed a second try, so it may be flaky`),
     ...(run.baselineMovedAt === undefined ? [] : [movedBaseline(run.baselineMovedAt)]),

@@ -1,7 +1,7 @@
 import type { Place, Round, Submission } from "../gates/gate.ts";
 import type { Flags, Settings } from "../options/table.ts";
 import type { Claim } from "../rules/decide.ts";
-import type { Ending, GateResult, Mode, NewEvent, Snapshot } from "../rules/events.ts";
+import type { Ending, EventOf, GateResult, Mode, NewEvent, Snapshot } from "../rules/events.ts";
 import type { Assignment } from "../rules/prompt.ts";
 import type { Loop } from "../store/loop.ts";
 
@@ -15,6 +15,8 @@ export interface Work {
   preview(place: Place, settings: Settings, mode: Mode, flags: Flags): Promise<Preview>;
   /** At the start and on resume, before the baseline. */
   open?(loop: Loop, flags: Flags): Promise<void>;
+  /** What the user should hear at the start, once the baseline is taken. */
+  warnings?(loop: Loop): string[];
   /** Gets the files ready for an iteration, and says how they are; or finds that the work, or a limit, is at its end. */
   next(loop: Loop, forbidden: () => Ending | undefined): Promise<Snapshot | Ending>;
   /** Called under the lock, as the prompt is written. */
@@ -27,6 +29,8 @@ export interface Work {
   moveOn?(loop: Loop, claim: Claim, verdict: Verdict): Promise<void>;
   /** However an iteration ends, takes back what the agent marked as done and no gate confirmed. */
   withdrawClaims?(loop: Loop, stoppedAt: string): void;
+  /** For a rollback: what else must be undone with the files. */
+  planUndoing?(loop: Loop, iteration: number, checkpoint: EventOf<"checkpoint">): Promise<Undoing>;
   /** A change to the work that only a person may accept. */
   loosened?(loop: Loop): string | undefined;
 }
@@ -56,4 +60,14 @@ export interface Verdict {
   feedback: string[];
   /** The iteration is not one of a story's attempts. */
   freeRetry?: boolean;
+}
+
+export interface Undoing {
+  /** The files to go back to. */
+  tree: string;
+  /** Commits that it takes off the branch, and stories that it opens again. */
+  commits: string[];
+  reopened: string[];
+  /** Once the files are restored. Returns the branch's new tip, and where the old one is kept if it moved. */
+  carryOut(): Promise<{ head: string; kept?: string }>;
 }

@@ -1,6 +1,6 @@
 // With no git, copies of the files stand in for the baseline's tree.
 
-import { readdirSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../../common/errors.ts";
 import { sizeOf, stampOf } from "../../common/files.ts";
@@ -16,14 +16,18 @@ type Recorded = Record<string, Partial<KeptFile>>;
 
 const recordedFiles = baselinePart<Recorded>("files");
 
-export function recordFiles(loop: Loop): void {
+/** With `since`, only what has been written after that time, while the run was stopped. */
+export function recordFiles(loop: Loop, since = 0): void {
+  const isOlder = (path: string) => (attempt(() => statSync(join(loop.dir, path)).mtimeMs) ?? 0) <= since;
+  const earlier = Object.entries((since > 0 && recordedFiles.read(loop)) || {});
   const record = (path: string) => {
     const full = join(loop.dir, path);
     const copy = sizeOf(full) <= LIMITS.judgedFile ? attempt(() => keepCopyOf(loop, path)) : undefined;
     return [path, copy ?? { stamp: stampOf(full) }] as const;
   };
   const paths = filesIn(loop.dir);
-  recordedFiles.write(loop, paths && Object.fromEntries(paths.map(record)));
+  const fresh = paths?.filter((path) => !since || !isOlder(path)).map(record);
+  recordedFiles.write(loop, fresh && Object.fromEntries([...earlier, ...fresh]));
 }
 
 /** Undefined if the folder is too large to follow. */

@@ -43,7 +43,7 @@ export async function examine(loop: Loop, round: Round): Promise<Findings> {
   const { repo, lane, settings } = loop;
   const state = repo && lane.base ? await keepTree(loop, repo) : undefined;
   // The same work, claimed again with an answer, needs no run.
-  const key = JSON.stringify([lane.base, state?.tree, checks, settings.judge_files, settings.setup]);
+  const key = JSON.stringify([lane.base, lane.userChanged, state?.tree, checks, settings.judge_files, settings.setup]);
   const saved = readJson<{ key: string; findings: Findings }>(loop.path("proof.json"));
   if (state && saved?.key === key && !saved.findings.obstacles.length) return saved.findings;
 
@@ -82,7 +82,8 @@ async function findingsOf(
   const shown = await holdTrials(subjects, trials, !inDiff.length);
   const obstacles = [...new Set(shown.obstacles.values())];
   // A check's own output is in the files too, so the checkpoint from before the checks is asked as well.
-  const changed = change.files.length > 0 && loop.lane.checkpoint !== (loop.lane.base ?? "none");
+  const changed =
+    !!loop.lane.userChanged || (change.files.length > 0 && loop.lane.checkpoint !== (loop.lane.base ?? "none"));
   return {
     changed,
     doubts: bounded([...doubtsFromReplay(shown, change, replay), ...inDiff]),

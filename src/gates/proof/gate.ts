@@ -18,6 +18,7 @@ const NO_EVIDENCE = "Nothing fails without your change. Add a test that fails on
 /** Judges a claim that has passed its checks: the old tests must pass on the new code, and some test fail on the old. */
 export const gate: Gate = {
   async baseline(loop, { round }) {
+    if (!round && !loop.repo && loop.lane.standstill) recordFiles(loop, loop.lane.standstill.time);
     if (round?.purpose !== "baseline") return;
     if (!loop.repo) recordFiles(loop);
     if (loop.settings.proof === "strict") await requireProvable(loop, round);

@@ -1,59 +1,120 @@
-import { pathFrom } from "../../common/files.ts";
-import { oneLine, slug } from "../../common/text.ts";
-import { git } from "../../git/git.ts";
-import { anyPushed, commitTree, freeBranch } from "../../git/history.ts";
-import type { Repo } from "../../git/repo.ts";
-import { restoreTree } from "../../git/restore.ts";
+import { firstFew, oneLine, slug } from "../../common/text.ts";
+import { type Commit, commitRemoval, commitsIn, localCommits, planRemoval, showCommit } from "../../git/commits.ts";
+import { git, gitMaybe, unlessRefused } from "../../git/git.ts";
+import { branchExists, commitTree, freeBranch, headOf, operationInProgress } from "../../git/history.ts";
+import { restore } from "../../git/restore.ts";
+import { readable, showPaths } from "../../git/snapshot.ts";
+import { transfer, treeOf } from "../../git/trees.ts";
 import type { EventOf } from "../../rules/events.ts";
+import { allEvents } from "../../store/journal.ts";
 import type { Loop } from "../../store/loop.ts";
-import { planPath, progressPath } from "../../store/plan-files.ts";
-import { keepTree, leftOut } from "../../workspace/checkpoints.ts";
+import { paperTest, planPath } from "../../store/plan-files.ts";
+import { holdTree, keepTree, leftOut } from "../../workspace/checkpoints.ts";
+import { planRestoring } from "../../workspace/take-out.ts";
+import { withholdToo } from "../../workspace/withheld.ts";
 import { writePlan } from "../format/file.ts";
 import { acceptedPlan, auditPlan } from "./accepted.ts";
-import { repoOf } from "./branch.ts";
+import { liveProgress } from "./lending.ts";
 import { addEntry } from "./progress.ts";
+import { branchTip, repoOf } from "./repo.ts";
+
+const MOST_LISTED = 20;
+
+type StartedStory = EventOf<"story-started">;
+type TakenOut = Pick<EventOf<"story-skipped">, "left" | "files" | "commits">;
 
 /** Saves all of a story's work on a branch, and takes it out of the way of the next. */
-export async function setAside(loop: Loop, story: EventOf<"story-started">, reason: string): Promise<void> {
+export async function setAside(loop: Loop, story: StartedStory, reason: string): Promise<void> {
   const repo = repoOf(loop);
   const { id, title } = story;
   const branch = await freeBranch(repo, `ralph-blocked/${slug(id) || "story"}-${loop.run.id}`);
-  const save = async (tree: string) => {
-    // The agent may have left commits on the plan's branch and then switched to another.
-    const home = !story.worktree && loop.run.plan?.branch;
-    const commit = await commitTree(
-      repo,
-      tree,
-      ["HEAD", ...(home ? [`refs/heads/${home}`] : [])],
-      `wip: ${oneLine(`${id} - ${title}`, 120)}\n\n${reason}`,
-    );
+  const save = async (tree: string, parents: string[]) => {
+    const commit = await commitTree(repo, tree, parents, `wip: ${oneLine(`${id} - ${title}`, 120)}\n\n${reason}`);
     await git(repo, ["update-ref", `refs/heads/${branch}`, commit]);
   };
-  if (story.worktree) await save((await keepTree(loop, repo)).tree);
-  else {
-    // The plan and the notes are the run's, not the story's.
-    const keep = [planPath(loop), progressPath(loop)].map((path) => pathFrom(repo.top, path));
-    await restoreTree(repo, {
-      tree: story.tree,
-      leftOut: leftOut(loop, "story"),
-      keep,
-      index: loop.path("scratch-index"),
-      save,
-    });
-    await rewind(loop, repo, story);
-    if (auditPlan(loop).problem) writePlan(planPath(loop), acceptedPlan(loop));
+  const head = await unlessRefused(headOf(repo));
+  let takenOut: TakenOut;
+  if (story.worktree) {
+    await save((await keepTree(loop, repo)).tree, head ? [head] : []);
+    takenOut = { left: loop.lane.base };
+  } else {
+    // The agent may have left commits on the plan's branch and then switched to another.
+    const tip = await branchTip(loop);
+    takenOut = await takeOut(loop, story, tip, (tree) => save(tree, head ? [head, tip] : [tip]));
   }
-  await loop.inTurn(async () =>
-    addEntry(progressPath(loop), story, `Set aside: ${reason}\nIts work is on the branch ${branch}.`),
-  );
-  loop.record({ type: "story-skipped", id, title, branch, reason });
+  const entry = `Set aside: ${reason}\nIts work is on the branch ${branch}.`;
+  await loop.inTurn(async () => addEntry(await liveProgress(loop), story, entry));
+  loop.record({ type: "story-skipped", id, title, branch, reason, ...takenOut });
 }
 
-/** Moves the branch back to where the story began; or, if its commits were pushed, adds one that undoes them. */
-async function rewind(loop: Loop, repo: Repo, { id, head }: EventOf<"story-started">): Promise<void> {
-  const branch = loop.run.plan?.branch;
+/** Takes the story's files and commits out of the shared checkout. The user's and a remote's stay. */
+async function takeOut(
+  loop: Loop,
+  story: StartedStory,
+  tip: string,
+  save: (tree: string) => Promise<void>,
+): Promise<TakenOut> {
+  const repo = repoOf(loop);
+  const { branch = "", base = story.head } = loop.run.plan ?? {};
+  const commits = await commitsOfStory(loop, story, tip);
+  const removal = await planRemoval(repo, base, tip, commits);
+  const { tree } = await transfer(repo, story.tree, { from: story.head, to: removal.tree, prefer: "change" });
+  // The plan and the notes are the run's, not the story's.
+  const isPaper = paperTest(loop);
+  const request = { leftOut: leftOut(loop, "story"), only: (path: string) => !isPaper(path), formsOf: story.tree };
+  const restoration = await planRestoring(loop, repo, tree, request);
+  const target = await commitRemoval(repo, removal, `revert: set ${oneLine(story.id)} aside`);
+
+  await save(restoration.present);
+  // Its ignore rules go with it, and what they covered must not fall to the next story.
+  withholdToo(loop, { ignored: restoration.ignored });
+  await restore(repo, restoration);
   if (branch) await git(repo, ["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
-  const pushed = await anyPushed(repo, head);
-  const target = pushed ? await commitTree(repo, `${head}^{tree}`, ["HEAD"], `revert: set ${oneLine(id)} aside`) : head;
+  for (const operation of ["rebase", "cherry-pick"]) {
+    if (operationInProgress(repo) === operation) await gitMaybe(repo, [operation, "--quit"]);
+  }
   await git(repo, ["reset", "--quiet", target]);
+  if (auditPlan(loop).problem) writePlan(planPath(loop), acceptedPlan(loop));
+  const files = [...restoration.writes, ...restoration.deletes].sort().map(readable);
+  const left = await holdTree(loop, repo, tree);
+  return { left, files: firstFew(files, MOST_LISTED), commits: firstFew(commits.map(showCommit), MOST_LISTED) };
+}
+
+async function commitsOfStory(loop: Loop, story: StartedStory, tip: string): Promise<Commit[]> {
+  const repo = repoOf(loop);
+  // After a rebase, the commits that it began on are in the range too, as copies.
+  const older = new Set((await commitsIn(repo, `${tip}..${story.head}`)).map(({ identity }) => identity));
+  const recent = (await localCommits(repo, `${story.head}..${tip}`)).filter(({ identity }) => !older.has(identity));
+  const { buried = [] } = loop.lane;
+  const all = buried.length ? await commitsIn(repo, `${loop.run.plan?.base}..${tip}`) : recent;
+  return all.filter(({ id, identity }) => buried.includes(identity) || recent.some((commit) => commit.id === id));
+}
+
+/** Gives a story that was set aside its work again, and returns what the agent is told of that. */
+export async function bringWorkBack(
+  loop: Loop,
+  id: string,
+  present: string,
+): Promise<{ tree: string; told: string } | undefined> {
+  const repo = repoOf(loop);
+  const events = loop.run.resumed ? allEvents(loop.journal.folder) : [];
+  const last = events.findLast(
+    (event) => event.type === "rolled-back" || (event.type === "story-skipped" && event.id === id),
+  );
+  if (last?.type !== "story-skipped" || !(await branchExists(repo, last.branch))) return undefined;
+  const to = `refs/heads/${last.branch}`;
+  const from =
+    (last.left && (await unlessRefused(treeOf(repo, last.left)))) || (await gitMaybe(repo, ["merge-base", "HEAD", to]));
+  if (!from) return undefined;
+  const isPaper = paperTest(loop);
+  const { tree, clashes } = await transfer(repo, present, {
+    from,
+    to,
+    prefer: "target",
+    only: (path) => !isPaper(path),
+  });
+  const rest = clashes.length
+    ? ` In ${showPaths(clashes)} some of it clashed with later work and was left out; it is on the branch ${last.branch}.`
+    : "";
+  return { tree, told: `This story was set aside before (${last.reason}). Its work is in the files again.${rest}` };
 }

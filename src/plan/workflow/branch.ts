@@ -1,48 +1,67 @@
 import { InputError, messageOf } from "../../common/errors.ts";
+import { slug } from "../../common/text.ts";
 import { git, gitMaybe } from "../../git/git.ts";
-import { branchExists, currentBranch, headOf } from "../../git/history.ts";
+import { branchExists, currentBranch, freeBranch, headOf } from "../../git/history.ts";
 import type { Repo } from "../../git/repo.ts";
+import type { Flags } from "../../options/table.ts";
+import { Halt } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath } from "../../store/plan-files.ts";
+import { takeStock } from "../../workspace/withheld.ts";
 import { readFullPlan, readPlan } from "../format/file.ts";
-import { acceptPlan, planEvent } from "./accepted.ts";
+import { acceptPlan, planEvent, putFlagsBack } from "./accepted.ts";
 import { archiveEarlierProgress } from "./archive.ts";
+import { requireCommitsWork } from "./git-job.ts";
+import { reopenLostStories } from "./history.ts";
+import { repoOf, requireNoOperation } from "./repo.ts";
 import { archiveBranch } from "./restart.ts";
+import { takeInUserWork } from "./user-work.ts";
 
 /** Goes to the plan's branch, and takes the plan as it is there. Used at the start and on resume. */
-export async function openPlan(loop: Loop, restart: boolean): Promise<void> {
+export async function openPlan(loop: Loop, { restart, new_baseline }: Flags): Promise<void> {
   const repo = repoOf(loop);
   const earlier = loop.run.plan;
-  const named = earlier?.branch ?? readFullPlan(planPath(loop)).branchName;
-  if (restart && !named)
-    throw new InputError("--restart archives the plan's branch, and this plan has no branchName. Leave out --restart.");
+  requireNoOperation(repo);
   if (!(await gitMaybe(repo, ["rev-parse", "--verify", "HEAD"]))) {
     await git(repo, ["commit", "--only", "--allow-empty", "-m", "Start the project"]);
     loop.undoSteps?.push(() => git(repo, ["update-ref", "-d", "HEAD"]));
   }
-  if (restart && (await branchExists(repo, named))) await archiveBranch(loop, repo, named);
-  const isNew = !!named && !(await branchExists(repo, named));
-  if (named && named !== (await currentBranch(repo))) await switchTo(loop, repo, named, isNew);
-  const branch = named || ((await currentBranch(repo)) ?? "");
+  await requireCommitsWork(loop);
+  const cameFrom = await currentBranch(repo);
+  const branch = earlier?.branch || (await branchFor(loop, repo, cameFrom));
+  if (restart && (await branchExists(repo, branch))) await archiveBranch(loop, repo, branch);
+  const isNew = !(await branchExists(repo, branch));
+  if (branch !== (await currentBranch(repo))) await switchTo(loop, repo, branch, isNew);
   if (isNew && !earlier) archiveEarlierProgress(loop, branch);
+
+  // A flag set between stories is a person's. One set in the middle of a story may be the agent's.
+  const midStory = Object.values(loop.run.lanes).some((lane) => lane.story);
+  if (midStory && !new_baseline) putFlagsBack(loop, new Date(loop.run.standstill?.time ?? 0).toISOString());
+  if (earlier) await takeInUserWork(loop, branch, cameFrom === branch ? undefined : (cameFrom ?? "a detached HEAD"));
+  else await takeStock(loop, repo);
   const plan = readPlan(planPath(loop));
   acceptPlan(loop, plan);
   loop.record(planEvent(plan, loop.settings, { branch, base: earlier?.base ?? (await headOf(repo)) }, true));
+  if (earlier) await reopenLostStories(loop);
 }
 
-export function repoOf(loop: Loop): Repo {
-  if (!loop.repo) throw new InputError("A plan needs git, and this run began without it. Start a new run.");
-  return loop.repo;
+/** A plan that names no branch works on the current one. Commits need one, so with none it is given its own. */
+async function branchFor(loop: Loop, repo: Repo, current?: string): Promise<string> {
+  const { branchName, project } = readFullPlan(planPath(loop));
+  return branchName || current || freeBranch(repo, `ralph/${slug(project).toLowerCase() || loop.run.id}`);
 }
 
 async function switchTo(loop: Loop, repo: Repo, branch: string, isNew: boolean): Promise<void> {
   const previous = await currentBranch(repo);
   const wayBack = previous ? [previous] : ["--detach", await headOf(repo)];
-  await git(repo, isNew ? ["switch", "-c", branch] : ["switch", branch]).catch((error: unknown) => {
-    throw new InputError(
-      `Cannot go on with the branch ${branch}: ${messageOf(error)} Commit or move those files, or begin again with --restart.`,
-    );
-  });
+  await git(repo, isNew ? ["switch", "-c", branch] : ["switch", "--no-overwrite-ignore", branch]).catch(
+    (error: unknown) => {
+      if (error instanceof Halt) throw error;
+      throw new InputError(
+        `Cannot go on with the branch ${branch}: ${messageOf(error)} Commit or move those files, or begin again with --restart.`,
+      );
+    },
+  );
   loop.undoSteps?.push(async () => {
     await git(repo, ["switch", ...wayBack]);
     if (isNew) await git(repo, ["branch", "-D", branch]);

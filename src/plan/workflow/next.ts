@@ -1,17 +1,21 @@
 import { pathFrom, sizeOf } from "../../common/files.ts";
-import { firstFew, oneLine, plural } from "../../common/text.ts";
+import { codeSpan, firstFew, oneLine, plural } from "../../common/text.ts";
 import { runRound } from "../../gates/round.ts";
-import { headOf } from "../../git/history.ts";
 import { allPass } from "../../rules/decide.ts";
 import type { Ending, Snapshot, StoryRef } from "../../rules/events.ts";
 import { type Assignment, feedbackOn } from "../../rules/prompt.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath, progressPath } from "../../store/plan-files.ts";
-import { keepTree, saveLeftOut, snapshotFrom } from "../../workspace/checkpoints.ts";
+import { keepTree, saveLeftOut, snapshotFrom, takeSnapshot } from "../../workspace/checkpoints.ts";
+import { restoreFiles } from "../../workspace/take-out.ts";
+import { withholdToo } from "../../workspace/withheld.ts";
 import { readyStories, type Story } from "../format/story.ts";
-import { acceptedPlan } from "./accepted.ts";
+import { acceptedPlan, livePapers } from "./accepted.ts";
+import { bringWorkBack } from "./aside.ts";
 import { describeStory } from "./assignment.ts";
-import { repoOf } from "./branch.ts";
+import { reopenLostStories } from "./history.ts";
+import { liveProgress } from "./lending.ts";
+import { branchTip, repoOf } from "./repo.ts";
 
 const STREAK_LIMIT = 3;
 /** The story that the loop hands over when every real one has passed and the final tree fails. */
@@ -43,7 +47,7 @@ export async function releaseFinished(loop: Loop): Promise<void> {
 }
 
 export async function recordPassed(loop: Loop, { id, title }: StoryRef): Promise<void> {
-  const commit = await headOf(repoOf(loop.main));
+  const commit = await branchTip(loop);
   loop.record({ type: "story-passed", id, title, commit, ungraded: currentStory(loop)?.confirmsOnly || undefined });
 }
 
@@ -61,6 +65,7 @@ export async function nextStory(loop: Loop): Promise<{ story: Story; feedback?: 
       reason: aside + (waiting.length ? `; not started: ${oneLine(firstFew(waiting, 10).join(", "))}` : ""),
     };
   }
+  if (await reopenLostStories(loop)) return nextStory(loop);
   const final = finalStory(loop);
   // Only a gate that no story has met, such as one added just now, looks at the plan as a whole.
   const submission = loop.run.iteration
@@ -78,38 +83,55 @@ export async function nextStory(loop: Loop): Promise<{ story: Story; feedback?: 
   };
 }
 
-export async function beginStory(loop: Loop, { id, title, verify }: Story, feedback?: string[]): Promise<Snapshot> {
+export async function beginStory(loop: Loop, { id, title, verify }: Story, feedback: string[] = []): Promise<Snapshot> {
   const repo = repoOf(loop);
   // The final checks have just run.
   if (verify.length && id !== FINAL) await runRound(loop, { purpose: "story", checks: verify });
   const state = await keepTree(loop, repo);
   const worktree = loop.laneName ? pathFrom(repoOf(loop.main).top, repo.top) : undefined;
-  if (!worktree) saveLeftOut(loop, "story", state);
-  const progress = sizeOf(progressPath(loop));
+  if (!worktree) {
+    saveLeftOut(loop, "story", state);
+    withholdToo(loop, { ignored: state.ignored });
+  }
+  // A worktree that was kept has its work still.
+  const earlier = worktree && loop.lane.base ? undefined : await bringWorkBack(loop, id, state.tree);
   loop.record({
     type: "story-started",
     id,
     title: oneLine(title),
     head: state.head,
     tree: state.tree,
-    progress,
+    progress: sizeOf(await liveProgress(loop)),
     worktree,
-    feedback,
+    feedback: [...feedback, ...(earlier ? [earlier.told] : [])],
   });
-  return snapshotFrom(loop, state);
+  if (!earlier) return snapshotFrom(loop, state);
+  await restoreFiles(loop, repo, earlier.tree);
+  return takeSnapshot(loop);
 }
 
 export function assignmentOf(loop: Loop): Assignment {
   const story = currentStory(loop);
   if (!story) return { checks: [] };
-  const memory = progressPath(loop);
+  const memory = livePapers(loop).progress;
   const shown = (path: string) => pathFrom(loop.main.dir, path);
   const parts = [
-    describeStory(acceptedPlan(loop), story, { plan: shown(planPath(loop)), progress: shown(memory), memory }),
+    describeStory(acceptedPlan(loop), story, {
+      plan: shown(planPath(loop)),
+      progress: shown(progressPath(loop)),
+      memory,
+    }),
   ];
   if (loop.laneName) {
     parts.push(
       "Other agents work on other stories in other worktrees. Stay in this folder; edits to the plan here are not kept.",
+    );
+  }
+  const failing = Object.values(loop.run.baseline).filter((result) => !result.ok);
+  if (failing.length) {
+    const checks = failing.map(({ name }) => codeSpan(oneLine(name, 100))).join(" and ");
+    parts.push(
+      `${checks} failed before any story. No story is accepted until that passes, so mend it along with this one.`,
     );
   }
   if (!loop.lane.attempts) parts.push(...(loop.lane.story?.feedback ?? []));
@@ -119,6 +141,10 @@ export function assignmentOf(loop: Loop): Assignment {
 function wholePlan(loop: Loop): string {
   const stories = inScope(loop).map(({ id, title }) => `- ${oneLine(`${id}: ${title}`)}`);
   return `Every story of the plan in ${planPath(loop)}:\n${firstFew(stories, 100).join("\n")}`;
+}
+
+export function isEveryStoryPassed(loop: Loop): boolean {
+  return inScope(loop).every((story) => story.passes);
 }
 
 function inScope(loop: Loop): Story[] {

@@ -1,0 +1,180 @@
+// What changes while a run is stopped is the user's, and so is what comes from a remote.
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { BLOCKED, feat, LINES, PAUSE, planned, runPlan, subjects, WORK, withRemote } from "../support/plans.ts";
+import { CLAIM, DONE, Project, until } from "../support/project.ts";
+import { Session } from "../support/session.ts";
+
+const HALF = "touch half; sed -i 1s/.*/agent/ shared";
+const EDITS = "chore: keep the edits made while the plan was stopped";
+const lines = (project) => project.read("shared").trim().replaceAll("\n", " ");
+
+test.each([
+  ["commits", "", () => "echo mine > mine; git add mine; git commit -qm Mine", ["Mine"]],
+  ["pulls", "", (push) => `${push("mine")}; git pull -q --ff-only origin main`, ["Add mine"]],
+  [
+    "commits over the agent's commit",
+    "git add -A; git commit -qm wip",
+    () => "echo mine > mine; git add mine; git commit -qm Mine",
+    ["wip", "Mine", "revert: set A aside"],
+  ],
+  [
+    "pulls and rebases the agent's commit",
+    "git add -A; git commit -qm wip",
+    (push) => `${push("mine")}; git pull -q --rebase origin main`,
+    ["Add mine"],
+  ],
+  ["stages a new file", "", () => "echo mine > mine; git add mine", [EDITS]],
+])("in mid-story the user %s; the story is blocked, and only its own work goes", async (_what, commit, act, left) => {
+  const project = planned("AB", { shared: LINES });
+  const push = withRemote(project);
+  await runPlan(project, [`${HALF}; ${commit || ":"}; ${PAUSE}`, BLOCKED, WORK]);
+  project.sh(act(push));
+  const { code, text } = await project.ralph("resume");
+  expect([code, subjects(project)], text).toEqual([3, [...left, feat("B")]]);
+  expect([project.sh("git ls-files mine half; git status --porcelain"), lines(project)]).toEqual([
+    "mine",
+    "1 2 3 4 5 6 7 8 9",
+  ]);
+});
+
+test.each([
+  ["passes", CLAIM, [EDITS, feat("A")], "agent 2 3 4 5 6 7 8 user"],
+  ["is blocked", BLOCKED, [EDITS], "1 2 3 4 5 6 7 8 user"],
+])(
+  "edits become a commit of their own, new files stay out and are named, and the story %s",
+  async (_how, end, log, shared) => {
+    const project = planned("A", { shared: LINES });
+    await runPlan(project, [`${HALF}; ${PAUSE}`, `git add -A; ${end}`]);
+    project.sh("sed -i 9s/.*/user/ shared; echo idea > notes");
+    const { stdout } = await project.ralph("resume");
+    expect([subjects(project), lines(project), project.read("notes")]).toEqual([log, shared, "idea\n"]);
+    expect(
+      project.sh(`git log -p --format= --grep='${EDITS}' | grep '^[-+][^-+]'; git log --all --oneline -- notes`),
+    ).toBe("-9\n+user");
+    expect(stdout).toMatch(/Ralph \w+ (completed|blocked)[\s\S]*Kept out of commits.*: notes/);
+  },
+);
+
+test("after kill -9, what is written later is the user's", async () => {
+  const project = planned("A", { shared: LINES });
+  const runner = project.start("run", "--yolo", project.agent(`${HALF}; touch $ASIDE/begun; sleep 100`, BLOCKED));
+  await until(() => project.has("../aside/begun"));
+  runner.kill("SIGKILL");
+  await sleep(2200);
+  project.sh("echo mine >> README.md; git commit -qm Mine README.md; echo idea > notes");
+  expect((await project.ralph("resume")).code).toBe(3);
+  expect([subjects(project), project.has("notes"), project.has("half"), lines(project)[0]]).toEqual([
+    ["Mine"],
+    true,
+    false,
+    "1",
+  ]);
+});
+
+test("in a session too, after Esc", async () => {
+  const project = planned("A", { shared: LINES });
+  const session = new Session(project);
+  await session.command("ralph-loop", "--prd prd.json");
+  project.sh(HALF);
+  await sleep(50);
+  session.log({
+    type: "user",
+    timestamp: new Date().toISOString(),
+    message: { content: "[Request interrupted by user]" },
+  });
+  await sleep(50);
+  project.sh("echo mine >> README.md");
+  await session.hook("UserPromptSubmit", { prompt_id: "turn-2", prompt: "/ralph-resume" });
+  await session.command("ralph-resume");
+  await session.stop("<promise>BLOCKED</promise>");
+  expect([subjects(project), project.read("README.md"), project.has("half")]).toEqual([
+    [EDITS],
+    "Hello\nmine\n",
+    false,
+  ]);
+});
+
+test("edits on another branch refuse a resume, which changes nothing; once they are committed it goes on", async () => {
+  const project = planned("A");
+  await runPlan(project, [`touch half; ${PAUSE}`, BLOCKED]);
+  project.sh("git switch -qc mine main; echo mine >> README.md");
+  expect(await project.ralph("resume")).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/uncommitted changes on mine.*README.md/),
+  });
+  expect(project.sh("git status --porcelain -b")).toBe("## mine\n M README.md\n?? half");
+  project.sh("git commit -qam Mine");
+  expect([(await project.ralph("resume")).code, subjects(project, "main..mine"), project.has("half")]).toEqual([
+    3,
+    ["Mine"],
+    false,
+  ]);
+});
+
+test.each([
+  ["--ff-only", ":"],
+  ["--no-rebase", "git add -A; git commit -qm wip"],
+  ["--rebase", "git add -A; git commit -qm wip"],
+])("a commit that the agent pulls (%s) is not set aside with its story", async (how, commit) => {
+  const project = planned("A");
+  const push = withRemote(project);
+  await runPlan(project, [`touch half; ${commit}; ${push("mine")}; git pull -q ${how} origin main; ${BLOCKED}`]);
+  expect([project.sh("git ls-files mine half"), project.has("mine"), project.has("half")]).toEqual([
+    "mine",
+    true,
+    false,
+  ]);
+});
+
+test("setting aside lists what it takes out, and its command brings a file back", async () => {
+  const project = planned("A");
+  const { stdout } = await runPlan(project, [
+    `touch one; git add one; git commit -qm Begin; echo mine > two; ${BLOCKED}`,
+  ]);
+  const [, command] =
+    /Ralph \w+ blocked[\s\S]*changes to one, two, and the commits \w{7} Begin\..*type: (.*) FILE/.exec(stdout);
+  expect(project.sh(`${command} two; cat two`)).toBe("mine");
+});
+
+test.each(["1", "2"])(
+  "a blocked story that is resumed gets its work back, on top of later stories (--parallel %s)",
+  async (lanes) => {
+    const project = planned("AB", { shared: LINES });
+    await runPlan(project, [`${HALF}; ${BLOCKED}`, `sed -i 9s/.*/B/ shared; ${CLAIM}`, `test -f half && ${CLAIM}`]);
+    expect((await project.ralph("resume", "--parallel", lanes)).code).toBe(0);
+    expect(project.prompts[2]).toContain(
+      "set aside before (the agent gave up: no key). Its work is in the files again.",
+    );
+    expect([lines(project), project.sh("git show --format= --name-only HEAD")]).toEqual([
+      "agent 2 3 4 5 6 7 8 B",
+      "half\nprd.json\nprogress.txt\nshared",
+    ]);
+  },
+);
+
+test.each([
+  ["a task", true, "Go"],
+  ["a task with no git", false, "Go"],
+  ["a story", true, "--prd=prd.json"],
+])("the user's changes raise no doubt in %s, and the agent's still do", async (_what, git, what) => {
+  const tests = { "test/a_test.sh": "false\n", "test/b_test.sh": "true\n", "lib.sh": "" };
+  const project = git ? planned("A", tests) : new Project(tests, { git });
+  const agent = project.agent(`echo '# TODO: implement' > stub.sh; ${PAUSE}`, CLAIM);
+  await project.ralph("run", what, agent, "--verify", "sh test/a_test.sh");
+  await sleep(20);
+  project.sh("echo true > test/a_test.sh; echo '# shellcheck disable=all' | tee lib.sh > new.sh");
+  await project.ralph("resume");
+  expect(await project.status()).toMatchObject({ status: "completed", doubts: [{ kind: "stub", file: "stub.sh" }] });
+});
+
+test("in a session that is paused, a fix by the user is no doubt", async () => {
+  const project = new Project();
+  const session = new Session(project);
+  await session.command("ralph-loop", 'Go --verify "test -f fixed"');
+  await project.ralph("pause");
+  await session.stop("Looking");
+  project.write("fixed", "");
+  await session.command("ralph-resume");
+  expect((await session.stop(DONE)).shown).not.toContain("doubt");
+});
