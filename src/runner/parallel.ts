@@ -1,13 +1,20 @@
+import { join } from "node:path";
 import { messageOf } from "../common/errors.ts";
 import { withEditedState } from "../gates/edits.ts";
+import { generatedFiles } from "../gates/load.ts";
+import { dirtyPaths } from "../git/history.ts";
+import { rawFrom } from "../git/snapshot.ts";
 import type { Story } from "../plan/format/story.ts";
-import { auditPlan, pauseFor, reportPutBack } from "../plan/workflow/accepted.ts";
-import { available, beginStory, releaseFinished } from "../plan/workflow/next.ts";
+import { auditPlan, pauseFor, reportPutBack, restoreLostPlan } from "../plan/workflow/accepted.ts";
+import { reopenLostStories } from "../plan/workflow/history.ts";
+import { available, beginStory, FINAL, isEveryStoryPassed, releaseFinished } from "../plan/workflow/next.ts";
+import { repoOf } from "../plan/workflow/repo.ts";
 import { clearLanded, laneName, openLane, removeWorktree } from "../plan/workflow/worktree.ts";
 import { limitReached } from "../rules/budget.ts";
 import { type Ending, Halt } from "../rules/events.ts";
 import { laneOf } from "../rules/run.ts";
 import type { Loop } from "../store/loop.ts";
+import { isAway, paperTest } from "../store/plan-files.ts";
 import { iterate } from "./iterate.ts";
 
 /** A story begun in the main tree is finished there, and so are the final checks. */
@@ -43,7 +50,28 @@ export async function runParallel(main: Loop): Promise<Ending | undefined> {
     await Promise.race([...busy.values()].map((each) => each.done));
   }
   // A lane may have met a limit while another finished the plan.
-  return ending?.limit && !available(main).length ? undefined : ending;
+  if (ending && (!ending.limit || available(main).length)) return ending;
+  if (!available(main).length && (await reopenLostStories(main))) return runParallel(main);
+  return finishApart(main);
+}
+
+/** The final checks must see the plan's branch, and no edit of the user's. If the main tree is not that, they get a worktree. */
+async function finishApart(main: Loop): Promise<Ending | undefined> {
+  const isPaper = paperTest(main);
+  const repo = repoOf(main);
+  const generated = await generatedFiles(main.dir, main.settings);
+  const isUsers = (path: string) => !isPaper(rawFrom(path)) && !generated.includes(join(repo.top, path));
+  const isBegun = !!main.run.lanes[laneName(FINAL)]?.story;
+  if (!isEveryStoryPassed(main) || !(isBegun || isAway(main) || (await dirtyPaths(repo)).some(isUsers)))
+    return undefined;
+  for (;;) {
+    const lane = await openLane(main, FINAL, 1);
+    let ending = await iterate(lane);
+    while (!ending && lane.lane.story) ending = await iterate(lane);
+    const isKept = !!main.run.lanes[lane.laneName]?.iteration;
+    if (!isKept) await removeWorktree(main, FINAL);
+    if (ending) return ending;
+  }
 }
 
 async function runLane(main: Loop, story: Story, slot: number): Promise<Ending | undefined> {
@@ -61,7 +89,10 @@ async function runLane(main: Loop, story: Story, slot: number): Promise<Ending |
 /** Takes in edits to the state file and the plan before more stories start. */
 async function takeInPlanEdits(main: Loop): Promise<Ending | undefined> {
   main.signal.throwIfAborted();
-  const audit = await main.inTurn(async () => auditPlan(main));
+  const audit = await main.inTurn(async () => {
+    restoreLostPlan(main);
+    return auditPlan(main);
+  });
   reportPutBack(main, audit.flagged);
   if (audit.problem) return { status: "paused", reason: audit.problem };
   return pauseFor(audit) ?? withEditedState(main, () => undefined);

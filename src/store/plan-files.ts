@@ -1,5 +1,7 @@
 import { dirname, join, resolve } from "node:path";
-import { isInside } from "../common/files.ts";
+import { isInside, readIfThere } from "../common/files.ts";
+import { branchOnDisk } from "../git/history.ts";
+import { readable } from "../git/snapshot.ts";
 import type { Loop } from "./loop.ts";
 
 export function planPath({ main, settings }: Loop): string {
@@ -18,4 +20,19 @@ export function progressBeside(plan: string): string {
 export function isPlanPaper(plan: string, path: string): boolean {
   const papers = [plan, progressBeside(plan), join(dirname(plan), ".last-branch"), join(dirname(plan), "archive")];
   return papers.some((paper) => isInside(paper, path)) || /[\\/]tasks[\\/]prd-[^\\/]*\.md$/.test(path);
+}
+
+/** The main checkout is on another branch than the plan's, and no story is being worked on there. */
+export function isAway({ main }: Loop): boolean {
+  const branch = main.run.plan?.branch;
+  const head = main.repo && readIfThere(join(main.repo.gitDir, "HEAD"));
+  // With a reftable, the file does not tell.
+  if (!branch || !main.repo || main.lane.story || head?.includes("/.invalid")) return false;
+  return branchOnDisk(main.repo) !== branch;
+}
+
+/** Whether a raw path from the top of a work tree is one of the plan's papers. */
+export function paperTest(loop: Loop): (path: string) => boolean {
+  const top = loop.main.repo?.top ?? loop.main.dir;
+  return (path) => !!loop.settings.prd && isPlanPaper(planPath(loop), join(top, readable(path)));
 }

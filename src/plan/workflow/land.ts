@@ -6,15 +6,16 @@ import { changedPaths } from "../../git/diff.ts";
 import { allPass } from "../../rules/decide.ts";
 import type { Ending, EventOf, GateResult } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
-import { planPath, progressPath } from "../../store/plan-files.ts";
+import { isAway, planPath } from "../../store/plan-files.ts";
 import { writePlan } from "../format/file.ts";
 import { withFlags } from "../format/story.ts";
-import { acceptedPlan, acceptPlan, auditPlan, planFault, reportPutBack } from "./accepted.ts";
-import { repoOf } from "./branch.ts";
+import { acceptedPlan, acceptPlan, auditPlan, planFault, reportPutBack, restoreLostPlan } from "./accepted.ts";
 import { commitStory } from "./commit.ts";
+import { liveProgress } from "./lending.ts";
 import { mergeBranchIn, mergeFault, returnToBranch } from "./merge.ts";
 import { addEntry, mentions } from "./progress.ts";
 import { commitInWorktree } from "./publish.ts";
+import { branchTip, repoOf } from "./repo.ts";
 
 export interface Landing {
   results: GateResult[];
@@ -47,6 +48,7 @@ export function landStory(loop: Loop, story: StartedStory, passed: Round): Promi
 async function commitAsPassed(loop: Loop, story: StartedStory, round: Round): Promise<GateResult> {
   const { main } = loop;
   // The file may have been edited while the gates ran.
+  restoreLostPlan(main);
   const audit = auditPlan(main);
   const others = audit.flagged.filter((id) => id !== story.id);
   reportPutBack(loop, others);
@@ -54,13 +56,13 @@ async function commitAsPassed(loop: Loop, story: StartedStory, round: Round): Pr
   if (fault) return planFault(fault);
 
   const passed = withFlags(acceptedPlan(main), new Map([[story.id, { passes: true }]]));
-  const progress = progressPath(main);
+  const progress = await liveProgress(main);
   const noted = mentions(progress, story.progress, story.id);
   const removeEntry = noted ? undefined : addEntry(progress, story, round.submission?.summary ?? "");
-  writePlan(planPath(main), passed);
+  if (!isAway(main)) writePlan(planPath(main), passed);
   let landed = false;
   try {
-    const result = await (loop.laneName ? commitInWorktree(loop, story) : commitStory(loop, story, story.head));
+    const result = await (loop.laneName ? commitInWorktree(loop, story, passed) : commitStory(loop, story, story.head));
     landed = result.ok;
     if (!landed) return result;
     await moveBaseline(main, { round, paths: loop.laneName ? await movedSince(main, story.head) : undefined });
@@ -75,8 +77,10 @@ async function commitAsPassed(loop: Loop, story: StartedStory, round: Round): Pr
 }
 
 async function movedSince(main: Loop, commit: string): Promise<string[]> {
+  // Its files are another branch's.
+  if (isAway(main)) return [];
   const repo = repoOf(main);
-  const committed = await changedPaths(repo, commit, "HEAD");
+  const committed = await changedPaths(repo, commit, await branchTip(main));
   // The plan may be one that git ignores.
   return [planPath(main), ...committed.map((path) => join(repo.top, path))];
 }

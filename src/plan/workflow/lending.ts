@@ -1,28 +1,50 @@
-import { copyFileSync, existsSync, mkdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { decode } from "../../common/encoding.ts";
 import { attempt } from "../../common/errors.ts";
 import { isInside, pathFrom, readSlice, remove, sizeOf, writeAtomic } from "../../common/files.ts";
-import { git } from "../../git/git.ts";
-import { headOf, restoreFile } from "../../git/history.ts";
+import { fileAt, restoreFile } from "../../git/history.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath, progressPath } from "../../store/plan-files.ts";
 import { readPlan } from "../format/file.ts";
-import { acceptedPlan } from "./accepted.ts";
-import { repoOf } from "./branch.ts";
+import { acceptedPlan, livePapers } from "./accepted.ts";
 import { carryOver } from "./progress.ts";
+import { branchTip, repoOf } from "./repo.ts";
+import { storyBase } from "./story-base.ts";
 
 /** Gives a worktree copies of the plan and the progress file for one iteration. */
 export async function lendFiles(lane: Loop): Promise<void> {
   await collectFiles(lane);
-  const progress = progressPath(lane);
+  const progress = await liveProgress(lane);
   writeAtomic(lane.path("lent-progress"), wholeFile(progress), { durable: false });
-  for (const path of [planPath(lane), progress].filter((each) => existsSync(each))) {
-    const copy = copyIn(lane, path);
-    if (!copy) continue;
-    mkdirSync(dirname(copy), { recursive: true });
-    copyFileSync(path, copy);
+  copyPapersIn(lane);
+}
+
+/** Puts the plan and the progress file in a worktree as the run has them. Returns their paths from its top. */
+export function copyPapersIn(lane: Loop): string[] {
+  const live = livePapers(lane);
+  const pairs = [
+    [live.plan, copyIn(lane, planPath(lane))],
+    [live.progress, copyIn(lane, progressPath(lane))],
+  ];
+  return pairs.flatMap(([source = "", copy]) => {
+    if (!copy || !existsSync(source)) return [];
+    writeAtomic(copy, readFileSync(source), { durable: false });
+    return pathFrom(repoOf(lane).top, copy);
+  });
+}
+
+/** The progress file to write to. When the user leaves the plan's branch, ours begins as the branch has it. */
+export async function liveProgress(loop: Loop): Promise<string> {
+  const { progress } = livePapers(loop);
+  const standIn = loop.main.path("progress.txt");
+  if (progress !== standIn) remove(standIn);
+  else if (!existsSync(standIn)) {
+    const repo = repoOf(loop.main);
+    const committed = await fileAt(repo, await branchTip(loop), pathFrom(repo.top, progressPath(loop)));
+    if (committed) writeAtomic(standIn, committed);
   }
+  return progress;
 }
 
 /** Takes the agent's notes to the real progress file, clears the copies away, and returns the flags that it set. */
@@ -37,7 +59,7 @@ export async function collectFiles(lane: Loop): Promise<string[]> {
   );
   const flagged = attempt(() => readPlan(plan))?.stories.filter((story) => story.passes && !passed.has(story.id)) ?? [];
   await lane.inTurn(async () => {
-    carryOver(progressPath(lane), decode(wholeFile(lent)).text, decode(wholeFile(progress)).text);
+    carryOver(await liveProgress(lane), decode(wholeFile(lent)).text, decode(wholeFile(progress)).text);
     remove(lent);
   });
   await clearCopies(lane);
@@ -47,7 +69,7 @@ export async function collectFiles(lane: Loop): Promise<string[]> {
 /** Only the main tree writes these two files, so a story's commit must not touch them. */
 export async function clearCopies(lane: Loop): Promise<void> {
   const repo = repoOf(lane);
-  const base = await git(repo, ["merge-base", "HEAD", await headOf(repoOf(lane.main))]);
+  const base = await storyBase(lane);
   for (const copy of [planPath(lane), progressPath(lane)].flatMap((path) => copyIn(lane, path) ?? [])) {
     await restoreFile(repo, base, pathFrom(repo.top, copy));
   }

@@ -4,12 +4,14 @@ import { runForResult } from "../../gates/command.ts";
 import { moveBaseline } from "../../gates/load.ts";
 import { changedPaths } from "../../git/diff.ts";
 import { git, gitList } from "../../git/git.ts";
-import { commitTree, currentBranch, headOf, isAncestor } from "../../git/history.ts";
+import { commitTree, currentBranch, isAncestor } from "../../git/history.ts";
 import type { GateResult } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { keepTree } from "../../workspace/checkpoints.ts";
-import { repoOf } from "./branch.ts";
 import { clearCopies } from "./lending.ts";
+import { nestedRepositoryFault } from "./nested.ts";
+import { branchTip, repoOf } from "./repo.ts";
+import { storyBase } from "./story-base.ts";
 
 /** How it went to bring a lane's files to the tip of the plan's branch. */
 export interface CatchUp {
@@ -26,9 +28,11 @@ const CONFLICT_MARKER = "^(>{7} [0-9a-f]{40,}|<{7} HEAD\r?$)";
  */
 export async function mergeBranchIn(lane: Loop): Promise<CatchUp> {
   const repo = repoOf(lane);
-  const tip = await headOf(repoOf(lane.main));
+  const tip = await branchTip(lane);
   await clearCopies(lane);
-  const base = await git(repo, ["merge-base", "HEAD", tip]);
+  const base = await storyBase(lane);
+  const nested = await nestedRepositoryFault(lane, base);
+  if (nested) return { merged: false, failure: nested };
   const { tree } = await keepTree(lane, repo);
   const unresolved = await changedPaths(repo, base, tree, [`-G${CONFLICT_MARKER}`]);
   if (unresolved.length) return { merged: false, failure: conflictIn(unresolved) };
@@ -38,7 +42,11 @@ export async function mergeBranchIn(lane: Loop): Promise<CatchUp> {
   }
 
   await git(repo, ["reset", "--quiet", await commitTree(repo, tree, [base], "wip")]);
-  const args = ["merge", "--no-commit", "--no-ff", "--no-autostash", tip];
+  // From a commit that is not on the branch, only the story's change is taken along.
+  const theirs = (await isAncestor(repo, base, tip))
+    ? tip
+    : await commitTree(repo, `${tip}^{tree}`, [base], "the branch");
+  const args = ["merge", "--no-commit", "--no-ff", "--no-autostash", theirs];
   const merge = await runForResult(lane, { file: "git", args }, "merge");
   const unmerged = await gitList(repo, ["diff-files", "-z", "--name-only", "--diff-filter=U", "--ignore-submodules"]);
   const conflicts = [...new Set(unmerged)];
@@ -56,6 +64,8 @@ export async function mergeBranchIn(lane: Loop): Promise<CatchUp> {
 export async function returnToBranch(loop: Loop): Promise<CatchUp> {
   const repo = repoOf(loop);
   const branch = loop.run.plan?.branch;
+  const nested = await nestedRepositoryFault(loop, loop.lane.story?.head ?? "HEAD");
+  if (nested) return { merged: false, failure: nested };
   if (!branch || (await currentBranch(repo)) === branch) return { merged: false };
   if (!(await isAncestor(repo, `refs/heads/${branch}`, "HEAD"))) {
     const summary = `the work must be on the branch ${branch}. Switch back to it`;

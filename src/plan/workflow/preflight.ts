@@ -7,7 +7,7 @@ import { generatedFiles } from "../../gates/load.ts";
 import { gitMaybe } from "../../git/git.ts";
 import { dirtyPaths } from "../../git/history.ts";
 import type { Repo } from "../../git/repo.ts";
-import type { Settings } from "../../options/table.ts";
+import type { Flags, Settings } from "../../options/table.ts";
 import { DRIVERS } from "../../rules/drivers.ts";
 import type { Mode } from "../../rules/events.ts";
 import { isPlanPaper, progressBeside } from "../../store/plan-files.ts";
@@ -16,9 +16,16 @@ import { readFullPlan } from "../format/file.ts";
 import { type Plan, readyStories } from "../format/story.ts";
 import { planEvent } from "./accepted.ts";
 import { describeStory } from "./assignment.ts";
+import { requireNoOperation } from "./repo.ts";
+import { requireRestartable } from "./restart.ts";
 
 /** Refuses a plan that cannot start, before anything is changed. */
-export async function previewPlan({ dir, repo }: Place, settings: Settings, mode: Mode): Promise<Preview> {
+export async function previewPlan(
+  { dir, repo }: Place,
+  settings: Settings,
+  mode: Mode,
+  flags: Flags,
+): Promise<Preview> {
   const path = resolve(dir, settings.prd ?? "");
   const plan = readFullPlan(path);
   const checks = plan.stories.flatMap((story) => story.verify);
@@ -46,6 +53,8 @@ export async function previewPlan({ dir, repo }: Place, settings: Settings, mode
       `${path}: "${oneLine(branchName)}" cannot be a branch's name. Change branchName to one like ralph/my-feature.`,
     );
   }
+  requireNoOperation(repo);
+  if (flags.restart) await requireRestartable(repo, branchName);
   await requireCleanTree(repo, path, await generatedFiles(dir, settings));
   return { about: plan.description || plan.project, checks, firstIteration: () => firstIteration(dir, plan, settings) };
 }

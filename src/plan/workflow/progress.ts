@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, truncateSync } from "node:fs";
 import { decode } from "../../common/encoding.ts";
-import { readSlice, readText, sizeOf, writeAtomic } from "../../common/files.ts";
+import { readSlice, readText, remove, sizeOf, writeAtomic } from "../../common/files.ts";
 import { KB, LIMITS } from "../../common/limits.ts";
 import { withoutMatches } from "../../common/lists.ts";
 import { clip, lineEnding, oneLine, plain, splice, unixLines } from "../../common/text.ts";
@@ -37,7 +37,8 @@ export function mentions(path: string, since: number, id: string): boolean {
 
 /** Adds an entry, and returns a way to take it back. */
 export function addEntry(path: string, story: StoryRef, text: string): () => void {
-  if (!existsSync(path)) writeAtomic(path, NEW_PROGRESS);
+  const isNew = !existsSync(path);
+  if (isNew) writeAtomic(path, NEW_PROGRESS);
   const before = sizeOf(path);
   // Quoted, so that the agent's words cannot pose as headings.
   const body = plain(text.replace(/<promise>[^<]*<\/promise>/g, ""))
@@ -46,7 +47,11 @@ export function addEntry(path: string, story: StoryRef, text: string): () => voi
   const time = new Date().toISOString().slice(0, 16).replace("T", " ");
   append(path, `\n## ${time} - ${oneLine(story.id)}\n${oneLine(story.title)}\n${body}\n---\n`);
   const after = sizeOf(path);
-  return () => sizeOf(path) === after && truncateSync(path, before);
+  return () => {
+    if (sizeOf(path) !== after) return;
+    if (isNew) remove(path);
+    else truncateSync(path, before);
+  };
 }
 
 /** Carries what an agent added to its own copy of the file over to the real one. */

@@ -1,44 +1,66 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../common/errors.ts";
-import { remove, stampOf, writeAtomic } from "../../common/files.ts";
+import { pathFrom, remove, stampOf, writeAtomic } from "../../common/files.ts";
 import { oneLine } from "../../common/text.ts";
+import { changedPaths } from "../../git/diff.ts";
 import { git } from "../../git/git.ts";
-import { dirtyPaths, headOf, restoreFile, stagePathsFrom } from "../../git/history.ts";
+import { currentBranch, dirtyPaths, headOf, restoreFile, stagePathsFrom } from "../../git/history.ts";
 import type { Repo } from "../../git/repo.ts";
+import { rawFrom, showPaths, statRaw } from "../../git/snapshot.ts";
 import { type EventOf, type GateResult, Halt } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
-import { isPlanPaper, planPath } from "../../store/plan-files.ts";
-import { repoOf } from "./branch.ts";
+import { isAway, isPlanPaper, planPath } from "../../store/plan-files.ts";
+import { writePlan } from "../format/file.ts";
+import type { Plan } from "../format/story.ts";
 import { commitStory } from "./commit.ts";
+import { copyPapersIn } from "./lending.ts";
+import { repoOf } from "./repo.ts";
 import { hasLanded } from "./worktree.ts";
 
 /** Commits a story in its worktree, with the plan and its notes as the main tree has them, and moves the branch there. */
-export async function commitInWorktree(lane: Loop, story: EventOf<"story-started">): Promise<GateResult> {
+export async function commitInWorktree(lane: Loop, story: EventOf<"story-started">, passed: Plan): Promise<GateResult> {
   const [repo, mainRepo] = [repoOf(lane), repoOf(lane.main)];
-  const tip = await headOf(mainRepo);
+  const tip = await headOf(repo);
   const isPaper = (path: string) => isPlanPaper(planPath(lane), join(mainRepo.top, path));
-  const papers = (await dirtyPaths(mainRepo)).filter(isPaper);
+  const papers = isAway(lane) ? [] : (await dirtyPaths(mainRepo)).filter(isPaper);
   const stamps = papers.map((path) => stampOf(join(mainRepo.top, path)));
   for (const path of papers) copyOrRemove(join(mainRepo.top, path), join(repo.top, path));
+  const standIns = isAway(lane) ? copyPapersIn(lane) : [];
+  if (standIns.length) writePlan(join(repo.top, pathFrom(mainRepo.top, planPath(lane))), passed);
 
   // After a crash the branch may hold the story's commit already.
   const since = (await hasLanded(lane.main, lane.laneName)) ? story.head : tip;
   const result = await commitStory(lane, story, since);
   if (!result.ok) {
-    await restorePaths(repo, tip, papers);
+    await restorePaths(repo, tip, [...papers, ...standIns]);
     return result;
   }
 
   const commit = await headOf(repo);
   writeAtomic(lane.path("landed"), commit, { durable: false });
+  const cannotLand = (why: string) =>
+    new Halt({ status: "paused", reason: `${oneLine(story.id)} cannot land: ${why}` });
+  const branch = lane.run.plan?.branch ?? "";
+  // Asked again, since hooks can take long.
+  if ((await currentBranch(mainRepo)) !== branch) {
+    const holders = await git(mainRepo, ["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`]);
+    if (holders) throw cannotLand(`${branch} is checked out in ${holders}. Switch that to another branch`);
+    await git(mainRepo, ["update-ref", "-m", "ralph: land", `refs/heads/${branch}`, commit, tip]);
+    return result;
+  }
+
+  const added = await changedPaths(mainRepo, tip, commit, ["--diff-filter=A"]);
+  const taken = added.filter((path) => !isPaper(path) && statRaw(mainRepo, rawFrom(path))?.isDirectory() === false);
+  if (taken.length)
+    throw cannotLand(`it adds ${showPaths(taken.map(rawFrom))}, and you have a file of that name. Move yours away`);
   // Git moves a branch past uncommitted files only if the index already has them as they will be.
   await stagePathsFrom(mainRepo, commit, papers);
   try {
-    await git(mainRepo, ["merge", "--quiet", "--ff-only", "--no-autostash", commit]);
+    await git(mainRepo, ["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit]);
   } catch (error) {
-    await stagePathsFrom(mainRepo, tip, papers);
-    throw new Halt({ status: "paused", reason: `${oneLine(story.id)} cannot land: ${messageOf(error)}` });
+    await stagePathsFrom(mainRepo, "HEAD", papers);
+    throw error instanceof Halt ? error : cannotLand(messageOf(error));
   }
   // A commit hook may have formatted them. One that a person has edited meanwhile stays as it is.
   const unedited = papers.filter((path, at) => stampOf(join(mainRepo.top, path)) === stamps[at]);

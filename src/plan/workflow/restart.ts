@@ -4,8 +4,9 @@ import { decode } from "../../common/encoding.ts";
 import { attempt, InputError } from "../../common/errors.ts";
 import { pathFrom, writeAtomic } from "../../common/files.ts";
 import { timestamp } from "../../common/units.ts";
+import { commitsIn } from "../../git/commits.ts";
 import { git, gitMaybe } from "../../git/git.ts";
-import { currentBranch, dirtyPaths, fileAt, freeBranch } from "../../git/history.ts";
+import { currentBranch, dirtyPaths, fileAt, freeBranch, headOf, isAncestor, tipOf } from "../../git/history.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath } from "../../store/plan-files.ts";
@@ -13,10 +14,24 @@ import { runsAround } from "../../store/runs.ts";
 import { parsePlan, readPlan, writePlan } from "../format/file.ts";
 import { withFlags } from "../format/story.ts";
 
-/** For --restart: gives the plan's branch another name. If we are on it, it begins again where it forked. */
+export async function requireRestartable(repo: Repo, branch: string): Promise<void> {
+  if (!branch) {
+    throw new InputError("--restart archives the plan's branch, and this plan has no branchName. Leave out --restart.");
+  }
+  const remoteDefaults = await git(repo, ["for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD"]);
+  if (!["main", "master", "trunk", "develop", ...remoteDefaults.split("\n")].includes(branch)) return;
+  throw new InputError(
+    `--restart would rename ${branch}. Give the plan a branch of its own, like "branchName": "ralph/my-feature".`,
+  );
+}
+
+/** For --restart: gives the plan's branch another name, and begins it again where it was cut. */
 export async function archiveBranch(loop: Loop, repo: Repo, name: string): Promise<void> {
-  const onIt = (await currentBranch(repo)) === name;
-  const base = onIt ? await forkPoint(loop, repo, name) : undefined;
+  const current = await currentBranch(repo);
+  const cut = await forkPoint(loop, repo, name);
+  // From another branch that has all that it was cut from, it begins there, with whatever is newer.
+  const base = current !== name && (await isAncestor(repo, cut, "HEAD")) ? undefined : cut;
+  const wayBack = current ? [current] : ["--detach", await headOf(repo)];
   const archived = await freeBranch(repo, `archive/${name}-${timestamp()}`);
   await git(repo, ["branch", "-m", name, archived]);
   loop.undoSteps?.push(() => git(repo, ["branch", "-M", archived, name]));
@@ -32,7 +47,7 @@ export async function archiveBranch(loop: Loop, repo: Repo, name: string): Promi
     for (const [path, content] of contents) writeAtomic(path, content);
   };
   await switchWithFiles("-c", name, base);
-  loop.undoSteps?.push(() => switchWithFiles(archived));
+  loop.undoSteps?.push(() => switchWithFiles(...(current === name ? [archived] : wayBack)));
   await reopenStories(repo, plan, base);
 }
 
@@ -47,11 +62,26 @@ async function reopenStories(repo: Repo, path: string, commit: string): Promise<
 }
 
 async function forkPoint(loop: Loop, repo: Repo, name: string): Promise<string> {
-  for (const trunk of ["main", "master", "origin/HEAD"].filter((each) => each !== name)) {
-    const base = await gitMaybe(repo, ["merge-base", trunk, "HEAD"]);
-    if (base) return base;
-  }
-  const first = runsAround(loop.dir).findLast((other) => other.run.plan?.branch === name)?.run.plan?.base;
-  if (first) return first;
+  const ref = `refs/heads/${name}`;
+  const reflog = await gitMaybe(repo, ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", ref, "--"]);
+  const creation = /^(\w+) branch: Created from (.*)/m.exec(reflog ?? "");
+  const isCheckout = !!creation?.[2]?.endsWith(`/${name}`);
+  const created = isCheckout ? undefined : creation?.[1];
+  // In a clone the reflog does not say, so the nearest commit that another branch shares is taken.
+  const ours = [name, "archive/*", "ralph-blocked/*"].map((pattern) => `--exclude=${pattern}`);
+  const own = await commitsIn(
+    repo,
+    "--first-parent",
+    ref,
+    "--not",
+    ...ours,
+    "--branches",
+    `--exclude=*/${name}`,
+    "--remotes",
+  );
+  const shared = own.length ? own.at(-1)?.parents[0] : undefined;
+  const recorded = runsAround(loop.dir).findLast((other) => other.run.plan?.branch === name)?.run.plan?.base;
+  const found = created ?? shared ?? recorded ?? (own.length ? undefined : await tipOf(repo, name));
+  if (found) return found;
   throw new InputError(`--restart cannot tell where ${name} began. Switch to the branch to begin from, and try again.`);
 }

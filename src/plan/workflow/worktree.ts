@@ -7,15 +7,20 @@ import { baselinePath } from "../../gates/baseline.ts";
 import { runForResult } from "../../gates/command.ts";
 import { moveBaseline } from "../../gates/load.ts";
 import { changedPaths } from "../../git/diff.ts";
-import { git, gitMaybe } from "../../git/git.ts";
-import { headOf, isAncestor } from "../../git/history.ts";
+import { git, gitMaybe, unlessRefused } from "../../git/git.ts";
+import { anyPushed, currentBranch, headOf, isAncestor } from "../../git/history.ts";
+import { readable } from "../../git/snapshot.ts";
+import { addWorktree, reattach } from "../../git/worktrees.ts";
 import { Halt } from "../../rules/events.ts";
 import { Loop } from "../../store/loop.ts";
 import { WORKTREES } from "../../store/places.ts";
 import { keepTree } from "../../workspace/checkpoints.ts";
+import { acceptUserChanges } from "../../workspace/standstill.ts";
+import { takeStock } from "../../workspace/withheld.ts";
 import { acceptedPlan } from "./accepted.ts";
-import { repoOf } from "./branch.ts";
 import { collectFiles } from "./lending.ts";
+import { branchTip, repoOf } from "./repo.ts";
+import { storyBase } from "./story-base.ts";
 
 export function laneName(id: string): string {
   return slug(id) === id ? `story-${id}` : `story-${slug(id)}-${digest(id)}`;
@@ -31,21 +36,42 @@ export async function openLane(main: Loop, id: string, slot: number): Promise<Lo
   const worktree = worktreePath(main, id);
   const open = () => new Loop(main.journal, { main, name, worktree, slot });
   // One that the journal does not know holds no work: a crash left it half made.
-  if (!main.run.lanes[name]?.iteration || !existsSync(join(worktree, ".git"))) {
-    await main.inTurn(async () => {
-      await removeWorktree(main, id);
-      const tip = await headOf(repoOf(main));
-      await git(repoOf(main), ["worktree", "add", "--force", "--force", "--detach", worktree, tip]);
-    });
-  }
+  const known = main.run.lanes[name];
+  const isKept = !!known?.iteration && existsSync(worktree);
+  await main.inTurn(async () => {
+    if (isKept) return reattach(repoOf(main), worktree, known.story?.head ?? (await branchTip(main)));
+    await removeWorktree(main, id);
+    await addWorktree(repoOf(main), worktree, await branchTip(main));
+    if (known?.base) main.journal.append({ type: "worktree-lost" }, name);
+  });
   const lane = open();
   mkdirSync(lane.dir, { recursive: true });
-  if (main.settings.setup) await setUp(lane, main.settings.setup);
-  if (!existsSync(baselinePath(lane))) {
+  if (isKept) {
     await collectFiles(lane);
-    await moveBaseline(lane, {});
+    await acceptUserChanges(lane);
   }
+  if (main.settings.setup) await setUp(lane, main.settings.setup);
+  await takeStock(lane, repoOf(lane), await storyBase(lane));
+  if (!existsSync(baselinePath(lane))) await moveBaseline(lane, {});
   return lane;
+}
+
+/** After an iteration in a worktree: sees that it is still one, and on no branch. Returns what the agent is told. */
+export async function mendWorktree(lane: Loop): Promise<string[]> {
+  const repo = repoOf(lane);
+  await lane.inTurn(async () =>
+    reattach(repoOf(lane.main), repo.top, lane.lane.story?.head ?? (await branchTip(lane))),
+  );
+  const branch = await currentBranch(repo);
+  if (!branch) return [];
+  const [head, base] = [await unlessRefused(headOf(repo)), await storyBase(lane)];
+  await git(repo, ["update-ref", "--no-deref", "HEAD", head ?? base]);
+  // The story's commits are still here, and will land on the plan's branch.
+  if (head && head !== base && !(await anyPushed(repo, base)))
+    await git(repo, ["update-ref", `refs/heads/${branch}`, base, head]);
+  const text = `Took this worktree off the branch ${branch}. Only the story's own change will land, on ${lane.run.plan?.branch}.`;
+  lane.notice(text);
+  return [`${text} Do not switch branch.`];
 }
 
 export async function removeWorktree(main: Loop, id: string): Promise<void> {
@@ -61,7 +87,7 @@ export async function clearLanded(main: Loop): Promise<void> {
   for (const { id, title } of acceptedPlan(main).stories.filter((story) => story.passes)) {
     // A person may also have set the flag by hand, over work that never landed.
     if (!(await hasLanded(main, laneName(id)))) continue;
-    const passed = { type: "story-passed", id, title, commit: await headOf(repoOf(main)) } as const;
+    const passed = { type: "story-passed", id, title, commit: await branchTip(main) } as const;
     if (main.run.lanes[laneName(id)]) main.journal.append(passed, laneName(id));
     await removeWorktree(main, id);
   }
@@ -71,7 +97,7 @@ export async function clearLanded(main: Loop): Promise<void> {
 export async function hasLanded(main: Loop, name: string): Promise<boolean> {
   const commit = readIfThere(main.path("lanes", name, "landed"));
   // Format version 1 wrote an empty file, once the branch had moved.
-  return commit === "" || (!!commit && (await isAncestor(repoOf(main), commit, "HEAD")));
+  return commit === "" || (!!commit && (await isAncestor(repoOf(main), commit, await branchTip(main))));
 }
 
 async function setUp(lane: Loop, setup: string): Promise<void> {
@@ -84,6 +110,9 @@ async function setUp(lane: Loop, setup: string): Promise<void> {
       reason: `--setup ${summary}: ${oneLine(detail.slice(-200))} (see ${log}). Correct it, and resume with --setup`,
     });
   const after = await keepTree(lane, repo);
-  const made = await changedPaths(repo, before.tree, after.tree, ["--diff-filter=A"]);
+  const nested = after.skipped
+    .filter((path) => !before.skipped.includes(path))
+    .map((path) => readable(path).replace(/\/$/, ""));
+  const made = [...(await changedPaths(repo, before.tree, after.tree, ["--diff-filter=A"])), ...nested];
   if (!existsSync(lane.path("setup.json"))) writeAtomic(lane.path("setup.json"), JSON.stringify(made));
 }

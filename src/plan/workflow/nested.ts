@@ -1,0 +1,57 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { listFolder, readJson } from "../../common/files.ts";
+import { git, gitList, gitMaybe } from "../../git/git.ts";
+import { findRepo, type Repo } from "../../git/repo.ts";
+import { readable, showPaths, statRaw, submodulesOf } from "../../git/snapshot.ts";
+import type { GateResult } from "../../rules/events.ts";
+import type { Loop } from "../../store/loop.ts";
+import { leftOut } from "../../workspace/checkpoints.ts";
+import { withheldIn } from "../../workspace/withheld.ts";
+import { repoOf } from "./repo.ts";
+
+/**
+ * A commit holds only a pointer to another repository. So a story cannot land a new one; nor, from a worktree that will
+ * be removed, a change to a submodule.
+ */
+export async function nestedRepositoryFault(loop: Loop, since: string): Promise<GateResult | undefined> {
+  const repo = repoOf(loop);
+  const fault = (summary: string, detail: string) => ({ kind: "commit", name: "commit", ok: false, summary, detail });
+  const submodules = submodulesOf(repo);
+  const known = [...submodules, ...(loop.laneName ? [] : leftOut(loop, "story"))];
+  const madeBySetup = readJson<string[]>(loop.path("setup.json")) ?? [];
+  const untracked = await gitList(repo, ["ls-files", "-z", "--others", "--exclude-standard"], { encoding: "latin1" });
+  const pointers = (await git(repo, ["diff-index", "--ignore-submodules=none", since], { encoding: "latin1" }))
+    .split("\n")
+    .filter((line) => /^:(\d+ )?160000 /.test(line))
+    .map((line) => `${line.split("\t")[1]}/`);
+  const isWithheld = withheldIn(loop);
+  const isNew = (path: string) =>
+    !known.includes(path) &&
+    !isWithheld(path) &&
+    !madeBySetup.includes(readable(path).slice(0, -1)) &&
+    statRaw(repo, `${path}.git`);
+  const fresh = [...untracked.filter((path) => path.endsWith("/")), ...pointers].filter(isNew);
+  if (fresh.length) {
+    const summary = `${showPaths(fresh)} has a git repository of its own, so its files would not be committed`;
+    return fault(summary, "If the files belong to this project, remove the .git folder in it.");
+  }
+  if (!loop.laneName) return undefined;
+
+  const changed = new Set(pointers);
+  for (const path of submodules) if (await holdsOwnWork(repo, path)) changed.add(path);
+  if (!changed.size) return undefined;
+  const summary = `the submodule ${showPaths([...changed])} has changed, and that cannot land from a worktree`;
+  return fault(
+    summary,
+    "Undo that; or, if the story needs it, end with BLOCKED. It can then be done without --parallel.",
+  );
+}
+
+/** Commits that only it has; or, if it was never checked out, any file. */
+async function holdsOwnWork(repo: Repo, path: string): Promise<boolean> {
+  const folder = join(repo.top, readable(path));
+  const inner = existsSync(join(folder, ".git")) ? findRepo(folder) : undefined;
+  if (!inner) return listFolder(folder).length > 0;
+  return !!(await gitMaybe({ ...inner, limits: repo.limits }, ["rev-list", "-1", "--branches", "--not", "--remotes"]));
+}

@@ -1,0 +1,199 @@
+// Only the plan's branch moves, only by a story's change, and what has passed stays passed.
+import { renameSync } from "node:fs";
+import { expect, test } from "vitest";
+import { BLOCKED, feat, MEET, PAUSE, planned, runPlan, subjects, WORK } from "../support/plans.ts";
+import { CLAIM, Project, plan, story } from "../support/project.ts";
+
+const inMain = (command) => `(cd "$RALPH_ROOT"; ${command})`;
+const filesIn = (project, commit) => project.sh(`git ls-tree -r --name-only ${commit} | xargs`);
+const SUBMODULE = "git -c protocol.file.allow=always submodule -q";
+
+test.each([
+  [
+    "commits in a submodule",
+    `${SUBMODULE} update --init; cd sub; touch new; git add new; git commit -qm New`,
+    "sub/new",
+  ],
+  ["only edits in one", `${SUBMODULE} update --init; touch sub/new`, "sub/new"],
+  ["writes in one that is not checked out", "touch sub/new", "sub/new"],
+  [
+    "moves one to another commit",
+    "git update-index --cacheinfo 160000,$(git -C $ASIDE/lib rev-parse HEAD~),sub; git commit -qm Move",
+    "sub",
+  ],
+  ["runs git init in a folder", "git init -q app; touch app/new", "app/new"],
+])("a parallel story that %s has not passed, and its worktree is kept", async (_what, step, file) => {
+  const project = planned("AB");
+  project.sh(
+    "git init -q $ASIDE/lib; cd $ASIDE/lib; git commit -q --allow-empty -m 1; git commit -q --allow-empty -m 2",
+  );
+  project.sh(`${SUBMODULE} add $ASIDE/lib sub; git commit -qm Sub`);
+  const { code, stdout } = await runPlan(
+    project,
+    [`test $STORY = B || (${step}); ${WORK}`],
+    "--parallel=2",
+    "--max-attempts=1",
+  );
+  expect([code, subjects(project), project.sh(`ls -d .ralph-worktrees/*/story-A/${file} | wc -l`)], stdout).toEqual([
+    3,
+    [feat("B")],
+    "1",
+  ]);
+});
+
+test("a story's own repository lands as files, once the agent removes its .git", async () => {
+  const project = planned("A");
+  await runPlan(project, [`git init -q app; touch app/new; ${CLAIM}`, `rm -rf app/.git; ${CLAIM}`]);
+  expect([project.prompts[1].includes("remove the .git folder"), filesIn(project, "HEAD")]).toEqual([
+    true,
+    expect.stringContaining("app/new"),
+  ]);
+});
+
+test("landing stops at a name that the user has, ignored", async () => {
+  const project = planned("A", { ".gitignore": "local.cfg\n", "local.cfg": "mine" });
+  const { code, stdout } = await runPlan(project, [`: > .gitignore; echo story > local.cfg; ${CLAIM}`], "--parallel=2");
+  expect([code, project.read("local.cfg"), project.sh("git status --porcelain")]).toEqual([7, "mine", ""]);
+  expect(stdout).toContain("A cannot land: it adds local.cfg");
+  project.sh("mv local.cfg $ASIDE");
+  expect([(await project.ralph("resume")).code, project.read("local.cfg")]).toEqual([0, "story\n"]);
+});
+
+test("the user switches branch during --parallel: the plan goes on, and ends, on its own", async () => {
+  const project = planned("ABC");
+  const user = inMain("git switch -qc mine; touch mine; git add mine; git commit -qm Mine; echo more >> README.md");
+  const step = `test $N != 1 || { ${user}; touch $ASIDE/gone; }; until test -f $ASIDE/gone; do sleep 0.05; done; echo "## - $STORY" >> progress.txt; ${WORK}`;
+  const { code, stdout } = await runPlan(project, [step], "--parallel=2", "--verify", "test ! -f mine");
+  expect([code, subjects(project, "main..mine"), subjects(project).sort()], stdout).toEqual([
+    0,
+    ["Mine"],
+    [..."ABC"].map(feat),
+  ]);
+  expect(project.sh("git status --porcelain -b; git worktree list | wc -l")).toBe("## mine\n M README.md\n1");
+  expect(
+    project.sh("git show ralph/demo:prd.json | grep -c true; git show ralph/demo:progress.txt | grep -c '^## - '"),
+  ).toBe("3\n3");
+});
+
+test("the user's edits during --parallel stay uncommitted, through the final checks too", async () => {
+  const project = new Project({
+    "prd.json": plan(story("A", { verify: ["test -f A"] }), story("B", { dependsOn: ["A"] })),
+  });
+  const steps = [`${inMain("echo mine >> README.md; touch notes")}; ${WORK}`, `rm A; ${WORK}`, `touch A; ${CLAIM}`];
+  const { code, stdout } = await runPlan(project, steps, "--parallel=2");
+  expect([code, subjects(project).length, project.sh("git status --porcelain")], stdout).toEqual([
+    0,
+    3,
+    "M README.md\n?? notes",
+  ]);
+  expect(project.sh("git worktree list | wc -l")).toBe("1");
+});
+
+test.each(["true", "git add -A; git commit -qm wip"])(
+  "an agent checks out the user's branch in its worktree, and then: %s",
+  async (then) => {
+    const project = planned("AB");
+    project.sh("git switch -qc mine; touch mine; git add mine; git commit -qm Mine; git switch -q main");
+    const before = project.sh("git rev-parse mine");
+    const { code, stdout } = await runPlan(
+      project,
+      [`${MEET}; test $STORY = B || git checkout -q mine; touch $STORY; ${then}; ${CLAIM}`],
+      "--parallel=2",
+    );
+    expect([code, project.sh("git rev-parse mine"), subjects(project).sort()], stdout).toEqual([
+      0,
+      before,
+      [feat("A"), feat("B")],
+    ]);
+    expect(filesIn(project, "ralph/demo")).toBe("A B README.md prd.json progress.txt");
+  },
+);
+
+test.each([
+  ["--hard", ""],
+  ["--hard", "prd.json\n"],
+  ["--soft", ""],
+])("an earlier story's commit that is reset away (%s) is put back; ignored: %j", async (how, ignored) => {
+  const project = planned("AB", { ".gitignore": ignored });
+  const { code, stdout } = await runPlan(project, [WORK, `git reset -q ${how} HEAD~; ${WORK}`]);
+  expect([code, subjects(project), project.prompts.length, project.has("A")], stdout).toEqual([
+    0,
+    [feat("A"), feat("B")],
+    2,
+    true,
+  ]);
+  expect(stdout).toContain("Put back commits that were taken off ralph/demo");
+});
+
+test.each([
+  ["resets it away, the story is open again", "git reset -q --hard HEAD~", 4],
+  [
+    "rebases, all is well",
+    "git switch -q main; git commit -q --allow-empty -m More; git switch -q -; git rebase -q main",
+    3,
+  ],
+  ["squashes, all is well", "git reset -q --soft main; git commit -qm Squashed", 3],
+])("if the user %s", async (_what, act, calls) => {
+  const project = planned("AB", { ".gitignore": "prd.json\n" });
+  await runPlan(project, [WORK, PAUSE, WORK]);
+  project.sh(act);
+  const { code, text } = await project.ralph("resume");
+  expect([code, project.prompts.length, project.sh("git ls-files A B")], text).toEqual([0, calls, "A\nB"]);
+});
+
+test.each(["true", "git switch -q main", "git reflog expire --expire=now --all"])(
+  "--restart begins where the branch was cut, after: %s",
+  async (then) => {
+    const project = planned("A");
+    project.sh("git switch -qc develop; touch cut; git add cut; git commit -qm Cut");
+    await runPlan(project, [WORK]);
+    project.sh(then);
+    expect([(await runPlan(project, [WORK], "--restart")).code, subjects(project)]).toEqual([0, ["Cut", feat("A")]]);
+  },
+);
+
+const CONFLICT =
+  "git switch -qc other; echo a > README.md; git commit -qam a; git switch -q main; echo b > README.md; git commit -qam b";
+
+test.each([
+  ["--restart with branchName: main", "sed -i 's|ralph/demo|main|' prd.json", ["--restart"], "would rename main"],
+  ["a rebase", `${CONFLICT}; git rebase other; git checkout --ours .; git add -A`, [], "git rebase --abort"],
+  ["a merge", `${CONFLICT}; git merge other; git checkout --ours .; git add -A`, [], "git merge --abort"],
+])("%s is refused", async (_what, before, flags, said) => {
+  const project = planned("A");
+  project.sh(before);
+  const refs = project.sh("git for-each-ref");
+  expect(await runPlan(project, [WORK], flags)).toMatchObject({ code: 2, stderr: expect.stringContaining(said) });
+  expect(project.sh("git for-each-ref")).toBe(refs);
+});
+
+test("a plan that starts detached, with no branchName, is given a branch", async () => {
+  const project = planned("A");
+  project.sh("sed -i /branchName/d prd.json; git commit -qam Unnamed; git switch -q --detach");
+  await runPlan(project, [WORK]);
+  expect(subjects(project)).toEqual([feat("A")]);
+});
+
+test.each([
+  ["the project's folder is renamed", "true"],
+  ["it is renamed, and git forgets the worktree", "git worktree prune"],
+])("a paused parallel run resumes when %s", async (_what, then) => {
+  const project = planned("A");
+  await runPlan(project, [`touch half; ${PAUSE}`, WORK], "--parallel=2");
+  renameSync(project.dir, project.path("../renamed"));
+  project.dir = project.path("../renamed");
+  project.sh(then);
+  const { code, text } = await project.ralph("resume");
+  expect([code, filesIn(project, "HEAD"), project.sh("git worktree list | wc -l")], text).toEqual([
+    0,
+    "A README.md half prd.json progress.txt",
+    "1",
+  ]);
+});
+
+test("a blocked story whose worktree was deleted gets its work from its branch", async () => {
+  const project = planned("A");
+  await runPlan(project, [`touch half; ${BLOCKED}`, WORK], "--parallel=2");
+  project.sh("rm -rf .ralph-worktrees");
+  expect([(await project.ralph("resume")).code, project.has("half")]).toEqual([0, true]);
+});
