@@ -69,8 +69,8 @@ export const COMMANDS: Record<string, Command> = {
   },
   rollback: {
     usage: "N",
-    help: "Restore the files as iteration N left them; 0 is the start",
-    keys: ["run"],
+    help: "Undo what the run changed after iteration N; 0 is the start",
+    keys: ["dry_run", "run"],
     load: async () => (await LOADERS.history()).rollback,
   },
   report: {

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { createColors } from "picocolors";
 import { writeAtomic } from "../common/files.ts";
-import { plain, plural } from "../common/text.ts";
+import { firstFew, plain, plural } from "../common/text.ts";
 import * as engine from "../engine/rollback.ts";
 import { diffLines } from "../git/diff.ts";
 import { reportMarkdown } from "../views/report/markdown.ts";
@@ -28,13 +28,33 @@ export const diff: Action = async (invocation) => {
 
 export const rollback: Action = async (invocation) => {
   const iteration = iterationFrom(invocation.words[0] ?? "", "ralph rollback");
-  const { changed, skipped, saved } = await engine.rollback(requireRun(invocation), iteration);
-  print(
-    `Restored ${plural(changed, "file")} to ${iteration ? `how iteration ${iteration} left them` : "the start"}. Commits and staged changes are as they were.`,
-    ...(skipped.length ? [`Left alone: ${skipped.join(", ")}`] : []),
-    `To undo this, at the top of the repository: git restore --overlay --source=${saved} -- .`,
-  );
+  const loop = requireRun(invocation);
+  print(...rollbackLines(await engine.rollback(loop, iteration, invocation.flags.dry_run), iteration));
 };
+
+function rollbackLines(result: engine.Rollback, iteration: number): string[] {
+  const { restored, deleted, changedSince, leftAlone, outside, commits, reopened, saved, keptBranch } = result;
+  const note = (path: string) =>
+    changedSince.includes(path) ? ` (changed again since the run${saved ? "; saved" : ""})` : "";
+  const listed = (title: string, items: string[]) =>
+    items.length ? [`${title}: ${firstFew(items, 20).join(", ")}`] : [];
+  const files = plural(restored.length + deleted.length, "file");
+  const when = iteration ? `how iteration ${iteration} left them` : "the start";
+  const history = commits.length ? "" : " Commits and staged changes are as they were.";
+  return [
+    `${saved ? "Restored" : "Would restore"} ${files} to ${when}.${history}`,
+    ...restored.map((path) => `  restore ${path}${note(path)}`),
+    ...deleted.map((path) => `  delete  ${path}${note(path)}`),
+    ...commits.map((commit) => `  undo    ${commit}`),
+    ...listed("Open again", reopened),
+    ...listed("Left alone", leftAlone),
+    ...listed("Left alone, since they are outside the loop's folder", outside),
+    ...(keptBranch ? [`The commits are kept on the branch ${keptBranch}`] : []),
+    ...(saved
+      ? [`To get the files back, at the top of the repository: git restore --overlay --source=${saved} -- .`]
+      : []),
+  ];
+}
 
 export const report: Action = async (invocation) => {
   const { dir, flags } = invocation;

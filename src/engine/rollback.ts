@@ -1,14 +1,21 @@
-import { InputError } from "../common/errors.ts";
-import { timestamp } from "../common/units.ts";
-import { git, gitMaybe } from "../git/git.ts";
+import { InputError, messageOf } from "../common/errors.ts";
+import { pathFrom, remove } from "../common/files.ts";
+import { awaitIndexLock, gitMaybe } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
-import { restoreTree } from "../git/restore.ts";
+import { restore } from "../git/restore.ts";
+import { rawFrom, readable, showPaths, snapshotTree } from "../git/snapshot.ts";
+import { differences, transfer } from "../git/trees.ts";
 import type { EventOf } from "../rules/events.ts";
 import { allEvents } from "../store/journal.ts";
 import type { Loop } from "../store/loop.ts";
-import { isDriven, isLive, runsAround, sameTree } from "../store/runs.ts";
-import { leftOut } from "../workspace/checkpoints.ts";
+import { lastSignOfLife } from "../store/pulse.ts";
+import { isDriven, isLive, requireWorkTree, runsAround, sameTree } from "../store/runs.ts";
+import { holdTree, leftOut } from "../workspace/checkpoints.ts";
+import { treeAtStandstill } from "../workspace/standstill.ts";
+import { planRestoring, saveForUser } from "../workspace/take-out.ts";
+import { withheldIn } from "../workspace/withheld.ts";
 import { recordMissedEnding } from "./end.ts";
+import { loadWork } from "./load.ts";
 
 /** An iteration's checkpoint; the latest if none is named. */
 export async function findCheckpoint(loop: Loop, iteration?: number): Promise<EventOf<"checkpoint"> & { repo: Repo }> {
@@ -26,31 +33,103 @@ export async function findCheckpoint(loop: Loop, iteration?: number): Promise<Ev
   return { ...found, repo };
 }
 
-/** Restores the files as an iteration left them, after saving all that this will touch. */
-export async function rollback(
-  loop: Loop,
-  iteration: number,
-): Promise<{ changed: number; skipped: string[]; saved: string }> {
-  const { repo, tree } = await findCheckpoint(loop, iteration);
+export interface Rollback {
+  restored: string[];
+  deleted: string[];
+  /** Those of them that have changed again since the run. */
+  changedSince: string[];
+  leftAlone: string[];
+  /** What the run's time saw change outside its folder, which may be another's work. */
+  outside: string[];
+  commits: string[];
+  reopened: string[];
+  /** Where the files and the commits are kept. Absent in a dry run. */
+  saved?: string;
+  keptBranch?: string;
+}
+
+/** Undoes what the run changed after an iteration, and nothing else, after saving all that this will touch. */
+export async function rollback(loop: Loop, iteration: number, dryRun = false): Promise<Rollback> {
+  requireWorkTree(loop);
+  const { repo, ...checkpoint } = await findCheckpoint(loop, iteration);
+  await requireNoLiveLoop(loop, dryRun);
+  const undoing = await (await loadWork(loop.settings)).planUndoing?.(loop, iteration, checkpoint);
+  const target = await withLaterUserChanges(loop, repo, checkpoint, undoing?.tree ?? checkpoint.tree);
+  const now = await snapshotTree(repo, loop.path("index"), withheldIn(loop));
+  const last = await treeAtStandstill(loop, repo, loop.run.standstill ?? { time: lastSignOfLife(loop) }, now.tree);
+
+  // A plan has the whole work tree to itself.
+  const folder = rawFrom(pathFrom(repo.top, loop.dir));
+  const isInFolder = (path: string) => !!undoing || !folder || path.startsWith(`${folder}/`);
+  const changed = await differences(repo, target, last);
+  const only = (path: string) => changed.has(path) && isInFolder(path);
+  const request = { leftOut: leftOut(loop, String(iteration)), only, formsOf: checkpoint.tree };
+  const restoration = await planRestoring(loop, repo, target, request);
+  const { writes, deletes, skipped, blocked, present } = restoration;
+  if (blocked.length) {
+    throw new InputError(
+      `Nothing was changed: a repository or an ignored file stands in the place of ${showPaths(blocked)}. Move that away.`,
+    );
+  }
+  const since = await differences(repo, last, present);
+  const result: Rollback = {
+    restored: writes.map(readable),
+    deleted: deletes.map(readable),
+    changedSince: [...writes, ...deletes].filter((path) => since.has(path)).map(readable),
+    leftAlone: [...skipped, ...now.withheld.slice(0, 20)].map(readable),
+    outside: [...changed.keys()].filter((path) => !isInFolder(path)).map(readable),
+    commits: undoing?.commits ?? [],
+    reopened: undoing?.reopened ?? [],
+  };
+  if (dryRun) {
+    remove(restoration.scratch);
+    return result;
+  }
+
+  if (undoing) await awaitIndexLock(repo);
+  const saved = await saveForUser(repo, present);
+  await restore(repo, restoration).catch((error: unknown) => {
+    throw new InputError(`Nothing was changed, since not every file could be restored: ${messageOf(error)}`);
+  });
+  const { head, kept } = (await undoing?.carryOut()) ?? {};
+  loop.record({
+    type: "rolled-back",
+    iteration,
+    saved,
+    tree: await holdTree(loop, repo, target),
+    head,
+    reopened: result.reopened,
+  });
+  return { ...result, saved, keptBranch: kept };
+}
+
+async function requireNoLiveLoop(loop: Loop, dryRun: boolean): Promise<void> {
   const running = runsAround(loop.dir).filter((each) => each.run.status === "running" && sameTree(each, loop.dir));
   for (const other of running) {
     const { id } = other.run;
     if (isLive(other) || (other.driver.staysAlive && isDriven(other))) {
       throw new InputError(`Loop ${id} is running in this work tree. First type: ralph pause --run ${id}`);
     }
-    await recordMissedEnding(other);
+    if (!dryRun) await recordMissedEnding(other);
   }
-  let saved = "";
-  const save = async (now: string) => {
-    saved = `refs/ralph/saved/${timestamp()}-${now.slice(0, 7)}`;
-    await git(repo, ["update-ref", saved, now]);
-  };
-  const result = await restoreTree(repo, {
-    tree,
-    leftOut: leftOut(loop, String(iteration)),
-    index: loop.path("scratch-index"),
-    save,
-  });
-  loop.record({ type: "rolled-back", iteration, saved });
-  return { ...result, saved };
+  loop.journal.refresh();
+}
+
+/** What the user changed while the run was stopped is not undone with it. */
+async function withLaterUserChanges(
+  loop: Loop,
+  repo: Repo,
+  checkpoint: EventOf<"checkpoint">,
+  tree: string,
+): Promise<string> {
+  const events = allEvents(loop.journal.folder);
+  const taken = events.findLastIndex(
+    (event) => event.type === "checkpoint" && event.iteration === checkpoint.iteration,
+  );
+  let target = tree;
+  for (const event of events.slice(taken)) {
+    if (event.type !== "user-changes" || event.lane) continue;
+    target = (await transfer(repo, target, { from: event.from, to: event.to, prefer: "change" })).tree;
+  }
+  return target;
 }

@@ -99,7 +99,7 @@ const ONE_TIME = {
   },
   run: { kind: kinds.text("ID"), example: "k3x9", help: "Pick a run" },
   json: { kind: kinds.toggle, help: "Print JSON" },
-  dry_run: { kind: kinds.toggle, help: "Print the settings, the command and the prompt; change nothing" },
+  dry_run: { kind: kinds.toggle, help: "Print what would be done, and change nothing" },
   watch: { kind: kinds.toggle, help: "Redraw until the loop ends" },
   line: { kind: kinds.toggle, help: "One line for a status bar; nothing when no loop needs it" },
   follow: { kind: kinds.toggle, help: "Go on printing until the loop ends" },

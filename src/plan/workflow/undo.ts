@@ -1,0 +1,62 @@
+import { InputError } from "../../common/errors.ts";
+import { timestamp } from "../../common/units.ts";
+import { type Commit, commitRemoval, commitsIn, localCommits, planRemoval, showCommit } from "../../git/commits.ts";
+import { git } from "../../git/git.ts";
+import { currentBranch, freeBranch, headOf } from "../../git/history.ts";
+import { transfer } from "../../git/trees.ts";
+import { quote } from "../../process/shell.ts";
+import type { EventOf } from "../../rules/events.ts";
+import { allEvents } from "../../store/journal.ts";
+import type { Loop } from "../../store/loop.ts";
+import type { Undoing } from "../../work/work.ts";
+import { passedStories, reopen } from "./history.ts";
+import { repoOf, requireNoOperation } from "./repo.ts";
+
+/** A plan's rollback takes the commits of later stories off its branch, and opens those stories again. */
+export async function planUndoing(loop: Loop, iteration: number, checkpoint: EventOf<"checkpoint">): Promise<Undoing> {
+  const repo = repoOf(loop);
+  const { plan, first, standstill } = loop.run;
+  if (!plan || !first) throw new InputError(`Run ${loop.run.id} never began its plan, so there is nothing to undo.`);
+  requireNoOperation(repo);
+  if (plan.branch && (await currentBranch(repo)) !== plan.branch) {
+    throw new InputError(
+      `Run ${loop.run.id} worked on the branch ${plan.branch}. First type: git switch ${quote(plan.branch)}`,
+    );
+  }
+  const events = allEvents(loop.journal.folder);
+  const passed = passedStories(events);
+  const firstLater = passed.findIndex((story) => story.iteration > iteration);
+  const [staying, undone] = firstLater < 0 ? [passed, []] : [passed.slice(0, firstLater), passed.slice(firstLater)];
+  const floor = staying.at(-1)?.commit ?? plan.base;
+
+  const tip = await headOf(repo);
+  const users = new Set(events.flatMap((event) => (event.type === "user-changes" ? event.commits : [])));
+  const lastOwn = standstill?.head ?? passed.at(-1)?.commit ?? floor;
+  const ours = new Set((await localCommits(repo, `${floor}..${lastOwn}`)).map(({ identity }) => identity));
+  const isOurs = ({ identity }: Commit) => ours.has(identity) && !users.has(identity);
+  // Within the story that is still open, only files go back, as in any other run.
+  const commits = undone.length || !iteration ? (await commitsIn(repo, `${plan.base}..${tip}`)).filter(isOurs) : [];
+  const removal = await planRemoval(repo, plan.base, tip, commits);
+
+  // A worktree's checkpoint is not the branch's, and one from just before a story passed lacks its flag.
+  const isOnBranch = !checkpoint.lane && !staying.some((story) => story.iteration === iteration);
+  const withStories = () => transfer(repo, first.tree, { from: plan.base, to: floor, prefer: "change" });
+  const reopened = undone.map(({ id }) => id);
+  return {
+    tree: isOnBranch ? checkpoint.tree : (await withStories()).tree,
+    commits: commits.map(showCommit),
+    reopened,
+    async carryOut() {
+      const kept = commits.length
+        ? await freeBranch(repo, `archive/${plan.branch || "plan"}-${timestamp()}`)
+        : undefined;
+      const head = await commitRemoval(repo, removal, `revert: undo run ${loop.run.id} after iteration ${iteration}`);
+      if (kept) {
+        await git(repo, ["branch", kept, tip]);
+        await git(repo, ["reset", "--quiet", head]);
+      }
+      if (reopened.length) reopen(loop, reopened);
+      return { head, kept };
+    },
+  };
+}
