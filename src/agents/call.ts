@@ -14,7 +14,7 @@ import { classify, type Failure } from "../rules/failures.ts";
 import { unfinished } from "../rules/lane.ts";
 import { allowedCommands } from "../rules/permissions.ts";
 import type { Loop } from "../store/loop.ts";
-import { AGENT_VARIABLE } from "../store/places.ts";
+import { AGENT_VARIABLE, namesStateFile } from "../store/places.ts";
 import { temporaryFolder } from "../workspace/confine.ts";
 import { logPath, runJob } from "../workspace/job.ts";
 import { type AgentCommand, type AgentEvent, type Request, subjectOf } from "./adapter.ts";
@@ -53,6 +53,8 @@ export async function callAgent(loop: Loop, agent: Agent, ask: Ask): Promise<Tur
   let stderr = "";
   const stream = eventStream(agent.adapter, (event) => {
     take(loop, reply, event, !!ask.reviewer);
+    const did = event.type === "tool" ? event.input : event.type === "text" && !agent.adapter && event.text;
+    if (!loop.lane.namedStateFile && did && namesStateFile(did)) loop.record({ type: "state-file-named" });
     if (event.type === "answered" || !reply.answered) clearTimeout(linger);
     if (event.type === "answered") linger = setTimeout(stop, LINGER_MS);
     // Only between steps, so that a last answer is still heard.

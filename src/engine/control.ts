@@ -5,7 +5,7 @@ import { KB } from "../common/limits.ts";
 import { keepsStateFile } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { currentStatus, isDriven } from "../store/runs.ts";
-import { ownState, removeState, saveState } from "../store/state-file.ts";
+import { ownState, removeState, restoreIfSwept, saveState } from "../store/state-file.ts";
 import { end, recordMissedEnding } from "./end.ts";
 
 const RUNNER_STOPS_WITHIN = 15_000;
@@ -15,7 +15,10 @@ export async function cancel(loop: Loop): Promise<void> {
   if (!keepsStateFile(loop.run.status)) return;
   if (loop.driver.staysAlive && isDriven(loop)) {
     // The runner watches its state file, and knows best how to stop its own agent.
-    await loop.locked(() => removeState(loop));
+    await loop.locked(() => {
+      restoreIfSwept(loop);
+      removeState(loop);
+    });
     const deadline = Date.now() + RUNNER_STOPS_WITHIN;
     while (isDriven(loop) && Date.now() < deadline) {
       await sleep(50);
@@ -31,6 +34,7 @@ export async function pause(loop: Loop): Promise<void> {
   if (!keepsStateFile(status))
     throw new InputError(`Run ${loop.run.id} has ended (${status}), so there is nothing to pause. See: ralph status`);
   await loop.locked(() => {
+    restoreIfSwept(loop);
     const found = ownState(loop);
     if (found?.problem) throw new InputError(found.problem);
     if (found?.state) saveState(loop, found.state, { active: false });

@@ -11,6 +11,7 @@ import { withLock } from "../store/lock.ts";
 import type { Loop } from "../store/loop.ts";
 import { MAIN_FILE, sessionPointer, storeOf } from "../store/places.ts";
 import { isDriven, isLive, runsAround, sameTree } from "../store/runs.ts";
+import { witnessPath } from "../store/state-file.ts";
 import { editState, renderState, type State } from "../store/state-format.ts";
 import { removeCheckouts } from "../workspace/checkout/places.ts";
 import { showEnded } from "../workspace/leftovers.ts";
@@ -95,6 +96,7 @@ async function discard(loop: Loop): Promise<void> {
   await dropCheckpoints(loop);
   removeCheckouts(loop);
   remove(loop.statePath);
+  remove(witnessPath(loop));
   remove(sessionPointer(loop.store, loop.run.session));
   remove(loop.journal.folder);
 }

@@ -1,8 +1,9 @@
 import { InputError, messageOf } from "../common/errors.ts";
 import { type Ending, Halt, isEnding } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
+import { beat } from "../store/pulse.ts";
 import { DELETED } from "../store/runs.ts";
-import { ownState } from "../store/state-file.ts";
+import { ownState, restoreIfSwept, wasSwept } from "../store/state-file.ts";
 import type { Instructions } from "./advance.ts";
 import { end } from "./end.ts";
 
@@ -24,12 +25,7 @@ export async function supervise(
     });
   loop.driving = loop.run.session;
   for (const signal of SIGNALS) process.on(signal, onSignal);
-  // Gone twice in a row: an editor may take the file away for a moment as it saves.
-  let misses = 0;
-  const watch = setInterval(() => {
-    misses = ownState(loop) ? 0 : misses + 1;
-    if (misses > 1) loop.halt(DELETED);
-  }, 250);
+  const watch = watchStateFile(loop);
   try {
     const step = await steps().catch((error: unknown) => {
       if (error instanceof Halt) return error.ending;
@@ -51,6 +47,19 @@ export async function supervise(
     clearInterval(watch);
     for (const signal of SIGNALS) process.off(signal, onSignal);
   }
+}
+
+function watchStateFile(loop: Loop): NodeJS.Timeout {
+  let misses = 0;
+  return setInterval(() => {
+    if (loop.driver.staysAlive) beat(loop);
+    // Gone twice in a row: an editor may take the file away for a moment as it saves.
+    misses = ownState(loop) ? 0 : misses + 1;
+    if (misses < 2) return;
+    if (!wasSwept(loop)) loop.halt(DELETED);
+    // The next boundary tries again.
+    else loop.locked(() => restoreIfSwept(loop)).catch(() => {});
+  }, 250);
 }
 
 /** Takes back a start or a resume whose first iteration has not begun. Returns whether it could. */

@@ -18,10 +18,12 @@ export async function warmUp(loop: Loop, flags: Flags = {}): Promise<void> {
   ];
   const missing = wrap ? undefined : missingAgent(agents);
   if (missing) throw new Halt(missing);
-  await (await loadWork(loop.settings)).open?.(loop, flags);
+  const work = await loadWork(loop.settings);
+  await work.open?.(loop, flags);
   if (!loop.run.first) await takeCheckpoint(loop, 0);
   if (!loop.run.failedAtBaseline || flags.new_baseline) await takeBaseline(loop);
   else await moveBaseline(loop, { paths: [] });
+  for (const warning of work.warnings?.(loop) ?? []) loop.notice(warning);
   if (!flags.new_baseline) return;
   // Each worktree takes its own again as it opens.
   for (const name of Object.keys(loop.run.lanes).filter(Boolean)) remove(baselinePath(loop, name));

@@ -8,7 +8,7 @@ import { type Driver, JOURNAL_VERSION } from "../rules/events.ts";
 import { Journal } from "./journal.ts";
 import { Loop } from "./loop.ts";
 import { MAIN_FILE, sessionPointer, storeOf } from "./places.ts";
-import { COPY } from "./state-file.ts";
+import { COPY, placeWitness } from "./state-file.ts";
 
 export function freeFileName(dir: string, id: string, mainIsTracked: boolean): string {
   return mainIsTracked || existsSync(join(dir, ".claude", MAIN_FILE)) ? `ralph-loop.${id}.local.md` : MAIN_FILE;
@@ -39,11 +39,19 @@ export function createRun({ dir, driver, settings, about, state }: NewRun): Loop
   const { file, text } = state(id);
   writeAtomic(join(folder, COPY), text);
   const task = oneLine(about) || (settings.prd ?? settings.prompt_file ?? "");
-  const place = { dir: pathFrom(folder, dir), git: !!findRepo(dir), file };
+  const repo = findRepo(dir);
+  const place = {
+    dir: pathFrom(folder, dir),
+    top: repo && pathFrom(folder, repo.top),
+    git: !!repo,
+    file,
+    witnessed: true,
+  };
   const journal = new Journal(folder);
   journal.append({ type: "started", version: JOURNAL_VERSION, id, ...driver, ...place, task, settings });
   const loop = new Loop(journal);
   writeAtomic(loop.statePath, text);
+  placeWitness(loop);
   pointSessionAt(loop);
   return loop;
 }

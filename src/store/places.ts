@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { findRepo } from "../git/repo.ts";
 
 export const MAIN_FILE = "ralph-loop.local.md";
+export const WITNESS = "ralph-running.";
 export const WORKTREES = ".ralph-worktrees";
 /** Set for the agents that we start. */
 export const AGENT_VARIABLE = "RALPH_RUN";
@@ -40,4 +41,9 @@ export function sessionPointer(store: string, session: string): string {
 export function runFolderOf(dir: string, session: string): string | undefined {
   const store = storesAround(dir).find((each) => existsSync(sessionPointer(each, session)));
   return store && join(store, "runs", readFileSync(sessionPointer(store, session), "utf8"));
+}
+
+/** Whether a tool call's input names a state file, whole or by a pattern. */
+export function namesStateFile(input: unknown): boolean {
+  return /ralph-loop[\w.*-]*(\.md|\*)|\.claude[\\/]+[\w*-]*\*[\w.*-]*\.md/.test(JSON.stringify(input) ?? "");
 }

@@ -1,11 +1,13 @@
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { InputError } from "../common/errors.ts";
 import { listFolder } from "../common/files.ts";
 import { findRepo } from "../git/repo.ts";
 import { isAlive } from "../process/owner.ts";
 import { type Ending, keepsStateFile, type Status } from "../rules/events.ts";
 import { Loop } from "./loop.ts";
 import { stateFilesIn, storesAround } from "./places.ts";
-import { type Found, findState, ownState } from "./state-file.ts";
+import { type Found, findState, ownState, wasSwept } from "./state-file.ts";
 
 export const DELETED: Ending = { status: "cancelled", reason: "cancelled, or its state file was deleted" };
 export const SWITCHED_OFF: Ending = { status: "paused", reason: "paused by you (active: false)" };
@@ -32,14 +34,23 @@ export function unrecordedEnding(loop: Loop): Ending | undefined {
   if (!keepsStateFile(status)) return undefined;
   const found = ownState(loop);
   const driven = isDriven(loop);
-  if (!found) return { ...DELETED, late: !driven };
+  if (!found && !wasSwept(loop)) return { ...DELETED, late: !driven };
   if (status !== "running") return undefined;
   if (!driven) return { status: "paused", reason: `its ${loop.driver.name} is gone`, late: true };
-  return !loop.driver.staysAlive && found.state?.fields.active === false ? SWITCHED_OFF : undefined;
+  return !loop.driver.staysAlive && found?.state?.fields.active === false ? SWITCHED_OFF : undefined;
 }
 
 export function currentStatus(loop: Loop): { status: Status; reason: string } {
   return unrecordedEnding(loop) ?? loop.run;
+}
+
+/** Once a worktree is removed, the folders above its place may be another checkout's. */
+export function requireWorkTree({ run, repo, dir, journal }: Loop): void {
+  const top = run.top === undefined ? undefined : resolve(journal.folder, run.top);
+  if (top ? top === repo?.top : existsSync(dir)) return;
+  throw new InputError(
+    `Run ${run.id} worked in ${top ?? dir}, which is gone. See what it did with: ralph log --run ${run.id}`,
+  );
 }
 
 export function isLive(loop: Loop): boolean {

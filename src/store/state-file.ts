@@ -1,8 +1,10 @@
-import { copyFileSync } from "node:fs";
+import { copyFileSync, existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { InputError } from "../common/errors.ts";
 import { readIfThere, readText, remove, writeAtomic } from "../common/files.ts";
 import { LIMITS } from "../common/limits.ts";
 import type { Loop } from "./loop.ts";
+import { WITNESS } from "./places.ts";
 import { editState, type Fields, isBashFile, ownersIn, parseState, type State } from "./state-format.ts";
 
 /** A state file as found: read, or with the reason why not. */
@@ -43,6 +45,35 @@ export function saveState(loop: Loop, state: State, changes: Fields): void {
   const text = editState(state, { session_id: loop.run.session, run_id: loop.run.id, ...changes });
   keepCopy(loop, text);
   if (text !== state.text) writeAtomic(loop.statePath, text);
+}
+
+/**
+ * An empty file beside the state file, which git ignores too. If both are gone, something swept the folder, as git
+ * clean does. If only the state file is, someone meant it.
+ */
+export function witnessPath(loop: Loop): string {
+  return join(dirname(loop.statePath), `${WITNESS}${loop.run.id}`);
+}
+
+export function placeWitness(loop: Loop): void {
+  if (!existsSync(witnessPath(loop))) writeAtomic(witnessPath(loop), "", { durable: false });
+}
+
+export function wasSwept(loop: Loop): boolean {
+  const { status, witnessed } = loop.run;
+  return status === "running" && !!witnessed && !existsSync(loop.statePath) && !existsSync(witnessPath(loop));
+}
+
+/** Call under the lock. */
+export function restoreIfSwept(loop: Loop): void {
+  const text = wasSwept(loop) && existsSync(loop.main.dir) ? readIfThere(copyPath(loop)) : undefined;
+  if (text) {
+    writeAtomic(loop.statePath, text);
+    loop.main.notice(
+      "Restored the state file, which went with the rest of its folder. To stop the loop, type: ralph cancel",
+    );
+  }
+  if (loop.run.status === "running" && existsSync(loop.statePath)) placeWitness(loop);
 }
 
 /** Its last text is kept, even if it cannot be read. */

@@ -130,10 +130,10 @@ test("an unreadable file pauses the loop and is left untouched", async () => {
   expect((await session.stop("Fixed")).sent).toContain("2 of 9");
 });
 
-test("git clean cancels, and resume brings back the prompt and the counters", async () => {
+test("deleting the state file cancels, and resume brings back the prompt and the counters", async () => {
   const { project, session } = await started();
   await session.stop("One");
-  project.sh("git clean -fdx");
+  project.sh(`rm ${STATE}`);
   expect((await project.status()).status).toBe("cancelled");
   expect((await session.stop("Two")).shown).toContain("cancelled");
   expect((await session.command("ralph-resume")).sent).toMatch(/The task\n\n---\nRalph loop, iteration 3 of 50/);

@@ -1,12 +1,14 @@
 import { existsSync } from "node:fs";
 import { extname } from "node:path";
-import { InputError } from "../../common/errors.ts";
+import { attempt, InputError } from "../../common/errors.ts";
+import { pathFrom } from "../../common/files.ts";
 import { firstFew, oneLine } from "../../common/text.ts";
 import type { Settings } from "../../options/table.ts";
 import type { Ending, GateResult, NewEvent } from "../../rules/events.ts";
 import type { PlanProgress } from "../../rules/plan-progress.ts";
 import type { Loop } from "../../store/loop.ts";
-import { planPath } from "../../store/plan-files.ts";
+import { isAway, planPath, progressPath } from "../../store/plan-files.ts";
+import { runsAround } from "../../store/runs.ts";
 import { readPlan, writePlan } from "../format/file.ts";
 import { type Plan, type Story, withFlags } from "../format/story.ts";
 
@@ -23,6 +25,12 @@ export interface Audit {
 
 export function acceptedPath(loop: Loop): string {
   return loop.main.path(`plan${extname(planPath(loop))}`);
+}
+
+/** The files that the run reads and writes. While the user is on another branch, theirs are not the plan's. */
+export function livePapers(loop: Loop): { plan: string; progress: string } {
+  if (!isAway(loop)) return { plan: planPath(loop), progress: progressPath(loop) };
+  return { plan: acceptedPath(loop), progress: loop.main.path("progress.txt") };
 }
 
 /** Our own copy of the plan. Its flags are the truth: only gates set them. */
@@ -44,7 +52,7 @@ export function planEvent(plan: Plan, { story }: Settings, where: PlanBranch, fr
 /** Compares the plan file with our copy: puts flags back, and takes in every change that loosens nothing. */
 export function auditPlan(loop: Loop): Audit {
   const { plan: progress } = loop.run;
-  if (!progress || !loop.settings.prd || !existsSync(acceptedPath(loop))) return { flagged: [] };
+  if (!progress || !loop.settings.prd || !existsSync(acceptedPath(loop)) || isAway(loop)) return { flagged: [] };
   const accepted = acceptedPlan(loop);
   const claimed = () => withFlags(accepted, new Map([[loop.lane.story?.id ?? "", { passes: true }]]));
   let found: Plan;
@@ -78,6 +86,26 @@ export function auditPlan(loop: Loop): Audit {
   const outline = ({ stories }: Plan) => stories.map(({ id, passes }) => `${id} ${passes}`).join();
   if (!same && outline(plan) !== outline(accepted)) loop.main.record(planEvent(plan, loop.settings, progress, false));
   return audit;
+}
+
+/** A plan that is deleted, or emptied before any story has passed, is an accident and not an ending. */
+export function restoreLostPlan(loop: Loop): string[] {
+  const path = planPath(loop);
+  const accepted = acceptedPlan(loop);
+  const nonePassed = !loop.run.plan?.landed && !loop.run.plan?.passed && accepted.stories.length > 0;
+  const isEmptied = () => nonePassed && attempt(() => readPlan(path, () => accepted).stories.length) === 0;
+  if (isAway(loop) || (existsSync(path) && !isEmptied())) return [];
+  const text = `Restored ${pathFrom(loop.main.dir, path)}, which was ${existsSync(path) ? "emptied" : "deleted"}. The loop needs it.`;
+  writePlan(path, accepted);
+  loop.notice(text);
+  return [text];
+}
+
+/** Once a later run has taken the plan on, the flags are that run's, and stay. */
+export function putFlagsBack(loop: Loop, stoppedAt: string): void {
+  const isLater = ({ run }: Loop) => run.id !== loop.run.id && run.plan && run.at > stoppedAt;
+  const takenOn = runsAround(loop.dir).some((other) => isLater(other) && planPath(other) === planPath(loop));
+  if (!takenOn) reportPutBack(loop, auditPlan(loop).flagged);
 }
 
 export function reportPutBack(loop: Loop, ids: string[]): string[] {

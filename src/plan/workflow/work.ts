@@ -1,22 +1,37 @@
-import { oneLine, plural } from "../../common/text.ts";
+import { existsSync } from "node:fs";
+import { isInside, pathFrom } from "../../common/files.ts";
+import { codeSpan, oneLine, plural } from "../../common/text.ts";
 import { recordResult } from "../../gates/round.ts";
+import { branchOnDisk, restoreFile } from "../../git/history.ts";
 import { DEFAULTS } from "../../options/defaults.ts";
 import { allPass, gaveUp } from "../../rules/decide.ts";
 import { isEnding } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
-import { planPath } from "../../store/plan-files.ts";
-import { runsAround } from "../../store/runs.ts";
+import { progressPath } from "../../store/plan-files.ts";
 import type { Work } from "../../work/work.ts";
 import { takeSnapshot } from "../../workspace/checkpoints.ts";
-import { type Audit, auditPlan, pauseFor, planFault, reportPutBack } from "./accepted.ts";
+import {
+  type Audit,
+  auditPlan,
+  pauseFor,
+  planFault,
+  putFlagsBack,
+  reportPutBack,
+  restoreLostPlan,
+} from "./accepted.ts";
 import { setAside } from "./aside.ts";
 import { BUILT_IN_PROMPT } from "./assignment.ts";
 import { openPlan } from "./branch.ts";
+import { putCommitsBack } from "./history.ts";
 import { landStory } from "./land.ts";
 import { collectFiles, lendFiles } from "./lending.ts";
 import { assignmentOf, beginStory, currentStory, FINAL, nextStory, recordPassed, releaseFinished } from "./next.ts";
 import { previewPlan } from "./preflight.ts";
 import { ralphPromptBeside } from "./prompt-beside.ts";
+import { planUndoing } from "./undo.ts";
+import { mendWorktree } from "./worktree.ts";
+
+const MOST_FREE_RETRIES = 10;
 
 /** A plan's stories, one to a lane at a time. */
 export const work: Work = {
@@ -29,7 +44,15 @@ export const work: Work = {
 
   preview: previewPlan,
 
-  open: (loop, { restart = false }) => openPlan(loop, restart),
+  open: openPlan,
+
+  warnings({ run }) {
+    const failing = Object.values(run.baseline).filter((result) => !result.ok);
+    return failing.map(
+      ({ name }) =>
+        `Warning: ${codeSpan(oneLine(name, 100))} fails before any story, and no story passes until it does. The first is told to mend it. If that is not its job, stop and mend it yourself, or tolerate it with --junit and --known-failures.`,
+    );
+  },
 
   async next(loop, forbidden) {
     if (!loop.laneName) await releaseFinished(loop);
@@ -50,6 +73,7 @@ export const work: Work = {
     // A checklist may lose the item as it is done, and the reviewer must still see it.
     const asGiven = assignmentOf(loop);
     const confirmsOnly = currentStory(loop)?.confirmsOnly;
+    const mended = await (loop.laneName ? mendWorktree(loop) : mendMainTree(loop));
     const audit: Audit = loop.laneName ? { flagged: await collectFiles(loop) } : auditPlan(loop);
     const others = audit.flagged.filter((id) => id !== own);
     return {
@@ -57,7 +81,7 @@ export const work: Work = {
       partial: own !== FINAL,
       confirmsOnly,
       flagged: audit.flagged.includes(own),
-      feedback: reportPutBack(loop, others),
+      feedback: [...mended, ...reportPutBack(loop, others)],
       results: audit.problem ? [recordResult(loop, planFault(audit.problem))] : [],
       halt: pauseFor(audit),
     };
@@ -68,12 +92,13 @@ export const work: Work = {
     const ready = story && claim.done && allPass(round.results);
     const landing = ready ? await landStory(loop, story, round) : undefined;
     const accepted = !!landing && !landing.halt && allPass(landing.results);
+    const isBlameless = round.results.some((result) => result.question) || landing?.freeRetry;
     return {
       accepted,
       ending: landing?.halt,
       results: [...round.results, ...(landing?.results ?? [])],
       feedback: story && flagged && !accepted ? reportPutBack(loop, [story.id]) : [],
-      freeRetry: claim.early || round.results.some((result) => result.question) || landing?.freeRetry,
+      freeRetry: claim.early || (isBlameless && (loop.lane.freeRetries ?? 0) < MOST_FREE_RETRIES),
     };
   },
 
@@ -89,11 +114,23 @@ export const work: Work = {
   },
 
   withdrawClaims(loop, stoppedAt) {
-    // Once a later run has taken the plan on, the flags are that run's.
-    const isLater = ({ run }: Loop) => run.id !== loop.run.id && run.plan && run.at > stoppedAt;
-    const takenOn = runsAround(loop.dir).some((other) => isLater(other) && planPath(other) === planPath(loop));
-    if (!takenOn) reportPutBack(loop, auditPlan(loop).flagged);
+    // On another branch, the file is not this run's. Resuming does it then.
+    const branch = loop.repo && branchOnDisk(loop.repo);
+    if (!branch || branch === loop.run.plan?.branch) putFlagsBack(loop, stoppedAt);
   },
+
+  planUndoing,
 
   loosened: (loop) => auditPlan(loop).loosened,
 };
+
+/** Takes back what an iteration did to the run's own things. Returns what the agent is told. */
+async function mendMainTree(loop: Loop): Promise<string[]> {
+  const told = [...(await putCommitsBack(loop)), ...restoreLostPlan(loop)];
+  const { repo, lane } = loop;
+  const progress = progressPath(loop);
+  if (repo && lane.before.tree && !existsSync(progress) && isInside(repo.top, progress)) {
+    await restoreFile(repo, lane.before.tree, pathFrom(repo.top, progress));
+  }
+  return told;
+}
