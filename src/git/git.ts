@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { devNull } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { InputError } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
@@ -128,4 +128,10 @@ export function nulSeparated(paths: readonly string[]): string {
 
 export async function isTracked(repo: Repo | undefined, path: string): Promise<boolean> {
   return !!repo && !!(await gitMaybe(repo, ["--literal-pathspecs", "ls-files", "--", path]));
+}
+
+export async function hooksFolder(repo: Repo): Promise<string> {
+  const values = await gitMaybe(repo, ["config", "--type=path", "--get-all", "core.hooksPath"]);
+  // The last value is the one that our own commands set.
+  return resolve(repo.top, values?.split("\n").at(-2) ?? join(repo.common, "hooks"));
 }

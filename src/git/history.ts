@@ -89,3 +89,8 @@ const OPERATIONS = {
 export function operationInProgress({ gitDir }: Repo): string | undefined {
   return Object.entries(OPERATIONS).find(([name]) => existsSync(join(gitDir, name)))?.[1];
 }
+
+/** The work tree that has a branch checked out, if one has. */
+export async function checkedOutIn(repo: Repo, branch: string): Promise<string | undefined> {
+  return (await git(repo, ["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`])) || undefined;
+}

@@ -20,7 +20,7 @@ export async function reattach(repo: Repo, worktree: string, commit: string): Pr
   const records = listFolder(join(repo.common, "worktrees")).map((name) => join(repo.common, "worktrees", name));
   const tail = `/${pathFrom(repo.top, link)}`;
   const pointerOf = (record: string) => readIfThere(join(record, "gitdir"))?.trim().replaceAll("\\", "/") ?? "";
-  const record = records.find((each) => pointerOf(each).endsWith(tail));
+  const record = records.find((each) => pointerOf(each).endsWith(tail) || resolve(each, pointerOf(each)) === link);
   if (record && findRepo(worktree)?.gitDir === record && resolve(record, pointerOf(record)) === link) return;
 
   // An agent may have put a repository of its own in its place.

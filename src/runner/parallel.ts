@@ -7,14 +7,15 @@ import { rawFrom } from "../git/snapshot.ts";
 import type { Story } from "../plan/format/story.ts";
 import { auditPlan, pauseFor, reportPutBack, restoreLostPlan } from "../plan/workflow/accepted.ts";
 import { reopenLostStories } from "../plan/workflow/history.ts";
+import { importPlan } from "../plan/workflow/import.ts";
 import { available, beginStory, FINAL, isEveryStoryPassed, releaseFinished } from "../plan/workflow/next.ts";
-import { repoOf } from "../plan/workflow/repo.ts";
 import { clearLanded, laneName, openLane, removeWorktree } from "../plan/workflow/worktree.ts";
 import { limitReached } from "../rules/budget.ts";
 import { type Ending, Halt } from "../rules/events.ts";
 import { laneOf } from "../rules/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { isAway, paperTest } from "../store/plan-files.ts";
+import { repoOf } from "../work/repo.ts";
 import { iterate } from "./iterate.ts";
 
 /** A story begun in the main tree is finished there, and so are the final checks. */
@@ -91,6 +92,7 @@ async function takeInPlanEdits(main: Loop): Promise<Ending | undefined> {
   main.signal.throwIfAborted();
   const audit = await main.inTurn(async () => {
     restoreLostPlan(main);
+    importPlan(main);
     return auditPlan(main);
   });
   reportPutBack(main, audit.flagged);

@@ -17,7 +17,7 @@ export function currentTask(loop: Loop, typed: string): string {
   const copy = loop.main.path("prompt-file.md");
   const last = readIfThere(copy);
   try {
-    const text = readPromptFile(loop.main.dir, file);
+    const text = readPromptFile(loop.home, file);
     if (text !== last) writeAtomic(copy, text);
     return composeTask(text, typed);
   } catch (error) {

@@ -1,11 +1,18 @@
 import { InputError } from "../common/errors.ts";
+import { oneLine } from "../common/text.ts";
+import { recordResult } from "../gates/round.ts";
 import { unlessRefused } from "../git/git.ts";
+import { headOf } from "../git/history.ts";
 import { DEFAULTS } from "../options/defaults.ts";
 import { flagOf } from "../options/table.ts";
-import { outcomeOf } from "../rules/decide.ts";
+import { allPass, outcomeOf } from "../rules/decide.ts";
+import type { GateResult } from "../rules/events.ts";
+import type { Loop } from "../store/loop.ts";
 import { latestSnapshot } from "../workspace/checkpoints.ts";
 import { acceptUserChanges } from "../workspace/standstill.ts";
 import { takeStock } from "../workspace/withheld.ts";
+import { commitStaged, fillMessage, isAnythingStaged, returnToBranch, stageWork } from "./commit.ts";
+import { repoOf } from "./repo.ts";
 import type { Work } from "./work.ts";
 
 /** One task, given again until it is done. */
@@ -29,8 +36,26 @@ export const work: Work = {
 
   inspect: async () => ({ checks: [], flagged: false, results: [], feedback: [] }),
 
-  async finish(_loop, claim, { results }) {
-    const ending = outcomeOf(claim, results);
+  async finish(loop, claim, round) {
+    const isDone = claim.done && allPass(round.results);
+    const committed =
+      isDone && loop.run.worktree ? [recordResult(loop, await commitTask(loop, loop.run.worktree.base))] : [];
+    const results = [...round.results, ...committed];
+    // The commit checks nothing of the work.
+    const ending = allPass(committed) ? outcomeOf(claim, round.results) : undefined;
     return { accepted: ending?.status === "completed", ending, results, feedback: [] };
   },
 };
+
+/** In a worktree of its own, the last gate is the commit, with the user's hooks. */
+async function commitTask(loop: Loop, since: string): Promise<GateResult> {
+  const fault = await returnToBranch(loop, since);
+  if (fault) return fault;
+  const added = await stageWork(loop, since);
+  const title = oneLine(loop.run.task, 72);
+  const message = fillMessage(loop.settings.commit_message ?? "[Title]", { id: loop.run.id, title });
+  const { delivered } = loop.run;
+  // If the last commit says that the work is unfinished, one must follow that does not.
+  const isMarked = delivered?.unfinished && delivered.head === (await headOf(repoOf(loop)));
+  return isMarked || (await isAnythingStaged(repoOf(loop))) ? commitStaged(loop, message) : added;
+}

@@ -38,6 +38,8 @@ export interface Work {
 export interface Preview {
   /** What it is about, if not the prompt. */
   about?: string;
+  /** The branch that it names. */
+  branch?: string;
   /** Every check of its own. */
   checks: string[];
   /** What the journal would begin with, and what the first iteration would be given. */

@@ -3,12 +3,13 @@ import { homedir, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { attempt } from "../common/errors.ts";
 import { isInside, listFolder, remove } from "../common/files.ts";
-import { gitMaybe } from "../git/git.ts";
+import { gitMaybe, hooksFolder } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { createMountPoints, sandboxed } from "../process/sandbox.ts";
 import { asCommand, type Command, quote, type ShellLine, showCommand, WINDOWS } from "../process/shell.ts";
 import type { Loop } from "../store/loop.ts";
 import { claudeHome } from "../store/official.ts";
+import { homeOf } from "./checkout/places.ts";
 
 let temp: string | undefined;
 
@@ -36,7 +37,12 @@ export async function confine(
   createMountPoints([...settings.filter((path) => path.endsWith("/")), ...guarded]);
   const scratch = temporaryFolder();
   // A folder that is a mount point cannot be renamed, and so cannot be swapped for another.
-  const project = [repo?.top ?? loop.dir, loop.dir, ...guarded.flatMap((path) => parentsIn(repo, path))];
+  const project = [
+    repo?.top ?? loop.dir,
+    loop.dir,
+    homeOf(repo?.top ?? loop.dir),
+    ...guarded.flatMap((path) => parentsIn(repo, path)),
+  ];
   const inner = asCommand(wrapped);
   return sandboxed(
     {
@@ -72,9 +78,7 @@ export function tidyAfterSandbox({ settings, main }: Loop): void {
 /** Everything that tells git what to run. */
 async function gitControls(repo: Repo): Promise<string[]> {
   const worktrees = listFolder(join(repo.common, "worktrees")).map((name) => join(repo.common, "worktrees", name));
-  const hooksPath = await gitMaybe(repo, ["config", "--type=path", "--get-all", "core.hooksPath"]);
-  // The last value is the one that our own commands set.
-  const hooks = resolve(repo.top, hooksPath?.split("\n").at(-2) ?? join(repo.common, "hooks"));
+  const hooks = await hooksFolder(repo);
   const origins = (await gitMaybe(repo, ["config", "--list", "--show-origin", "--name-only", "-z"])) ?? "";
   const included = origins
     .split("\0")

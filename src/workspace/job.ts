@@ -59,7 +59,7 @@ export async function runJob(loop: Loop, command: Command | ShellLine, job: Job)
         signal: job.signal ?? loop.signal,
         marker: markerOf(loop) + digest(`${process.pid} ${++jobs}`),
         onLeftovers: (family) => leftovers.keep(family, !!job.isAgent, report),
-        env: { RALPH_ROOT: loop.main.dir, RALPH_SLOT: String(loop.slot), ...job.site?.env, ...job.env },
+        env: { ...loop.env, RALPH_ROOT: loop.home, RALPH_SLOT: String(loop.slot), ...job.site?.env, ...job.env },
         onOutput(chunk, stream) {
           if (room > 0) writeFileSync(log, chunk);
           room -= chunk.length;

@@ -29,7 +29,7 @@ export function withheldIn(loop: Loop): Withhold {
   return (path) => !isTracked.has(path) && (isListed(path) || looksSecret(path));
 }
 
-function looksSecret(path: string): boolean {
+export function looksSecret(path: string): boolean {
   return SECRET.test(path) && !HARMLESS.test(path);
 }
 
@@ -41,6 +41,11 @@ export function withholdToo(loop: Loop, more: Partial<Pick<Lists, "ignored" | "t
     tracked,
   };
   if (lists.ignored.length + lists.theirs.length > ignored.length + theirs.length) save(loop, lists);
+}
+
+export function stopWithholding(loop: Loop, paths: string[]): void {
+  const lists = listsOf(loop);
+  if (lists && paths.length) save(loop, { ...lists, ignored: lists.ignored.filter((path) => !paths.includes(path)) });
 }
 
 /**

@@ -8,6 +8,7 @@ import { type Doubt, doubtKey } from "../../rules/proof.ts";
 import type { Loop } from "../../store/loop.ts";
 import { isPlanPaper, planPath } from "../../store/plan-files.ts";
 import type { Overlay } from "../../workspace/checkout/disposable.ts";
+import { originsOf } from "../../workspace/checkout/places.ts";
 import { mapPaths } from "../../workspace/checkout/relocate.ts";
 import { keepTree } from "../../workspace/checkpoints.ts";
 import type { Round } from "../gate.ts";
@@ -112,9 +113,9 @@ function subjectFrom(lane: Lane, check: string, brought: string[], { oldJudge, r
 }
 
 /** Such a check would run in the project itself, wherever it is started. */
-export function namesProject({ main }: Loop, check: string): string | undefined {
-  const top = main.repo?.top ?? main.dir;
-  if (mapPaths(check, [[top, ""]]) === check) return undefined;
+export function namesProject(loop: Loop, check: string): string | undefined {
+  const removals = originsOf(loop).map(({ top }) => [top, ""] as const);
+  if (mapPaths(check, removals) === check) return undefined;
   return `${showCheck(check)} names the project by its absolute path, so it cannot run in a copy. Give it a relative path`;
 }
 

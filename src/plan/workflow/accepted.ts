@@ -104,7 +104,7 @@ export function restoreLostPlan(loop: Loop): string[] {
 /** Once a later run has taken the plan on, the flags are that run's, and stay. */
 export function putFlagsBack(loop: Loop, stoppedAt: string): void {
   const isLater = ({ run }: Loop) => run.id !== loop.run.id && run.plan && run.at > stoppedAt;
-  const takenOn = runsAround(loop.dir).some((other) => isLater(other) && planPath(other) === planPath(loop));
+  const takenOn = runsAround(loop.home).some((other) => isLater(other) && planPath(other) === planPath(loop));
   if (!takenOn) reportPutBack(loop, auditPlan(loop).flagged);
 }
 

@@ -21,7 +21,7 @@ export function archive(plan: string, label: string, files: Record<string, strin
 /** A plan for a new branch begins a new progress file. */
 export function archiveEarlierProgress(loop: Loop, branch: string): void {
   const progress = progressPath(loop);
-  const earlier = runsAround(loop.dir).find(
+  const earlier = runsAround(loop.home).find(
     (other) => other.run.id !== loop.run.id && other.run.plan && progressPath(other) === progress,
   );
   // snarktank's script keeps the name in .last-branch.

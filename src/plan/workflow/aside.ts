@@ -9,6 +9,7 @@ import type { EventOf } from "../../rules/events.ts";
 import { allEvents } from "../../store/journal.ts";
 import type { Loop } from "../../store/loop.ts";
 import { paperTest, planPath } from "../../store/plan-files.ts";
+import { branchTip, repoOf } from "../../work/repo.ts";
 import { holdTree, keepTree, leftOut } from "../../workspace/checkpoints.ts";
 import { planRestoring } from "../../workspace/take-out.ts";
 import { withholdToo } from "../../workspace/withheld.ts";
@@ -16,7 +17,6 @@ import { writePlan } from "../format/file.ts";
 import { acceptedPlan, auditPlan } from "./accepted.ts";
 import { liveProgress } from "./lending.ts";
 import { addEntry } from "./progress.ts";
-import { branchTip, repoOf } from "./repo.ts";
 
 const MOST_LISTED = 20;
 

@@ -5,15 +5,17 @@ import { branchExists, currentBranch, freeBranch, headOf } from "../../git/histo
 import type { Repo } from "../../git/repo.ts";
 import type { Flags } from "../../options/table.ts";
 import { Halt } from "../../rules/events.ts";
+import { branchOf } from "../../rules/run.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath } from "../../store/plan-files.ts";
+import { requireCommitsWork } from "../../work/git-job.ts";
+import { repoOf, requireNoOperation } from "../../work/repo.ts";
 import { takeStock } from "../../workspace/withheld.ts";
 import { readFullPlan, readPlan } from "../format/file.ts";
 import { acceptPlan, planEvent, putFlagsBack } from "./accepted.ts";
 import { archiveEarlierProgress } from "./archive.ts";
-import { requireCommitsWork } from "./git-job.ts";
 import { reopenLostStories } from "./history.ts";
-import { repoOf, requireNoOperation } from "./repo.ts";
+import { importPlan } from "./import.ts";
 import { archiveBranch } from "./restart.ts";
 import { takeInUserWork } from "./user-work.ts";
 
@@ -28,17 +30,19 @@ export async function openPlan(loop: Loop, { restart, new_baseline }: Flags): Pr
   }
   await requireCommitsWork(loop);
   const cameFrom = await currentBranch(repo);
-  const branch = earlier?.branch || (await branchFor(loop, repo, cameFrom));
+  const branch = branchOf(loop.run) ?? (await branchFor(loop, repo, cameFrom));
+  if (!earlier) importPlan(loop);
   if (restart && (await branchExists(repo, branch))) await archiveBranch(loop, repo, branch);
   const isNew = !(await branchExists(repo, branch));
   if (branch !== (await currentBranch(repo))) await switchTo(loop, repo, branch, isNew);
-  if (isNew && !earlier) archiveEarlierProgress(loop, branch);
+  if ((isNew || loop.run.worktree?.isNew) && !earlier) archiveEarlierProgress(loop, branch);
 
   // A flag set between stories is a person's. One set in the middle of a story may be the agent's.
   const midStory = Object.values(loop.run.lanes).some((lane) => lane.story);
   if (midStory && !new_baseline) putFlagsBack(loop, new Date(loop.run.standstill?.time ?? 0).toISOString());
   if (earlier) await takeInUserWork(loop, branch, cameFrom === branch ? undefined : (cameFrom ?? "a detached HEAD"));
   else await takeStock(loop, repo);
+  if (earlier) importPlan(loop);
   const plan = readPlan(planPath(loop));
   acceptPlan(loop, plan);
   loop.record(planEvent(plan, loop.settings, { branch, base: earlier?.base ?? (await headOf(repo)) }, true));

@@ -10,12 +10,12 @@ import type { Event, EventOf, StoryRef } from "../../rules/events.ts";
 import { allEvents } from "../../store/journal.ts";
 import type { Loop } from "../../store/loop.ts";
 import { paperTest } from "../../store/plan-files.ts";
+import { branchTip, repoOf } from "../../work/repo.ts";
 import { keepTree } from "../../workspace/checkpoints.ts";
 import { restoreFiles, saveForUser } from "../../workspace/take-out.ts";
 import { readPlan, writePlan } from "../format/file.ts";
 import { type Plan, withFlags } from "../format/story.ts";
 import { acceptedPlan, acceptPlan, livePapers, planEvent } from "./accepted.ts";
-import { branchTip, repoOf } from "./repo.ts";
 
 /** After an iteration in the main tree: puts back commits that the agent reset away. A rebase keeps them, and is fine. */
 export async function putCommitsBack(loop: Loop): Promise<string[]> {

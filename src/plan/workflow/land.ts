@@ -7,15 +7,16 @@ import { allPass } from "../../rules/decide.ts";
 import type { Ending, EventOf, GateResult } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { isAway, planPath } from "../../store/plan-files.ts";
+import { returnToBranch } from "../../work/commit.ts";
+import { branchTip, repoOf } from "../../work/repo.ts";
 import { writePlan } from "../format/file.ts";
 import { withFlags } from "../format/story.ts";
 import { acceptedPlan, acceptPlan, auditPlan, planFault, reportPutBack, restoreLostPlan } from "./accepted.ts";
 import { commitStory } from "./commit.ts";
 import { liveProgress } from "./lending.ts";
-import { mergeBranchIn, mergeFault, returnToBranch } from "./merge.ts";
+import { mergeBranchIn, mergeFault } from "./merge.ts";
 import { addEntry, mentions } from "./progress.ts";
 import { commitInWorktree } from "./publish.ts";
-import { branchTip, repoOf } from "./repo.ts";
 
 export interface Landing {
   results: GateResult[];
@@ -29,7 +30,9 @@ type StartedStory = EventOf<"story-started">;
 /** Puts a story whose gates have passed on the plan's branch, as one commit. One story lands at a time. */
 export function landStory(loop: Loop, story: StartedStory, passed: Round): Promise<Landing> {
   return loop.inTurn(async () => {
-    const { merged, failure } = await (loop.laneName ? mergeBranchIn(loop) : returnToBranch(loop));
+    const { merged, failure } = loop.laneName
+      ? await mergeBranchIn(loop)
+      : { merged: false, failure: await returnToBranch(loop, story.head) };
     if (failure) return { results: [recordResult(loop, failure)], freeRetry: merged };
 
     const again = { checks: passed.checks, submission: passed.submission, earlier: passed.results };

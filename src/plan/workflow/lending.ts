@@ -6,10 +6,10 @@ import { isInside, pathFrom, readSlice, remove, sizeOf, writeAtomic } from "../.
 import { fileAt, restoreFile } from "../../git/history.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath, progressPath } from "../../store/plan-files.ts";
+import { branchTip, repoOf } from "../../work/repo.ts";
 import { readPlan } from "../format/file.ts";
 import { acceptedPlan, livePapers } from "./accepted.ts";
 import { carryOver } from "./progress.ts";
-import { branchTip, repoOf } from "./repo.ts";
 import { storyBase } from "./story-base.ts";
 
 /** Gives a worktree copies of the plan and the progress file for one iteration. */

@@ -4,13 +4,13 @@ import { runForResult } from "../../gates/command.ts";
 import { moveBaseline } from "../../gates/load.ts";
 import { changedPaths } from "../../git/diff.ts";
 import { git, gitList } from "../../git/git.ts";
-import { commitTree, currentBranch, isAncestor } from "../../git/history.ts";
+import { commitTree, isAncestor } from "../../git/history.ts";
 import type { GateResult } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
+import { nestedRepositoryFault } from "../../work/nested.ts";
+import { branchTip, repoOf } from "../../work/repo.ts";
 import { keepTree } from "../../workspace/checkpoints.ts";
 import { clearCopies } from "./lending.ts";
-import { nestedRepositoryFault } from "./nested.ts";
-import { branchTip, repoOf } from "./repo.ts";
 import { storyBase } from "./story-base.ts";
 
 /** How it went to bring a lane's files to the tip of the plan's branch. */
@@ -58,22 +58,6 @@ export async function mergeBranchIn(lane: Loop): Promise<CatchUp> {
   const tipTree = await git(repo, ["rev-parse", `${tip}^{tree}`]);
   lane.record({ type: "baseline", red: lane.run.failedAtBaseline ?? [], tree: tipTree });
   return { merged: true, failure: conflicts.length ? conflictIn(conflicts) : undefined };
-}
-
-/** An agent may have switched branch all the same. Its work is brought home if it only added to ours. */
-export async function returnToBranch(loop: Loop): Promise<CatchUp> {
-  const repo = repoOf(loop);
-  const branch = loop.run.plan?.branch;
-  const nested = await nestedRepositoryFault(loop, loop.lane.story?.head ?? "HEAD");
-  if (nested) return { merged: false, failure: nested };
-  if (!branch || (await currentBranch(repo)) === branch) return { merged: false };
-  if (!(await isAncestor(repo, `refs/heads/${branch}`, "HEAD"))) {
-    const summary = `the work must be on the branch ${branch}. Switch back to it`;
-    return { merged: false, failure: { kind: "commit", name: "commit", ok: false, summary } };
-  }
-  await git(repo, ["update-ref", `refs/heads/${branch}`, "HEAD"]);
-  await git(repo, ["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
-  return { merged: false };
 }
 
 export function mergeFault(summary: string, detail?: string): GateResult {

@@ -6,6 +6,7 @@ import type { Ending, Snapshot, StoryRef } from "../../rules/events.ts";
 import { type Assignment, feedbackOn } from "../../rules/prompt.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath, progressPath } from "../../store/plan-files.ts";
+import { branchTip, repoOf } from "../../work/repo.ts";
 import { keepTree, saveLeftOut, snapshotFrom, takeSnapshot } from "../../workspace/checkpoints.ts";
 import { restoreFiles } from "../../workspace/take-out.ts";
 import { withholdToo } from "../../workspace/withheld.ts";
@@ -15,7 +16,6 @@ import { bringWorkBack } from "./aside.ts";
 import { describeStory } from "./assignment.ts";
 import { reopenLostStories } from "./history.ts";
 import { liveProgress } from "./lending.ts";
-import { branchTip, repoOf } from "./repo.ts";
 
 const STREAK_LIMIT = 3;
 /** The story that the loop hands over when every real one has passed and the final tree fails. */

@@ -11,12 +11,12 @@ import type { Flags, Settings } from "../../options/table.ts";
 import { DRIVERS } from "../../rules/drivers.ts";
 import type { Mode } from "../../rules/events.ts";
 import { isPlanPaper, progressBeside } from "../../store/plan-files.ts";
+import { requireIdentity, requireNoOperation } from "../../work/repo.ts";
 import type { Preview } from "../../work/work.ts";
 import { readFullPlan } from "../format/file.ts";
 import { type Plan, readyStories } from "../format/story.ts";
 import { planEvent } from "./accepted.ts";
 import { describeStory } from "./assignment.ts";
-import { requireNoOperation } from "./repo.ts";
 import { requireRestartable } from "./restart.ts";
 
 /** Refuses a plan that cannot start, before anything is changed. */
@@ -42,21 +42,24 @@ export async function previewPlan(
   }
   if (settings.story) requireReady(plan, settings.story);
   if (!repo) throw new InputError("A plan commits each story, so it needs git. Type: git init");
-  if (!(await gitMaybe(repo, ["var", "GIT_COMMITTER_IDENT"]))) {
-    throw new InputError(
-      'A plan commits each story, and git does not know who you are. Type: git config user.name "…" && git config user.email "…"',
-    );
-  }
+  await requireIdentity(repo, "A plan commits each story");
   const { branchName } = plan;
   if (branchName && (await gitMaybe(repo, ["check-ref-format", "--branch", branchName])) !== branchName) {
     throw new InputError(
       `${path}: "${oneLine(branchName)}" cannot be a branch's name. Change branchName to one like ralph/my-feature.`,
     );
   }
-  requireNoOperation(repo);
-  if (flags.restart) await requireRestartable(repo, branchName);
-  await requireCleanTree(repo, path, await generatedFiles(dir, settings));
-  return { about: plan.description || plan.project, checks, firstIteration: () => firstIteration(dir, plan, settings) };
+  if (flags.restart) await requireRestartable(repo, settings.branch ?? branchName);
+  if (!settings.worktree) {
+    requireNoOperation(repo);
+    await requireCleanTree(repo, path, await generatedFiles(dir, settings));
+  }
+  return {
+    about: plan.description || plan.project,
+    branch: branchName || undefined,
+    checks,
+    firstIteration: () => firstIteration(dir, plan, settings),
+  };
 }
 
 function firstIteration(dir: string, plan: Plan, settings: Settings): ReturnType<Preview["firstIteration"]> {

@@ -5,17 +5,17 @@ import { pathFrom, remove, stampOf, writeAtomic } from "../../common/files.ts";
 import { oneLine } from "../../common/text.ts";
 import { changedPaths } from "../../git/diff.ts";
 import { git } from "../../git/git.ts";
-import { currentBranch, dirtyPaths, headOf, restoreFile, stagePathsFrom } from "../../git/history.ts";
+import { checkedOutIn, currentBranch, dirtyPaths, headOf, restoreFile, stagePathsFrom } from "../../git/history.ts";
 import type { Repo } from "../../git/repo.ts";
 import { rawFrom, showPaths, statRaw } from "../../git/snapshot.ts";
 import { type EventOf, type GateResult, Halt } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { isAway, isPlanPaper, planPath } from "../../store/plan-files.ts";
+import { repoOf } from "../../work/repo.ts";
 import { writePlan } from "../format/file.ts";
 import type { Plan } from "../format/story.ts";
 import { commitStory } from "./commit.ts";
 import { copyPapersIn } from "./lending.ts";
-import { repoOf } from "./repo.ts";
 import { hasLanded } from "./worktree.ts";
 
 /** Commits a story in its worktree, with the plan and its notes as the main tree has them, and moves the branch there. */
@@ -44,7 +44,7 @@ export async function commitInWorktree(lane: Loop, story: EventOf<"story-started
   const branch = lane.run.plan?.branch ?? "";
   // Asked again, since hooks can take long.
   if ((await currentBranch(mainRepo)) !== branch) {
-    const holders = await git(mainRepo, ["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`]);
+    const holders = await checkedOutIn(mainRepo, branch);
     if (holders) throw cannotLand(`${branch} is checked out in ${holders}. Switch that to another branch`);
     await git(mainRepo, ["update-ref", "-m", "ralph: land", `refs/heads/${branch}`, commit, tip]);
     return result;

@@ -8,9 +8,9 @@ import { quote } from "../../process/shell.ts";
 import type { EventOf } from "../../rules/events.ts";
 import { allEvents } from "../../store/journal.ts";
 import type { Loop } from "../../store/loop.ts";
+import { repoOf, requireNoOperation } from "../../work/repo.ts";
 import type { Undoing } from "../../work/work.ts";
 import { passedStories, reopen } from "./history.ts";
-import { repoOf, requireNoOperation } from "./repo.ts";
 
 /** A plan's rollback takes the commits of later stories off its branch, and opens those stories again. */
 export async function planUndoing(loop: Loop, iteration: number, checkpoint: EventOf<"checkpoint">): Promise<Undoing> {

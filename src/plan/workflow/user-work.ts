@@ -10,10 +10,10 @@ import { differences, transfer, treeOf } from "../../git/trees.ts";
 import type { Standstill } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { paperTest } from "../../store/plan-files.ts";
+import { repoOf } from "../../work/repo.ts";
 import { holdTree, keepTree } from "../../workspace/checkpoints.ts";
 import { recordUserChanges, type UserChanges, userChangesSince, withUserChanges } from "../../workspace/standstill.ts";
 import { takeStock, withholdToo } from "../../workspace/withheld.ts";
-import { repoOf } from "./repo.ts";
 
 const MESSAGE = "chore: keep the edits made while the plan was stopped";
 

@@ -23,6 +23,7 @@ import { setAside } from "./aside.ts";
 import { BUILT_IN_PROMPT } from "./assignment.ts";
 import { openPlan } from "./branch.ts";
 import { putCommitsBack } from "./history.ts";
+import { takeInUsersPlan } from "./import.ts";
 import { landStory } from "./land.ts";
 import { collectFiles, lendFiles } from "./lending.ts";
 import { assignmentOf, beginStory, currentStory, FINAL, nextStory, recordPassed, releaseFinished } from "./next.ts";
@@ -75,6 +76,7 @@ export const work: Work = {
     const confirmsOnly = currentStory(loop)?.confirmsOnly;
     const mended = await (loop.laneName ? mendWorktree(loop) : mendMainTree(loop));
     const audit: Audit = loop.laneName ? { flagged: await collectFiles(loop) } : auditPlan(loop);
+    const imported = loop.laneName || audit.problem || audit.loosened ? undefined : takeInUsersPlan(loop);
     const others = audit.flagged.filter((id) => id !== own);
     return {
       ...(currentStory(loop) ? assignmentOf(loop) : asGiven),
@@ -83,7 +85,7 @@ export const work: Work = {
       flagged: audit.flagged.includes(own),
       feedback: [...mended, ...reportPutBack(loop, others)],
       results: audit.problem ? [recordResult(loop, planFault(audit.problem))] : [],
-      halt: pauseFor(audit),
+      halt: pauseFor(audit) ?? imported,
     };
   },
 

@@ -1,39 +1,36 @@
-import { existsSync, mkdirSync, rmdirSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, rmdirSync, unlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { attempt } from "../../common/errors.ts";
-import { readIfThere, remove, writeAtomic } from "../../common/files.ts";
-import { digest, oneLine, slug } from "../../common/text.ts";
+import { listFolder, readIfThere, remove } from "../../common/files.ts";
+import { digest, slug } from "../../common/text.ts";
 import { baselinePath } from "../../gates/baseline.ts";
-import { runForResult } from "../../gates/command.ts";
 import { moveBaseline } from "../../gates/load.ts";
-import { changedPaths } from "../../git/diff.ts";
 import { git, gitMaybe, unlessRefused } from "../../git/git.ts";
 import { anyPushed, currentBranch, headOf, isAncestor } from "../../git/history.ts";
-import { readable } from "../../git/snapshot.ts";
 import { addWorktree, reattach } from "../../git/worktrees.ts";
-import { Halt } from "../../rules/events.ts";
 import { Loop } from "../../store/loop.ts";
 import { WORKTREES } from "../../store/places.ts";
-import { keepTree } from "../../workspace/checkpoints.ts";
+import { prepareWorktree, sortOutWithheld } from "../../work/prepare-worktree.ts";
+import { branchTip, repoOf } from "../../work/repo.ts";
+import { homeOf } from "../../workspace/checkout/places.ts";
 import { acceptUserChanges } from "../../workspace/standstill.ts";
 import { takeStock } from "../../workspace/withheld.ts";
 import { acceptedPlan } from "./accepted.ts";
 import { collectFiles } from "./lending.ts";
-import { branchTip, repoOf } from "./repo.ts";
 import { storyBase } from "./story-base.ts";
 
 export function laneName(id: string): string {
   return slug(id) === id ? `story-${id}` : `story-${slug(id)}-${digest(id)}`;
 }
 
-function worktreePath(main: Loop, id: string): string {
-  return join(repoOf(main).top, WORKTREES, main.run.id, laneName(id));
+function worktreePath(main: Loop, name: string): string {
+  return join(repoOf(main).top, WORKTREES, main.run.id, name);
 }
 
 /** A story's own worktree, made or found again, and set up. */
 export async function openLane(main: Loop, id: string, slot: number): Promise<Loop> {
   const name = laneName(id);
-  const worktree = worktreePath(main, id);
+  const worktree = worktreePath(main, name);
   const open = () => new Loop(main.journal, { main, name, worktree, slot });
   // One that the journal does not know holds no work: a crash left it half made.
   const known = main.run.lanes[name];
@@ -50,7 +47,7 @@ export async function openLane(main: Loop, id: string, slot: number): Promise<Lo
     await collectFiles(lane);
     await acceptUserChanges(lane);
   }
-  if (main.settings.setup) await setUp(lane, main.settings.setup);
+  await prepareWorktree(lane, repoOf(main), isKept);
   await takeStock(lane, repoOf(lane), await storyBase(lane));
   if (!existsSync(baselinePath(lane))) await moveBaseline(lane, {});
   return lane;
@@ -62,6 +59,7 @@ export async function mendWorktree(lane: Loop): Promise<string[]> {
   await lane.inTurn(async () =>
     reattach(repoOf(lane.main), repo.top, lane.lane.story?.head ?? (await branchTip(lane))),
   );
+  await sortOutWithheld(lane);
   const branch = await currentBranch(repo);
   if (!branch) return [];
   const [head, base] = [await unlessRefused(headOf(repo)), await storyBase(lane)];
@@ -74,11 +72,19 @@ export async function mendWorktree(lane: Loop): Promise<string[]> {
   return [`${text} Do not switch branch.`];
 }
 
-export async function removeWorktree(main: Loop, id: string): Promise<void> {
-  const worktree = worktreePath(main, id);
+export function removeWorktree(main: Loop, id: string): Promise<void> {
+  return removeLaneWorktree(main, laneName(id));
+}
+
+export async function removeLaneWorktree(main: Loop, name: string): Promise<void> {
+  const worktree = worktreePath(main, name);
   remove(worktree);
+  remove(homeOf(worktree));
   await gitMaybe(repoOf(main), ["worktree", "remove", "--force", "--force", worktree]);
-  remove(main.path("lanes", laneName(id)));
+  remove(main.path("lanes", name));
+  const beside = listFolder(dirname(worktree)).map((name) => join(dirname(worktree), name));
+  // Links to the project's neighbours, which the last worktree takes with it.
+  if (beside.every((path) => lstatSync(path).isSymbolicLink())) for (const link of beside) unlinkSync(link);
   for (const folder of [dirname(worktree), dirname(dirname(worktree))]) attempt(() => rmdirSync(folder));
 }
 
@@ -98,21 +104,4 @@ export async function hasLanded(main: Loop, name: string): Promise<boolean> {
   const commit = readIfThere(main.path("lanes", name, "landed"));
   // Format version 1 wrote an empty file, once the branch had moved.
   return commit === "" || (!!commit && (await isAncestor(repoOf(main), commit, await branchTip(main))));
-}
-
-async function setUp(lane: Loop, setup: string): Promise<void> {
-  const repo = repoOf(lane);
-  const before = await keepTree(lane, repo);
-  const { ok, summary, detail = "", log } = await runForResult(lane, setup, `setup-${lane.laneName}`);
-  if (!ok)
-    throw new Halt({
-      status: "failed",
-      reason: `--setup ${summary}: ${oneLine(detail.slice(-200))} (see ${log}). Correct it, and resume with --setup`,
-    });
-  const after = await keepTree(lane, repo);
-  const nested = after.skipped
-    .filter((path) => !before.skipped.includes(path))
-    .map((path) => readable(path).replace(/\/$/, ""));
-  const made = [...(await changedPaths(repo, before.tree, after.tree, ["--diff-filter=A"])), ...nested];
-  if (!existsSync(lane.path("setup.json"))) writeAtomic(lane.path("setup.json"), JSON.stringify(made));
 }

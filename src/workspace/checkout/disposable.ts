@@ -1,5 +1,5 @@
 import { copyFileSync, lstatSync, mkdirSync, realpathSync, rmdirSync, writeFileSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { attempt } from "../../common/errors.ts";
 import { listFolder, parentsOf, readIfThere, readJson, remove, writeAtomic } from "../../common/files.ts";
 import { git, gitList, nulSeparated } from "../../git/git.ts";
@@ -8,9 +8,9 @@ import type { Repo } from "../../git/repo.ts";
 import type { StoredFile } from "../../git/trees.ts";
 import type { Loop } from "../../store/loop.ts";
 import type { Site } from "../confine.ts";
-import { type IgnoredEntry, ignoredEntries } from "./ignored.ts";
-import { checkoutsOf } from "./places.ts";
-import { type Destination, linkSiblings, prepareCheckout } from "./prepare.ts";
+import { ignoredEntries } from "./ignored.ts";
+import { checkoutsOf, originsOf, topWithin } from "./places.ts";
+import { type Destination, environmentFor, linkSiblings, prepareCheckout } from "./prepare.ts";
 
 /** A file to put in place of a tree's own: one of git's, some text, or none. */
 export type Replacement = StoredFile | { text: string } | undefined;
@@ -39,9 +39,7 @@ export class DisposableCheckout {
     const folder = join(checkoutsOf(loop), String(loop.slot));
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const home = realpathSync(folder);
-    // As deep as the project's last folders, and named like them, so that ../shared has a place.
-    const mainTop = (loop.main.repo ?? origin).top;
-    const top = join(home, "files", ...mainTop.split(sep).slice(1).slice(-3));
+    const top = topWithin(join(home, "files"), (loop.homeRepo ?? origin).top);
     this.destination = { top, home };
     this.files = { ...origin, top };
     this.index = join(home, "index");
@@ -51,13 +49,12 @@ export class DisposableCheckout {
   /** Makes it, or brings it up to date. `skipped` are the paths that the tree leaves out. */
   async open(skipped: string[]): Promise<void> {
     const { loop, origin, destination } = this;
-    const origins = loop.laneName && loop.main.repo ? [origin, loop.main.repo] : [origin];
     mkdirSync(destination.top, { recursive: true });
     remove(`${this.index}.lock`);
-    await Promise.all([this.giveRepository(), linkSiblings(destination, loop.main.repo ?? origin)]);
-    const ignored = loop.settings.setup ? [] : await this.ignoredIn(origins, skipped);
-    const { env, copied, leftOut } = await prepareCheckout(destination, origins, ignored, loop.signal);
-    this.site.env = { ...env, RALPH_ROOT: this.site.dir };
+    await Promise.all([this.giveRepository(), linkSiblings(destination, loop.homeRepo ?? origin)]);
+    const ignored = loop.settings.setup ? [] : await ignoredEntries(origin, skipped);
+    const { moves, copied, leftOut } = await prepareCheckout(destination, originsOf(loop), ignored, loop.signal);
+    this.site.env = { ...environmentFor(destination, moves), RALPH_ROOT: this.site.dir };
     this.kept = [...copied, ...(readJson<string[]>(this.madeBySetup) ?? [])];
     this.leftOut = leftOut;
   }
@@ -95,7 +92,7 @@ export class DisposableCheckout {
     const stamp = join(this.destination.home, "set-up");
     if (readIfThere(stamp) === needs) return undefined;
     await this.show();
-    const result = await run({ ...this.site, env: { ...this.site.env, RALPH_ROOT: this.loop.main.dir } });
+    const result = await run({ ...this.site, env: { ...this.site.env, RALPH_ROOT: this.loop.home } });
     this.kept.push(...(await this.strays()));
     writeAtomic(this.madeBySetup, JSON.stringify(this.kept), { durable: false });
     if (result.ok) writeAtomic(stamp, needs, { durable: false });
@@ -104,17 +101,6 @@ export class DisposableCheckout {
 
   private get madeBySetup(): string {
     return join(this.destination.home, "made.json");
-  }
-
-  /** A worktree with no dependencies of its own finds the main tree's, in the folders above it. */
-  private async ignoredIn(origins: Repo[], skipped: string[]): Promise<IgnoredEntry[]> {
-    const entries = new Map<string, IgnoredEntry>();
-    for (const origin of origins) {
-      for (const entry of await ignoredEntries(origin, origin === this.origin ? skipped : [])) {
-        if (!entries.has(entry.path)) entries.set(entry.path, entry);
-      }
-    }
-    return [...entries.values()];
   }
 
   /** What an earlier command or overlay left there. */

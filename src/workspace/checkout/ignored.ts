@@ -1,10 +1,10 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../../common/errors.ts";
-import { isInside, parentsOf, readText } from "../../common/files.ts";
+import { isInside, parentsOf, pathFrom, readText } from "../../common/files.ts";
 import { LIMITS } from "../../common/limits.ts";
 import { unixLines } from "../../common/text.ts";
-import { gitList } from "../../git/git.ts";
+import { gitList, hooksFolder, isTracked } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 
 /** A file or a folder that git leaves out of a new checkout. */
@@ -15,9 +15,9 @@ export interface IgnoredEntry {
   source: string;
 }
 
-const DEPENDENCIES =
-  /(^|\/)(node_modules|\.?venv|vendor|\.yarn|\.pnp\.[^/]+|\.bundle|[^/]+\.egg-info|\.husky\/_)(\/|$)/;
-const NEVER = /(^|\/)(__pycache__|\.ralph-worktrees|\.claude\/(ralph[^/]*|worktrees))(\/|$)|\.ralph-tmp$/;
+const DEPENDENCIES = /(^|\/)(node_modules|\.?venv|vendor|\.yarn|\.pnp\.[^/]+|\.bundle|[^/]+\.egg-info)(\/|$)/;
+const NEVER =
+  /(^|\/)(__pycache__|\.ralph-worktrees|\.claude\/(ralph|ralph-(loop|running)[^/]*|worktrees))(\/|$)|\.ralph-tmp$/;
 const LIST = ["ls-files", "-z", "--others", "--ignored", "--directory"];
 
 /**
@@ -32,6 +32,14 @@ export async function ignoredEntries(repo: Repo, extra: string[] = []): Promise<
   return outermost(wanted)
     .filter((path) => !NEVER.test(path))
     .map((path) => ({ path, source: sourceOf(repo, path) }));
+}
+
+/** The user's commit hooks, where they lie in an ignored folder of the work tree, as husky's do. */
+export async function ignoredHooks(repo: Repo): Promise<IgnoredEntry[]> {
+  const folder = await hooksFolder(repo);
+  const path = pathFrom(repo.top, folder);
+  if (!isInside(repo.top, folder) || isInside(repo.common, folder) || !existsSync(folder)) return [];
+  return (await isTracked(repo, folder)) ? [] : [{ path, source: folder }];
 }
 
 export function isVirtualEnv(folder: string): boolean {

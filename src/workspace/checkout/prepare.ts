@@ -19,11 +19,12 @@ export interface Destination {
   top: string;
   /** A folder of ours around it, for what must lie outside the work tree. */
   home: string;
+  /** The folder that links to the project's neighbours may go in. By default, `home`. */
+  around?: string;
 }
 
 export interface Preparation {
-  /** What must differ in the environment of a command that runs there. */
-  env: Record<string, string>;
+  moves: Moves;
   /** Paths from its top that hold copies. */
   copied: string[];
   /** What was too large to copy. */
@@ -31,7 +32,7 @@ export interface Preparation {
 }
 
 /**
- * Gives a checkout what git does not: copies of the ignored files, and an environment that points at them.
+ * Gives a checkout what git does not: copies of the ignored files, with the project's path replaced in them.
  * `origins` are the work trees that it stands in for.
  */
 export async function prepareCheckout(
@@ -49,17 +50,17 @@ export async function prepareCheckout(
     ...borrowed.map(({ source, copy }) => [source, copy] as const),
   ];
   const leftOut = await mirror({ entries, moves, manifest: join(home, "copied.json"), signal });
-  return { env: environmentFor({ top, home }, moves), copied: ignored.map(({ path }) => path), leftOut };
+  return { moves, copied: ignored.map(({ path }) => path), leftOut };
 }
 
 /** Links what the manifests name beside the project, such as file:../shared, to the same place beside the checkout. */
-export async function linkSiblings({ top, home }: Destination, origin: Repo): Promise<void> {
+export async function linkSiblings({ top, home, around = home }: Destination, origin: Repo): Promise<void> {
   const pathspecs = MANIFESTS.map((name) => `:(glob)**/${name}`);
   const found = await gitMaybe(origin, ["grep", "-z", "-o", "-E", "(\\.\\./)+[[:alnum:]_@.-]+", "--", ...pathspecs]);
   for (const line of found?.split("\n") ?? []) {
     const [manifest = "", mention = ""] = line.split("\0");
     const [target, link] = [resolve(origin.top, dirname(manifest), mention), resolve(top, dirname(manifest), mention)];
-    if (isInside(origin.top, target) || !isInside(home, link) || !existsSync(target)) continue;
+    if (isInside(origin.top, target) || !isInside(around, link) || !existsSync(target)) continue;
     attempt(() => symlinkSync(target, link, "junction"));
   }
 }
@@ -78,7 +79,8 @@ function editableInstalls(venv: string): string[] {
   return folders.flatMap((folder) => listFolder(folder).map((name) => join(folder, name))).filter(mayHoldPaths);
 }
 
-function environmentFor({ top, home }: Destination, moves: Moves): Record<string, string> {
+/** What must differ in the environment of a command that runs there. */
+export function environmentFor({ top, home }: Destination, moves: Moves): Record<string, string> {
   const env: Record<string, string> = {};
   for (const [name, value = ""] of Object.entries(process.env)) {
     const mapped = mapPaths(value, moves);

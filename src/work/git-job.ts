@@ -1,13 +1,13 @@
 import { join } from "node:path";
-import { InputError } from "../../common/errors.ts";
-import { writeAtomic } from "../../common/files.ts";
-import { oneLine } from "../../common/text.ts";
-import { runForResult } from "../../gates/command.ts";
-import { signingFlags } from "../../git/commits.ts";
-import { awaitIndexLock, gitMaybe, hangOf } from "../../git/git.ts";
-import type { GateResult } from "../../rules/events.ts";
-import type { Loop } from "../../store/loop.ts";
-import { temporaryFolder } from "../../workspace/confine.ts";
+import { InputError } from "../common/errors.ts";
+import { writeAtomic } from "../common/files.ts";
+import { oneLine } from "../common/text.ts";
+import { runForResult } from "../gates/command.ts";
+import { signingFlags } from "../git/commits.ts";
+import { awaitIndexLock, gitMaybe, hangOf } from "../git/git.ts";
+import type { GateResult } from "../rules/events.ts";
+import type { Loop } from "../store/loop.ts";
+import { temporaryFolder } from "../workspace/confine.ts";
 import { repoOf } from "./repo.ts";
 
 /** Runs git as a job, so that hooks and filters run inside the sandbox. */
@@ -30,7 +30,7 @@ export async function requireCommitsWork(loop: Loop, message?: string): Promise<
   if (signing.length || message !== undefined) {
     const trial = await gitJob(loop, ["commit-tree", ...signing, "-m", "A trial", "HEAD^{tree}"]);
     const fix = signing.length ? "Unlock your signing key, or type: git config commit.gpgSign false" : "Mend that";
-    if (!trial.ok) throw notTheStorys(signing.length ? "Signing a commit" : "Making a commit", trial, fix);
+    if (!trial.ok) throw notTheWorksFault(signing.length ? "Signing a commit" : "Making a commit", trial, fix);
   }
   if (message === undefined) return;
   const file = join(temporaryFolder(), "COMMIT_EDITMSG");
@@ -38,9 +38,10 @@ export async function requireCommitsWork(loop: Loop, message?: string): Promise<
   // Git has had this command since 2.36.
   if ((await gitMaybe(repoOf(loop), ["hook", "run", "--ignore-missing", "commit-msg"])) === undefined) return;
   const hook = await gitJob(loop, ["hook", "run", "--ignore-missing", "commit-msg", "--", file]);
-  if (!hook.ok) throw notTheStorys("Your commit-msg hook", hook, "Give a message that it takes, with --commit-message");
+  if (!hook.ok)
+    throw notTheWorksFault("Your commit-msg hook", hook, "Give a message that it takes, with --commit-message");
 }
 
-export function notTheStorys(what: string, { summary, detail = "" }: GateResult, fix: string): InputError {
-  return new InputError(`${what} ${summary}, through no fault of a story: ${oneLine(detail, 400)}. ${fix}`);
+export function notTheWorksFault(what: string, { summary, detail = "" }: GateResult, fix: string): InputError {
+  return new InputError(`${what} ${summary}, through no fault of the work: ${oneLine(detail, 400)}. ${fix}`);
 }

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { listFolder, readJson } from "../../common/files.ts";
-import { git, gitList, gitMaybe } from "../../git/git.ts";
-import { findRepo, type Repo } from "../../git/repo.ts";
-import { readable, showPaths, statRaw, submodulesOf } from "../../git/snapshot.ts";
-import type { GateResult } from "../../rules/events.ts";
-import type { Loop } from "../../store/loop.ts";
-import { leftOut } from "../../workspace/checkpoints.ts";
-import { withheldIn } from "../../workspace/withheld.ts";
+import { listFolder, readJson } from "../common/files.ts";
+import { git, gitList, gitMaybe } from "../git/git.ts";
+import { findRepo, type Repo } from "../git/repo.ts";
+import { readable, showPaths, statRaw, submodulesOf } from "../git/snapshot.ts";
+import type { GateResult } from "../rules/events.ts";
+import type { Loop } from "../store/loop.ts";
+import { leftOut } from "../workspace/checkpoints.ts";
+import { withheldIn } from "../workspace/withheld.ts";
 import { repoOf } from "./repo.ts";
 
 /**

@@ -1,0 +1,39 @@
+import { existsSync, readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { attempt } from "../../common/errors.ts";
+import { readIfThere, writeAtomic } from "../../common/files.ts";
+import type { Ending } from "../../rules/events.ts";
+import type { Loop } from "../../store/loop.ts";
+import { planPath, progressBeside, progressPath } from "../../store/plan-files.ts";
+import { readPlan, writePlan } from "../format/file.ts";
+import { withFlags } from "../format/story.ts";
+import { acceptedPlan, auditPlan, pauseFor } from "./accepted.ts";
+
+/**
+ * Under --worktree the plan is read from the main checkout, committed or not: at the start, and whenever it changes
+ * there. Only the worktree's copy is written, and stories that have passed on the branch keep their flags.
+ */
+export function importPlan(loop: Loop): void {
+  const { worktree, plan: progress } = loop.run;
+  const [source, copy] = [resolve(loop.home, loop.settings.prd ?? ""), planPath(loop)];
+  if (!worktree || source === copy) return;
+  const memory = loop.main.path("plan-source");
+  // The user may be in the middle of an edit, or on another branch.
+  const theirs = progress ? attempt(() => readPlan(source)) : readPlan(source);
+  if (theirs && (!progress || theirs.text !== readIfThere(memory))) {
+    const ours = progress ? acceptedPlan(loop) : worktree.isNew ? undefined : attempt(() => readPlan(copy));
+    const passed = ours?.stories.filter((story) => story.passes).map(({ id }) => [id, { passes: true }] as const);
+    writeAtomic(copy, readFileSync(source));
+    writePlan(copy, withFlags(theirs, new Map(passed)));
+    writeAtomic(memory, theirs.text);
+  }
+  const notes = progressBeside(source);
+  if (!progress && worktree.isNew && existsSync(notes)) writeAtomic(progressPath(loop), readFileSync(notes));
+}
+
+/** Takes in an edit to the main checkout's plan as any other: one that loosens it pauses. */
+export function takeInUsersPlan(loop: Loop): Ending | undefined {
+  if (!loop.run.worktree) return undefined;
+  importPlan(loop);
+  return pauseFor(auditPlan(loop));
+}

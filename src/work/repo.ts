@@ -1,0 +1,30 @@
+import { InputError } from "../common/errors.ts";
+import { gitMaybe } from "../git/git.ts";
+import { operationInProgress, tipOf } from "../git/history.ts";
+import type { Repo } from "../git/repo.ts";
+import { branchOf } from "../rules/run.ts";
+import type { Loop } from "../store/loop.ts";
+
+export function repoOf(loop: Loop): Repo {
+  if (!loop.repo) throw new InputError("This needs git, and the run began without it. Start a new run.");
+  return loop.repo;
+}
+
+export function branchTip(loop: Loop): Promise<string> {
+  return tipOf(repoOf(loop.main), branchOf(loop.run));
+}
+
+export function requireNoOperation(repo: Repo): void {
+  const operation = operationInProgress(repo);
+  if (!operation) return;
+  throw new InputError(
+    `A plan cannot commit in the middle of a ${operation}. Finish that, or type: git ${operation} --abort`,
+  );
+}
+
+export async function requireIdentity(repo: Repo, why: string): Promise<void> {
+  if (await gitMaybe(repo, ["var", "GIT_COMMITTER_IDENT"])) return;
+  throw new InputError(
+    `${why}, and git does not know who you are. Type: git config user.name "…" && git config user.email "…"`,
+  );
+}
