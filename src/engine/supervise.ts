@@ -16,13 +16,18 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 export async function supervise(
   loop: Loop,
   steps: () => Promise<Instructions | Ending | undefined>,
+  hasTerminal = true,
 ): Promise<Instructions | undefined> {
-  const onSignal = (signal: NodeJS.Signals) =>
+  // As under nohup: with no terminal, there is none to lose.
+  const outlivesHangUp = loop.driver.staysAlive && !hasTerminal;
+  const onSignal = (signal: NodeJS.Signals) => {
+    if (signal === "SIGHUP" && outlivesHangUp) return;
     loop.halt({
       status: "paused",
       signal,
       reason: signal === "SIGINT" ? "interrupted by Ctrl-C" : `interrupted (${signal})`,
     });
+  };
   loop.driving = loop.run.session;
   for (const signal of SIGNALS) process.on(signal, onSignal);
   const watch = watchStateFile(loop);

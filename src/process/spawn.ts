@@ -1,9 +1,8 @@
 import { LOADERS } from "./load.ts";
 import type { Command, ShellLine } from "./shell.ts";
+import { afterAwake } from "./sleep.ts";
 import type { StartOptions } from "./start.ts";
 import type { Family } from "./sweep.ts";
-
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 export interface SpawnOptions extends StartOptions {
   timeoutMs?: number;
@@ -39,7 +38,7 @@ export async function spawnCommand(command: Command | ShellLine, options: SpawnO
     timedOut = true;
     stop();
   };
-  const timer = timeoutMs ? setTimeout(expire, Math.min(timeoutMs, LONGEST_TIMER)) : undefined;
+  const cancelTimeout = timeoutMs ? afterAwake(timeoutMs, expire) : undefined;
   signal?.addEventListener("abort", stop);
   if (signal?.aborted) stop();
   for (const name of ["stdout", "stderr"] as const) {
@@ -63,7 +62,7 @@ export async function spawnCommand(command: Command | ShellLine, options: SpawnO
       resolve({ code, summary, missing: code === 126 || code === 127 || code === 9009 });
     });
   });
-  clearTimeout(timer);
+  cancelTimeout?.();
   signal?.removeEventListener("abort", stop);
   const { onLeftovers = stop } = sweeps.length ? {} : options;
   if (marker && child.pid) await onLeftovers(family);

@@ -1,7 +1,10 @@
+import { isatty } from "node:tty";
 import { supervise } from "../engine/supervise.ts";
 import { warmUp } from "../engine/warmup.ts";
 import type { Flags } from "../options/table.ts";
+import { keepAwake } from "../process/awake.ts";
 import { ownerOf } from "../process/owner.ts";
+import { watchForSleep } from "../process/sleep.ts";
 import type { Driver } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { iterate } from "./iterate.ts";
@@ -13,12 +16,18 @@ export function runnerDriver(): Driver {
 
 /** Drives a loop to its ending. It prints nothing: views listen to the journal. */
 export async function runLoop(loop: Loop, flags: Flags): Promise<void> {
-  await supervise(loop, async () => {
+  const steps = async () => {
     await warmUp(loop, flags);
     for (;;) {
       const stopped = usesWorktrees(loop) ? await runParallel(loop) : undefined;
       const ending = stopped ?? (await iterate(loop));
       if (ending) return ending;
     }
-  });
+  };
+  const releases = [keepAwake(), watchForSleep((ms) => loop.record({ type: "slept", ms }))];
+  try {
+    await supervise(loop, steps, [0, 1, 2].some(isatty));
+  } finally {
+    for (const release of releases) release();
+  }
 }

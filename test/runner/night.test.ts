@@ -57,7 +57,6 @@ test("--max-time cuts an iteration short, and a bare resume grants it again", as
 test.each([
   ["SIGINT", 130],
   ["SIGTERM", 7],
-  ["SIGHUP", 7],
 ])("%s ends the agent and pauses", async (signal, code) => {
   const project = new Project();
   const runner = project.start("run", "Go", project.agent(HANG, CLAIM));

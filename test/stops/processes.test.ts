@@ -39,7 +39,7 @@ test("git's own gc is left to finish", async () => {
     "cp $ASIDE/pack .git/hooks/pre-auto-gc; git repack -q; git commit -q --allow-empty -m more; git repack -q",
   );
   const gc =
-    "setsid git -c gc.autoPackLimit=1 gc --auto >/dev/null 2>&1 & until test -f $ASIDE/gc; do sleep 0.05; done";
+    "setsid git -c gc.auto=1 -c gc.autoPackLimit=1 gc --auto >/dev/null 2>&1 & until test -f $ASIDE/gc; do sleep 0.05; done";
   await project.ralph("run", "Go", project.agent(`${gc}; ${CLAIM}`));
   expect(await until(() => project.has("../aside/finished"), "the gc", 5000)).toBe(true);
 });

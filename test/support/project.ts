@@ -57,7 +57,10 @@ export class Project {
       LANG: "C.UTF-8",
       ASIDE: this.aside,
     };
-    this.write("../home/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n");
+    this.write(
+      "../home/.gitconfig",
+      "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n",
+    );
     this.write("../home/.npmrc", "update-notifier=false\n");
     for (const [path, content] of Object.entries({ "README.md": "Hello\n", ...files })) this.write(path, content);
     if (git) this.sh("git init -q && git add -A && git commit -qm first");
