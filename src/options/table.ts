@@ -34,7 +34,7 @@ export const SETTINGS = {
     kind: kinds.text("TEXT"),
     example: '"[ID]: [Title]"',
     fallback: DEFAULT_COMMIT,
-    help: "The message of a story's commit",
+    help: "The message of a story's commit, or of a task's under --worktree",
   },
   max_time: { kind: kinds.duration, example: "8h", help: "Stop after this long; time paused is not counted" },
   max_tokens: { kind: kinds.tokens, example: "5M", help: "Stop after this many input, output and cache-write tokens" },
@@ -80,6 +80,18 @@ export const SETTINGS = {
     fallback: DEFAULTS.timeout,
     help: "End an agent that takes longer over one iteration",
   },
+  worktree: {
+    kind: kinds.toggle,
+    ...power,
+    help: "Work in a checkout of its own, on a new branch; yours is not touched",
+  },
+  branch: {
+    kind: kinds.text("NAME"),
+    ...power,
+    example: "fix-login",
+    help: "With --worktree: the branch to begin or continue",
+  },
+  pr: { kind: kinds.toggle, ...power, help: "At the end, push the branch and open a pull request" },
   parallel: { kind: kinds.positive, ...runner, example: "4", help: "Work on this many stories at once, in worktrees" },
   setup: {
     kind: command,
@@ -98,6 +110,8 @@ const ONE_TIME = {
     help: "Accept the protected files, the tests and the plan's flags as they are now",
   },
   run: { kind: kinds.text("ID"), example: "k3x9", help: "Pick a run" },
+  detach: { kind: kinds.toggle, help: "Go on in the background, once it has started" },
+  all: { kind: kinds.toggle, help: "The whole run, from its start" },
   json: { kind: kinds.toggle, help: "Print JSON" },
   dry_run: { kind: kinds.toggle, help: "Print what would be done, and change nothing" },
   watch: { kind: kinds.toggle, help: "Redraw until the loop ends" },
@@ -122,7 +136,9 @@ export const RUNNER_KEYS = SETTING_KEYS.filter((key) => OPTIONS[key].only !== "s
 export const POWER_KEYS = SETTING_KEYS.filter((key) => OPTIONS[key].role === "power");
 /** What `ralph plan --from` takes: the agent and its limits, but no gate. */
 export const PLANNER_KEYS = RUNNER_KEYS.filter(
-  (key) => (OPTIONS[key].only && !["parallel", "setup", "holdout"].includes(key)) || /^max_(?!attempts)/.test(key),
+  (key) =>
+    (OPTIONS[key].only && !["parallel", "setup", "holdout", "worktree", "branch", "pr"].includes(key)) ||
+    /^max_(?!attempts)/.test(key),
 );
 
 export function flagOf(key: string): string {

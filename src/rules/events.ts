@@ -36,6 +36,18 @@ export interface Ending {
   lastActive?: number;
 }
 
+/** A run's own checkout, under --worktree. */
+export interface OwnWorktree {
+  /** A folder of ours, and the top of the work tree within it. */
+  folder: string;
+  top: string;
+  branch: string;
+  /** The commit that it begins from, and the branch that the user was on. */
+  base: string;
+  from?: string;
+  isNew: boolean;
+}
+
 /** How a run left the files when it stopped. */
 export interface Standstill {
   /** Its last sign of life. Where there is no tree, what is newer than this is not its work. */
@@ -136,7 +148,16 @@ interface Begun extends Driver {
 }
 
 export type NewEvent =
-  | ({ type: "started"; version: number; id: string; dir: string; top?: string; git: boolean; task: string } & Begun)
+  | ({
+      type: "started";
+      version: number;
+      id: string;
+      dir: string;
+      top?: string;
+      worktree?: OwnWorktree;
+      git: boolean;
+      task: string;
+    } & Begun)
   | ({ type: "resumed"; allowance: Settings } & Begun)
   | { type: "edited"; changes: string[]; settings: Settings; iteration?: number; raised?: string[] }
   | { type: "steered"; note: string }
@@ -188,6 +209,17 @@ export type NewEvent =
     } & StoryRef)
   | ({ type: "story-dropped" } & StoryRef)
   | ({ type: "changes" } & Changes)
+  | {
+      /** All the work in a run's own worktree is on its branch. */
+      type: "delivered";
+      head: string;
+      /** That commit is ours, and marks the work as unfinished. */
+      unfinished: boolean;
+      /** The user's uncommitted files that a merge would overwrite. Absent if there is nothing to merge. */
+      inTheWay?: string[];
+    }
+  | { type: "published"; url?: string; draft?: boolean; problem?: string }
+  | { type: "slept"; ms: number }
   | { type: "withheld"; paths: string[] }
   | { type: "state-file-named" }
   | { type: "worktree-lost" }

@@ -1,6 +1,6 @@
 import type { Settings } from "../options/table.ts";
 import { type BaselineResults, baselineAfter } from "./baseline.ts";
-import type { Changes, Driver, Event, EventOf, HostMemory, Limit, Standstill, Status } from "./events.ts";
+import type { Changes, Driver, Event, EventOf, HostMemory, Limit, OwnWorktree, Standstill, Status } from "./events.ts";
 import { type Lane, laneChange, NEW_LANE, withoutFeedback } from "./lane.ts";
 import { type PlanProgress, planAfter } from "./plan-progress.ts";
 import { type Proof, proofAfter, withoutStories } from "./proof.ts";
@@ -17,6 +17,9 @@ export interface Run extends Driver {
   top?: string;
   file: string;
   witnessed?: boolean;
+  worktree?: OwnWorktree;
+  delivered?: EventOf<"delivered">;
+  published?: EventOf<"published">;
   git: boolean;
   task: string;
   status: Status;
@@ -73,6 +76,11 @@ export function laneOf(run: Run, name: string): Lane {
   return run.lanes[name] ?? NEW_LANE;
 }
 
+/** The branch that it commits on, if it commits. */
+export function branchOf({ worktree, plan }: Run): string | undefined {
+  return worktree?.branch ?? (plan?.branch || undefined);
+}
+
 export function firstRun({ type, version, lane, ...started }: EventOf<"started">): Run {
   const counters = {
     elapsed: 0,
@@ -92,7 +100,8 @@ export function apply(run: Run, event: Event): Run {
   // A note can come from another terminal long after a crash, so it says nothing about time.
   if (event.type === "steered") return { ...run, notes: [...run.notes, event.note].slice(-NOTES_KEPT) };
   const counted = run.status === "running" && !(event.type === "ended" && event.late);
-  const elapsed = run.elapsed + (counted ? Math.max(0, Date.parse(event.at) - Date.parse(run.at)) : 0);
+  const passed = counted ? Math.max(0, Date.parse(event.at) - Date.parse(run.at)) : 0;
+  const elapsed = Math.max(0, run.elapsed + passed - (event.type === "slept" ? event.ms : 0));
   const name = event.lane ?? "";
   const lane = laneOf(run, name);
   const lanes = { ...run.lanes, [name]: { ...lane, ...laneChange(run, lane, event) } };
@@ -144,6 +153,7 @@ function runChange(run: Run, event: Event): Partial<Run> {
         file,
         witnessed,
         rolledBack: false,
+        published: undefined,
         settings,
         allowance,
         lanes,
@@ -155,6 +165,10 @@ function runChange(run: Run, event: Event): Partial<Run> {
         iteration: event.iteration ?? run.iteration,
         raised: [...(run.raised ?? []), ...(event.raised ?? [])].slice(-NOTES_KEPT),
       };
+    case "delivered":
+      return { delivered: event, standstill: run.standstill && { ...run.standstill, head: event.head } };
+    case "published":
+      return { published: event };
     case "withheld":
       return { withheld: [...(run.withheld ?? []), ...event.paths] };
     case "rolled-back":
@@ -193,7 +207,8 @@ function runChange(run: Run, event: Event): Partial<Run> {
       // A run that was stored without it stopped at its last event.
       const stopped = event.left ?? { time: Date.parse(event.late ? run.at : event.at) };
       const standstill = run.status === "running" ? stopped : run.standstill;
-      return { status, reason, limit, signal, waiting: undefined, standstill };
+      const delivered = status === "completed" ? undefined : run.delivered;
+      return { status, reason, limit, signal, waiting: undefined, standstill, delivered };
     }
     default:
       return {};

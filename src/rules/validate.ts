@@ -8,6 +8,7 @@ const NEEDS: [SettingKey, SettingKey, string][] = [
   ["junit", "verify", '--verify "the command that writes the report"'],
   ["known_failures", "junit", "--junit FILE"],
   ["story", "prd", "--prd FILE"],
+  ["branch", "worktree", "--worktree"],
 ];
 
 /** Refuses settings that cannot work together. */
@@ -29,6 +30,11 @@ export function checkSettings(settings: Settings, mode: Mode): void {
   if (max_cost && !knowsCost) {
     throw new InputError(
       "--max-cost cannot hold in a session, where Claude Code reports no cost. Use --max-tokens (with --max-cost 0 if it was saved), or ralph run.",
+    );
+  }
+  if (has("worktree") && !startsAgents) {
+    throw new InputError(
+      "This run has a worktree of its own, which a session cannot use. In a terminal, type: ralph resume",
     );
   }
   if (has("holdout") && !startsAgents) {

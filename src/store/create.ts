@@ -4,7 +4,7 @@ import { pathFrom, writeAtomic } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
 import { findRepo } from "../git/repo.ts";
 import type { Settings } from "../options/table.ts";
-import { type Driver, JOURNAL_VERSION } from "../rules/events.ts";
+import { type Driver, JOURNAL_VERSION, type OwnWorktree } from "../rules/events.ts";
 import { Journal } from "./journal.ts";
 import { Loop } from "./loop.ts";
 import { MAIN_FILE, sessionPointer, storeOf } from "./places.ts";
@@ -24,12 +24,13 @@ export interface NewRun {
   settings: Settings;
   /** What it is about, for views. */
   about: string;
+  worktree?(id: string): OwnWorktree;
   /** The name and the text of its state file, given its id. */
   state(id: string): { file: string; text: string };
 }
 
 /** Call under the lock. The copy of the state comes first, so that any run with a journal can be resumed. */
-export function createRun({ dir, driver, settings, about, state }: NewRun): Loop {
+export function createRun({ dir, driver, settings, about, state, worktree }: NewRun): Loop {
   const runs = join(storeOf(dir), "runs");
   let id = "";
   // Letters and digits by turns, and none that look alike.
@@ -37,6 +38,7 @@ export function createRun({ dir, driver, settings, about, state }: NewRun): Loop
     id = Math.random().toString(36).slice(2, 6);
   const folder = join(runs, id);
   const { file, text } = state(id);
+  const own = worktree?.(id);
   writeAtomic(join(folder, COPY), text);
   const task = oneLine(about) || (settings.prd ?? settings.prompt_file ?? "");
   const repo = findRepo(dir);
@@ -48,7 +50,7 @@ export function createRun({ dir, driver, settings, about, state }: NewRun): Loop
     witnessed: true,
   };
   const journal = new Journal(folder);
-  journal.append({ type: "started", version: JOURNAL_VERSION, id, ...driver, ...place, task, settings });
+  journal.append({ type: "started", version: JOURNAL_VERSION, id, ...driver, ...place, worktree: own, task, settings });
   const loop = new Loop(journal);
   writeAtomic(loop.statePath, text);
   placeWitness(loop);

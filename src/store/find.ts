@@ -2,7 +2,7 @@ import { InputError } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
 import { keepsStateFile } from "../rules/events.ts";
 import type { Loop } from "./loop.ts";
-import { currentStatus, isLive, runsAround, type Stray, sameTree, straysIn } from "./runs.ts";
+import { belongsTo, currentStatus, isLive, runsAround, type Stray, straysIn } from "./runs.ts";
 
 export interface Search {
   /** From --run. */
@@ -19,7 +19,7 @@ export function findRun(dir: string, { id, prefer = [], strict }: Search = {}): 
   if (id) return namedRun(all, id);
   const [preferred] = prefer.flatMap((fits) => all.filter(fits));
   if (preferred || strict) return preferred;
-  const here = all.filter((loop) => sameTree(loop, dir));
+  const here = all.filter((loop) => belongsTo(loop, dir));
   const candidates = here.length ? here : all;
   const live = candidates.filter(isLive);
   if (live.length > 1) throw new InputError(`Several loops are running: ${idsOf(live)}. Pick one with --run ID`);

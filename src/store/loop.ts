@@ -22,7 +22,10 @@ export class Loop {
   readonly laneName: string;
   /** Where the agent and the checks run. */
   readonly dir: string;
-  readonly repo?: Repo;
+  /** Where the run was started, and is steered. */
+  readonly home: string;
+  /** What must differ in the environment of its commands. */
+  env?: Record<string, string>;
   readonly slot: number;
   /** The latest snapshot. Running a command drops it. */
   snapshot?: Snapshot;
@@ -31,6 +34,7 @@ export class Loop {
   /** The session that this process drives the run as. Another may take the run over. */
   driving?: string;
   onActivity?: (activity: Activity) => void;
+  private found?: Repo;
   private readonly controller: AbortController;
   private queue: Promise<unknown> = Promise.resolve();
 
@@ -42,10 +46,12 @@ export class Loop {
     this.controller = lane?.main.controller ?? new AbortController();
     // Every lane's commands listen to it.
     setMaxListeners(0, this.signal);
-    const root = resolve(journal.folder, journal.run.dir);
-    this.dir = lane?.main.repo ? join(lane.worktree, relative(lane.main.repo.top, root)) : root;
-    const repo = journal.run.git ? findRepo(this.dir) : undefined;
-    this.repo = repo && { ...repo, limits: this.gitLimits() };
+    const { dir, worktree } = journal.run;
+    this.home = resolve(journal.folder, dir);
+    const place = lane?.worktree ?? worktree?.top;
+    this.dir = place ? join(place, relative(this.homeRepo?.top ?? this.home, this.home)) : this.home;
+    // Found now, since an agent may remove a worktree's link to it.
+    this.found = this.repo;
   }
 
   static open(folder: string): Loop | undefined {
@@ -55,6 +61,19 @@ export class Loop {
 
   get run(): Run {
     return this.journal.run;
+  }
+
+  /** Of the folder that it works in. A run's own worktree has none until it is made, or once it is removed. */
+  get repo(): Repo | undefined {
+    const own = this.laneName ? undefined : this.run.worktree?.top;
+    if (own && !this.found && !existsSync(join(own, ".git"))) return undefined;
+    this.found ??= this.repoAround(this.dir);
+    return this.found;
+  }
+
+  /** The main checkout. It has all the objects and refs of the worktrees. */
+  get homeRepo(): Repo | undefined {
+    return this.repoAround(this.home);
   }
 
   get settings(): Settings {
@@ -74,7 +93,7 @@ export class Loop {
   }
 
   get statePath(): string {
-    return join(this.main.dir, ".claude", this.run.file);
+    return join(this.home, ".claude", this.run.file);
   }
 
   /** Aborted, with a Halt as its reason, when all work must stop now. */
@@ -98,6 +117,16 @@ export class Loop {
   /** The first reason to stop wins. */
   halt(ending: Ending): void {
     this.controller.abort(new Halt(ending));
+  }
+
+  /** For when a worktree has been made, or joined to its repository again. */
+  forgetRepo(): void {
+    this.found = undefined;
+  }
+
+  private repoAround(dir: string): Repo | undefined {
+    const repo = this.run.git ? findRepo(dir) : undefined;
+    return repo && { ...repo, limits: this.gitLimits() };
   }
 
   private gitLimits(): GitLimits {

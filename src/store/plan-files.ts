@@ -1,11 +1,15 @@
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { isInside, readIfThere } from "../common/files.ts";
 import { branchOnDisk } from "../git/history.ts";
 import { readable } from "../git/snapshot.ts";
 import type { Loop } from "./loop.ts";
 
-export function planPath({ main, settings }: Loop): string {
-  return resolve(main.dir, settings.prd ?? "");
+export function planPath({ main, home, settings, run }: Loop): string {
+  const original = resolve(home, settings.prd ?? "");
+  // A run's own worktree has a copy, and the user's stays as it is.
+  if (!run.worktree) return original;
+  const copy = join(main.dir, relative(home, original));
+  return isInside(run.worktree.top, copy) ? copy : original;
 }
 
 export function progressPath(loop: Loop): string {

@@ -19,8 +19,15 @@ export function runsAround(dir: string): Loop[] {
     .sort((a, b) => b.run.startedAt.localeCompare(a.run.startedAt));
 }
 
+/** It works on the files of the work tree around a folder. */
 export function sameTree(loop: Loop, dir: string): boolean {
-  return loop.repo ? loop.repo.top === findRepo(dir)?.top : true;
+  const top = loop.run.worktree?.top ?? loop.repo?.top;
+  return !top || top === findRepo(dir)?.top;
+}
+
+/** It works there, or was started from there. */
+export function belongsTo(loop: Loop, dir: string): boolean {
+  return sameTree(loop, dir) || (!!loop.run.worktree && loop.homeRepo?.top === findRepo(dir)?.top);
 }
 
 /** A driver is at work on it, as far as can be told. */
@@ -45,7 +52,7 @@ export function currentStatus(loop: Loop): { status: Status; reason: string } {
 }
 
 /** Once a worktree is removed, the folders above its place may be another checkout's. */
-export function requireWorkTree({ run, repo, dir, journal }: Loop): void {
+export function requireWorkTree({ run, homeRepo: repo, home: dir, journal }: Loop): void {
   const top = run.top === undefined ? undefined : resolve(journal.folder, run.top);
   if (top ? top === repo?.top : existsSync(dir)) return;
   throw new InputError(

@@ -7,7 +7,7 @@ import { lineAt, oneLine, unixLines } from "../common/text.ts";
 import { Malformed, parseYaml, SyntaxFault } from "../common/yaml.ts";
 import { findRepo } from "../git/repo.ts";
 import { closest, nearMiss } from "../options/flags.ts";
-import type { Option } from "../options/option.ts";
+import { isSet, type Option } from "../options/option.ts";
 import { uncurl } from "../options/quotes.ts";
 import { SETTING_KEYS, SETTINGS, type Settings } from "../options/table.ts";
 
@@ -30,7 +30,7 @@ export function projectDefaults(dir: string): Settings {
         `${path} cannot set holdout, since the agent can read it there. Remove the key, and give --holdout.`,
       );
     }
-    const banned = settings.yolo ? "yolo" : settings.agent_args && "agent_args";
+    const banned = (["yolo", "agent_args", "pr"] as const).find((key) => isSet(settings[key]));
     if (!banned) return settings;
     throw new InputError(
       `${path} cannot set ${banned}, since it comes with a clone. Remove the key, and give it on the command line.`,

@@ -66,7 +66,7 @@ export function wasSwept(loop: Loop): boolean {
 
 /** Call under the lock. */
 export function restoreIfSwept(loop: Loop): void {
-  const text = wasSwept(loop) && existsSync(loop.main.dir) ? readIfThere(copyPath(loop)) : undefined;
+  const text = wasSwept(loop) && existsSync(loop.home) ? readIfThere(copyPath(loop)) : undefined;
   if (text) {
     writeAtomic(loop.statePath, text);
     loop.main.notice(

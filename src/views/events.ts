@@ -31,7 +31,7 @@ export function setAsideLine({ id, branch, reason, files = [], commits = [] }: E
     commits.length > 0 && `the commits ${commits.join("; ")}`,
   ];
   const what = oneLine(taken.filter(Boolean).join(", and "), 2000);
-  const back = `. Taken out of your checkout: ${what}. Resuming brings that back; for one file, type: git checkout ${quote(branch)} -- FILE`;
+  const back = `. Taken out of the checkout: ${what}. Resuming brings that back; for one file, type: git checkout ${quote(branch)} -- FILE`;
   return `${oneLine(id)} is set aside on the branch ${branch}: ${reason}${what && back}`;
 }
 
@@ -84,6 +84,8 @@ function wordsFor(event: Event): string[] {
       return [`✓ ${oneLine(event.id)} passed, as commit ${event.commit.slice(0, 7)}`];
     case "story-skipped":
       return [`✗ ${setAsideLine(event)}`];
+    case "slept":
+      return [`The machine slept for ${showDuration(event.ms)}, which spends no limit`];
     case "withheld":
       return [withheldLine(event.paths)];
     case "user-changes":

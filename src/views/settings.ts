@@ -10,7 +10,7 @@ import type { Loop } from "../store/loop.ts";
 export function banner(loop: Loop): string[] {
   const { id, resumed, mode, settings, failedAtBaseline } = loop.run;
   const lines = [
-    `Ralph ${id} ${resumed ? "resumed" : "started"}. Edit ${pathFrom(loop.dir, loop.statePath)} to steer it.`,
+    `Ralph ${id} ${resumed ? "resumed" : "started"}. Edit ${pathFrom(loop.home, loop.statePath)} to steer it.`,
     ...settingLines(settings, mode),
   ];
   const claims = claimsOf(loop.run);

@@ -4,9 +4,10 @@ import { capOf } from "../rules/budget.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import { keepsStateFile, type Mode } from "../rules/events.ts";
 import { gradeOf } from "../rules/proof.ts";
+import { branchOf } from "../rules/run.ts";
 import { findRun } from "../store/find.ts";
 import type { Loop } from "../store/loop.ts";
-import { currentStatus, isLive, runsAround, type Stray, sameTree, straysIn } from "../store/runs.ts";
+import { belongsTo, currentStatus, isLive, runsAround, type Stray, straysIn } from "../store/runs.ts";
 import type { ViewLine } from "./line.ts";
 import { figures, summary, timeSpent } from "./summary.ts";
 
@@ -33,7 +34,7 @@ export function statusOf(dir: string, reader: Mode, id?: string): ViewLine[] {
 
 /** For a status bar: what is live, else the newest run while it waits or is news. */
 export function statusLine(dir: string, id?: string): string {
-  const runs = select(dir, id).filter((loop) => id || sameTree(loop, dir));
+  const runs = select(dir, id).filter((loop) => id || belongsTo(loop, dir));
   const live = runs.filter(isLive);
   const news = runs
     .slice(0, 1)
@@ -74,6 +75,7 @@ function runJson(loop: Loop): object {
     max_iterations: capOf(run),
     task: run.task,
     dir: loop.dir,
+    branch: branchOf(run) ?? null,
     state_file: loop.statePath,
     started_at: run.startedAt,
     elapsed_ms: timeSpent(loop),

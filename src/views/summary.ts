@@ -10,6 +10,7 @@ import { elapsedAt, type Run } from "../rules/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { WORKTREES } from "../store/places.ts";
 import { currentStatus, isDriven } from "../store/runs.ts";
+import { deliveryLines, publicationLines } from "./branch.ts";
 import { gateLine, setAsideLine, withheldLine } from "./events.ts";
 import type { ViewLine } from "./line.ts";
 import { doubtLines, evidenceLines, withGrade } from "./proof.ts";
@@ -37,6 +38,7 @@ export function summary(loop: Loop, reader: Mode): ViewLine[] {
     { text: plain(`Ralph ${run.id} ${status}: ${withGrade(run, why)}`), tone },
     ...facts.filter(Boolean).map(indented),
     ...attention(loop).map((text): ViewLine => ({ text: indented(text), tone: "warning" })),
+    ...[...deliveryLines(loop), ...publicationLines(run)].map(indented),
     indented(`Next: ${nextSteps(run, status, reader)}`),
   ];
 }
@@ -91,6 +93,7 @@ function movedBaseline(iteration: number): string {
 export function nextSteps(run: Run, status: Status, reader: Mode): string {
   const { resume, cancel } = DRIVERS[reader].commands;
   if (status === "running") return `ralph steer "note" to guide it, ralph pause or ${cancel} to stop it`;
+  if (status === "completed" && run.worktree) return "ralph diff --all to read it, ralph clean to remove the worktree";
   if (status === "completed")
     return `ralph report to see what happened${run.first ? ", ralph rollback 0 to undo it" : ""}`;
   if (status === "max-iterations" || status === "budget")

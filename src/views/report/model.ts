@@ -88,9 +88,10 @@ export function reportOf(loop: Loop): Report {
 /** Adds each iteration's diff. The more iterations, the shorter each, so that the page stays quick. */
 export async function addDiffs(loop: Loop, { steps }: Report): Promise<void> {
   const pairs = steps.flatMap((step) => (step.trees ? [step.trees] : []));
-  if (!loop.repo || !pairs.length) return;
+  const repo = loop.homeRepo;
+  if (!repo || !pairs.length) return;
   // Pruned checkpoints leave a report without diffs.
-  const found = await patches(loop.repo, pairs, Math.min(200 * KB, (4 * MB) / pairs.length)).catch(() => undefined);
+  const found = await patches(repo, pairs, Math.min(200 * KB, (4 * MB) / pairs.length)).catch(() => undefined);
   for (const step of steps) step.diff = found?.get(step.trees?.join(" ") ?? "");
 }
 
