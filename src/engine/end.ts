@@ -9,6 +9,7 @@ import { LOADERS } from "../process/load.ts";
 import { spawnCommand } from "../process/spawn.ts";
 import { type Ending, keepsStateFile, type Standstill } from "../rules/events.ts";
 import { gradeOf } from "../rules/proof.ts";
+import { branchOf } from "../rules/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { isAway } from "../store/plan-files.ts";
 import { lastSignOfLife } from "../store/pulse.ts";
@@ -17,7 +18,8 @@ import { ownState, removeState, restoreIfSwept, saveState, witnessPath } from ".
 import { removeCheckouts } from "../workspace/checkout/places.ts";
 import { takeCheckpoint, takeSnapshot } from "../workspace/checkpoints.ts";
 import { markerOf } from "../workspace/job.ts";
-import { loadWork } from "./load.ts";
+import { deliver } from "./deliver.ts";
+import { loadWork, publish } from "./load.ts";
 
 const NOTIFY_TIMEOUT = 30_000;
 
@@ -45,9 +47,24 @@ export async function end(loop: Loop, ending: Ending): Promise<void> {
   });
   if (!ended) return;
   if (hurried && status === "running") await withdrawClaims(loop, stoppedAt);
+  await handOver(loop);
   // A hook has no time for it now, and the next ending will do it.
   if (loop.driver.staysAlive || !loop.signal.aborted) removeCheckouts(loop);
   await notify(loop, ending.status, ending.reason);
+}
+
+/** Commits what is in a run's own worktree, and under --pr publishes its branch. A failure is told, and loses nothing. */
+export async function handOver(loop: Loop): Promise<void> {
+  await deliver(loop).catch((error: unknown) =>
+    loop.notice(`The work is in ${loop.dir}, and is not committed: ${messageOf(error)}`),
+  );
+  // Whoever stops a run by hand is there to decide.
+  if (loop.settings.pr && !["paused", "cancelled"].includes(loop.run.status)) await publish(loop);
+}
+
+/** Whether a crash came between a run's completion and its handing over. */
+export function isHandOverDue({ run }: Loop): boolean {
+  return run.status === "completed" && ((!!run.worktree && !run.delivered) || (!!run.settings.pr && !run.published));
 }
 
 /** Journals an ending that nobody was there to see, and ends what a dead driver left. Returns their names. */
@@ -78,10 +95,10 @@ export async function notify(loop: Loop, status: string, reason: string): Promis
     RALPH_PROOF: gradeOf(loop.run) ?? "",
     RALPH_RUN_ID: id,
     RALPH_ITERATION: String(iteration),
-    RALPH_ROOT: loop.main.dir,
+    RALPH_ROOT: loop.home,
   };
   const exit = await spawnCommand(settings.notify, {
-    cwd: loop.main.dir,
+    cwd: loop.home,
     env,
     timeoutMs: NOTIFY_TIMEOUT,
     onOutput() {},
@@ -95,7 +112,7 @@ async function sumUp(loop: Loop): Promise<Omit<Standstill, "time"> | undefined> 
   const { repo, lane, run } = loop;
   if (!repo) return undefined;
   const { tree } = await (lane.open ? takeCheckpoint(loop, lane.iteration) : takeSnapshot(loop));
-  const head = await unlessRefused(tipOf(repo, run.plan?.branch));
+  const head = await unlessRefused(tipOf(repo, branchOf(run)));
   const result = isAway(loop) ? head && (await treeOf(repo, head)) : tree;
   if (run.first && result) {
     const changes = await summarizeChanges(repo, loop.dir, run.first.tree, result, run.settings.verify ?? []);

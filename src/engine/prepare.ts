@@ -4,6 +4,7 @@ import { checkSize } from "../common/files.ts";
 import { LIMITS } from "../common/limits.ts";
 import { milliseconds } from "../common/units.ts";
 import { validateGates } from "../gates/load.ts";
+import { currentBranch, dirtyPaths } from "../git/history.ts";
 import { findRepo, type Repo } from "../git/repo.ts";
 import { DEFAULTS } from "../options/defaults.ts";
 import { gatesIn } from "../options/gates.ts";
@@ -17,11 +18,14 @@ import { projectDefaults } from "../store/settings.ts";
 import { parseState, renderState } from "../store/state-format.ts";
 import { readPromptFile } from "../work/task-text.ts";
 import type { Preview } from "../work/work.ts";
-import { loadWork } from "./load.ts";
+import { loadWork, requirePublishable } from "./load.ts";
+import { planWorktree, type WorktreePlan } from "./own-worktree.ts";
 import { agentWarnings, obviousCheck } from "./warnings.ts";
 
 const RUNS_IN_COPY =
   "To prove the work, the checks will also run in a copy of the project, on older code. If they touch something shared, such as a database, add --proof off.";
+
+const LEFT_OUT = "The worktree begins from the last commit, so your uncommitted work is left out of it.";
 
 export interface Request {
   dir: string;
@@ -40,6 +44,9 @@ export interface Prepared {
   prompt: string;
   settings: Settings;
   preview: Preview;
+  worktree?: WorktreePlan;
+  /** What it is about, in a line. */
+  about: string;
   notices: string[];
 }
 
@@ -56,6 +63,7 @@ export async function prepare({
   const inherited = pick(defaults, driver.keys);
   const notices: string[] = [];
   if (prompt.trim()) delete inherited.prompt_file;
+  if (flags.worktree === false) delete inherited.branch;
   if (flags.agent) delete inherited.agent_command;
   if (!driver.knowsCost && inherited.max_cost) {
     notices.push(
@@ -79,6 +87,13 @@ export async function prepare({
   const repo = repoWithinLimits(dir, settings);
   await validateGates({ dir, repo }, settings);
   const preview = await work.preview({ dir, repo }, settings, mode, flags);
+  const fromFile = settings.prompt_file && !settings.prd ? readPromptFile(dir, settings.prompt_file) : "";
+  const about = preview.about || prompt || (settings.worktree ? headlineOf(fromFile) : "");
+  const named = settings.branch ?? preview.branch ?? "";
+  const worktree = settings.worktree ? await planWorktree(dir, repo, named, about || (settings.prd ?? "")) : undefined;
+  if (worktree && (await dirtyPaths(worktree.repo)).length) notices.push(LEFT_OUT);
+  if (settings.pr)
+    await requirePublishable(dir, repo, await futureBranch(repo, settings, worktree?.branch ?? preview.branch));
 
   if (!repo)
     notices.push(
@@ -92,7 +107,25 @@ export async function prepare({
       repo ? RUNS_IN_COPY : "With no git the checks cannot be run on older code, so an edited test is a doubt.",
     );
   }
-  return { dir, repo, prompt, settings, preview, notices: [...notices, ...agentWarnings(settings, mode, model)] };
+  return {
+    dir,
+    repo,
+    prompt,
+    settings,
+    preview,
+    worktree,
+    about,
+    notices: [...notices, ...agentWarnings(settings, mode, model)],
+  };
+}
+
+function headlineOf(text: string): string {
+  return /^[#\s]*(\S.*)/.exec(text)?.[1] ?? "";
+}
+
+/** A plan that names no branch works on the current one, or is given one. */
+async function futureBranch(repo: Repo | undefined, { prd }: Settings, named?: string): Promise<string | undefined> {
+  return named ?? (repo && prd ? ((await currentBranch(repo)) ?? "a new branch") : undefined);
 }
 
 function repoWithinLimits(dir: string, settings: Settings): Repo | undefined {

@@ -20,7 +20,7 @@ export async function prune(newestFirst: Loop[]): Promise<void> {
   }
 }
 
-export async function dropCheckpoints({ repo, run }: Loop): Promise<void> {
+export async function dropCheckpoints({ homeRepo: repo, run }: Loop): Promise<void> {
   const deletes = repo && (await gitMaybe(repo, ["for-each-ref", "--format=delete %(refname)", `${refsOf(run.id)}/`]));
   if (deletes) await gitMaybe(repo, ["update-ref", "--stdin"], { input: `${deletes}\n` });
 }

@@ -3,11 +3,11 @@ import { InputError } from "../common/errors.ts";
 import { readIfThere, remove, writeAtomic } from "../common/files.ts";
 import { validateGates } from "../gates/load.ts";
 import { isTracked } from "../git/git.ts";
-import { type Flags, POWER_KEYS, pick, SETTING_KEYS, type Settings } from "../options/table.ts";
+import { type Flags, flagOf, POWER_KEYS, pick, SETTING_KEYS, type Settings } from "../options/table.ts";
 import { regrant } from "../rules/budget.ts";
 import { compareSettings } from "../rules/edits.ts";
 import { type Driver, keepsStateFile } from "../rules/events.ts";
-import type { Run } from "../rules/run.ts";
+import { branchOf, type Run } from "../rules/run.ts";
 import { freeFileName, pointSessionAt } from "../store/create.ts";
 import { editedSettings, loosenedBy } from "../store/edits.ts";
 import { excludeFromGit } from "../store/exclude.ts";
@@ -27,7 +27,7 @@ import {
 import { editState, parseState, type State } from "../store/state-format.ts";
 import { showEnded } from "../workspace/leftovers.ts";
 import { sweepLeftovers, withdrawClaims } from "./end.ts";
-import { loadWork } from "./load.ts";
+import { loadWork, requirePublishable } from "./load.ts";
 import { checkFeasible } from "./prepare.ts";
 import { requireFreeWorkTree } from "./start.ts";
 import { agentWarnings } from "./warnings.ts";
@@ -39,14 +39,20 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
   requireResumable(loop, driver);
   const proposed = settingsFor(loop, stateOf(loop), given);
   await checkFeasible(proposed, driver.mode);
-  await validateGates(loop, proposed, loop.settings);
+  const [moved] = compareSettings(loop.settings, proposed).filter(({ key }) => key === "worktree" || key === "branch");
+  if (moved)
+    throw new InputError(
+      `${flagOf(moved.key)} is set when a run starts, and cannot change. Leave it out, or start a new run.`,
+    );
+  await validateGates(loop.repo ? loop : { dir: loop.home, repo: loop.homeRepo }, proposed, loop.settings);
+  if (given.pr) await requirePublishable(loop.home, loop.homeRepo, branchOf(loop.run));
   if (by !== "person") await refuseLoosening(loop, proposed, flags);
-  const tracked = await isTracked(loop.repo, join(loop.dir, ".claude", MAIN_FILE));
-  excludeFromGit(loop.dir);
+  const tracked = await isTracked(loop.homeRepo, join(loop.home, ".claude", MAIN_FILE));
+  excludeFromGit(loop.home);
 
   await loop.locked(() => {
     requireResumable(loop, driver);
-    requireFreeWorkTree(loop.dir, proposed, loop.run.id);
+    requireFreeWorkTree(loop.home, proposed, loop.run.id);
     const wasRunning = loop.run.status === "running";
     const state = stateOf(loop);
     const edited = settingsFor(loop, state, given);
@@ -56,7 +62,7 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
     if (missed) loop.record({ type: "ended", ...missed, left: { time: lastSignOfLife(loop) } });
     const settings = { ...edited, ...(by !== "edit" && regrant(loop.run, edited, given)) };
     const { run } = loop;
-    const file = ownState(loop) ? run.file : freeFileName(loop.dir, run.id, tracked);
+    const file = ownState(loop) ? run.file : freeFileName(loop.home, run.id, tracked);
     const differences = compareSettings(state.settings, settings).map(({ key }) => [key, settings[key]]);
     const text = editState(state, {
       ...Object.fromEntries(differences),

@@ -1,11 +1,14 @@
 import { InputError, messageOf } from "../common/errors.ts";
 import { pathFrom, remove } from "../common/files.ts";
 import { awaitIndexLock, gitMaybe } from "../git/git.ts";
+import { tipOf } from "../git/history.ts";
 import type { Repo } from "../git/repo.ts";
 import { restore } from "../git/restore.ts";
 import { rawFrom, readable, showPaths, snapshotTree } from "../git/snapshot.ts";
-import { differences, transfer } from "../git/trees.ts";
+import { differences, transfer, treeOf } from "../git/trees.ts";
+import { quote } from "../process/shell.ts";
 import type { EventOf } from "../rules/events.ts";
+import { branchOf } from "../rules/run.ts";
 import { allEvents } from "../store/journal.ts";
 import type { Loop } from "../store/loop.ts";
 import { lastSignOfLife } from "../store/pulse.ts";
@@ -14,12 +17,14 @@ import { holdTree, leftOut } from "../workspace/checkpoints.ts";
 import { treeAtStandstill } from "../workspace/standstill.ts";
 import { planRestoring, saveForUser } from "../workspace/take-out.ts";
 import { withheldIn } from "../workspace/withheld.ts";
+import { deliver } from "./deliver.ts";
 import { recordMissedEnding } from "./end.ts";
 import { loadWork } from "./load.ts";
 
 /** An iteration's checkpoint; the latest if none is named. */
 export async function findCheckpoint(loop: Loop, iteration?: number): Promise<EventOf<"checkpoint"> & { repo: Repo }> {
-  const { repo, run } = loop;
+  const { run } = loop;
+  const repo = loop.repo ?? loop.homeRepo;
   const all = allEvents(loop.journal.folder).filter((event) => event.type === "checkpoint");
   if (!repo || !all.length)
     throw new InputError(`Run ${run.id} has no checkpoints. They need git, and no --no-checkpoints.`);
@@ -31,6 +36,21 @@ export async function findCheckpoint(loop: Loop, iteration?: number): Promise<Ev
   if (!(await gitMaybe(repo, ["cat-file", "-t", found.tree])))
     throw new InputError(`The checkpoints of run ${run.id} have been pruned. See what it did with: ralph log`);
   return { ...found, repo };
+}
+
+/** The trees before and after the whole run. What the user changed while it was stopped is in both. */
+export async function wholeRun(loop: Loop): Promise<{ repo: Repo; from: string; tree: string }> {
+  const { repo, ...first } = await findCheckpoint(loop, 0);
+  const { run } = loop;
+  const stopped = run.status === "running" ? undefined : run.standstill?.tree;
+  // Stories that run side by side have checkpoints in their worktrees, and only the branch has them all.
+  const isSideBySide = run.checkpoint?.lane && run.plan;
+  const latest = isSideBySide ? await treeOf(repo, await tipOf(repo, branchOf(run))) : run.checkpoint?.tree;
+  return {
+    repo,
+    from: await withLaterUserChanges(loop, repo, first, first.tree),
+    tree: stopped ?? latest ?? first.tree,
+  };
 }
 
 export interface Rollback {
@@ -51,6 +71,11 @@ export interface Rollback {
 /** Undoes what the run changed after an iteration, and nothing else, after saving all that this will touch. */
 export async function rollback(loop: Loop, iteration: number, dryRun = false): Promise<Rollback> {
   requireWorkTree(loop);
+  if (loop.run.worktree && !loop.repo) {
+    throw new InputError(
+      `The worktree of run ${loop.run.id} is gone. To drop its work, type: git branch -D ${quote(loop.run.worktree.branch)}`,
+    );
+  }
   const { repo, ...checkpoint } = await findCheckpoint(loop, iteration);
   await requireNoLiveLoop(loop, dryRun);
   const undoing = await (await loadWork(loop.settings)).planUndoing?.(loop, iteration, checkpoint);
@@ -100,6 +125,7 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
     head,
     reopened: result.reopened,
   });
+  await deliver(loop);
   return { ...result, saved, keptBranch: kept };
 }
 

@@ -10,23 +10,24 @@ import { excludeFromGit } from "../store/exclude.ts";
 import { withLock } from "../store/lock.ts";
 import type { Loop } from "../store/loop.ts";
 import { MAIN_FILE, sessionPointer, storeOf } from "../store/places.ts";
-import { isDriven, isLive, runsAround, sameTree } from "../store/runs.ts";
+import { belongsTo, isDriven, isLive, runsAround, sameTree } from "../store/runs.ts";
 import { witnessPath } from "../store/state-file.ts";
 import { editState, renderState, type State } from "../store/state-format.ts";
 import { removeCheckouts } from "../workspace/checkout/places.ts";
 import { showEnded } from "../workspace/leftovers.ts";
 import { recordMissedEnding } from "./end.ts";
+import { releaseBranch, worktreeFor } from "./own-worktree.ts";
 import type { Prepared } from "./prepare.ts";
 import { dropCheckpoints, prune } from "./prune.ts";
 
 /** Creates a run and its state file. `warmUp` comes next. */
 export async function start(
-  { dir, repo, prompt, settings, preview, notices }: Prepared,
+  { dir, repo, prompt, settings, worktree, about, notices }: Prepared,
   driver: Driver,
 ): Promise<Loop> {
   const others = runsAround(dir);
   const said = [...notices];
-  const abandoned = others.filter((each) => each.run.status === "running" && sameTree(each, dir) && !isDriven(each));
+  const abandoned = others.filter((each) => each.run.status === "running" && belongsTo(each, dir) && !isDriven(each));
   for (const other of abandoned) {
     const ended = await recordMissedEnding(other);
     if (ended.length)
@@ -34,9 +35,11 @@ export async function start(
   }
   const tracked = await isTracked(repo, join(dir, ".claude", MAIN_FILE));
   excludeFromGit(dir);
+  if (worktree) await releaseBranch(worktree);
   const loop = await withLock(storeOf(dir), () => {
     const neighbours = requireFreeWorkTree(dir, settings);
     if (neighbours.length) said.push(`Another loop (${neighbours.join(", ")}) is working on the same files.`);
+    const own = worktree && ((id: string) => worktreeFor(dir, worktree, id));
     const fields = {
       active: true,
       iteration: 1,
@@ -47,7 +50,7 @@ export async function start(
       file: freeFileName(dir, id, tracked),
       text: renderState({ ...fields, run_id: id, ...settings }, prompt),
     });
-    return createRun({ dir, driver, settings, about: preview.about || prompt, state });
+    return createRun({ dir, driver, settings, about, state, worktree: own });
   });
   loop.undoSteps = [() => discard(loop)];
   for (const notice of said) loop.notice(notice);
@@ -103,6 +106,7 @@ async function discard(loop: Loop): Promise<void> {
 
 /** A plan shares its work tree with no other live loop. Returns the ids of those that may. */
 export function requireFreeWorkTree(dir: string, settings: Settings, except?: string): string[] {
+  if (settings.worktree) return [];
   const live = runsAround(dir).filter((other) => other.run.id !== except && sameTree(other, dir) && isLive(other));
   const clash = live.find((other) => settings.prd || other.settings.prd);
   if (!clash) return live.map((other) => other.run.id);

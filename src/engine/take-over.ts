@@ -22,7 +22,7 @@ export async function resumeAround(
 ): Promise<Loop> {
   const { commands, staysAlive } = DRIVERS[driver.mode];
   const isOwn = ({ run }: Loop) => run.session === driver.session && (run.status !== "completed" || !!run.rolledBack);
-  const hasStopped = (loop: Loop) => loop.dir === dir && !isLive(loop) && loop.run.status !== "completed";
+  const hasStopped = (loop: Loop) => loop.home === dir && !isLive(loop) && loop.run.status !== "completed";
   const { loop: known, stray } = findRunOrStray(dir, { id: flags.run, prefer: staysAlive ? [] : [isOwn, hasStopped] });
   if (known) {
     watch(known);

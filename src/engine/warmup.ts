@@ -7,7 +7,9 @@ import type { Flags } from "../options/table.ts";
 import { Halt } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { keepTree, latestSnapshot, takeCheckpoint } from "../workspace/checkpoints.ts";
+import { reopenUnfinished } from "./deliver.ts";
 import { loadWork } from "./load.ts";
+import { openOwnWorktree } from "./own-worktree.ts";
 
 /** What comes between starting or resuming a run and its next iteration: agents, work, checkpoint, baseline. */
 export async function warmUp(loop: Loop, flags: Flags = {}): Promise<void> {
@@ -18,8 +20,10 @@ export async function warmUp(loop: Loop, flags: Flags = {}): Promise<void> {
   ];
   const missing = wrap ? undefined : missingAgent(agents);
   if (missing) throw new Halt(missing);
+  if (loop.run.worktree) await openOwnWorktree(loop, loop.run.worktree);
   const work = await loadWork(loop.settings);
   await work.open?.(loop, flags);
+  await reopenUnfinished(loop);
   if (!loop.run.first) await takeCheckpoint(loop, 0);
   if (!loop.run.failedAtBaseline || flags.new_baseline) await takeBaseline(loop);
   else await moveBaseline(loop, { paths: [] });

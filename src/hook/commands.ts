@@ -75,7 +75,7 @@ export const COMMANDS: Record<string, (call: Call, args: string) => Promise<Answ
   async "cancel-ralph"(call, args) {
     const { run } = flagsOnly(args, ["run"], "/cancel-ralph --run k3x9");
     const isOwn = (loop: Loop) => loop.run.session === call.payload.session_id;
-    const waitsHere = (loop: Loop) => loop.dir === call.dir && isWaiting(loop);
+    const waitsHere = (loop: Loop) => loop.home === call.dir && isWaiting(loop);
     // Another session's live loop is cancelled only by name.
     const loop = findRun(call.dir, { id: run, prefer: [isOwn, waitsHere], strict: true });
     if (!loop) {

@@ -53,7 +53,7 @@ export async function onSessionEnd(call: Call): Promise<Answer> {
 export async function onSessionStart({ dir, payload }: Call): Promise<Answer> {
   if (payload.source === "compact") return {};
   const lines: string[] = [];
-  for (const loop of runsAround(dir).filter((each) => each.dir === dir && keepsStateFile(each.run.status))) {
+  for (const loop of runsAround(dir).filter((each) => each.home === dir && keepsStateFile(each.run.status))) {
     if (!loop.driver.staysAlive && !isDriven(loop)) await recordMissedEnding(loop);
     const { status, reason } = currentStatus(loop);
     const { id, iteration, task, owner } = loop.run;

@@ -1,0 +1,80 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { listFolder } from "../common/files.ts";
+import { commitsIn, showCommit } from "../git/commits.ts";
+import { unlessRefused } from "../git/git.ts";
+import { rawFrom, readable, showPaths, snapshotTree, submodulesOf } from "../git/snapshot.ts";
+import { differences } from "../git/trees.ts";
+import { removeLaneWorktree } from "../plan/workflow/worktree.ts";
+import { keepsStateFile } from "../rules/events.ts";
+import { allEvents } from "../store/journal.ts";
+import { Loop } from "../store/loop.ts";
+import { WORKTREES } from "../store/places.ts";
+import { paperTest } from "../store/plan-files.ts";
+import { currentStatus, isDriven, runsAround } from "../store/runs.ts";
+import { unwantedFiles } from "../work/commit.ts";
+import { ownWithheld } from "../work/prepare-worktree.ts";
+import { withheldIn } from "../workspace/withheld.ts";
+import { removeOwnWorktree } from "./own-worktree.ts";
+
+export interface Cleaning {
+  run: string;
+  path: string;
+  /** Why it stays. */
+  unsaved?: string;
+}
+
+/** Removes the worktrees of finished runs, unless they hold work that is nowhere else. */
+export async function cleanWorktrees(dir: string, dryRun: boolean): Promise<Cleaning[]> {
+  const cleanings: Cleaning[] = [];
+  for (const loop of runsAround(dir).filter((each) => !keepsStateFile(currentStatus(each).status) && !isDriven(each))) {
+    const lanes = await cleanLanes(loop, dryRun);
+    cleanings.push(...lanes);
+    const { worktree, id } = loop.run;
+    if (!worktree || !existsSync(worktree.top)) continue;
+    const unsaved = lanes.some((lane) => lane.unsaved)
+      ? "a story's worktree in it"
+      : await unsavedIn(loop, worktree.top, []);
+    cleanings.push({ run: id, path: worktree.top, unsaved });
+    if (!unsaved && !dryRun) await removeOwnWorktree(loop, worktree);
+  }
+  return cleanings;
+}
+
+async function cleanLanes(main: Loop, dryRun: boolean): Promise<Cleaning[]> {
+  const { repo, run } = main;
+  const folder = repo ? join(repo.top, WORKTREES, run.id) : "";
+  const names = listFolder(folder).filter((name) => /^story-[^.]*$/.test(name));
+  const aside = allEvents(main.journal.folder).flatMap((event) => (event.type === "story-skipped" ? event.branch : []));
+  const cleanings: Cleaning[] = [];
+  for (const name of names) {
+    const worktree = join(folder, name);
+    const unsaved = await unsavedIn(new Loop(main.journal, { main, name, worktree, slot: 1 }), worktree, aside);
+    cleanings.push({ run: run.id, path: worktree, unsaved });
+    if (!unsaved && !dryRun) await removeLaneWorktree(main, name);
+  }
+  return cleanings;
+}
+
+/** What would be lost with a worktree. `branches` may hold its work, besides its own HEAD. */
+async function unsavedIn(loop: Loop, top: string, branches: string[]): Promise<string | undefined> {
+  const { repo } = loop;
+  if (repo?.top !== top) return "files that git no longer knows";
+  const state = await snapshotTree(repo, loop.path("index"), withheldIn(loop));
+  const submodules = submodulesOf(repo);
+  const isLoose = (path: string) => !submodules.includes(path) || listFolder(join(top, readable(path))).length > 0;
+  const outside = [...state.skipped.filter(isLoose), ...ownWithheld(loop, state)];
+  if (outside.length) return showPaths(outside, 5);
+
+  const unwanted = (await unwantedFiles(loop)).map(rawFrom);
+  // A story's worktree has only borrowed the plan and its notes.
+  const isBorrowed = (path: string) => !!loop.laneName && paperTest(loop)(path);
+  const beyond = async (commit: string) => {
+    const paths = [...((await unlessRefused(differences(repo, commit, state.tree)))?.keys() ?? ["everything"])];
+    return paths.filter((path) => !unwanted.includes(path) && !isBorrowed(path));
+  };
+  const nameless = await commitsIn(repo, "HEAD", "--not", "--branches", "--remotes", "--tags");
+  if (nameless.length) return `the commit ${nameless.map(showCommit)[0]}`;
+  for (const branch of branches) if (!(await beyond(`refs/heads/${branch}`)).length) return undefined;
+  return showPaths(await beyond("HEAD"), 5) || undefined;
+}

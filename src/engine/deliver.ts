@@ -1,0 +1,62 @@
+import { join, resolve } from "node:path";
+import { pathFrom } from "../common/files.ts";
+import { oneLine } from "../common/text.ts";
+import { changedPaths } from "../git/diff.ts";
+import { git } from "../git/git.ts";
+import { anyPushed, commitTree, dirtyPaths, headOf, isAncestor, tipOf } from "../git/history.ts";
+import { rawFrom } from "../git/snapshot.ts";
+import { differences, treeOf, withFiles } from "../git/trees.ts";
+import type { Loop } from "../store/loop.ts";
+import { isPlanPaper } from "../store/plan-files.ts";
+import { unwantedFiles } from "../work/commit.ts";
+import { keepTree } from "../workspace/checkpoints.ts";
+
+/** However a run ends, its work goes on its branch. What no gate accepted is marked so, and runs no hook. */
+export async function deliver(loop: Loop): Promise<void> {
+  const { repo, run } = loop;
+  if (!repo || !run.worktree || !run.iteration) return;
+  const { branch, base } = run.worktree;
+  const tip = await tipOf(repo, branch);
+  const state = await keepTree(loop, repo);
+  const committed = await differences(repo, tip, state.tree);
+  const unwanted = (await unwantedFiles(loop))
+    .map(rawFrom)
+    .filter((path) => committed.has(path) && !committed.get(path)?.before);
+  const tree = await withFiles(repo, state.tree, new Map(unwanted.map((path) => [path, undefined])));
+  let head = tip;
+  if (tree !== (await treeOf(repo, tip))) {
+    const parent = (await isAncestor(repo, tip, "HEAD")) ? await headOf(repo) : tip;
+    const message = `wip: unfinished (${run.status}): ${oneLine(run.task, 50)}\n\n${run.reason}`;
+    head = await commitTree(repo, tree, [parent], message);
+    await git(repo, ["update-ref", "-m", "commit: unfinished", `refs/heads/${branch}`, head, tip]);
+    await git(repo, ["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
+    await git(repo, ["reset", "--quiet"]);
+  }
+  const wasOurs = !!run.delivered?.unfinished && run.delivered.head === head;
+  const hasNews = head !== base || !run.worktree.isNew;
+  loop.record({
+    type: "delivered",
+    head,
+    unfinished: head !== tip || wasOurs,
+    inTheWay: hasNews ? await papersInTheWay(loop, head) : undefined,
+  });
+}
+
+/** The plan and its notes, where the user has them uncommitted and the branch has them too. From the loop's folder. */
+async function papersInTheWay(loop: Loop, head: string): Promise<string[]> {
+  const { homeRepo: home, settings } = loop;
+  if (!home || !settings.prd) return [];
+  const plan = resolve(loop.home, settings.prd);
+  const dirty = (await dirtyPaths(home)).filter((path) => isPlanPaper(plan, join(home.top, path)));
+  const changed = dirty.length ? await changedPaths(home, "HEAD", head) : [];
+  return dirty.filter((path) => changed.includes(path)).map((path) => pathFrom(loop.home, join(home.top, path)));
+}
+
+/** On resume, the commit that marked the work as unfinished gives way to the work itself, unless others may have it. */
+export async function reopenUnfinished(loop: Loop): Promise<void> {
+  const { repo, run } = loop;
+  const head = run.delivered?.unfinished && run.delivered.head;
+  if (!repo || !head || head !== (await headOf(repo)) || (await anyPushed(repo, "HEAD~"))) return;
+  const holders = await git(repo, ["for-each-ref", "--format=%(refname)", "--contains", head, "refs/heads"]);
+  if (!holders.includes("\n")) await git(repo, ["reset", "--quiet", "HEAD~"]);
+}
