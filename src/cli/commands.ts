@@ -18,6 +18,7 @@ const LOADERS = {
   status: () => import("./status.ts"),
   history: () => import("./history.ts"),
   plan: () => import("./plan.ts"),
+  branch: () => import("./branch.ts"),
   doctor: () => import("./doctor.ts"),
 };
 
@@ -26,13 +27,13 @@ export const COMMANDS: Record<string, Command> = {
     usage: "[PROMPT or FILE]",
     takesText: true,
     help: "Loop with a fresh agent each time",
-    keys: [...RUNNER_KEYS, "restart", "json", "dry_run"],
+    keys: [...RUNNER_KEYS, "restart", "detach", "json", "dry_run"],
     load: async () => (await LOADERS.run()).run,
   },
   resume: {
     usage: "",
     help: "Go on with a loop that stopped; limits given are totals",
-    keys: [...RUNNER_KEYS, "new_baseline", "json", "run"],
+    keys: [...RUNNER_KEYS, "new_baseline", "detach", "json", "run"],
     load: async () => (await LOADERS.run()).resume,
   },
   cancel: { usage: "", help: "End the loop now", keys: ["run"], load: async () => (await LOADERS.control()).cancel },
@@ -64,7 +65,7 @@ export const COMMANDS: Record<string, Command> = {
   diff: {
     usage: "[N]",
     help: "Show what an iteration changed",
-    keys: ["run"],
+    keys: ["all", "run"],
     load: async () => (await LOADERS.history()).diff,
   },
   rollback: {
@@ -78,6 +79,18 @@ export const COMMANDS: Record<string, Command> = {
     help: "Write a page about a run",
     keys: ["out", "markdown", "run"],
     load: async () => (await LOADERS.history()).report,
+  },
+  pr: {
+    usage: "",
+    help: "Push a run's branch, and open or update its pull request",
+    keys: ["run"],
+    load: async () => (await LOADERS.branch()).pr,
+  },
+  clean: {
+    usage: "",
+    help: "Remove the worktrees of finished runs",
+    keys: ["dry_run"],
+    load: async () => (await LOADERS.branch()).clean,
   },
   plan: {
     usage: "[FILE]",

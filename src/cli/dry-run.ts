@@ -11,7 +11,7 @@ import { composeTask, readPromptFile } from "../work/task-text.ts";
 import { print } from "./terminal.ts";
 
 /** Shows what `ralph run` would do, from a run that exists only in memory. */
-export async function dryRun({ dir, repo, prompt, settings, preview, notices }: Prepared): Promise<void> {
+export async function dryRun({ dir, repo, prompt, settings, preview, worktree, notices }: Prepared): Promise<void> {
   const at = new Date().toISOString();
   let run = firstRun({
     type: "started",
@@ -46,6 +46,7 @@ export async function dryRun({ dir, repo, prompt, settings, preview, notices }: 
   print(
     "Settings:",
     ...settingLines(settings, "runner"),
+    ...(worktree ? [`It would work on the branch ${worktree.branch}, in a worktree of its own.`] : []),
     ...notices,
     "\nCommand:",
     ...workersOf(settings).map((agent) => shown(commandOf(agent, settings, { checks: assignment.checks }, place))),

@@ -1,22 +1,20 @@
 import { resolve } from "node:path";
 import { createColors } from "picocolors";
+import { InputError } from "../common/errors.ts";
 import { writeAtomic } from "../common/files.ts";
 import { firstFew, plain, plural } from "../common/text.ts";
 import * as engine from "../engine/rollback.ts";
 import { diffLines } from "../git/diff.ts";
+import type { Repo } from "../git/repo.ts";
 import { reportMarkdown } from "../views/report/markdown.ts";
 import { addDiffs, reportOf } from "../views/report/model.ts";
 import { reportPage } from "../views/report/page.ts";
-import { type Action, iterationFrom, requireRun } from "./command.ts";
+import { type Action, type Invocation, iterationFrom, requireRun } from "./command.ts";
 import { print, screen, warn } from "./terminal.ts";
 
 export const diff: Action = async (invocation) => {
-  const [word] = invocation.words;
-  const wanted = word === undefined ? undefined : iterationFrom(word, "ralph diff");
-  const { repo, iteration, from, tree, skipped } = await engine.findCheckpoint(requireRun(invocation), wanted);
-  if (skipped.length) warn(`Not in the checkpoint: ${skipped.join(", ")}`);
-  if (!from || from === tree)
-    return print(iteration ? `Iteration ${iteration} changed no file.` : "Checkpoint 0 is the start.");
+  const { repo, from, tree, nothing } = await treesToCompare(invocation);
+  if (!from || from === tree) return print(nothing);
   const { green, red, cyan } = createColors(screen.fancy);
   const colours: Record<string, (text: string) => string> = { "+": green, "-": red, "@": cyan };
   // A pipe gets carriage returns too, so that the patch applies.
@@ -25,6 +23,20 @@ export const diff: Action = async (invocation) => {
     screen.write((colours[line.charAt(0)] ?? String)(plain(line.replaceAll("\r", ""))) + ending(line)),
   );
 };
+
+async function treesToCompare(
+  invocation: Invocation,
+): Promise<{ repo: Repo; from?: string; tree: string; nothing: string }> {
+  const [word] = invocation.words;
+  if (invocation.flags.all) {
+    if (word !== undefined) throw new InputError("--all shows every iteration. Give it, or a number.");
+    return { ...(await engine.wholeRun(requireRun(invocation))), nothing: "The run changed no file." };
+  }
+  const wanted = word === undefined ? undefined : iterationFrom(word, "ralph diff");
+  const { iteration, skipped, ...trees } = await engine.findCheckpoint(requireRun(invocation), wanted);
+  if (skipped.length) warn(`Not in the checkpoint: ${skipped.join(", ")}`);
+  return { ...trees, nothing: iteration ? `Iteration ${iteration} changed no file.` : "Checkpoint 0 is the start." };
+}
 
 export const rollback: Action = async (invocation) => {
   const iteration = iterationFrom(invocation.words[0] ?? "", "ralph rollback");

@@ -2,13 +2,16 @@ import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { gooseSettings } from "../agents/goose.ts";
 import { attempt, InputError } from "../common/errors.ts";
+import { handOver, isHandOverDue } from "../engine/end.ts";
 import { type Prepared, prepare, type Request } from "../engine/prepare.ts";
 import { start } from "../engine/start.ts";
 import { resumeAround } from "../engine/take-over.ts";
 import { setFlag } from "../options/flags.ts";
 import type { Flags } from "../options/table.ts";
+import { isAlive } from "../process/owner.ts";
 import { type Event, EXIT_CODES } from "../rules/events.ts";
 import { runLoop, runnerDriver } from "../runner/run.ts";
+import { findRun } from "../store/find.ts";
 import { holdoutKey, saveHoldout } from "../store/holdouts.ts";
 import { allEvents } from "../store/journal.ts";
 import type { Loop } from "../store/loop.ts";
@@ -18,6 +21,7 @@ import { LiveView } from "../views/live.ts";
 import { banner } from "../views/settings.ts";
 import { summary } from "../views/summary.ts";
 import type { Action, Invocation } from "./command.ts";
+import { detach, isDetached, reportStarted } from "./detach.ts";
 import { dryRun } from "./dry-run.ts";
 import { print, printJson, screen } from "./terminal.ts";
 
@@ -26,13 +30,20 @@ export const PLANS = ["prd.json", "scripts/ralph/prd.json"];
 const AGENT_SHELLS = [AGENT_VARIABLE, "CLAUDE_CODE_SESSION_ID", "CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI"];
 
 export const run: Action = async (invocation) => {
+  if (invocation.flags.detach && !invocation.flags.dry_run && !isDetached) return detach(invocation.flags);
   const prepared = await prepare(requestFrom({ ...invocation, flags: withHoldoutsHidden(invocation.flags) }));
   if (invocation.flags.dry_run) return dryRun(prepared);
   return startAndWatch(prepared, invocation.flags);
 };
 
 export const resume: Action = async ({ dir, flags: given }) => {
+  if (given.detach && !isDetached) return detach(given);
   const flags = withHoldoutsHidden(given);
+  const newest = findRun(dir, { id: flags.run });
+  if (newest && isHandOverDue(newest) && !(newest.run.owner && isAlive(newest.run.owner))) {
+    await handOver(newest);
+    return flags.json ? 0 : print(...summary(newest, "runner"));
+  }
   const by = AGENT_SHELLS.some((name) => process.env[name]) ? "agent" : "person";
   const events: Event[] = [];
   const loop = await resumeAround(dir, runnerDriver(), flags, by, (found) =>
@@ -48,7 +59,7 @@ export async function startAndWatch(prepared: Prepared, flags: Flags): Promise<n
 }
 
 async function watch(loop: Loop, flags: Flags, earlier: Event[]): Promise<number> {
-  process.stdout.on("error", () => loop.halt({ status: "paused", reason: "its terminal was closed" }));
+  if (!isDetached) process.stdout.on("error", () => loop.halt({ status: "paused", reason: "its terminal was closed" }));
   const view = flags.json ? undefined : new LiveView(loop, screen);
   const show = (event: Event) => (view ? view.event(event) : printJson(event));
   if (view) {
@@ -57,6 +68,8 @@ async function watch(loop: Loop, flags: Flags, earlier: Event[]): Promise<number
   }
   earlier.forEach(show);
   loop.journal.listeners.push(show);
+  if (isDetached)
+    loop.journal.listeners.push((event) => event.type === "iteration-started" && reportStarted(loop.run.id));
   loop.onActivity = (activity) => view?.activity(activity);
   await runLoop(loop, flags).finally(() => view?.close());
   if (view) print("", ...summary(loop, "runner"));

@@ -1,0 +1,30 @@
+import { InputError } from "../common/errors.ts";
+import { cleanWorktrees } from "../engine/clean.ts";
+import { recordMissedEnding } from "../engine/end.ts";
+import { publish, requirePublishable } from "../engine/load.ts";
+import { branchOf } from "../rules/run.ts";
+import { isDriven } from "../store/runs.ts";
+import { publicationLines } from "../views/branch.ts";
+import { type Action, requireRun } from "./command.ts";
+import { print } from "./terminal.ts";
+
+export const pr: Action = async (invocation) => {
+  const loop = requireRun(invocation);
+  if (isDriven(loop)) throw new InputError(`Run ${loop.run.id} is still running. Wait for it, or type: ralph pause`);
+  await requirePublishable(loop.home, loop.homeRepo, branchOf(loop.run));
+  await recordMissedEnding(loop);
+  await publish(loop);
+  print(...publicationLines(loop.run));
+  return loop.run.published?.url ? 0 : 1;
+};
+
+export const clean: Action = async ({ dir, flags }) => {
+  const cleanings = await cleanWorktrees(dir, !!flags.dry_run);
+  const removed = flags.dry_run ? "Would remove" : "Removed";
+  const lines = cleanings.map(({ run, path, unsaved }) =>
+    unsaved
+      ? `Kept ${path} (run ${run}). It has work that is saved nowhere else: ${unsaved}`
+      : `${removed} ${path} (run ${run})`,
+  );
+  print(...(lines.length ? lines : ["No finished run has a worktree."]));
+};
