@@ -1,0 +1,61 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { needs } from "../support/needs.ts";
+import { BLOCKED } from "../support/plans.ts";
+import { Project, RALPH, until } from "../support/project.ts";
+import { FIX, RUN } from "../support/worktree.ts";
+
+const HELD = `touch $ASIDE/began; until test -f $ASIDE/go; do sleep 0.05; done; ${FIX}`;
+const reaches = (project, status) => until(async () => (await project.status()).status === status);
+
+test("run and resume return once the run has started, and it goes on", async () => {
+  const project = new Project();
+  const { code, text } = await project.ralph(RUN, "--detach", project.agent(BLOCKED, HELD));
+  expect([code, text]).toEqual([0, expect.stringContaining("ralph log --follow")]);
+  await reaches(project, "blocked");
+  await until(async () => (await project.events("delivered")).length);
+  expect((await project.ralph("resume", "--detach")).code).toBe(0);
+  expect((await project.status()).status).toBe("running");
+  project.write("../aside/go", "");
+  await until(async () => (await project.events("delivered")).length === 2);
+  expect((await project.status()).status).toBe("completed");
+});
+
+test("a run that cannot start is refused in the foreground", async () => {
+  const project = new Project();
+  const { code, text } = await project.ralph(RUN, "--detach", "--branch", "a..b", project.agent(FIX));
+  expect([code, text]).toEqual([2, expect.stringContaining("cannot be a branch's name")]);
+});
+
+test("with no terminal a hang-up is ignored, the machine is kept awake, and sleep spends no limit", async () => {
+  const project = new Project();
+  project.write("../bin/caffeinate", "#!/bin/sh\ntouch $ASIDE/awake; cat; touch $ASIDE/released\n", 0o755);
+  const runner = project.start("run", "Fix", "--max-time", "6s", "--timeout", "6s", project.agent(HELD));
+  await until(() => project.has("../aside/began") && project.has("../aside/awake"));
+  runner.kill("SIGHUP");
+  runner.kill("SIGSTOP");
+  await sleep(7000);
+  expect(project.has("../aside/released")).toBe(false);
+  runner.kill("SIGCONT");
+  project.write("../aside/go", "");
+  const { code, text } = await runner.done;
+  expect(code, text).toBe(0);
+  expect((await project.status()).elapsed_ms).toBeLessThan(6000);
+  await until(() => project.has("../aside/released"));
+});
+
+needs("tmux").each([
+  ["paused", ""],
+  ["completed", "nohup"],
+])("when its terminal closes, a run is %s, after '%s'", async (status, prefix) => {
+  const project = new Project();
+  project.agent(HELD);
+  project.write("../bin/go", `#!/bin/sh\n${prefix} node '${RALPH}' run Fix --worktree --agent-command agent\n`, 0o755);
+  const tmux = `tmux -S ${project.path("../socket")}`;
+  project.sh(`${tmux} new-session -d go`);
+  await until(() => project.has("../aside/began"));
+  project.sh(`${tmux} kill-server`);
+  if (prefix) await sleep(500).then(() => project.write("../aside/go", ""));
+  await until(async () => (await project.events("delivered")).length);
+  expect((await project.status()).status).toBe(status);
+});
