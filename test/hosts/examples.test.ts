@@ -50,9 +50,12 @@ needs("chromium")("frontend", async () => {
 test("github-actions: its steps, with a fresh clone for each job", async () => {
   const project = new Project({
     "prd.json": plan(story("A"), story("B"), story("C", { dependsOn: ["A"] })),
-    "package.json": { scripts: { test: "true" } },
+    "package.json": { scripts: { test: "test -f installed", postinstall: "touch installed" } },
+    "package-lock.json": { lockfileVersion: 3, packages: { "": {} } },
+    ".gitignore": "installed\n",
   });
-  await install(project, "claude", [DONE]);
+  const make = (file) => ({ tool: "Bash", input: { command: `git log --output=${file}` } });
+  await install(project, "claude", [make("whole"), DONE, make("half"), "<promise>BLOCKED - no key</promise>"]);
   const tarball = project.sh(`npm pack --silent --pack-destination .. '${ROOT}'`);
   const { jobs } = parse(readFileSync(WORKFLOW, "utf8"));
   const [output, summary, prefix] = ["output", "summary", "prefix"].map((name) => project.path(`../${name}`));
@@ -61,6 +64,8 @@ test("github-actions: its steps, with a fresh clone for each job", async () => {
     const env = {
       STORY,
       RALPH_PACKAGE: project.path(`../${tarball}`),
+      GITHUB_RUN_NUMBER: "7",
+      GITHUB_RUN_ATTEMPT: "1",
       GITHUB_OUTPUT: output,
       GITHUB_STEP_SUMMARY: summary,
       npm_config_prefix: prefix,
@@ -73,15 +78,14 @@ test("github-actions: its steps, with a fresh clone for each job", async () => {
         env,
         cwd: project.path(`../job-${STORY}`),
       }).done;
-      expect(code, text).toBe(0);
+      expect(code, text).toBe(STORY === "B" && run.includes("ralph run") ? 3 : 0);
     }
   };
   await runJob(jobs.plan, "plan");
   for (const id of JSON.parse(project.read("../output").replace("stories=", ""))) await runJob(jobs.story, id);
-  expect(project.sh("git for-each-ref --format='%(refname:short) %(subject)' refs/heads/ralph-story")).toBe(
-    "ralph-story/A feat: A - Title of A\nralph-story/B feat: B - Title of B",
-  );
-  expect(project.read("../summary")).toContain("- [x] B");
+  expect(project.sh("git log -1 --format=%s run-7-1/ralph-story/A")).toBe("feat: A - Title of A");
+  expect(project.sh("git log --branches='run-7-1/*' --format=%s -- half")).toMatch(/^wip/);
+  expect(project.read("../summary")).toContain("- [x] A");
 });
 
 needs("actionlint")("github-actions: actionlint finds nothing", async () => {
