@@ -26,7 +26,7 @@ export function optionsPage(): string {
 # Options
 
 \`--x-y\` is the key \`x_y\` in the state file and in \`.claude/ralph.yaml\`, which holds a project's defaults. Flags win.
-That file comes with a clone, so it cannot set \`yolo\`, \`agent_args\` or \`holdout\`. A time needs its unit (\`90s\`, \`1h30m\`), tokens
+That file comes with a clone, so it cannot set \`yolo\`, \`agent_args\`, \`holdout\` or \`pr\`. A time needs its unit (\`90s\`, \`1h30m\`), tokens
 take \`k\` and \`M\`, and a limit of 0 is none. A switch is turned off with \`=false\`, as in \`ralph resume --yolo=false\`.
 
 | Option | Meaning | Where | Changes by [edit](steering.md) |
