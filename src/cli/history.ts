@@ -6,6 +6,8 @@ import { firstFew, plain, plural } from "../common/text.ts";
 import * as engine from "../engine/rollback.ts";
 import { diffLines } from "../git/diff.ts";
 import type { Repo } from "../git/repo.ts";
+import { quote } from "../process/shell.ts";
+import type { OwnWorktree } from "../rules/events.ts";
 import { reportMarkdown } from "../views/report/markdown.ts";
 import { addDiffs, reportOf } from "../views/report/model.ts";
 import { reportPage } from "../views/report/page.ts";
@@ -41,10 +43,12 @@ async function treesToCompare(
 export const rollback: Action = async (invocation) => {
   const iteration = iterationFrom(invocation.words[0] ?? "", "ralph rollback");
   const loop = requireRun(invocation);
-  print(...rollbackLines(await engine.rollback(loop, iteration, invocation.flags.dry_run), iteration));
+  print(
+    ...rollbackLines(await engine.rollback(loop, iteration, invocation.flags.dry_run), iteration, loop.run.worktree),
+  );
 };
 
-function rollbackLines(result: engine.Rollback, iteration: number): string[] {
+function rollbackLines(result: engine.Rollback, iteration: number, worktree?: OwnWorktree): string[] {
   const { restored, deleted, changedSince, leftAlone, outside, commits, reopened, saved, keptBranch } = result;
   const note = (path: string) =>
     changedSince.includes(path) ? ` (changed again since the run${saved ? "; saved" : ""})` : "";
@@ -52,7 +56,9 @@ function rollbackLines(result: engine.Rollback, iteration: number): string[] {
     items.length ? [`${title}: ${firstFew(items, 20).join(", ")}`] : [];
   const files = plural(restored.length + deleted.length, "file");
   const when = iteration ? `how iteration ${iteration} left them` : "the start";
-  const history = commits.length ? "" : " Commits and staged changes are as they were.";
+  const untouched = commits.length ? "" : " Commits and staged changes are as they were.";
+  const history = worktree ? ` That is on the branch ${worktree.branch}, and not in your checkout.` : untouched;
+  const where = worktree ? `: git -C ${quote(worktree.top)}` : ", at the top of the repository: git";
   return [
     `${saved ? "Restored" : "Would restore"} ${files} to ${when}.${history}`,
     ...restored.map((path) => `  restore ${path}${note(path)}`),
@@ -62,9 +68,7 @@ function rollbackLines(result: engine.Rollback, iteration: number): string[] {
     ...listed("Left alone", leftAlone),
     ...listed("Left alone, since they are outside the loop's folder", outside),
     ...(keptBranch ? [`The commits are kept on the branch ${keptBranch}`] : []),
-    ...(saved
-      ? [`To get the files back, at the top of the repository: git restore --overlay --source=${saved} -- .`]
-      : []),
+    ...(saved ? [`To get the files back${where} restore --overlay --source=${saved} -- .`] : []),
   ];
 }
 

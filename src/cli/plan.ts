@@ -10,6 +10,9 @@ import { readFullPlan } from "../plan/format/file.ts";
 import { readyStories } from "../plan/format/story.ts";
 import { archive } from "../plan/workflow/archive.ts";
 import { showCommand } from "../process/shell.ts";
+import { keepsStateFile } from "../rules/events.ts";
+import { planPath } from "../store/plan-files.ts";
+import { currentStatus, runsAround } from "../store/runs.ts";
 import { projectDefaults } from "../store/settings.ts";
 import { readPromptFile } from "../work/task-text.ts";
 import type { Action, Invocation } from "./command.ts";
@@ -23,8 +26,22 @@ export const plan: Action = async (invocation) => {
   if (flags.from) return makePlan(invocation, flags.from);
   const name =
     words[0] ?? projectDefaults(dir).prd ?? [...PLANS, ...CHECKLISTS].find((path) => existsSync(join(dir, path)));
-  return showPlan(resolve(dir, name ?? "prd.json"), invocation);
+  const path = resolve(dir, name ?? "prd.json");
+  return showPlan(words[0] ? path : (copyAtWork(dir, path) ?? path), invocation);
 };
+
+/** A run under --worktree marks its progress in its own copy of the plan. */
+function copyAtWork(dir: string, path: string): string | undefined {
+  const loop = runsAround(dir).find(
+    (each) =>
+      each.run.worktree &&
+      resolve(each.home, each.settings.prd ?? "") === path &&
+      keepsStateFile(currentStatus(each).status),
+  );
+  if (!loop || !existsSync(planPath(loop))) return undefined;
+  warn(`As run ${loop.run.id} has it, in its worktree. For your own file, name it.`);
+  return planPath(loop);
+}
 
 function showPlan(path: string, { flags }: Invocation): void {
   const found = readFullPlan(path);

@@ -14,7 +14,9 @@ import { keepTree } from "../workspace/checkpoints.ts";
 /** However a run ends, its work goes on its branch. What no gate accepted is marked so, and runs no hook. */
 export async function deliver(loop: Loop): Promise<void> {
   const { repo, run } = loop;
-  if (!repo || !run.worktree || !run.iteration) return;
+  if (!repo || !run.worktree) return;
+  // Before the first iteration the worktree may be half made.
+  if (!run.iteration && run.status !== "completed") return;
   const { branch, base } = run.worktree;
   const tip = await tipOf(repo, branch);
   const state = await keepTree(loop, repo);

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { needs } from "../support/needs.ts";
-import { BLOCKED, feat, MEET, planned, runPlan, subjects, WORK } from "../support/plans.ts";
+import { BLOCKED, feat, MEET, PAUSE, planned, runPlan, subjects, WORK } from "../support/plans.ts";
 import { CLAIM, Project, plan, STATE, story, until } from "../support/project.ts";
 import { SAVED_AS } from "../support/variants.ts";
 import { BRANCH, checkoutOf, FIX, makeDirty, RUN } from "../support/worktree.ts";
@@ -124,4 +124,29 @@ test("clean takes finished runs' worktrees, and never unsaved work or a running 
   expect((await project.ralph("clean")).text).toContain(`Removed ${where}`);
   expect([existsSync(where), project.sh(`git show ${BRANCH}:notes`)]).toEqual([false, "mine"]);
   expect((await project.ralph("diff", "--all")).stdout).toContain("+fixed");
+});
+
+test("ralph plan shows how far an unfinished run is, unless a file is named", async () => {
+  const project = planned("AB");
+  await runPlan(project, [WORK, PAUSE], "--prd", "prd.json", "--worktree");
+  expect((await project.ralph("plan")).stdout).toContain("1 of 2 stories passed");
+  expect((await project.ralph("plan", "prd.json")).stdout).toContain("0 of 2 stories passed");
+});
+
+test("a run that finds its plan done on the branch still says how to merge it", async () => {
+  const project = planned("A");
+  await runPlan(project, [WORK], "--prd", "prd.json", "--worktree");
+  const { text } = await runPlan(project, [WORK], "--prd", "prd.json", "--worktree");
+  expect([project.prompts.length, mergeCommand(text)]).toEqual([1, "git merge ralph/demo"]);
+});
+
+test("a rollback, and the command that takes it back, leave the main checkout alone", async () => {
+  const project = new Project();
+  await project.ralph(RUN, project.agent(`pwd > $ASIDE/where; ${FIX}`));
+  const before = checkoutOf(project);
+  const { text } = await project.ralph("rollback", "0");
+  expect(text).not.toContain("Commits and staged changes are as they were");
+  expect(project.sh(`git diff --name-only main ${BRANCH}`)).toBe("");
+  project.sh(/files back.*?: (git .*)/.exec(text)[1]);
+  expect([checkoutOf(project), project.sh('cat "$(cat $ASIDE/where)/token"')]).toEqual([before, "fixed"]);
 });
