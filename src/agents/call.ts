@@ -98,7 +98,10 @@ export async function callAgent(loop: Loop, agent: Agent, ask: Ask): Promise<Tur
   if (overspent) return { ...turn, error: "it was stopped at the budget" };
   if (exit.timedOut) return { ...turn, error: `it timed out after ${showDuration(timeoutMs)}` };
   const failure = failureOf(agent, reply, exit, plain(stderr).trim());
-  const spent = failure?.cause === "context" || (failure?.cause === "other" && (reply.heard || !agent.adapter));
+  const spent =
+    failure?.cause === "context" ||
+    failure?.cause === "filter" ||
+    (failure?.cause === "other" && (reply.heard || !agent.adapter));
   return spent ? { ...turn, error: failure.message } : { ...turn, failure };
 }
 
@@ -134,16 +137,18 @@ function take(loop: Loop, reply: Reply, event: AgentEvent, reviewer: boolean): v
     loop.main.onActivity?.({ lane, type: "tool", text: oneLine(`${event.name} ${subjectOf(event.input)}`) });
 }
 
-function failureOf(agent: Agent, { error, resetAt }: Reply, exit: Exit, stderr: string): Failure | undefined {
+function failureOf(agent: Agent, { error, resetAt, text }: Reply, exit: Exit, stderr: string): Failure | undefined {
   if (!error && exit.code === 0) return undefined;
-  const said = stderr.split("\n").slice(-3).join(" ");
+  // Run as a plain command, Claude Code prints its limit where its answer would be.
+  const lastLine = agent.adapter ? "" : (plain(text.slice(-2000)).trim().split("\n").at(-1) ?? "");
+  const said = /^You.ve hit your .*limit/.test(lastLine) ? lastLine : stderr.split("\n").slice(-3).join(" ");
   if (!error && exit.missing) return { cause: "missing", message: oneLine(said || exit.summary) };
   const failure = classify(error?.message ?? said, Date.now(), error?.hint);
   const message = error ? failure.message : [exit.summary, failure.message].filter(Boolean).join(": ");
   // What an unknown command prints may be about the project, so only the plainest signs are believed.
   const unsure =
     !agent.adapter &&
-    !/(error|status|http)\W{1,3}(40[12]|429|5\d\d)\b|\b(401 unauth|429 too|50\d (internal|service|bad))|rate.?limit|usage limit|overloaded|api key/i.test(
+    !/(error|status|http)\W{1,3}(40[12]|429|5\d\d)\b|\b(401 unauth|429 too|50\d (internal|service|bad))|rate.?limit|(usage|hit your [\w -]{0,20}) ?limit|quota will reset|at capacity|overloaded|api key/i.test(
       said,
     );
   if (resetAt) return { cause: "outage", message, resetAt };

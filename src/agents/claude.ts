@@ -28,7 +28,7 @@ interface Line {
   usage?: Usage;
   modelUsage?: Record<string, { inputTokens?: number; outputTokens?: number; cacheCreationInputTokens?: number }>;
   permission_denials?: { tool_name?: string; tool_use_id?: string; tool_input?: unknown }[];
-  rate_limit_info?: { status?: string; resetsAt?: number };
+  rate_limit_info?: { status?: string; resetsAt?: number; isUsingOverage?: boolean };
 }
 
 const READ_ONLY = ["--tools", "Read,Grep,Glob", "--strict-mcp-config", "--settings", '{"disableAllHooks":true}'];
@@ -60,9 +60,11 @@ export const claude: Adapter<Line> = {
       if (line.type === "assistant" && line.error) hint = line.error;
       else if (line.type === "assistant") yield* readMessage(line, pending);
       else if (line.subtype === "permission_denied") yield* deny(line.tool_use_id, pending);
-      else if (line.rate_limit_info?.status === "rejected")
-        yield { type: "limit", resetAt: (line.rate_limit_info.resetsAt ?? 0) * 1000 };
-      else if (line.type === "result") {
+      else if (line.rate_limit_info) {
+        const { status, resetsAt = 0, isUsingOverage } = line.rate_limit_info;
+        // With extra usage on, a spent limit stops nothing.
+        yield { type: "limit", resetAt: status === "rejected" && !isUsingOverage ? resetsAt * 1000 : 0 };
+      } else if (line.type === "result") {
         for (const denial of line.permission_denials ?? []) yield* deny(denial.tool_use_id, pending);
         yield* readResult(line, hint);
       }

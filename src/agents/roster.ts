@@ -46,6 +46,7 @@ export function cannotRun({ name, adapter }: Agent, { cause, message }: Failure)
   const fixes: Partial<Record<Failure["cause"], string>> = {
     missing: adapter ? `Install it: ${adapter.install}` : "Correct --agent-command",
     login: `Log in: ${adapter?.login ?? "see that agent's manual"}`,
+    access: "Renew the subscription, or log in with another account",
     credit: "Add credit to the account, or check its billing",
     model: "Name a model that this account can use, with --model or after the agent's colon",
     context: "Type /compact or /clear, or go on with fresh agents",

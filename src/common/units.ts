@@ -27,6 +27,12 @@ export function showClock(time: number | string): string {
   return new Date(time).toTimeString().slice(0, 8);
 }
 
+/** The clock, and the date if that is not the day of `now`. */
+export function showMoment(time: number, now = Date.now()): string {
+  const day = new Date(time).toDateString();
+  return day === new Date(now).toDateString() ? showClock(time) : `${day.slice(0, 10)}, ${showClock(time)}`;
+}
+
 /** For names of branches and folders: 20261225-053011. */
 export function timestamp(): string {
   return new Date().toISOString().slice(0, 19).replace(/[-:]/g, "").replace("T", "-");

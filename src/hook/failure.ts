@@ -1,32 +1,44 @@
 import { waitOut } from "../agents/ask.ts";
 import { agentFrom, cannotRun } from "../agents/roster.ts";
 import { readIfThere } from "../common/files.ts";
-import { sentPath } from "../engine/advance.ts";
+import { advance, sentPath } from "../engine/advance.ts";
+import { boundary } from "../engine/boundary.ts";
 import { supervise } from "../engine/supervise.ts";
 import { withEditedState } from "../gates/edits.ts";
+import type { Ending } from "../rules/events.ts";
 import { classify, type Failure } from "../rules/failures.ts";
 import { isDriven, isLive } from "../store/runs.ts";
 import { joinLines } from "../views/line.ts";
 import { summary } from "../views/summary.ts";
 import { type Answer, BELL, CONTEXT_LIMIT } from "./protocol.ts";
-import { type Call, sessionLoop, within } from "./session.ts";
+import { type Call, recordUsage, sessionLoop, within } from "./session.ts";
+import { readSession } from "./transcript.ts";
 
-/** The errors that no wait will cure, by the names that the host gives them. */
-export const CAUSES: Record<string, Failure["cause"]> = {
-  authentication_failed: "login",
-  billing_error: "credit",
-  model_not_found: "model",
-  invalid_request: "context",
-};
+/** The ending for an API error that neither a wait nor another iteration will cure. */
+export function endingFor(failure: Failure): Ending | undefined {
+  return ["outage", "filter", "other"].includes(failure.cause) ? undefined : cannotRun(agentFrom("claude"), failure);
+}
+
+/** `code` is the host's name for the error. A request that is invalid would be sent again with every turn. */
+export function failureIn(message: string, code: string): Failure {
+  const failure = classify(message, Date.now(), code);
+  return failure.cause === "other" && code === "invalid_request" ? { ...failure, cause: "context" } : failure;
+}
 
 /** An API error ends the turn with no Stop. This runs in the background, and wakes the session. */
 export async function onFailure(call: Call): Promise<Answer> {
   const { error = "", last_assistant_message: message = error } = call.payload;
   const loop = sessionLoop(call);
   if (loop?.run.status !== "running") return {};
-  const failure = { ...classify(message, Date.now()), cause: CAUSES[error] ?? "outage" };
+  const failure = failureIn(message, error);
   const work = await supervise(loop, async () => {
-    if (failure.cause !== "outage") return cannotRun(agentFrom("claude"), failure);
+    const ending = endingFor(failure);
+    if (ending) return ending;
+    if (failure.cause === "filter") {
+      const reading = readSession(call.payload.transcript_path, loop.run.host.cursors, !!loop.settings.max_tokens);
+      recordUsage(loop, reading);
+      return (await boundary(loop, { reply: "", calls: reading.calls, error: failure.message })) ?? advance(loop);
+    }
     const stillNeeded = () => {
       loop.journal.refresh();
       return !!loop.run.waiting && isDriven(loop);

@@ -1,9 +1,8 @@
-import { agentFrom, cannotRun } from "../agents/roster.ts";
 import { oneLine } from "../common/text.ts";
 import { end, recordMissedEnding } from "../engine/end.ts";
 import { type Ending, keepsStateFile } from "../rules/events.ts";
 import { currentStatus, DELETED, isDriven, runsAround } from "../store/runs.ts";
-import { CAUSES } from "./failure.ts";
+import { endingFor, failureIn } from "./failure.ts";
 import type { Answer } from "./protocol.ts";
 import { type Call, endingMessage, recordUsage, sessionLoop } from "./session.ts";
 import { readSession } from "./transcript.ts";
@@ -40,8 +39,7 @@ export async function onSessionEnd(call: Call): Promise<Answer> {
   const reason = call.payload.reason === "clear" ? "the session was cleared" : "the session ended";
   // A headless session exits on an API error before the hook for that has run.
   const reading = readSession(call.payload.transcript_path, loop.run.host.cursors);
-  const cause = CAUSES[reading.error ?? ""];
-  const failed = cause && cannotRun(agentFrom("claude"), { cause, message: oneLine(reading.reply) });
+  const failed = reading.error ? endingFor(failureIn(reading.reply, reading.error)) : undefined;
   const ending =
     currentStatus(loop).status === "cancelled" ? DELETED : (failed ?? { status: "paused" as const, reason });
   await end(loop, { ...ending, late: true, lastActive: reading.lastActive });

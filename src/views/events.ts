@@ -1,5 +1,5 @@
 import { oneLine, plain, plural } from "../common/text.ts";
-import { showClock, showDuration } from "../common/units.ts";
+import { showDuration, showMoment } from "../common/units.ts";
 import { quote } from "../process/shell.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import type { Event, EventOf, GateResult } from "../rules/events.ts";
@@ -64,7 +64,7 @@ function wordsFor(event: Event): string[] {
       return [`✗ Denied: ${event.what}`];
     case "waiting":
       return [
-        `Waiting${event.until ? ` until ${showClock(event.until)} (${showDuration(event.until - Date.parse(event.at))})` : ""}: ${event.reason}`,
+        `Waiting${event.until ? ` until ${showMoment(event.until, Date.parse(event.at))} (${showDuration(event.until - Date.parse(event.at))})` : ""}: ${event.reason}`,
       ];
     case "gate":
       return [gateLine(event) + (event.baseline ? ", before any work" : "")];

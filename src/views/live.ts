@@ -1,7 +1,7 @@
 import { createColors } from "picocolors";
 import { MB } from "../common/limits.ts";
 import { oneLine, plain } from "../common/text.ts";
-import { showClock } from "../common/units.ts";
+import { showMoment } from "../common/units.ts";
 import type { Event } from "../rules/events.ts";
 import type { Activity, Loop } from "../store/loop.ts";
 import { describe, laneLabel, TONES } from "./events.ts";
@@ -75,7 +75,7 @@ export class LiveView {
     const { until } = loop.run.waiting ?? {};
     const status = [
       ...figures(loop),
-      ...(until && until > Date.now() ? [`waiting until ${showClock(until)}`] : []),
+      ...(until && until > Date.now() ? [`waiting until ${showMoment(until)}`] : []),
     ].join(" · ");
     screen.write(`\r\x1b[K${text}${createColors(true).cyan(oneLine(status, screen.columns() - 1))}`);
   }

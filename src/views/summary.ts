@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { codeSpan, firstFew, oneLine, plain, plural } from "../common/text.ts";
-import { showClock, showCost, showCount, showDuration } from "../common/units.ts";
+import { showCost, showCount, showDuration, showMoment } from "../common/units.ts";
 import { capOf } from "../rules/budget.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import type { Mode, Status } from "../rules/events.ts";
@@ -22,7 +22,7 @@ export function summary(loop: Loop, reader: Mode): ViewLine[] {
   const { waiting } = run;
   const why =
     reason ||
-    (waiting && `waiting${waiting.until ? ` until ${showClock(waiting.until)}` : ""}: ${waiting.reason}`) ||
+    (waiting && `waiting${waiting.until ? ` until ${showMoment(waiting.until)}` : ""}: ${waiting.reason}`) ||
     oneLine(run.task, 80);
   const tone = status !== "completed" ? "heading" : gradeOf(run) === "doubted" ? "warning" : "good";
   // The grade says what the proof found.

@@ -148,3 +148,17 @@ test.each([
   expect((await project.ralph("run", "Work", "--agent", name, "--reviewer", name)).code).toBe(0);
   expect(project.read("../aside/hook")).toBe("ran\n");
 });
+
+test.each([
+  ["codex", { status: 503, code: "server_is_overloaded" }],
+  [
+    "gemini",
+    { status: 429, message: `Check your plan and billing details. ${"Quota. ".repeat(60)}Please retry in 0.2s.` },
+  ],
+])("%s is stood in for while it says %j", async (name, error) => {
+  const project = new Project();
+  await install(project, name, [error]);
+  await install(project, "claude", [DONE]);
+  const { code, stdout } = await project.ralph("run", "Work", "--agent", `${name},claude`);
+  expect([code, stdout]).toEqual([0, expect.stringContaining(`${name} is unavailable, so claude stands in`)]);
+});

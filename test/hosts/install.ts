@@ -101,3 +101,19 @@ export async function headless(project, prompt, { args = ["--plugin-dir", ROOT],
   const shown = events.flatMap((event) => (event.subtype === "informational" ? event.content : [])).join("\n");
   return { ...result, events, shown };
 }
+
+/** Claude Code then takes itself to be on a subscription. */
+export function subscribe(project) {
+  delete project.env.ANTHROPIC_API_KEY;
+  project.env.CLAUDE_CODE_OAUTH_TOKEN = "dummy";
+}
+
+export const usageLimit = (seconds, claim = "five_hour") => ({
+  status: 429,
+  type: "rate_limit_error",
+  headers: {
+    "anthropic-ratelimit-unified-status": "rejected",
+    "anthropic-ratelimit-unified-reset": `${Math.ceil(Date.now() / 1000) + seconds}`,
+    "anthropic-ratelimit-unified-representative-claim": claim,
+  },
+});

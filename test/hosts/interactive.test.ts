@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { needs } from "../support/needs.ts";
 import { Project, ROOT, STATE, until } from "../support/project.ts";
 import { terminal } from "../support/tmux.ts";
-import { CLAUDE, install, UNATTENDED } from "./install.ts";
+import { CLAUDE, install, subscribe, UNATTENDED, usageLimit } from "./install.ts";
 
 const test = needs("tmux");
 const PROMISE = "<promise>DONE</promise>";
@@ -82,6 +82,40 @@ test("an overloaded API wakes the session, and spends no iteration", async () =>
   expect((await project.events("replied")).map((event) => event.words)).toEqual(["Back", PROMISE]);
   const [wait] = await project.events("waiting");
   expect(wait.until - Date.parse(wait.at)).toBeLessThan(20_000);
+});
+
+test.each([
+  ["five_hour", 3 * 3600],
+  ["seven_day", 3 * 86_400],
+])("a %s limit is one wait, until its reset", async (claim, seconds) => {
+  const project = new Project();
+  await install(project, "claude", [usageLimit(seconds, claim)]);
+  subscribe(project);
+  project.env.TZ = "Asia/Kolkata";
+  await (await open(project)).type(LOOP);
+  await until(async () => (await project.status())?.status === "running" && (await project.events("waiting")).length);
+  const [wait] = await project.events("waiting");
+  expect(Math.abs(wait.until - Date.now() - seconds * 1000)).toBeLessThan(120_000);
+});
+
+test("a content filter spends the iteration, and a lapsed subscription ends as failed", async () => {
+  const project = new Project();
+  await install(project, "claude", [
+    { status: 400, type: "invalid_request_error", message: "Output blocked by content filtering policy" },
+    {
+      status: 403,
+      type: "permission_error",
+      message: "OAuth authentication is currently not allowed for this organization.",
+    },
+  ]);
+  subscribe(project);
+  await (await open(project)).type(LOOP);
+  await until(async () => (await project.status())?.status === "failed");
+  expect(await project.status()).toMatchObject({
+    iteration: 2,
+    reason: expect.stringContaining("Renew the subscription"),
+  });
+  expect(await project.events("waiting")).toEqual([]);
 });
 
 test("a bad login ends as failed at once, with the fix", async () => {

@@ -22,11 +22,15 @@ export async function scriptedModel(script) {
     if (typeof reply === "string") reply = { text: reply };
     if (reply.delay) await new Promise((done) => setTimeout(done, reply.delay).unref());
     if (reply.status) {
-      const error = { type: reply.type ?? "api_error", code: reply.status, message: reply.message ?? "Scripted" };
+      const error = {
+        type: reply.type ?? "api_error",
+        code: reply.code ?? reply.status,
+        message: reply.message ?? "Scripted",
+      };
       response.writeHead(reply.status, { "content-type": "application/json", ...reply.headers });
       return response.end(JSON.stringify({ type: "error", error }));
     }
-    response.writeHead(200, { "content-type": "text/event-stream" });
+    response.writeHead(200, { "content-type": "text/event-stream", ...reply.headers });
     for (const event of protocol.write(reply, `${process.hrtime.bigint()}`, body)) {
       const data = typeof event === "string" ? event : JSON.stringify(event);
       response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${data}\n\n`);

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { needs } from "../support/needs.ts";
 import { alive, DONE, Project, plan, ROOT, story } from "../support/project.ts";
-import { CLAUDE, install } from "./install.ts";
+import { CLAUDE, install, subscribe, usageLimit } from "./install.ts";
 
 test("each iteration is a fresh Claude Code that may edit, check and commit", async () => {
   const project = new Project({ "PROMPT.md": "Make the file\n" });
@@ -57,18 +57,8 @@ test("an overloaded API is retried, and a mention of a rate limit is no error", 
 
 test("a usage limit is waited out until its reset, but not past --max-time", async () => {
   const project = new Project();
-  const limit = (seconds) => ({
-    status: 429,
-    type: "rate_limit_error",
-    headers: {
-      "anthropic-ratelimit-unified-status": "rejected",
-      "anthropic-ratelimit-unified-reset": `${Math.ceil(Date.now() / 1000) + seconds}`,
-      "anthropic-ratelimit-unified-representative-claim": "five_hour",
-    },
-  });
-  await install(project, "claude", ({ index }) => [limit(7200), limit(8)][index] ?? DONE);
-  delete project.env.ANTHROPIC_API_KEY;
-  project.env.CLAUDE_CODE_OAUTH_TOKEN = "dummy";
+  await install(project, "claude", ({ index }) => [usageLimit(7200), usageLimit(8)][index] ?? DONE);
+  subscribe(project);
   expect(await project.ralph("run", "Work", "--max-time", "1h")).toMatchObject({
     code: 5,
     stdout: expect.stringContaining("runs out before the next try"),
@@ -185,3 +175,26 @@ test.each([[["Work"]], [["--parallel", "2", "--verify", "true"]]])(
     expect(code, stdout).toBe(0);
   },
 );
+
+test("with extra usage on, a spent limit is no reason to wait after an ordinary error", async () => {
+  const project = new Project();
+  const headers = {
+    "anthropic-ratelimit-unified-status": "rejected",
+    "anthropic-ratelimit-unified-reset": `${Math.ceil(Date.now() / 1000) + 7200}`,
+    "anthropic-ratelimit-unified-representative-claim": "five_hour",
+    "anthropic-ratelimit-unified-overage-status": "allowed",
+  };
+  await install(project, "claude", [{ bash: "git status", headers }, { status: 500 }, DONE]);
+  subscribe(project);
+  const { code, text } = await project.ralph("run", "Work", "--max-time", "1h");
+  expect(code, text).toBe(0);
+  expect(await project.events("waiting")).toMatchObject([{ outage: true }]);
+});
+
+test("a subscription's limit is read under --agent-command too", async () => {
+  const project = new Project();
+  await install(project, "claude", [usageLimit(3 * 86_400, "seven_day")]);
+  subscribe(project);
+  const { code, text } = await project.ralph("run", "Work", "--agent-command", "claude -p", "--max-time", "48h");
+  expect([code, text]).toEqual([5, expect.stringMatching(/next try, at \w+ \w+ \d\d, .*weekly limit/)]);
+});
