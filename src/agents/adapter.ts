@@ -39,6 +39,8 @@ export interface Adapter<Line = never> {
   install: string;
   login: string;
   reportsCost: boolean;
+  /** Says so, with the fix, if this version of the program ignores our permission limits. */
+  ignoresLimits?(version: string): string | undefined;
   /** What it cannot enforce of the default permissions. */
   caveat?: string;
   /** Its own settings, from the home folder. Folders end in a slash. */

@@ -1,3 +1,4 @@
+import { isOlder } from "../process/version.ts";
 import { type Adapter, commandParts, flag, subjectOf } from "./adapter.ts";
 
 interface Line {
@@ -19,6 +20,10 @@ export const opencode: Adapter<Line> = {
   install: "npm install -g opencode-ai",
   login: "run opencode auth login",
   reportsCost: true,
+  ignoresLimits: (version) =>
+    isOlder(version, "2.0") || !/\d/.test(version)
+      ? undefined
+      : `From version 2, opencode ignores Ralph's permission limits, so it cannot review, and works only under --yolo. For version 1: npm install -g opencode-ai`,
   home: () => [".config/opencode/", ".local/share/opencode/", ".local/state/opencode/", ".cache/opencode/"],
   command({ model, access, allow, args, folder }) {
     const allowed = commandParts(allow).flatMap((part) => [

@@ -1,5 +1,7 @@
+import { InputError } from "../common/errors.ts";
 import type { Settings } from "../options/table.ts";
 import type { AGENT_NAMES } from "../options/values.ts";
+import { versionOf } from "../process/version.ts";
 import { which } from "../process/which.ts";
 import type { Ending } from "../rules/events.ts";
 import type { Failure } from "../rules/failures.ts";
@@ -40,6 +42,14 @@ export function workersOf({ agent = "claude", agent_command, agent_args = [], mo
 export function missingAgent(agents: Agent[]): Ending | undefined {
   const agent = agents.find(({ name, adapter }) => adapter && !which(name));
   return agent && cannotRun(agent, { cause: "missing", message: "it was not found on PATH" });
+}
+
+/** Refuses an agent that would have more permissions than it is given. */
+export async function requireLimitsHold(agents: Agent[], dir: string): Promise<void> {
+  for (const { name, adapter } of agents) {
+    const problem = adapter?.ignoresLimits?.((await versionOf(name, dir)) ?? "(version unknown)");
+    if (problem) throw new InputError(problem);
+  }
 }
 
 export function cannotRun({ name, adapter }: Agent, { cause, message }: Failure): Ending {

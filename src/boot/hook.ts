@@ -1,9 +1,10 @@
 // Runs after every turn of every session. With no loop it must cost next to nothing, so it loads no library.
+
 import { readFileSync, writeSync } from "node:fs";
 import { attempt, messageOf } from "../common/errors.ts";
 import type { Answer, Payload } from "../hook/protocol.ts";
 import { AGENT_VARIABLE, runFolderOf, stateFilesIn } from "../store/places.ts";
-import { loadApp } from "./load.ts";
+import { loadApp, oldNodeProblem } from "./load.ts";
 
 function concernsUs(
   { hook_event_name: event, session_id: session, command_name: command }: Payload,
@@ -38,6 +39,8 @@ async function main(): Promise<void> {
     payload = { hook_event_name: "Stop", ...JSON.parse(readFileSync(0, "utf8")) } as Payload;
     const dir = process.env.CLAUDE_PROJECT_DIR || payload.cwd || process.cwd();
     if (!concernsUs(payload, dir)) return;
+    const problem = oldNodeProblem();
+    if (problem) throw new Error(problem);
     const { app, remember } = loadApp("hook");
     const output = await (await app.hook()).handle(payload, dir);
     answer(output);

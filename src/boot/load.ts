@@ -8,6 +8,12 @@ import type * as App from "./app.ts";
 /** A hash of the bundle, from the build. V8 itself would accept a cache of any source of the same length. */
 declare const BUILD: string;
 
+/** Said before the bundle is loaded, since that would fail with a message that names no cause. */
+export function oldNodeProblem(): string | undefined {
+  const { node } = process.versions;
+  return Number.parseInt(node, 10) < 20 ? `Node ${node} is too old. Install Node 20 or later.` : undefined;
+}
+
 /**
  * Loads the bundle through a V8 code cache, which halves the hook's time. `remember` saves the cache,
  * and is best called after typical work, when the functions that matter have been compiled.

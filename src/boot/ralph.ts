@@ -1,7 +1,12 @@
 #!/usr/bin/env node
-import { loadApp } from "./load.ts";
+import { loadApp, oldNodeProblem } from "./load.ts";
 
 const argv = process.argv.slice(2);
+const problem = oldNodeProblem();
+if (problem) {
+  console.error(`ralph: ${problem}`);
+  process.exit(argv[0] === "doctor" ? 1 : 2);
+}
 const { app, remember } = loadApp("ralph");
 app.cli().then(async ({ main }) => {
   process.exitCode = await main(argv);

@@ -1,9 +1,13 @@
 import { ADAPTERS } from "../agents/roster.ts";
 import { messageOf } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
+import { signingFlags } from "../git/commits.ts";
+import { git } from "../git/git.ts";
 import { findRepo } from "../git/repo.ts";
 import { sandboxProblem } from "../process/sandbox.ts";
 import { spawnCommand } from "../process/spawn.ts";
+import { isOlder, oldGitProblem, versionOf } from "../process/version.ts";
+import { which } from "../process/which.ts";
 import { enabledPlugins, officialPlugin } from "../store/official.ts";
 import { currentStatus, isWaiting, runsAround, straysIn } from "../store/runs.ts";
 import { projectDefaults } from "../store/settings.ts";
@@ -14,9 +18,11 @@ import { print } from "./terminal.ts";
 type Finding = [sign: "✓" | "!" | "✗", text: string];
 
 export const doctor: Action = async ({ dir }) => {
-  const findings = [
-    node(),
-    await git(dir),
+  const findings: Finding[] = [
+    // An older one is refused before this code is loaded.
+    ["✓", `Node ${process.versions.node}`],
+    await gitItself(dir),
+    ...(await signing(dir)),
     ...(await agents(dir)),
     ...plugins(dir),
     settings(dir),
@@ -27,30 +33,41 @@ export const doctor: Action = async ({ dir }) => {
   return findings.some(([sign]) => sign === "✗") ? 1 : 0;
 };
 
-function node(): Finding {
-  return Number.parseInt(process.versions.node, 10) >= 20
-    ? ["✓", `Node ${process.versions.node}`]
-    : ["✗", `Node ${process.versions.node} is too old. Install Node 20 or later.`];
-}
-
-async function git(dir: string): Promise<Finding> {
+async function gitItself(dir: string): Promise<Finding> {
   const version = await versionOf("git", dir);
   if (!version) return ["!", "git is missing, so there are no checkpoints or plans. Install git."];
+  const problem = oldGitProblem(version);
+  if (problem) return ["✗", problem];
   return findRepo(dir)
     ? ["✓", version]
     : ["!", `${version}, but this folder is no repository, so there are no checkpoints or plans. Type: git init`];
+}
+
+async function signing(dir: string): Promise<Finding[]> {
+  const repo = which("git") && findRepo(dir);
+  const flags = repo ? await signingFlags(repo) : [];
+  if (!repo || !flags.length) return [];
+  const args = ["commit-tree", ...flags, "-m", "A trial", await git(repo, ["mktree"], { input: "" })];
+  const { code } = await spawnCommand({ file: "git", args }, { cwd: dir, timeoutMs: 20_000, onOutput() {} });
+  const fix = "Unlock your signing key, or type: git config commit.gpgSign false";
+  return [
+    code === 0
+      ? ["✓", "Commits can be signed"]
+      : ["!", `A commit cannot be signed unattended, which a plan and --worktree need. ${fix}`],
+  ];
 }
 
 async function agents(dir: string): Promise<Finding[]> {
   const found = await Promise.all(
     Object.entries(ADAPTERS).map(async ([name, adapter]) => ({ name, adapter, version: await versionOf(name, dir) })),
   );
-  const lines = found.map(
-    ({ name, adapter, version }): Finding =>
-      version
-        ? ["✓", `${name} ${version}`]
-        : ["!", `${name} is not installed, or does not start. To use it: ${adapter.install}`],
-  );
+  const lines = found.map(({ name, adapter, version }): Finding => {
+    if (!version) return ["!", `${name} is not installed, or does not start. To use it: ${adapter.install}`];
+    if (name === "claude" && isOlder(version, "2.1.139"))
+      return ["!", `claude ${version} is too old for the plugin, which needs 2.1.139. Type: claude update`];
+    const problem = adapter.ignoresLimits?.(version);
+    return problem ? ["!", problem] : ["✓", `${name} ${version}`];
+  });
   return found.some((agent) => agent.version)
     ? lines
     : [...lines, ["✗", "No agent is installed. Install one of these, or use --agent-command."]];
@@ -103,13 +120,4 @@ function loops(dir: string): Finding[] {
 async function sandbox(): Promise<Finding> {
   const problem = await sandboxProblem();
   return problem ? ["!", `--sandbox cannot start: ${problem}. Fix that, or use --wrap.`] : ["✓", "The sandbox starts"];
-}
-
-async function versionOf(file: string, cwd: string): Promise<string | undefined> {
-  let output = "";
-  const onOutput = (chunk: Buffer, stream: string) => {
-    if (stream === "stdout") output = (output + chunk).slice(0, 500);
-  };
-  const { code } = await spawnCommand({ file, args: ["--version"] }, { cwd, timeoutMs: 20_000, onOutput });
-  return code === 0 ? oneLine(output, 60) || "(version unknown)" : undefined;
 }

@@ -10,6 +10,7 @@ import { DEFAULTS } from "../options/defaults.ts";
 import { gatesIn } from "../options/gates.ts";
 import { type Flags, pick, SETTING_KEYS, type Settings } from "../options/table.ts";
 import { requireSandbox } from "../process/sandbox.ts";
+import { oldGitProblem, versionOf } from "../process/version.ts";
 import { gitTimeout } from "../rules/budget.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import type { Mode } from "../rules/events.ts";
@@ -84,6 +85,8 @@ export async function prepare({
   parseState(renderState({ ...settings, run_id: "new" }, prompt), "the state file");
   if (settings.prompt_file) readPromptFile(dir, settings.prompt_file);
   await checkFeasible(settings, mode);
+  const oldGit = findRepo(dir) && oldGitProblem(await versionOf("git", dir));
+  if (oldGit) throw new InputError(oldGit);
   const repo = repoWithinLimits(dir, settings);
   await validateGates({ dir, repo }, settings);
   const preview = await work.preview({ dir, repo }, settings, mode, flags);

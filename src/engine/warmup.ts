@@ -1,4 +1,4 @@
-import { agentFrom, missingAgent, workersOf } from "../agents/roster.ts";
+import { agentFrom, missingAgent, requireLimitsHold, workersOf } from "../agents/roster.ts";
 import { remove } from "../common/files.ts";
 import { baselinePath } from "../gates/baseline.ts";
 import { moveBaseline } from "../gates/load.ts";
@@ -14,12 +14,14 @@ import { openOwnWorktree } from "./own-worktree.ts";
 /** What comes between starting or resuming a run and its next iteration: agents, work, checkpoint, baseline. */
 export async function warmUp(loop: Loop, flags: Flags = {}): Promise<void> {
   const { reviewer, wrap } = loop.settings;
-  const agents = [
-    ...(loop.driver.startsAgents ? workersOf(loop.settings) : []),
-    ...(reviewer ? [agentFrom(reviewer)] : []),
-  ];
-  const missing = wrap ? undefined : missingAgent(agents);
-  if (missing) throw new Halt(missing);
+  const workers = loop.driver.startsAgents ? workersOf(loop.settings) : [];
+  const reviewers = reviewer ? [agentFrom(reviewer)] : [];
+  // Under --wrap the programs are in another place, which does the confining.
+  if (!wrap) {
+    const missing = missingAgent([...workers, ...reviewers]);
+    if (missing) throw new Halt(missing);
+    await requireLimitsHold([...(loop.settings.yolo ? [] : workers), ...reviewers], loop.home);
+  }
   if (loop.run.worktree) await openOwnWorktree(loop, loop.run.worktree);
   const work = await loadWork(loop.settings);
   await work.open?.(loop, flags);

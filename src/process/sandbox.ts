@@ -41,7 +41,10 @@ export async function sandboxProblem(): Promise<string | undefined> {
   const probe = sandboxed({ file: "/bin/sh", args: ["-c", ":"] }, { writable: [], readOnly: [] });
   const exit = await spawnCommand(probe, { cwd: "/", timeoutMs: 10_000, onOutput: (chunk) => (said += chunk) });
   if (exit.missing) return "bubblewrap is not installed (apt install bubblewrap)";
-  return exit.code === 0 ? undefined : `bubblewrap failed: ${oneLine(said) || exit.summary}`;
+  if (exit.code === 0) return undefined;
+  const failed = `bubblewrap failed: ${oneLine(said) || exit.summary}`;
+  if (!/uid map: Permission denied|RTM_NEWADDR/.test(said)) return failed;
+  return `${failed}. On Ubuntu 24.04 and later, AppArmor does that. To allow user namespaces until the next boot: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`;
 }
 
 export async function requireSandbox(): Promise<void> {
