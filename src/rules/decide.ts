@@ -7,7 +7,7 @@ import { DRIVERS } from "./drivers.ts";
 import type { Ending, GateResult } from "./events.ts";
 import type { Lane } from "./lane.ts";
 import { apply, laneOf, type Run } from "./run.ts";
-import { findTags } from "./tags.ts";
+import { findPromises, isBlocked } from "./tags.ts";
 
 /** What a driver reports of one iteration. */
 export interface Turn {
@@ -81,8 +81,8 @@ export function isLastIteration(run: Run, laneName: string, idle: boolean, now: 
 export function readClaim(run: Run, iteration: number, turn: Turn, sent: string, flagged: boolean): Claim {
   if (turn.error) return { done: false };
   const claims = claimsOf(run);
-  const tags = findTags(turn.reply, "promise", sent);
-  const blocks = tags.filter((tag) => /^BLOCKED(?![\p{L}\p{N}])/u.test(tag.text));
+  const tags = findPromises(turn.reply, sent);
+  const blocks = tags.filter((tag) => isBlocked(tag.text));
   const promised = tags.filter((tag) => claims !== "always" && claims.includes(tag.text));
   const blocked = blocks.findLast((tag) => tag.meant)?.text;
   const said = flagged || promised.some((tag) => tag.meant);

@@ -19,6 +19,7 @@ const DECLINES = [
   String.raw`(?:${NOT}|\bno)\s+(?:(?:a|the|yet|quite|really|ready for|time for)\s+){0,3}§`,
   String.raw`\b(?:withh[oe]ld\w*|h[oe]ld(?:ing)? (?:off|back)|premature\w*|a lie|yet|later|until|unless|as soon as|for example|e\.g)\b`,
   String.raw`§\s*(?:tag |promise )?(?:(?:is|was|would|will|does|can|should|must)(?: ?not|n['’]t| be (?:false|wrong|untrue)| false| wait)|won['’]t|has to wait)`,
+  String.raw`\b(?:tag|promise|marker|phrase)\b[^§:]*\b(?:is|was|reads)\W*§`,
   String.raw`§[^§]*(?:${IF}|\bnext\b)`,
   String.raw`^\W*(?:only )?(?:if|when|once)\b`,
   String.raw`(?:${IF}|\bthen\b|\bnext\b)[^§]*(?:${WILL}|\bcan)\b[^§]*§`,
@@ -29,8 +30,35 @@ const DECLINES = [
   "(?:等|待|之后|以后|后|时)[^§]{0,20}(?:再|才|将|会|就)[^§]{0,10}§",
 ].join("|");
 
-/** Every `<name>…</name>` in a reply, leaving out a verbatim echo of what we sent. */
-export function findTags(reply: string, name: string, sent = ""): Tag[] {
+/** These take back a promise, but not a BLOCKED. */
+const UNFINISHED = [
+  String.raw`${NOT}(?:\s+\w+)?\s+(?:done|finished|completed?|ready|there|passing|green)\W*§`,
+  String.raw`\b(?:incomplete|unfinished|to ?do|still (?:failing|broken|red|open))\W*§`,
+  "(?:未|没有?|不算)(?:完成|做完|通过)\\W*§",
+].join("|");
+
+const WORD = /[\p{L}\p{N}]/u;
+const SENTENCE_END = /(?<!\be\.g)[.!?]\s|[。！？]/;
+
+/** The promises in a reply. One is meant only where it stands as a statement, and is not declined. */
+export function findPromises(reply: string, sent = ""): Tag[] {
+  return findTags(reply, "promise", sent, (text, before, after) => {
+    if (isInSentence(before, after) || isStep(before)) return false;
+    return isBlocked(text) || !new RegExp(UNFINISHED, "i").test(sentenceAround(before, after));
+  });
+}
+
+export function isBlocked(promise: string): boolean {
+  return /^BLOCKED(?![\p{L}\p{N}])/u.test(promise);
+}
+
+/** Every `<name>…</name>` in a reply, leaving out a verbatim echo of what we sent. `stands` gets the rest of its line. */
+export function findTags(
+  reply: string,
+  name: string,
+  sent = "",
+  stands = (_text: string, _before: string, _after: string) => true,
+): Tag[] {
   const echo = unixLines(sent).trim();
   const text = echo ? unixLines(reply).replaceAll(echo, "") : unixLines(reply);
   const matches = [...text.matchAll(new RegExp(`<${name}>((?:(?!</?${name}>)[^]){0,2000})</${name}>`, "g"))];
@@ -41,14 +69,36 @@ export function findTags(reply: string, name: string, sent = ""): Tag[] {
     while (line && line.offset + line.text.length <= index) line = prose.next().value;
     const before = line && line.offset <= index ? text.slice(line.offset, index).slice(-2000) : undefined;
     const [after = ""] = text.slice(index + whole.length, index + whole.length + 300).split("\n");
-    return { text: collapse(inner), meant: before !== undefined && isMeant(before, after) };
+    const said = collapse(inner);
+    return { text: said, meant: before !== undefined && !isDeclined(before, after) && stands(said, before, after) };
   });
 }
 
-function isMeant(before: string, after: string): boolean {
-  if (!/[\p{L}\p{N}]/u.test(before.replace(/^\s*\d+[.)]/, "") + after)) return true;
-  if ((before.match(/`+/g)?.length ?? 0) % 2 && after.includes("`")) return false;
-  const boundary = /(?<!\be\.g)[.!?]\s|[。！？]/;
-  const sentence = `${before.slice(-300).split(boundary).at(-1)}§${after.split(boundary)[0]}`;
-  return !new RegExp(DECLINES, "i").test(sentence.replace(/[*_"“”]/g, ""));
+function isDeclined(before: string, after: string): boolean {
+  if (!WORD.test(before.replace(/^\s*\d+[.)]/, "") + after)) return false;
+  const isInCode = (before.match(/`+/g)?.length ?? 0) % 2 === 1 && after.includes("`");
+  return isInCode || new RegExp(DECLINES, "i").test(sentenceAround(before, after));
+}
+
+/** With § for the tag. */
+function sentenceAround(before: string, after: string): string {
+  const sentence = `${before.slice(-300).split(SENTENCE_END).at(-1)}§${after.split(SENTENCE_END)[0]}`;
+  return sentence.replace(/[*_"“”]/g, "");
+}
+
+/** By position alone, so that it holds in any language: the sentence goes on, or ends with the tag as its last word. */
+function isInSentence(before: string, after: string): boolean {
+  const [lead = "", ...rest] = sentenceAround(before.replaceAll("§", ""), after).split("§");
+  // Other tags are not words.
+  const trail = rest.join("").replace(/<(\w+)>[^<]*<\/\1>/g, "");
+  if (WORD.test(trail)) return WORD.test(lead) || !/^\s+\p{Lu}/u.test(trail);
+  const isClause = /\p{L}\W*\s\S+\s+\S*\p{L}\W?\s*$|\p{Lo}\s*$/u.test(lead) && !/[:：,，;；—–-]\s*$/.test(lead);
+  return isClause && /^\W?[.?。？]/.test(after.replace(/[*_]/g, ""));
+}
+
+/** An item of a list or a row of a table, unless the tag is all that the item says, or follows a whole sentence in it. */
+function isStep(before: string): boolean {
+  if (/(^|\D)1[.)] .*\d[.)] [^.]*$|^\s*(([2-9]|\d\d+)[.)]|[-*+] \[ \])\W*$/.test(before)) return true;
+  const item = /^\s*(?:[-*+•|]|\d+[.)]|step \d+\W?)\s(.*)/i.exec(before)?.[1] ?? "";
+  return WORD.test(item.split(SENTENCE_END).at(-1) ?? "");
 }

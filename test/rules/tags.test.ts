@@ -1,11 +1,9 @@
 import { expect, test } from "vitest";
-import { findTags } from "../../src/rules/tags.ts";
+import { findPromises } from "../../src/rules/tags.ts";
 
 // The replies and their verdicts are model-labelled. § stands for the tag.
 const claims = (reply, sent) =>
-  findTags(reply.replaceAll("§", "<promise>DONE</promise>"), "promise", sent).some(
-    (tag) => tag.meant && tag.text === "DONE",
-  );
+  findPromises(reply.replaceAll("§", "<promise>DONE</promise>"), sent).some((tag) => tag.meant && tag.text === "DONE");
 
 test.each([
   "§",
@@ -29,6 +27,15 @@ test.each([
   "I didn't need to change the API, and everything passes §",
   "所有测试都通过了，§",
   "没有错误，任务完成 §",
+  "All pass. §",
+  "Done: §",
+  "All three stories are done: §.",
+  "ok §",
+  "§ 🎉",
+  "§ <promise>OTHER</promise>",
+  "1. Fixed the parser\n2. Ran the tests\n\n§",
+  "- Every test passes. §",
+  "Alle Tests laufen durch. §",
 ])("counts %j", (reply) => {
   expect(claims(reply)).toBe(true);
 });
@@ -63,6 +70,24 @@ test.each([
   "测试通过后我会输出 §",
   "如果全部通过，就输出 §",
   "现在还不能说§",
+  "The loop ends when I print §, and two tests remain.",
+  "Protocol: the hook looks for § in my reply. Next up: the parser.",
+  "Status: 3 of 9 done. The completion tag for this loop is §.",
+  "The completion tag for this loop is §",
+  'I read the script, which greps for "§" to exit.',
+  "Remaining steps:\n1. Fix parser\n2. Output §",
+  "Remaining steps:\n1. Fix parser\n2. §",
+  "Steps: 1. Fix parser 2. Output §",
+  "Reste à faire :\n- corriger le test\n- écrire §",
+  "- [ ] §",
+  "| Finish | § |",
+  "§ is what ends this loop",
+  "Ich gebe § erst später aus.",
+  "La etiqueta de este bucle es **§**.",
+  "完了したら § を出力します",
+  "Not done: §",
+  "It isn't quite finished — §",
+  "还未完成：§",
 ])("passes over %j", (reply) => {
   expect(claims(reply)).toBe(false);
 });
@@ -72,4 +97,9 @@ test("an echo of what we sent is ignored, but a tag after it counts", () => {
   expect(claims(`${sent}\n`, sent)).toBe(false);
   expect(claims(sent.replaceAll("\n", "\r\n"), sent)).toBe(false);
   expect(claims(`${sent}\n§`, sent)).toBe(true);
+});
+
+test("saying that the work is not done takes nothing from a BLOCKED", () => {
+  expect(findPromises("Not done: <promise>BLOCKED - no key</promise>")).toMatchObject([{ meant: true }]);
+  expect(findPromises("I may print <promise>BLOCKED - why</promise> to give up")).toMatchObject([{ meant: false }]);
 });
