@@ -4,7 +4,7 @@ import { checkSize } from "../common/files.ts";
 import { KB } from "../common/limits.ts";
 import { keepsStateFile } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
-import { currentStatus, isDriven } from "../store/runs.ts";
+import { CANCELLED, currentStatus, isDriven } from "../store/runs.ts";
 import { ownState, removeState, restoreIfSwept, saveState } from "../store/state-file.ts";
 import { end, recordMissedEnding } from "./end.ts";
 
@@ -25,7 +25,7 @@ export async function cancel(loop: Loop): Promise<void> {
       loop.journal.refresh();
     }
   }
-  await end(loop, { status: "cancelled", reason: "cancelled by you" });
+  await end(loop, CANCELLED);
 }
 
 /** The loop stops when the iteration in progress ends. */

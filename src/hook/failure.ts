@@ -1,17 +1,15 @@
 import { waitOut } from "../agents/ask.ts";
 import { agentFrom, cannotRun } from "../agents/roster.ts";
-import { readIfThere } from "../common/files.ts";
-import { advance, sentPath } from "../engine/advance.ts";
+import { advance } from "../engine/advance.ts";
 import { boundary } from "../engine/boundary.ts";
 import { supervise } from "../engine/supervise.ts";
-import { withEditedState } from "../gates/edits.ts";
 import type { Ending } from "../rules/events.ts";
 import { classify, type Failure } from "../rules/failures.ts";
 import { isDriven, isLive } from "../store/runs.ts";
 import { joinLines } from "../views/line.ts";
 import { summary } from "../views/summary.ts";
 import { type Answer, BELL, CONTEXT_LIMIT } from "./protocol.ts";
-import { type Call, recordUsage, sessionLoop, within } from "./session.ts";
+import { type Call, recordUsage, sameIteration, sessionLoop, within } from "./session.ts";
 import { readSession } from "./transcript.ts";
 
 /** The ending for an API error that neither a wait nor another iteration will cure. */
@@ -45,18 +43,9 @@ export async function onFailure(call: Call): Promise<Answer> {
     };
     await waitOut(loop, failure, stillNeeded);
     // The user or the host may have carried on meanwhile.
-    return stillNeeded()
-      ? withEditedState(loop, () => ({ prompt: readIfThere(sentPath(loop)) ?? "", checks: [] }))
-      : undefined;
+    return stillNeeded() ? sameIteration(loop, "An API error cut your last turn short.") : undefined;
   });
-  if (work)
-    return {
-      wake: within(
-        CONTEXT_LIMIT,
-        `An API error cut your last turn short. Go on with the task.\n\n${work.prompt}`,
-        loop,
-      ),
-    };
+  if (work) return { wake: within(CONTEXT_LIMIT, work.prompt, loop) };
   if (isLive(loop)) return {};
   // The host shows nothing of a background hook's answer, so the next prompt repeats it.
   loop.record({ type: "host", memory: { untold: true } });

@@ -5,7 +5,7 @@ import { currentStatus, DELETED, isDriven, runsAround } from "../store/runs.ts";
 import { endingFor, failureIn } from "./failure.ts";
 import type { Answer } from "./protocol.ts";
 import { type Call, endingMessage, recordUsage, sessionLoop } from "./session.ts";
-import { readSession } from "./transcript.ts";
+import { isTaskNotification, readSession } from "./transcript.ts";
 
 export const ESCAPED: Ending = { status: "paused", reason: "you interrupted it", late: true };
 
@@ -21,8 +21,7 @@ export async function onPrompt(call: Call): Promise<Answer> {
     return ours ? {} : { systemMessage: endingMessage(loop) };
   }
   if (status !== "running" || (turn && turn === host.turn)) return {};
-  const woken = prompt.startsWith("<task-notification>");
-  if (woken || waiting) {
+  if (isTaskNotification(prompt) || waiting) {
     if (!ours) loop.record({ type: "host", memory: { turn: turn ?? "unknown" } });
     return {};
   }

@@ -13,11 +13,18 @@ export interface Payload {
   prompt?: string;
   stop_hook_active?: boolean;
   last_assistant_message?: string;
-  background_tasks?: { type?: string; status?: string }[];
+  background_tasks?: BackgroundTask[];
   error?: string;
   tool_name?: string;
   reason?: string;
   source?: string;
+}
+
+export interface BackgroundTask {
+  id?: string;
+  type?: string;
+  status?: string;
+  command?: string;
 }
 
 export interface Answer {

@@ -1,7 +1,10 @@
-import { remove } from "../common/files.ts";
+import { readIfThere, remove } from "../common/files.ts";
 import { clip } from "../common/text.ts";
+import type { Instructions } from "../engine/advance.ts";
 import { sentPath } from "../engine/advance.ts";
+import { withEditedState } from "../gates/edits.ts";
 import { ownerOf } from "../process/owner.ts";
+import type { Ending, HostMemory } from "../rules/events.ts";
 import { type Driver, keepsStateFile } from "../rules/events.ts";
 import { Loop } from "../store/loop.ts";
 import { runFolderOf, sessionPointer } from "../store/places.ts";
@@ -41,18 +44,20 @@ export function followTranscript(loop: Loop, { prompt_id, transcript_path }: Pay
       transcript: transcript_path,
       blocks: 0,
       untold: false,
+      shells: {},
       cursors: cursorsAtEnd(transcript_path),
     },
   });
 }
 
-export function recordUsage(
-  loop: Loop,
-  { tokens, cursors }: Reading,
-  memory: { turn?: string; blocks?: number } = {},
-): void {
+export function recordUsage(loop: Loop, { tokens, cursors }: Reading, memory: HostMemory = {}): void {
   loop.record({ type: "host", memory: { ...memory, cursors } });
   if (tokens) loop.record({ type: "spent", tokens });
+}
+
+/** Whether the user has typed one of our commands, which the host holds back until the loop ends. */
+export function hasQueued({ queue }: Reading, command: string): boolean {
+  return queue.some((typed) => new RegExp(`^\\s*/(ralph:)?${command}\\b`).test(typed));
 }
 
 /** Collects what happens to a loop from now on, in words for the user. */
@@ -70,6 +75,12 @@ export function endingMessage(loop: Loop, told: string[] = []): string {
   // Esc ends the hook, and the host shows nothing of its answer.
   else if (loop.signal.aborted) loop.record({ type: "host", memory: { untold: true } });
   return joinLines([...told, ...summary(loop, "session")]);
+}
+
+/** Sends the agent back to the iteration that it is in, with some news. */
+export function sameIteration(loop: Loop, news: string): Promise<Instructions | Ending> {
+  const prompt = `${news}\n\nGo on with the task.\n\n${readIfThere(sentPath(loop)) ?? ""}`;
+  return withEditedState(loop, () => ({ prompt, checks: [] }));
 }
 
 /** A prompt that the host would cut is pointed to instead. */

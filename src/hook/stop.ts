@@ -9,8 +9,12 @@ import { withEditedState } from "../gates/edits.ts";
 import { left } from "../rules/budget.ts";
 import { type Ending, keepsStateFile } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
+import { CANCELLED } from "../store/runs.ts";
 import { ownState } from "../store/state-file.ts";
+import { joinLines } from "../views/line.ts";
+import { summary } from "../views/summary.ts";
 import { adoptAtStop } from "./adopt.ts";
+import { awaitedShells, pendingShells, runningTasks, waitForShells } from "./background.ts";
 import { ESCAPED } from "./lifecycle.ts";
 import { type Answer, BELL, CONTEXT_LIMIT, type Payload, REASON_LIMIT } from "./protocol.ts";
 import {
@@ -18,6 +22,7 @@ import {
   driverOf,
   endingMessage,
   followTranscript,
+  hasQueued,
   narrate,
   recordUsage,
   sessionLoop,
@@ -52,23 +57,31 @@ export async function onStop(call: Call): Promise<Answer> {
     followTranscript(loop, payload);
   }
 
+  let wantsStatus = false;
+  const answerQueued = (reading: Reading) => {
+    wantsStatus ||= hasQueued(reading, "ralph-status");
+  };
   const work = await supervise(loop, async () => {
     if (idle || !loop.run.failedAtBaseline) await warmUp(loop);
-    return loop.lane.iteration ? closeTurn(loop, payload) : advance(loop);
+    return loop.lane.iteration ? closeTurn(loop, payload, answerQueued) : advance(loop);
   });
+  if (wantsStatus && loop.run.status === "running") told.push(joinLines(summary(loop, "session")));
   if (work) return reinject(loop, work, told.join("\n"));
   if (loop.run.status === "running") return { systemMessage: told.join("\n") };
   return { systemMessage: endingMessage(loop, told), terminalSequence: BELL };
 }
 
-async function closeTurn(loop: Loop, payload: Payload): Promise<Instructions | Ending | undefined> {
+async function closeTurn(
+  loop: Loop,
+  payload: Payload,
+  answerQueued: (reading: Reading) => void,
+): Promise<Instructions | Ending | undefined> {
   const reading = await readTurn(loop, payload);
   if (reading.namedStateFile) loop.record({ type: "state-file-named" });
-  const cancelled = reading.queue.some((typed) => /^\s*\/(ralph:)?cancel-ralph\b/.test(typed));
-  const subagent = payload.background_tasks?.some(
-    (task) => task.type === "subagent" && !/^(completed|failed|killed)$/.test(task.status ?? ""),
-  );
-  if (subagent && !cancelled && left(loop.run, "max_time", Date.now()) > 0) {
+  answerQueued(reading);
+  const cancelled = hasQueued(reading, "cancel-ralph");
+  const hasTime = left(loop.run, "max_time", Date.now()) > 0;
+  if (runningTasks(payload, "subagent").length && !cancelled && hasTime) {
     // The host wakes the session when it is done. The cursors stay, so the iteration is read whole then.
     return withEditedState(
       loop,
@@ -77,10 +90,17 @@ async function closeTurn(loop: Loop, payload: Payload): Promise<Instructions | E
   }
   const toolless = payload.stop_hook_active && reading.calls?.length === 0;
   const blocks = toolless ? (loop.run.host.blocks ?? 0) : 0;
-  recordUsage(loop, reading, { turn: payload.prompt_id, blocks: blocks + 1 });
-  if (cancelled) return { status: "cancelled", reason: "cancelled by you" };
+  recordUsage(loop, reading, {
+    turn: payload.prompt_id,
+    blocks: blocks + 1,
+    shells: pendingShells(loop, payload, reading),
+  });
+  if (cancelled) return CANCELLED;
   if (reading.interrupted) return { ...ESCAPED, lastActive: reading.lastActive };
-  return (await boundary(loop, { reply: reading.reply, calls: reading.calls })) ?? advance(loop, hostVeto(blocks));
+  const veto = hostVeto(blocks);
+  const shells = hasTime && !veto ? await awaitedShells(loop, payload, reading) : [];
+  if (shells.length) return waitForShells(loop, shells, payload, reading, answerQueued);
+  return (await boundary(loop, { reply: reading.reply, calls: reading.calls })) ?? advance(loop, veto);
 }
 
 /** The payload has the last text at once. The transcript has the rest, a moment later. */

@@ -10,6 +10,7 @@ import { namesStateFile } from "../store/places.ts";
 
 const TAIL = 128 * KB;
 const LONGEST_SCAN = 32 * MB;
+const QUEUED_TEXT = 1000;
 
 interface Line {
   type?: string;
@@ -21,6 +22,9 @@ interface Line {
   attachment?: { type?: string };
   operation?: string;
   content?: string;
+  isMeta?: boolean;
+  isCompactSummary?: boolean;
+  toolUseResult?: { backgroundTaskId?: string };
 }
 
 export interface Scan {
@@ -31,6 +35,10 @@ export interface Scan {
   reply: string;
   /** What the user typed during the turn and the host has not yet run. */
   queue: string[];
+  /** The ids of the background shells that were begun. */
+  shells: string[];
+  /** When the user last typed a message. */
+  lastSpoken?: number;
   interrupted: boolean;
   namedStateFile?: boolean;
   /** When the agent last did anything, or was interrupted. */
@@ -48,7 +56,7 @@ export interface Reading extends Omit<Scan, "cursor" | "calls"> {
 
 /** What a session and its subagents did since the cursors. With `whole`, however much that is. */
 export function readSession(path: string | undefined, known: Record<string, Cursor> = {}, whole = false): Reading {
-  if (!path || !sizeOf(path)) return { tokens: 0, reply: "", queue: [], interrupted: false, cursors: {} };
+  if (!path || !sizeOf(path)) return { tokens: 0, reply: "", queue: [], shells: [], interrupted: false, cursors: {} };
   const from = (file: string, fallback?: Cursor): Cursor => {
     const cursor = known[basename(file)] ?? fallback;
     const unread = sizeOf(file) - (cursor?.offset ?? 0);
@@ -69,10 +77,11 @@ export function readSession(path: string | undefined, known: Record<string, Curs
     namedStateFile ||= sub.namedStateFile;
     cursors[basename(file)] = sub.cursor;
   }
-  const { reply, queue, interrupted, error, lastActive } = main;
+  const { reply, queue, shells, interrupted, error, lastActive } = main;
   return {
     reply,
     queue,
+    shells,
     error,
     lastActive,
     namedStateFile,
@@ -95,8 +104,25 @@ export function lastReply(path: string): string {
   return within(TAIL) || (sizeOf(path) > TAIL ? within(LIMITS.reply) : "");
 }
 
+export function lastSpoken(path: string): number | undefined {
+  return scan(path, { offset: Math.max(0, sizeOf(path) - LONGEST_SCAN) }).lastSpoken;
+}
+
+/** The host words the end of a background task as a message from the user. */
+export function isTaskNotification(text: string): boolean {
+  return text.startsWith("<task-notification>");
+}
+
 function scan(path: string, cursor: Cursor): Scan {
-  const found: Scan = { cursor: { ...cursor }, tokens: 0, calls: new Set(), reply: "", queue: [], interrupted: false };
+  const found: Scan = {
+    cursor: { ...cursor },
+    tokens: 0,
+    calls: new Set(),
+    reply: "",
+    queue: [],
+    shells: [],
+    interrupted: false,
+  };
   const counted = new Map(cursor.message ? [[cursor.message, cursor.tokens ?? 0]] : []);
   const lines = splitLines((bytes) => {
     const line = parseLine<Line>(bytes);
@@ -114,10 +140,10 @@ function readLine(line: Line, found: Scan, counted: Map<string, number>): void {
   const blocks =
     typeof message.content === "string" ? [{ type: "text", text: message.content }] : (message.content ?? []);
   if (role === "queue-operation") {
-    if (operation === "enqueue") found.queue = [...found.queue.slice(-100), String(content).slice(0, 200)];
+    if (operation === "enqueue") found.queue = [...found.queue.slice(-100), String(content).slice(0, QUEUED_TEXT)];
     else if (operation === "popAll") found.queue = [];
     else if (operation === "dequeue") found.queue.shift();
-    else found.queue = found.queue.filter((each) => each !== content.slice(0, 200));
+    else found.queue = found.queue.filter((each) => each !== content.slice(0, QUEUED_TEXT));
   } else if (role === "assistant") {
     // A message is one line for each block, and each repeats its usage.
     const { id = "" } = message;
@@ -144,6 +170,11 @@ function readLine(line: Line, found: Scan, counted: Map<string, number>): void {
     found.reply = "";
     const interrupts = blocks.some((block) => block.text?.startsWith("[Request interrupted by user"));
     found.interrupted ||= interrupts;
+    const shell = line.toolUseResult?.backgroundTaskId;
+    if (shell) found.shells = [...found.shells.slice(-20), shell];
+    const isTyped = role === "user" && !line.isMeta && !line.isCompactSummary && !interrupts;
+    if (isTyped && blocks.some(({ text }) => text && !isTaskNotification(text)))
+      found.lastSpoken = Date.parse(line.timestamp ?? "");
     if (interrupts || blocks.some((block) => block.type === "tool_result")) {
       found.lastActive = Date.parse(line.timestamp ?? "") || found.lastActive;
     }

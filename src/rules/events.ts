@@ -116,6 +116,8 @@ export interface HostMemory {
   blocks?: number;
   /** It ended where the hook could show nothing. */
   untold?: boolean;
+  /** The iteration that began each background shell, until it has been waited for. */
+  shells?: Record<string, number>;
   /** By the name of each transcript, the subagents' too. */
   cursors?: Record<string, Cursor>;
 }

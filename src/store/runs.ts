@@ -10,6 +10,7 @@ import { stateFilesIn, storesAround } from "./places.ts";
 import { type Found, findState, ownState, wasSwept } from "./state-file.ts";
 
 export const DELETED: Ending = { status: "cancelled", reason: "cancelled, or its state file was deleted" };
+export const CANCELLED: Ending = { status: "cancelled", reason: "cancelled by you" };
 export const SWITCHED_OFF: Ending = { status: "paused", reason: "paused by you (active: false)" };
 
 /** Every run of the repository around a folder, newest first. */

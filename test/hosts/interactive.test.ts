@@ -73,6 +73,22 @@ test("after a crash, and after /clear, the new session says that a loop is waiti
   expect(project.read(STATE)).toContain("active: false");
 });
 
+test("a turn that waits for its build spends no iteration, and a typed /ralph-status is answered", async () => {
+  const project = new Project();
+  const build = { command: "until test -f $ASIDE/go; do sleep 0.1; done", run_in_background: true };
+  const model = await install(project, "claude", [{ tool: "Bash", input: build }, "Waiting", "Waiting", PROMISE]);
+  const term = await open(project);
+  await term.type(LOOP);
+  await until(async () => model.requests.length && (await project.events("waiting")).length);
+  await term.type("/ralph-status");
+  await term.see('Next: ralph steer "note"');
+  await until(async () => (await project.events("waiting")).length > 1);
+  project.write("../aside/go", "");
+  await term.see("completed");
+  expect(model.requests[3].text).toMatch(/job of yours has ended:[\s\S]*exit code 0/);
+  expect(await project.status()).toMatchObject({ status: "completed", iteration: 1 });
+});
+
 test("an overloaded API wakes the session, and spends no iteration", async () => {
   const project = new Project();
   await install(project, "claude", [{ status: 529, type: "overloaded_error" }, "Back", PROMISE]);
