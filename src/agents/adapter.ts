@@ -28,6 +28,10 @@ export type AgentEvent =
   | { type: "usage"; id: string; tokens: number; cost?: number }
   | { type: "error"; message: string; hint?: string; cause?: Failure["cause"] }
   | { type: "limit"; resetAt: number }
+  /** All the commands that now run in the background. */
+  | { type: "jobs"; commands: string[] }
+  /** It had finished, and a hook of the user's has sent it back. */
+  | { type: "sent-back" }
   /** `reply` stands in if no text came before. */
   | { type: "answered"; reply?: string };
 
@@ -43,6 +47,8 @@ export interface Adapter<Line = never> {
   ignoresLimits?(version: string): string | undefined;
   /** What it cannot enforce of the default permissions. */
   caveat?: string;
+  /** Says so, with the fix, if it cannot run some checks with these arguments. */
+  checkLimit?(args: string[]): string | undefined;
   /** Its own settings, from the home folder. Folders end in a slash. */
   home(): string[];
   command(request: Request): AgentCommand;

@@ -12,11 +12,13 @@ import { left } from "../rules/budget.ts";
 import type { Turn } from "../rules/decide.ts";
 import { classify, type Failure } from "../rules/failures.ts";
 import { unfinished } from "../rules/lane.ts";
+import type { Permissions } from "../rules/permissions.ts";
 import { allowedCommands } from "../rules/permissions.ts";
 import type { Loop } from "../store/loop.ts";
 import { AGENT_VARIABLE, namesStateFile } from "../store/places.ts";
 import { temporaryFolder } from "../workspace/confine.ts";
 import { logPath, runJob } from "../workspace/job.ts";
+import { showEnded } from "../workspace/leftovers.ts";
 import { type AgentCommand, type AgentEvent, type Request, subjectOf } from "./adapter.ts";
 import { eventStream, Reply } from "./reply.ts";
 import type { Agent } from "./roster.ts";
@@ -27,8 +29,7 @@ const LINGER_MS = 3000;
 export interface Ask {
   prompt: string;
   reviewer?: boolean;
-  /** Checks besides --verify that the agent may run. */
-  checks?: string[];
+  permissions?: Permissions;
 }
 
 /** Runs an agent once. Its spend is journalled as it is reported, so that a crash loses none. */
@@ -43,6 +44,7 @@ export async function callAgent(loop: Loop, agent: Agent, ask: Ask): Promise<Tur
   });
   const { files = {}, links = {} } = typeof command === "string" ? {} : command;
   for (const [path, content] of Object.entries(files)) writeAtomic(path, content, { durable: false });
+  for (const { path, check } of ask.permissions?.scripts ?? []) writeAtomic(path, `${check}\n`, { durable: false });
   for (const [path, target] of Object.entries(links)) attempt(() => symlinkSync(target, path));
 
   const reply = new Reply();
@@ -51,6 +53,7 @@ export async function callAgent(loop: Loop, agent: Agent, ask: Ask): Promise<Tur
   let linger: NodeJS.Timeout | undefined;
   let overspent = false;
   let stderr = "";
+  const leftRunning: string[] = [];
   const stream = eventStream(agent.adapter, (event) => {
     take(loop, reply, event, !!ask.reviewer);
     const did = event.type === "tool" ? event.input : event.type === "text" && !agent.adapter && event.text;
@@ -76,6 +79,7 @@ export async function callAgent(loop: Loop, agent: Agent, ask: Ask): Promise<Tur
     signal: cut.signal,
     timeoutMs,
     graceMs: 1500,
+    onEnded: (names) => leftRunning.push(...names),
     onOutput(chunk, name) {
       if (name === "stdout") stream.write(chunk);
       else stderr = (stderr + chunk.subarray(-2000)).slice(-2000);
@@ -93,7 +97,10 @@ export async function callAgent(loop: Loop, agent: Agent, ask: Ask): Promise<Tur
 
   // A command's output is all that we see of what it did.
   const calls = agent.adapter ? [...reply.calls] : reply.text.trim() ? [digest(reply.text)] : [];
-  const turn = { reply: reply.text, calls, denied: reply.denied };
+  if (reply.abandoned.length && !leftRunning.length)
+    loop.notice(`Ended what the agent left running: ${showEnded(reply.abandoned)}`);
+  const ended = reply.abandoned.length ? reply.abandoned : leftRunning;
+  const turn = { reply: reply.text, calls, denied: reply.denied, ended: showEnded(ended) };
   if (reply.answered && !reply.error) return turn;
   if (overspent) return { ...turn, error: "it was stopped at the budget" };
   if (exit.timedOut) return { ...turn, error: `it timed out after ${showDuration(timeoutMs)}` };
@@ -108,13 +115,14 @@ export async function callAgent(loop: Loop, agent: Agent, ask: Ask): Promise<Tur
 export function commandOf(
   { name, adapter, model, args }: Agent,
   settings: Settings,
-  { reviewer, checks = [] }: Omit<Ask, "prompt">,
+  { reviewer, permissions }: Omit<Ask, "prompt">,
   place: Pick<Request, "budget" | "gitDirs" | "folder" | "scratch">,
 ): AgentCommand | ShellLine {
   if (!adapter) return [name, ...args.map(quote)].join(" ");
   const { yolo, sandbox } = settings;
   const access = reviewer ? "read" : yolo ? "all" : "edit";
-  return adapter.command({ ...place, model, args, access, sandbox, allow: allowedCommands(settings, checks) });
+  const allow = permissions ? allowedCommands(permissions) : [];
+  return adapter.command({ ...place, model, args, access, sandbox, allow });
 }
 
 /** Agents that work side by side share what is left. */

@@ -21,6 +21,7 @@ interface Line {
   tool_use_id?: string;
   error?: string;
   errors?: string[];
+  tasks?: { task_type?: string; description?: string }[];
   result?: string;
   is_error?: boolean;
   api_error_status?: number;
@@ -39,10 +40,9 @@ export const claude: Adapter<Line> = {
   reportsCost: true,
   home: () => [`${claudeHome()}/`, ".claude.json"],
   command({ model, access, allow, budget, args, folder }) {
-    // A rule cannot hold brackets, so a wildcard stands in for each.
-    const rules = commandParts(allow)
-      .map((part) => part.replace(/[()]/g, "*"))
-      .flatMap((part) => [`Bash(${part})`, `Bash(${part} *)`]);
+    const escaped = (text: string) => text.replace(/[\\()]/g, "\\$&");
+    const commands = commandParts(allow).flatMap((part) => [`Bash(${escaped(part)})`, `Bash(${escaped(part)} *)`]);
+    const rules = [...commands, ...allow.filter((name) => /^([A-Z][a-z]\w+|mcp__[\w-]+)$/.test(name))];
     // From a worktree or a subfolder, the logs are outside its reach.
     const logs = `Read(/${folder.replace(/[()]/g, "*")}/**)`;
     const permissions = {
@@ -60,7 +60,11 @@ export const claude: Adapter<Line> = {
       if (line.type === "assistant" && line.error) hint = line.error;
       else if (line.type === "assistant") yield* readMessage(line, pending);
       else if (line.subtype === "permission_denied") yield* deny(line.tool_use_id, pending);
-      else if (line.rate_limit_info) {
+      else if (isStopFeedback(line)) yield { type: "sent-back" };
+      else if (line.subtype === "background_tasks_changed") {
+        const shells = line.tasks?.filter((task) => task.task_type === "local_bash") ?? [];
+        yield { type: "jobs", commands: shells.map((task) => String(task.description)) };
+      } else if (line.rate_limit_info) {
         const { status, resetsAt = 0, isUsingOverage } = line.rate_limit_info;
         // With extra usage on, a spent limit stops nothing.
         yield { type: "limit", resetAt: status === "rejected" && !isUsingOverage ? resetsAt * 1000 : 0 };
@@ -71,6 +75,11 @@ export const claude: Adapter<Line> = {
     };
   },
 };
+
+function isStopFeedback({ type, message, parent_tool_use_id }: Line): boolean {
+  const text = typeof message?.content === "string" ? message.content : message?.content?.[0]?.text;
+  return type === "user" && !parent_tool_use_id && !!text?.startsWith("Stop hook feedback");
+}
 
 /** Cache reads are not counted. */
 export function tokensOf(usage: Usage | undefined): number {

@@ -1,4 +1,5 @@
 import { type Adapter, flag } from "./adapter.ts";
+import { keepLatest } from "./reply.ts";
 
 interface Line {
   type?: string;
@@ -21,6 +22,10 @@ export const codex: Adapter<Line> = {
   login: "run codex login",
   reportsCost: false,
   caveat: "it may run any command, within its own sandbox or ours",
+  checkLimit: (args) =>
+    args.some((arg) => /network_access|danger/.test(arg))
+      ? undefined
+      : "codex cannot run a check that needs the network, or that listens on loopback; Ralph runs each all the same. To give it the network, end with: -- -c sandbox_workspace_write.network_access=true",
   home: () => [`${process.env.CODEX_HOME ?? ".codex"}/`],
   command({ model, access, args, gitDirs, sandbox }) {
     const unasked = ["-c", 'approval_policy="never"'];
@@ -41,18 +46,22 @@ export const codex: Adapter<Line> = {
   },
   reader() {
     let started: string | undefined;
+    const running = new Map<string, string>();
     return function* ({ type, item, usage, error }) {
       if (type === "item.completed" && item?.type === "agent_message") {
         yield { type: "text", id: item.id ?? "", text: `${item.text ?? ""}\n` };
       } else if (item?.type && !NOT_TOOLS.includes(item.type)) {
-        const { id, type: name, status, ...input } = item;
+        const { id = "", type: name, status, ...input } = item;
         const path = item.changes?.map((change) => change.path).join(", ");
         if (id !== started) yield { type: "tool", name: item.command ? "shell" : name, input: { path, ...input } };
         if (status === "declined") yield { type: "denied", what: item.command ?? name };
         started = id;
+        if (item.command && status === "in_progress") keepLatest(running.set(id, item.command));
+        else running.delete(id);
       } else if (type === "turn.completed") {
         const { input_tokens = 0, cached_input_tokens = 0, output_tokens = 0 } = usage ?? {};
         yield { type: "usage", id: "total", tokens: input_tokens - cached_input_tokens + output_tokens };
+        yield { type: "jobs", commands: [...running.values()] };
         yield { type: "answered" };
       } else if (type === "turn.failed") yield { type: "error", message: error?.message ?? "the turn failed" };
     };

@@ -67,7 +67,12 @@ export const gemini: Adapter<Line> = {
 };
 
 function shellPolicy(allow: string[]): string {
-  return `[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = ${JSON.stringify(commandParts(allow))}\ndecision = "allow"\npriority = 100\n`;
+  const rule = (matching: string) => `[[rule]]\n${matching}\ndecision = "allow"\npriority = 100\n`;
+  const tools = allow.filter((name) => /^[a-z]+_\w+$/.test(name));
+  return [
+    rule(`toolName = "run_shell_command"\ncommandPrefix = ${JSON.stringify(commandParts(allow))}`),
+    ...tools.map((name) => rule(`toolName = "${name}"`)),
+  ].join("");
 }
 
 /** No flag switches hooks off, so a reviewer gets a home that links to the user's, with one setting changed. */

@@ -18,19 +18,25 @@ export class Reply {
   answered = false;
   /** Whether any event was understood. */
   heard = false;
+  /** What it had running in the background when it answered. */
+  abandoned: string[] = [];
+  private jobs: string[] = [];
+  /** What it said when it stopped before, if something then made it go on. */
+  private earlier = "";
   private pieces: string[] = [];
   private size = 0;
   private message?: string;
   private readonly usage = new Map<string, { tokens: number; cost: number }>();
 
-  /** The final message: what came after the last tool call. */
+  /** The final message: what came after the last tool call, each time that it stopped. */
   get text(): string {
-    return this.pieces.join("");
+    return this.earlier + this.pieces.join("");
   }
 
   take(event: AgentEvent): void {
     this.heard = true;
-    if (event.type === "text" || event.type === "tool") this.answered = false;
+    const goesOn = event.type === "text" || event.type === "tool";
+    if (event.type === "sent-back" || (goesOn && this.answered)) this.keepAsEarlier();
     if (event.type === "text") this.addText(event.id, event.text);
     else if (event.type === "tool") {
       this.addText(undefined, "");
@@ -39,10 +45,19 @@ export class Reply {
     else if (event.type === "denied" && this.denied.length < KEPT) this.denied.push(event.what);
     else if (event.type === "error") this.error = event;
     else if (event.type === "limit") this.resetAt = event.resetAt;
+    else if (event.type === "jobs") this.jobs = event.commands;
     else if (event.type === "answered") {
       this.answered = true;
+      this.abandoned = this.jobs;
       if (!this.size && event.reply) this.addText("", String(event.reply));
     }
+  }
+
+  private keepAsEarlier(): void {
+    this.earlier = this.text.slice(-LIMITS.reply).replace(/(?<=[^\n])$/, "\n");
+    this.pieces = [];
+    this.size = 0;
+    this.answered = false;
   }
 
   private addText(id: string | undefined, text: string): void {

@@ -1,4 +1,5 @@
 import { commandOf } from "../agents/call.ts";
+import { permissionsIn } from "../agents/permissions.ts";
 import { agentFrom, workersOf } from "../agents/roster.ts";
 import { loadWork } from "../engine/load.ts";
 import type { Prepared } from "../engine/prepare.ts";
@@ -37,6 +38,7 @@ export async function dryRun({ dir, repo, prompt, settings, preview, worktree, n
     gitDirs: repo ? [repo.gitDir] : [],
     folder: "RUN",
   };
+  const permissions = settings.yolo ? undefined : permissionsIn(dir, place.folder, settings, assignment.checks);
   const shown = (command: Command | ShellLine) => {
     const variables = Object.entries((typeof command !== "string" && command.env) || {}).map(
       ([name, value]) => `${name}=${quote(value)}`,
@@ -49,11 +51,11 @@ export async function dryRun({ dir, repo, prompt, settings, preview, worktree, n
     ...(worktree ? [`It would work on the branch ${worktree.branch}, in a worktree of its own.`] : []),
     ...notices,
     "\nCommand:",
-    ...workersOf(settings).map((agent) => shown(commandOf(agent, settings, { checks: assignment.checks }, place))),
+    ...workersOf(settings).map((agent) => shown(commandOf(agent, settings, { permissions }, place))),
     ...(settings.reviewer
       ? ["\nReviewer:", shown(commandOf(agentFrom(settings.reviewer), settings, { reviewer: true }, place))]
       : []),
     `\nPrompt${settings.verify ? " (if every check passes at the start)" : ""}:`,
-    nextPrompt(task, run, laneOf(run, ""), 1, assignment),
+    nextPrompt(task, run, laneOf(run, ""), 1, assignment, permissions),
   );
 }

@@ -1,8 +1,10 @@
+import { permissionsIn } from "../agents/permissions.ts";
 import { writeAtomic } from "../common/files.ts";
 import { withEditedState } from "../gates/edits.ts";
 import { capOf, limitReached, nextIteration } from "../rules/budget.ts";
 import { stalled } from "../rules/decide.ts";
 import { type Ending, isEnding, type Snapshot } from "../rules/events.ts";
+import type { Permissions } from "../rules/permissions.ts";
 import { nextPrompt } from "../rules/prompt.ts";
 import type { Loop } from "../store/loop.ts";
 import { saveState } from "../store/state-file.ts";
@@ -14,8 +16,8 @@ import { loadWork } from "./load.ts";
 /** What the agent is given for one iteration. */
 export interface Instructions {
   prompt: string;
-  /** Checks besides --verify, which it may run. */
-  checks: string[];
+  /** Where we set them. */
+  permissions?: Permissions;
 }
 
 /** What the agent of the current iteration was sent. */
@@ -40,7 +42,9 @@ function beginIteration(loop: Loop, work: Work, state: State, before: Snapshot):
   const iteration = nextIteration(loop.run, loop.lane);
   const assignment = work.assignment(loop);
   const task = currentTask(loop, state.prompt) || (work.defaultTask ?? "");
-  const prompt = nextPrompt(task, loop.run, loop.lane, iteration, assignment);
+  const isLimited = loop.driver.startsAgents && !loop.settings.yolo;
+  const permissions = isLimited ? permissionsIn(loop.dir, loop.path(), loop.settings, assignment.checks) : undefined;
+  const prompt = nextPrompt(task, loop.run, loop.lane, iteration, assignment, permissions);
   writeAtomic(sentPath(loop), prompt, { durable: false });
   loop.main.undoSteps = undefined;
   loop.record({
@@ -51,5 +55,5 @@ function beginIteration(loop: Loop, work: Work, state: State, before: Snapshot):
     before: { mark: before.fingerprint, tree: before.tree },
   });
   saveState(loop, state, { iteration: loop.run.iteration });
-  return { prompt, checks: assignment.checks };
+  return { prompt, permissions };
 }

@@ -14,7 +14,7 @@ import {
   type Turn,
 } from "../rules/decide.ts";
 import { type Ending, isEnding } from "../rules/events.ts";
-import { feedbackOn } from "../rules/prompt.ts";
+import { feedbackOn, feedbackOnEnded } from "../rules/prompt.ts";
 import type { Loop } from "../store/loop.ts";
 import { composeTask, currentTask } from "../work/task-text.ts";
 import type { Inspection } from "../work/work.ts";
@@ -66,7 +66,7 @@ export async function boundary(loop: Loop, turn: Turn): Promise<Ending | undefin
   }
 
   const verdict = await work.finish(loop, claim, round, inspection);
-  const remarks = [claim.passedOver ?? [], inspection.feedback, verdict.feedback].flat();
+  const remarks = [claim.passedOver ?? [], feedbackOnEnded(turn), inspection.feedback, verdict.feedback].flat();
   const feedback = [...remarks, ...feedbackOn(verdict.results, said.done)];
   close({ claimed: said.done, green: allPass(verdict.results), feedback, freeRetry: verdict.freeRetry });
   const ending = verdict.ending ?? (verdict.accepted ? undefined : deniedOutright(turn, changed));

@@ -118,7 +118,7 @@ export async function prepare({
     preview,
     worktree,
     about,
-    notices: [...notices, ...agentWarnings(settings, mode, model)],
+    notices: [...notices, ...agentWarnings(settings, mode, preview.checks, model)],
   };
 }
 

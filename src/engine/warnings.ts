@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { checkWarnings } from "../agents/permissions.ts";
 import { agentFrom, workersOf } from "../agents/roster.ts";
 import { readIfThere, readJson } from "../common/files.ts";
 import type { Settings } from "../options/table.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import type { Mode } from "../rules/events.ts";
 
-export function agentWarnings(settings: Settings, mode: Mode, sessionModel?: string): string[] {
+export function agentWarnings(settings: Settings, mode: Mode, checks: string[] = [], sessionModel?: string): string[] {
   const { startsAgents } = DRIVERS[mode];
   const workers = startsAgents ? workersOf(settings) : [{ ...agentFrom("claude"), model: sessionModel }];
   const warnings = workers.flatMap(({ name, adapter }) => {
@@ -15,6 +16,8 @@ export function agentWarnings(settings: Settings, mode: Mode, sessionModel?: str
       ? `${adapter ? name : "--agent-command"} cannot enforce the permission limits: ${caveat}.`
       : [];
   });
+  const allChecks = [...(settings.verify ?? []), ...checks];
+  if (startsAgents) warnings.push(...workers.flatMap((worker) => checkWarnings(worker, settings, allChecks)));
   if (settings.max_tokens && !workers[0]?.adapter)
     warnings.push("--agent-command reports no tokens, so --max-tokens counts only a reviewer's.");
   if (!settings.reviewer) return warnings;

@@ -80,7 +80,7 @@ export function endingMessage(loop: Loop, told: string[] = []): string {
 /** Sends the agent back to the iteration that it is in, with some news. */
 export function sameIteration(loop: Loop, news: string): Promise<Instructions | Ending> {
   const prompt = `${news}\n\nGo on with the task.\n\n${readIfThere(sentPath(loop)) ?? ""}`;
-  return withEditedState(loop, () => ({ prompt, checks: [] }));
+  return withEditedState(loop, () => ({ prompt }));
 }
 
 /** A prompt that the host would cut is pointed to instead. */

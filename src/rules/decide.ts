@@ -6,6 +6,7 @@ import { limitReached } from "./budget.ts";
 import { DRIVERS } from "./drivers.ts";
 import type { Ending, GateResult } from "./events.ts";
 import type { Lane } from "./lane.ts";
+import { allowFlag } from "./permissions.ts";
 import { apply, laneOf, type Run } from "./run.ts";
 import { findPromises, isBlocked } from "./tags.ts";
 
@@ -16,6 +17,8 @@ export interface Turn {
   calls?: string[];
   /** Commands and tools that the agent was refused. */
   denied?: string[];
+  /** What it left running, which was ended. */
+  ended?: string;
   /** The iteration ended in this error, or timed out. */
   error?: string;
 }
@@ -130,7 +133,7 @@ export function gaveUp(reason: string): string {
 /** An agent that was refused and changed nothing would only be refused again. */
 export function deniedOutright({ denied = [] }: Turn, changed: boolean | undefined): Ending | undefined {
   if (!denied.length || changed !== false) return undefined;
-  const flags = [...new Set(denied)].slice(0, 3).map((what) => `--allow '${oneLine(what).replaceAll("'", "'\\''")}'`);
+  const flags = [...new Set(denied)].slice(0, 3).map(allowFlag);
   return {
     status: "blocked",
     reason: `the agent changed nothing after ${plural(denied.length, "denied tool call")}. Resume with ${flags.join(" ")}, or with --yolo`,

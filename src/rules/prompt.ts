@@ -2,11 +2,13 @@ import { clip, codeSpan, fenced } from "../common/text.ts";
 import { GATES, gatesIn } from "../options/gates.ts";
 import type { Settings } from "../options/table.ts";
 import { capOf } from "./budget.ts";
+import type { Turn } from "./decide.ts";
 import { claimsOf } from "./decide.ts";
 import { DRIVERS } from "./drivers.ts";
 import type { GateResult } from "./events.ts";
 import type { Lane } from "./lane.ts";
-import { allowedCommands } from "./permissions.ts";
+import type { Permissions } from "./permissions.ts";
+import { showPermissions } from "./permissions.ts";
 import { showDoubt } from "./proof.ts";
 import type { Run } from "./run.ts";
 
@@ -21,7 +23,14 @@ export interface Assignment {
 }
 
 /** The task verbatim, then a short footer. Tags are in code spans, so that quoting the footer claims nothing. */
-export function nextPrompt(task: string, run: Run, lane: Lane, iteration: number, assignment: Assignment): string {
+export function nextPrompt(
+  task: string,
+  run: Run,
+  lane: Lane,
+  iteration: number,
+  assignment: Assignment,
+  permissions?: Permissions,
+): string {
   const cap = capOf(run);
   const { last, reply } = lane;
   const fresh = DRIVERS[run.mode].startsAgents;
@@ -31,7 +40,7 @@ export function nextPrompt(task: string, run: Run, lane: Lane, iteration: number
     howToFinish(run),
     adviceFor(run.settings, assignment),
     toleratedFailures(run),
-    fresh && whatMayRun(run.settings, assignment),
+    permissions && showPermissions(permissions),
     "If you cannot go on without a person, end with `<promise>BLOCKED - the reason</promise>` on its own line.",
     ...(lane.briefed ? [] : listFailures("Before any work, this was failing:", Object.values(lane.baseline))),
     lane.idle >= 2 && `The last ${lane.idle} iterations changed nothing. Try a different approach.`,
@@ -47,6 +56,12 @@ export function nextPrompt(task: string, run: Run, lane: Lane, iteration: number
 /** What the next iteration is told about failed gates. */
 export function feedbackOn(results: readonly GateResult[], claimed: boolean): string[] {
   return listFailures(claimed ? "Not accepted as done, because:" : "Failing now:", results);
+}
+
+export function feedbackOnEnded({ ended }: Turn): string[] {
+  const advice =
+    "Nothing outlives an iteration, so run a long job in the foreground, with a timeout that is long enough.";
+  return ended ? [`The previous agent left this running, and it was ended: ${codeSpan(ended)}. ${advice}`] : [];
 }
 
 function listFailures(heading: string, results: readonly GateResult[]): string[] {
@@ -75,12 +90,6 @@ function toleratedFailures({ settings, tolerated = [] }: Run): string | undefine
   if (!settings.known_failures || !tolerated.length) return undefined;
   const tests = tolerated.map((name) => `- ${name}`).join("\n");
   return `These tests failed before you began. They may go on failing, unless the task is to mend them:\n${tests}`;
-}
-
-function whatMayRun(settings: Settings, { checks }: Assignment): string | undefined {
-  if (settings.yolo) return undefined;
-  const commands = allowedCommands(settings, checks).map(codeSpan).join(", ");
-  return `You may edit files, and run these commands with any arguments: ${commands}. Others may be denied.`;
 }
 
 function howToFinish(run: Run): string {

@@ -2,6 +2,8 @@ import type { Settings } from "../options/table.ts";
 import { type BaselineResults, baselineAfter } from "./baseline.ts";
 import type { Changes, Driver, Event, EventOf, HostMemory, Limit, OwnWorktree, Standstill, Status } from "./events.ts";
 import { type Lane, laneChange, NEW_LANE, withoutFeedback } from "./lane.ts";
+import type { Denial } from "./permissions.ts";
+import { withDenial } from "./permissions.ts";
 import { type PlanProgress, planAfter } from "./plan-progress.ts";
 import { type Proof, proofAfter, withoutStories } from "./proof.ts";
 import { type LatestResult, resultsAfter, slowChecksAfter } from "./results.ts";
@@ -67,6 +69,7 @@ export interface Run extends Driver {
   withheld?: string[];
   /** Limits that were raised by an edit to the state file. */
   raised?: string[];
+  denials?: Denial[];
   holdoutFailedAtStart?: boolean;
   /** In a row. */
   holdoutFailures?: number;
@@ -169,6 +172,8 @@ function runChange(run: Run, event: Event): Partial<Run> {
       return { delivered: event, standstill: run.standstill && { ...run.standstill, head: event.head } };
     case "published":
       return { published: event };
+    case "denied":
+      return { denials: withDenial(run.denials ?? [], event.what) };
     case "withheld":
       return { withheld: [...(run.withheld ?? []), ...event.paths] };
     case "rolled-back":

@@ -8,7 +8,7 @@ import { type Event, JOURNAL_VERSION, type NewEvent } from "../rules/events.ts";
 import { apply, firstRun, type Run } from "../rules/run.ts";
 
 /** Raise this whenever the fold changes: older caches are then ignored. */
-const CACHE_VERSION = 5;
+const CACHE_VERSION = 6;
 const CACHE_EVERY = 16 * KB;
 
 interface Cache {

@@ -5,6 +5,7 @@ import { showCost, showCount, showDuration, showMoment } from "../common/units.t
 import { capOf } from "../rules/budget.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import type { Mode, Status } from "../rules/events.ts";
+import { allowFlag } from "../rules/permissions.ts";
 import { gradeOf } from "../rules/proof.ts";
 import { elapsedAt, type Run } from "../rules/run.ts";
 import type { Loop } from "../store/loop.ts";
@@ -78,12 +79,21 @@ export function attention({ run, repo }: Loop): string[] {
     ...doubtLines(run),
     ...firstFew(run.plan?.skipped.map(setAsideLine) ?? [], 20),
     ...(run.withheld ? [withheldLine(run.withheld)] : []),
+    ...repeatedDenials(run),
     ...(run.raised ?? []).map((change) => `A limit was raised in the state file (${change})`),
     ...(unmerged ? [`Unmerged work is in ${worktrees}`] : []),
     ...(run.flaky ?? []).map((check) => `${codeSpan(oneLine(check, 100))} needed a second try, so it may be flaky`),
     ...(run.baselineMovedAt === undefined ? [] : [movedBaseline(run.baselineMovedAt)]),
     ...(judged ? [] : (run.changes?.tests ?? [])).map((line) => `About the tests: ${line}`),
   ];
+}
+
+function repeatedDenials({ denials = [], settings: { allow = [], yolo } }: Run): string[] {
+  const standing = denials.filter(({ what, count }) => count > 1 && !yolo && !allow.includes(what));
+  return standing
+    .toSorted((a, b) => b.count - a.count)
+    .slice(0, 3)
+    .map(({ what, count }) => `The agent was denied ${codeSpan(what)} ${count} times. To let it: ${allowFlag(what)}`);
 }
 
 function movedBaseline(iteration: number): string {

@@ -26,6 +26,8 @@ export interface Job
   home?: string[];
   /** Where it runs, if not in the loop's own folder. */
   site?: Site;
+  /** Gets the names of the programs that it left running, once they are ended. */
+  onEnded?(names: string[]): void;
 }
 
 /** Every process that a run starts carries a variable that begins with this. */
@@ -44,6 +46,7 @@ export async function runJob(loop: Loop, command: Command | ShellLine, job: Job)
   loop.snapshot = undefined;
   const report = (names: string[]) => {
     if (!names.length) return;
+    job.onEnded?.(names);
     const whose = job.isAgent
       ? "the agent"
       : job.hidden

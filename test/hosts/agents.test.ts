@@ -162,3 +162,27 @@ test.each([
   const { code, stdout } = await project.ralph("run", "Work", "--agent", `${name},claude`);
   expect([code, stdout]).toEqual([0, expect.stringContaining(`${name} is unavailable, so claude stands in`)]);
 });
+
+test.each(["gemini", "opencode"])("%s can run an intricate check, and restore a file", async (name) => {
+  const project = new Project();
+  await install(project, name, ({ index, text }) => {
+    const bash = [/as: `(sh .*)`/.exec(text)?.[1], "git rm README.md", "git restore -SW README.md"][index];
+    return bash ? { bash } : DONE;
+  });
+  const check = 'echo "$(cat README.md)" >> $ASIDE/ran';
+  const { stdout } = await project.ralph("run", "Work", "--agent", name, "--verify", check, "--proof", "off");
+  expect([await project.events("denied"), project.read("../aside/ran")], stdout).toEqual([[], "Hello\n".repeat(3)]);
+});
+
+test("codex listens on loopback only with the flag that the start names, and hears of a job that was ended", async () => {
+  const listen = "require('net').createServer().listen(0, '127.0.0.1', () => process.exit(fs.writeFileSync('up', '')))";
+  const project = new Project({ "check.js": `const fs = require('fs'); ${listen}` });
+  const model = await install(project, "codex", [{ bash: "node check.js" }, { bash: "sleep 60" }, "Waiting", DONE]);
+  const run = ["run", "Work", "--agent", "codex", "--verify", "true", "--proof", "off"];
+  const [, flags] = /listens on loopback.*end with: (.*)/.exec((await project.ralph(run)).stdout);
+  expect(project.has("up")).toBe(false);
+  expect(model.requests[3].text).toMatch(/it was ended: .*sleep 60/);
+  model.requests.length = 0;
+  const { stdout } = await project.ralph(run, "--timeout", "4s", "--max-iterations", "1", flags.split(" "));
+  expect([project.has("up"), stdout.includes("loopback")]).toEqual([true, false]);
+});

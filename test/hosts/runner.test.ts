@@ -36,6 +36,25 @@ test("denied with nothing done ends blocked, and the flag that it names works", 
   expect(second.code).toBe(0);
 });
 
+test("it may move and restore files, run one test file and any check; the ending names what it kept asking for", async () => {
+  const project = new Project({
+    "package.json": { scripts: { test: "node --test a.test.js b.test.js" } },
+    "a.test.js": "",
+    "b.test.js": "",
+  });
+  const check = 'test "$(cat README.md)" = Hello && echo fine';
+  const commands = ["git mv README.md x", "git restore -SW README.md", "git rm -f x", "node --test a.test.js"];
+  const refused = ["perl -e 1", "perl -e 2"];
+  const model = await install(project, "claude", ({ index, text }) => {
+    const bash = [...commands, /as: `(sh .*)`/.exec(text)?.[1], "touch made", ...refused][index];
+    return bash ? { bash } : DONE;
+  });
+  const { stdout } = await project.ralph("run", "Work", "--verify", "npm test", "--verify", check, "--proof", "off");
+  expect((await project.events("denied")).map(({ what }) => what)).toEqual(refused);
+  expect(model.requests[5].text).toMatch(/^fine$/m);
+  expect(stdout).toMatch(/may be denied `test .* given a script[\s\S]*2 times. To let it: --allow 'perl -e'/);
+});
+
 test("--yolo lifts the limits", async () => {
   const project = new Project();
   await install(project, "claude", [{ bash: "perl -e 1 > ran" }, DONE]);
@@ -93,14 +112,27 @@ test("a hung agent is ended at --timeout, with its work and its cost kept", asyn
   expect(await project.status()).toMatchObject({ tokens: 110, cost: expect.closeTo(0.0016, 4) });
 });
 
-test("a background shell does not keep an answered agent alive", async () => {
+test("a background shell does not keep an answered agent alive, and the next is told of it", async () => {
   const project = new Project({ "serve.sh": "echo $$ > pid; exec sleep 300" });
-  await install(project, "claude", [
+  const model = await install(project, "claude", [
     { tool: "Bash", input: { command: "sh serve.sh", run_in_background: true } },
-    { text: DONE, delay: 500 },
+    { text: "Waiting", delay: 500 },
+    DONE,
   ]);
-  expect((await project.ralph("run", "Work", "--allow", "sh serve.sh")).code).toBe(0);
-  expect(alive(project.read("pid"))).toBe(false);
+  const { code, stdout } = await project.ralph("run", "Work", "--allow", "sh serve.sh");
+  expect([code, alive(project.read("pid"))]).toEqual([0, false]);
+  expect(stdout).toContain("Ended what the agent left running: sh serve.sh");
+  expect(model.requests[2].text).toMatch(/it was ended: `sh serve.sh`.*in the foreground/);
+});
+
+test("a promise counts when the user's own Stop hook forces one more message", async () => {
+  const command = `grep -q '"stop_hook_active":true' || { echo 'Write down what you learned' >&2; exit 2; }`;
+  const project = new Project({
+    ".claude/settings.json": { hooks: { Stop: [{ hooks: [{ type: "command", command }] }] } },
+  });
+  const model = await install(project, "claude", [DONE, { bash: "git status" }, "Written down"]);
+  expect((await project.ralph("run", "Work", "--max-iterations", "1")).code).toBe(0);
+  expect(model.requests).toHaveLength(3);
 });
 
 test("--max-cost holds within an iteration", async () => {

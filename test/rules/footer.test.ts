@@ -24,11 +24,6 @@ test.each([
   ],
   [{ verify: ["a", "b"] }, [], "accepted only if `a` passes and `b` passes."],
   [
-    { verify: ["a"], allow: ["echo `x`"] },
-    [],
-    "arguments: `a`, `git add`, `git commit`, `git status`, `git diff`, `git log`, `` echo `x` ``.",
-  ],
-  [
     { known_failures: true },
     [{ type: "gate", ...result("tests", true, { tolerated: ["c > t"] }) }],
     "to mend them:\n- c > t",

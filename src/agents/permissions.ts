@@ -1,0 +1,46 @@
+import { join } from "node:path";
+import { readJson } from "../common/files.ts";
+import { codeSpan, digest, firstFew, oneLine } from "../common/text.ts";
+import type { Settings } from "../options/table.ts";
+import { quote } from "../process/shell.ts";
+import type { Permissions } from "../rules/permissions.ts";
+import { isIntricate } from "../rules/permissions.ts";
+import { runnersIn } from "../rules/test-runners.ts";
+import type { Agent } from "./roster.ts";
+
+/** `checks` are those besides --verify. `folder` is the run's own. */
+export function permissionsIn(dir: string, folder: string, settings: Settings, checks: string[]): Permissions {
+  const all = [...(settings.verify ?? []), ...checks];
+  const scripts = all.filter(isIntricate).map((check) => {
+    const path = join(folder, "checks", `${digest(check)}.sh`);
+    return { check, path, command: `sh ${quote(path)}` };
+  });
+  const runners = all.flatMap((check) => runnersBehind(dir, check));
+  return { commands: [...new Set([...all, ...runners, ...(settings.allow ?? [])])], scripts };
+}
+
+/** A check's test runner without its arguments, so that the agent can run one file. */
+function runnersBehind(dir: string, check: string): string[] {
+  const direct = runnersIn(check).map(({ start }) => start);
+  const [manager] = /\b(npm|pnpm|yarn|bun)\b/.exec(check) ?? [];
+  if (!manager) return direct;
+  const { scripts } = readJson<{ scripts?: Record<string, unknown> } | null>(join(dir, "package.json")) ?? {};
+  const named = check.split(/\s+/).map((word) => scripts?.[word]);
+  const inScripts = runnersIn(named.filter((script) => typeof script === "string").join("\n"));
+  const launchers = ["npx", ...(manager === "npm" ? [] : [manager, `${manager} exec`])];
+  const launched = ({ start }: { start: string }) =>
+    /^[a-z]+$/.test(start) && !/^(pytest|rspec)/.test(start)
+      ? launchers.map((launcher) => `${launcher} ${start}`)
+      : start;
+  return [...direct, ...inScripts.flatMap(launched)];
+}
+
+/** What the start says of the checks that the agent cannot run as they are. */
+export function checkWarnings({ name, adapter }: Agent, settings: Settings, checks: string[]): string[] {
+  if (settings.yolo || !adapter || !checks.length) return [];
+  const limit = settings.sandbox ? undefined : adapter.checkLimit?.(settings.agent_args ?? []);
+  const intricate = adapter.caveat ? [] : firstFew(checks.filter(isIntricate), 3);
+  const asScript = (check: string) =>
+    `${name} may be denied ${codeSpan(oneLine(check, 100))} as it is written, so it is given a script that runs it.`;
+  return [limit ?? [], intricate.map(asScript)].flat();
+}
