@@ -1,4 +1,4 @@
-import { type FlagKey, PLANNER_KEYS, RUNNER_KEYS } from "../options/table.ts";
+import { type FlagKey, PLANNER_KEYS, RUNNER_KEYS, SESSION_KEYS } from "../options/table.ts";
 import type { Action } from "./command.ts";
 
 export interface Command {
@@ -14,6 +14,7 @@ export interface Command {
 
 const LOADERS = {
   run: () => import("./run.ts"),
+  start: () => import("./start.ts"),
   control: () => import("./control.ts"),
   status: () => import("./status.ts"),
   history: () => import("./history.ts"),
@@ -29,6 +30,13 @@ export const COMMANDS: Record<string, Command> = {
     help: "Loop with a fresh agent each time",
     keys: [...RUNNER_KEYS, "restart", "detach", "json", "dry_run"],
     load: async () => (await LOADERS.run()).run,
+  },
+  start: {
+    usage: "PROMPT",
+    takesText: true,
+    help: "From an agent's shell: loop in its Claude Code session",
+    keys: [...SESSION_KEYS, "restart"],
+    load: async () => (await LOADERS.start()).start,
   },
   resume: {
     usage: "",

@@ -1,41 +1,27 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../common/errors.ts";
-import { advance } from "../engine/advance.ts";
 import { cancel } from "../engine/control.ts";
 import { prepare } from "../engine/prepare.ts";
-import { start } from "../engine/start.ts";
-import { supervise } from "../engine/supervise.ts";
 import { resumeAround } from "../engine/take-over.ts";
-import { warmUp } from "../engine/warmup.ts";
 import { findRepo } from "../git/repo.ts";
 import { parseSlash } from "../options/slash.ts";
 import { type Flags, SESSION_KEYS } from "../options/table.ts";
 import { planningBrief } from "../plan/format/advice.ts";
 import { archive } from "../plan/workflow/archive.ts";
-import { keepsStateFile } from "../rules/events.ts";
 import { findRun } from "../store/find.ts";
-import { allEvents } from "../store/journal.ts";
 import type { Loop } from "../store/loop.ts";
 import { AGENT_VARIABLE } from "../store/places.ts";
-import { currentStatus, isWaiting, runsAround } from "../store/runs.ts";
-import { describe } from "../views/events.ts";
+import { isWaiting, runsAround } from "../store/runs.ts";
 import { sessionHelp } from "../views/help.ts";
 import { joinLines } from "../views/line.ts";
-import { banner } from "../views/settings.ts";
 import { statusOf } from "../views/status.ts";
-import { officialNotice } from "./adopt.ts";
+import { launch, startInSession } from "./launch.ts";
 import { type Answer, CONTEXT_LIMIT } from "./protocol.ts";
-import { type Call, driverOf, endingMessage, followTranscript, narrate, sessionLoop, within } from "./session.ts";
+import { type Call, driverOf, endingMessage, narrate, within } from "./session.ts";
 
 /** The command files tell the model to do nothing without this. */
 const CONFIRMED = "RALPH HOOK OK.\n\n";
-
-const PROMPTS: Record<string, string> = {
-  default: "edits and commands",
-  plan: "its plan",
-  acceptEdits: "commands that are not on your allow list",
-};
 
 export const COMMANDS: Record<string, (call: Call, args: string) => Promise<Answer>> = {
   async "ralph-loop"(call, args) {
@@ -44,20 +30,8 @@ export const COMMANDS: Record<string, (call: Call, args: string) => Promise<Answ
     if (process.env[AGENT_VARIABLE])
       return toModel(`You are already inside a Ralph loop, so no second one was started. Do the task.\n\n${prompt}`);
     const prepared = await prepare({ dir: folderOf(call), mode: "session", prompt, flags, model: call.payload.model });
-    const earlier = sessionLoop(call);
-    if (earlier && keepsStateFile(currentStatus(earlier).status)) {
-      await cancel(earlier);
-      prepared.notices.push(
-        `This replaces the session's earlier loop, which /ralph-resume --run ${earlier.run.id} would bring back.`,
-      );
-    }
-    const loop = await start(prepared, driverOf(call.payload));
-    return launch(
-      call,
-      loop,
-      flags,
-      allEvents(loop.journal.folder).flatMap((event) => (event.type === "notice" ? describe(event) : [])),
-    );
+    const { loop, said } = await startInSession(call, prepared);
+    return answerLaunch(call, loop, flags, said);
   },
 
   async "ralph-resume"(call, args) {
@@ -69,7 +43,7 @@ export const COMMANDS: Record<string, (call: Call, args: string) => Promise<Answ
       told = narrate(found);
     });
     loop.journal.listeners.length = 0;
-    return launch(call, loop, flags, told);
+    return answerLaunch(call, loop, flags, told);
   },
 
   async "cancel-ralph"(call, args) {
@@ -107,31 +81,14 @@ export const COMMANDS: Record<string, (call: Call, args: string) => Promise<Answ
   },
 };
 
-async function launch(call: Call, loop: Loop, flags: Flags, before: string[]): Promise<Answer> {
-  followTranscript(loop, call.payload);
-  const told = narrate(loop);
-  const work = await supervise(loop, async () => {
-    await warmUp(loop, flags);
-    return advance(loop);
-  });
-  if (!work) return say(endingMessage(loop, [...before, ...told]));
-  const asks = PROMPTS[call.payload.permission_mode ?? ""];
-  const lines = [
-    ...banner(loop),
-    ...before,
-    asks &&
-      `In this permission mode Claude Code will prompt for ${asks}, and the loop waits for you. To leave it alone, switch mode with Shift+Tab and allow its commands in /permissions.`,
-    officialNotice(call.dir),
-    ...told,
-  ];
-  return {
-    ...toModel(within(CONTEXT_LIMIT - CONFIRMED.length, work.prompt, loop)),
-    systemMessage: lines.filter(Boolean).join("\n"),
-  };
+async function answerLaunch(call: Call, loop: Loop, flags: Flags, said: string[]): Promise<Answer> {
+  const { prompt, message } = await launch(call, loop, flags, said);
+  if (!prompt) return say(message);
+  return { ...toModel(within(CONTEXT_LIMIT - CONFIRMED.length, prompt, loop)), systemMessage: message };
 }
 
 /** The project's folder; or, if the session has entered a worktree, that. */
-function folderOf({ dir, payload }: Call): string {
+export function folderOf({ dir, payload }: Call): string {
   const here = payload.cwd ? findRepo(payload.cwd) : undefined;
   const home = findRepo(dir);
   return here && here.common === home?.common && here.top !== home.top ? here.top : dir;

@@ -2,7 +2,7 @@ import { basename, join } from "node:path";
 import { type Message, tokensOf } from "../agents/claude.ts";
 import { callDigest, keepLatest } from "../agents/reply.ts";
 import { attempt } from "../common/errors.ts";
-import { listFolder, sizeOf } from "../common/files.ts";
+import { listFolder, readSlice, sizeOf } from "../common/files.ts";
 import { KB, LIMITS, MB } from "../common/limits.ts";
 import { parseLine, readChunks, splitLines } from "../common/lines.ts";
 import type { Cursor } from "../rules/events.ts";
@@ -106,6 +106,14 @@ export function lastReply(path: string): string {
 
 export function lastSpoken(path: string): number | undefined {
   return scan(path, { offset: Math.max(0, sizeOf(path) - LONGEST_SCAN) }).lastSpoken;
+}
+
+/** The folder that the session began in. */
+export function firstFolder(path: string): string | undefined {
+  const lines = readSlice(path, 0, 4 * MB)
+    .toString()
+    .split("\n");
+  return lines.map((line) => parseLine<{ cwd?: string }>(Buffer.from(line))?.cwd).find(Boolean);
 }
 
 /** The host words the end of a background task as a message from the user. */

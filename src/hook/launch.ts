@@ -1,0 +1,63 @@
+import { advance } from "../engine/advance.ts";
+import { cancel } from "../engine/control.ts";
+import type { Prepared } from "../engine/prepare.ts";
+import { start } from "../engine/start.ts";
+import { supervise } from "../engine/supervise.ts";
+import { warmUp } from "../engine/warmup.ts";
+import type { Flags } from "../options/table.ts";
+import { keepsStateFile } from "../rules/events.ts";
+import { allEvents } from "../store/journal.ts";
+import type { Loop } from "../store/loop.ts";
+import { currentStatus } from "../store/runs.ts";
+import { describe } from "../views/events.ts";
+import { banner } from "../views/settings.ts";
+import { officialNotice } from "./adopt.ts";
+import type { Payload } from "./protocol.ts";
+import type { Call } from "./session.ts";
+import { driverOf, endingMessage, followTranscript, narrate, sessionLoop } from "./session.ts";
+
+/** Starts a loop in a session, in place of one that the session has. Returns what its start has said. */
+export async function startInSession(call: Call, prepared: Prepared): Promise<{ loop: Loop; said: string[] }> {
+  const earlier = sessionLoop(call);
+  if (earlier && keepsStateFile(currentStatus(earlier).status)) {
+    await cancel(earlier);
+    prepared.notices.push(
+      `This replaces the session's earlier loop, which /ralph-resume --run ${earlier.run.id} would bring back.`,
+    );
+  }
+  const loop = await start(prepared, driverOf(call.payload));
+  const notices = allEvents(loop.journal.folder).filter((event) => event.type === "notice");
+  return { loop, said: notices.flatMap(describe) };
+}
+
+/** Brings a loop that was started or resumed to its next iteration. With no prompt, it has ended already. */
+export async function launch(
+  call: Call,
+  loop: Loop,
+  flags: Flags,
+  said: string[],
+): Promise<{ prompt?: string; message: string }> {
+  followTranscript(loop, call.payload);
+  const told = narrate(loop);
+  const work = await supervise(loop, async () => {
+    await warmUp(loop, flags);
+    return advance(loop);
+  });
+  if (!work) return { message: endingMessage(loop, [...said, ...told]) };
+  const lines = [...banner(loop), ...said, permissionWarning(call.payload), officialNotice(call.dir), ...told];
+  return { prompt: work.prompt, message: lines.filter(Boolean).join("\n") };
+}
+
+const PROMPTS: Record<string, string> = {
+  default: "edits and commands",
+  plan: "its plan",
+  acceptEdits: "commands that are not on your allow list",
+};
+
+function permissionWarning({ permission_mode = "" }: Payload): string | undefined {
+  const asks = PROMPTS[permission_mode];
+  return (
+    asks &&
+    `In this permission mode Claude Code will prompt for ${asks}, and the loop waits for you. To leave it alone, switch mode with Shift+Tab and allow its commands in /permissions.`
+  );
+}
