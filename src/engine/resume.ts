@@ -72,6 +72,7 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
     });
     if (by !== "edit") loop.undoSteps = [() => loop.locked(() => stopAgain(loop, run, state))];
     keepCopy(loop, text);
+    pointSessionAt(loop.store, run.id, driver);
     loop.record({
       type: "resumed",
       ...driver,
@@ -82,7 +83,6 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
     });
     writeAtomic(loop.statePath, text);
     placeWitness(loop);
-    pointSessionAt(loop);
     const changes = compareSettings(run.settings, settings).map((change) => change.text);
     if (changes.length) loop.record({ type: "edited", changes, settings });
   });

@@ -4,6 +4,7 @@ import { pathFrom, writeAtomic } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
 import { findRepo } from "../git/repo.ts";
 import type { Settings } from "../options/table.ts";
+import { DRIVERS } from "../rules/drivers.ts";
 import { type Driver, JOURNAL_VERSION, type OwnWorktree } from "../rules/events.ts";
 import { Journal } from "./journal.ts";
 import { Loop } from "./loop.ts";
@@ -14,8 +15,9 @@ export function freeFileName(dir: string, id: string, mainIsTracked: boolean): s
   return mainIsTracked || existsSync(join(dir, ".claude", MAIN_FILE)) ? `ralph-loop.${id}.local.md` : MAIN_FILE;
 }
 
-export function pointSessionAt({ run, store, driver }: Loop): void {
-  if (!driver.staysAlive) writeAtomic(sessionPointer(store, run.session), run.id, { durable: false });
+/** Call before the journal says so, since a loop that its session does not point to has lost that session. */
+export function pointSessionAt(store: string, id: string, { mode, session }: Driver): void {
+  if (!DRIVERS[mode].staysAlive) writeAtomic(sessionPointer(store, session), id, { durable: false });
 }
 
 export interface NewRun {
@@ -49,11 +51,11 @@ export function createRun({ dir, driver, settings, about, state, worktree }: New
     file,
     witnessed: true,
   };
+  pointSessionAt(storeOf(dir), id, driver);
   const journal = new Journal(folder);
   journal.append({ type: "started", version: JOURNAL_VERSION, id, ...driver, ...place, worktree: own, task, settings });
   const loop = new Loop(journal);
   writeAtomic(loop.statePath, text);
   placeWitness(loop);
-  pointSessionAt(loop);
   return loop;
 }

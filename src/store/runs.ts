@@ -7,7 +7,9 @@ import { isAlive } from "../process/owner.ts";
 import { type Ending, keepsStateFile, type Status } from "../rules/events.ts";
 import { Loop } from "./loop.ts";
 import { stateFilesIn, storesAround } from "./places.ts";
+import { hasSession, isSessionIdle } from "./sessions.ts";
 import { type Found, findState, ownState, wasSwept } from "./state-file.ts";
+import { isForeign } from "./state-format.ts";
 
 export const DELETED: Ending = { status: "cancelled", reason: "cancelled, or its state file was deleted" };
 export const CANCELLED: Ending = { status: "cancelled", reason: "cancelled by you" };
@@ -32,8 +34,9 @@ export function belongsTo(loop: Loop, dir: string): boolean {
 }
 
 /** A driver is at work on it, as far as can be told. */
-export function isDriven({ run }: Loop): boolean {
-  return run.status === "running" && (!run.owner || isAlive(run.owner));
+export function isDriven(loop: Loop): boolean {
+  const { status, owner } = loop.run;
+  return status === "running" && (!owner || isAlive(owner)) && (loop.driver.staysAlive || hasSession(loop));
 }
 
 /** An ending that has happened, but that nobody has journalled yet. */
@@ -45,7 +48,9 @@ export function unrecordedEnding(loop: Loop): Ending | undefined {
   if (!found && !wasSwept(loop)) return { ...DELETED, late: !driven };
   if (status !== "running") return undefined;
   if (!driven) return { status: "paused", reason: `its ${loop.driver.name} is gone`, late: true };
-  return !loop.driver.staysAlive && found?.state?.fields.active === false ? SWITCHED_OFF : undefined;
+  if (loop.driver.staysAlive) return undefined;
+  if (found?.state?.fields.active === false) return SWITCHED_OFF;
+  return isSessionIdle(loop) ? { status: "paused", reason: "its session's turn was cut short", late: true } : undefined;
 }
 
 export function currentStatus(loop: Loop): { status: Status; reason: string } {
@@ -83,6 +88,6 @@ export function straysIn(dir: string, runs = runsAround(dir)): Stray[] {
     .filter((path) => !owned.includes(path))
     .flatMap((path) => {
       const found = findState(path);
-      return found ? { path, found } : [];
+      return found && !isForeign(found.text) ? { path, found } : [];
     });
 }

@@ -15,6 +15,8 @@ export interface Keys {
   values: Record<string, unknown>;
   /** Where each key and its value stand in the text. */
   places: Map<string, { start: number; end: number }>;
+  /** Keys that are not ours. */
+  unknown: string[];
 }
 
 /** Project defaults, from .claude/ralph.yaml here or at the top of the repository. */
@@ -48,7 +50,7 @@ export function readKeys(
 ): Keys {
   try {
     const { document, value } = parseYaml(text);
-    const keys: Keys = { values: {}, places: new Map() };
+    const keys: Keys = { values: {}, places: new Map(), unknown: [] };
     if (!text.replace(/#.*|^---/gm, "").trim()) return keys;
     // Keys are edited and added line by line.
     if (!isMap(document.contents) || document.contents.flow || document.contents.anchor || /^\.\.\./m.test(text)) {
@@ -85,6 +87,7 @@ function readPair(
     const meant = nearMiss(key, SETTING_KEYS) ?? (strict ? closest(key, SETTING_KEYS) : undefined);
     if (meant) throw new SyntaxFault(`not a setting. Write ${meant}`, start);
     if (strict) throw new SyntaxFault("not a setting. Remove it; ralph --help lists the options", start);
+    keys.unknown.push(key);
     return;
   }
   if (pair.key.anchor || (!strict && isNode(pair.value) && "anchor" in pair.value && pair.value.anchor)) {

@@ -16,7 +16,7 @@ export interface Fields extends Settings {
   run_id?: string;
 }
 
-export interface State extends Pick<Keys, "places"> {
+export interface State extends Pick<Keys, "places" | "unknown"> {
   fields: Fields;
   settings: Settings;
   prompt: string;
@@ -52,7 +52,7 @@ export function parseState(source: string, name: string): State {
   }
   if (isBashFile(text)) text = escapeBashPromise(text.slice(0, close)) + text.slice(close);
 
-  let keys: Keys = { values: {}, places: new Map() };
+  let keys: Keys = { values: {}, places: new Map(), unknown: [] };
   const yaml = (frontmatter: string) => {
     keys = readKeys(frontmatter, name, TABLE, { strict: false });
     return keys.values;
@@ -64,7 +64,16 @@ export function parseState(source: string, name: string): State {
     throw new InputError(`${name} has no prompt. Write it below the second --- line.`);
   }
   const settings = pick(fields, SETTING_KEYS);
-  return { fields, settings, prompt, text, eol, places: keys.places, head: [3, 3 + parts.matter.length] };
+  return {
+    fields,
+    settings,
+    prompt,
+    text,
+    eol,
+    places: keys.places,
+    unknown: keys.unknown,
+    head: [3, 3 + parts.matter.length],
+  };
 }
 
 /** The first six keys are the official plugin's, in its order. */
@@ -99,6 +108,14 @@ export function ownersIn(text: string): { run?: string; session?: string } {
 /** The official plugin writes no run id, and never quotes the session. */
 export function isBashFile(text: string): boolean {
   return !ownersIn(text).run && !/^session_id: *["']/m.test(text.slice(0, text.indexOf("\n---")));
+}
+
+/** Other plugins use the same name for files of their own. One that holds its task under a key would lose it with us. */
+export function isForeign(text: string): boolean {
+  const [head = ""] = unixLines(text.slice(0, LIMITS.settings)).trimStart().split("\n---");
+  const keys = [...head.matchAll(/^([\w-]+):/gm)].map(([, key = ""]) => key.replaceAll("-", "_"));
+  const holdsTask = (key: string) => /prompt|task|goal|objective|request|instruction|mission/i.test(key);
+  return !ownersIn(text).run && keys.some((key) => holdsTask(key) && !Object.hasOwn(TABLE, key));
 }
 
 /** That plugin puts the promise in quotes with no escaping, and takes "null" for none. */

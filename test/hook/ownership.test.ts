@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Project, STATE } from "../support/project.ts";
+import { Project, RALPH, STATE } from "../support/project.ts";
 import { Session } from "../support/session.ts";
 
 const bashFile = (session, more = "") =>
@@ -80,4 +80,42 @@ test("a copied project acts on its own files", async () => {
   project.dir = project.path("../copy");
   await project.ralph("cancel");
   expect([project.has(STATE), project.sh(`ls '${original}'`)]).toEqual([false, original]);
+});
+
+test.each([
+  ["original_prompt: |\n  Add a search box.\nreview_enabled: true", "# Notes of another plugin"],
+  ["session_id: session-1\ntask: Add a search box", ""],
+  ["phase: 2", "# Notes of another plugin"],
+])("another plugin's file is left alone: %j", async (keys, body) => {
+  const text = `---\nactive: true\niteration: 0\nmax_iterations: 6\n${keys}\n---\n\n${body}\n`;
+  const project = new Project();
+  project.write(STATE, text);
+  expect((await new Session(project).stop("Done")).stdout).toBe("");
+  expect((await project.ralph("cancel")).code).toBe(2);
+  expect(project.read(STATE)).toBe(text);
+});
+
+test("a loop that its session can no longer find is paused, and can be resumed", async () => {
+  const project = new Project();
+  const session = new Session(project);
+  await session.command("ralph-loop", "Work");
+  project.sh("rm -r .git/ralph/sessions");
+  expect(await project.status()).toMatchObject({ status: "paused", reason: "its Claude Code session is gone" });
+  expect((await session.command("ralph-resume")).sent).toContain("iteration 1 ");
+  expect((await project.status()).status).toBe("running");
+});
+
+test("with no process to ask, a session that has long been silent is gone", async () => {
+  const project = new Project();
+  await new Session(project).command("ralph-loop", "Work");
+  project.sh(`sed -i 's/"at":"20[0-9]*/"at":"2001/' .git/ralph/runs/*/journal.jsonl`);
+  expect((await project.status()).status).toBe("paused");
+});
+
+test("ralph start is refused outside a session, and under ralph run", async () => {
+  const project = new Project();
+  expect(await project.ralph("start", "Work")).toMatchObject({ code: 2, text: expect.stringContaining("ralph run") });
+  const agent = project.agent(`CLAUDE_CODE_SESSION_ID=s node '${RALPH}' start Rest 2>&1`);
+  expect((await project.ralph("run", "Work", agent, "--max-iterations", "1")).text).toContain("already inside");
+  expect(await project.runs()).toHaveLength(1);
 });

@@ -44,6 +44,7 @@ test("Esc and a typed message pause the loop, and resume repeats the iteration",
   await until(() => model.requests.length);
   term.key("Escape");
   await until(() => !term.screen().includes("esc to interrupt"));
+  await until(async () => (await project.status()).status === "paused");
   term.key("C-u");
   await term.type("What is going on?");
   await term.see("/ralph-resume to go on, or /cancel-ralph");
@@ -84,9 +85,27 @@ test("a turn that waits for its build spends no iteration, and a typed /ralph-st
   await term.see('Next: ralph steer "note"');
   await until(async () => (await project.events("waiting")).length > 1);
   project.write("../aside/go", "");
-  await term.see("completed");
+  await term.see("completed: ");
   expect(model.requests[3].text).toMatch(/job of yours has ended:[\s\S]*exit code 0/);
   expect(await project.status()).toMatchObject({ status: "completed", iteration: 1 });
+});
+
+test("the agent can start a loop from its shell, but no other until the user has spoken", async () => {
+  const project = new Project({ "sub/file": "" }, { git: false });
+  const start = { bash: "cd sub; ralph start Polish it --completion-promise DONE" };
+  const swap = { bash: "ralph start Rest; ralph cancel; ralph start Rest" };
+  const model = await install(project, "claude", [start, "Working", swap, "Stopped", start, PROMISE]);
+  const term = await open(project);
+  await term.type("Use the skill");
+  await term.see("cancelled by you");
+  expect(model.requests[1].text).toMatch(/first iteration. Your task:\s+Polish it\s+---\s+Ralph loop, iteration 1 /);
+  expect(model.requests[3].text).toMatch(/is running in this session[\s\S]*only they can start another/);
+  await term.type("Again");
+  await term.see("completed");
+  expect(await project.runs()).toMatchObject([
+    { status: "completed", iteration: 1, tokens: 110, dir: project.dir },
+    { status: "cancelled", iteration: 2 },
+  ]);
 });
 
 test("an overloaded API wakes the session, and spends no iteration", async () => {
