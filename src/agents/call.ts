@@ -6,7 +6,7 @@ import { digest, oneLine, plain } from "../common/text.ts";
 import { milliseconds, showDuration } from "../common/units.ts";
 import { DEFAULTS } from "../options/defaults.ts";
 import type { Settings } from "../options/table.ts";
-import { quote, type ShellLine } from "../process/shell.ts";
+import { type ShellLine, withWords } from "../process/shell.ts";
 import type { Exit } from "../process/spawn.ts";
 import { left } from "../rules/budget.ts";
 import type { Turn } from "../rules/decide.ts";
@@ -118,7 +118,7 @@ export function commandOf(
   { reviewer, permissions }: Omit<Ask, "prompt">,
   place: Pick<Request, "budget" | "gitDirs" | "folder" | "scratch">,
 ): AgentCommand | ShellLine {
-  if (!adapter) return [name, ...args.map(quote)].join(" ");
+  if (!adapter) return withWords(name, args);
   const { yolo, sandbox } = settings;
   const access = reviewer ? "read" : yolo ? "all" : "edit";
   const allow = permissions ? allowedCommands(permissions) : [];

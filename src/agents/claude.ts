@@ -1,3 +1,4 @@
+import { WINDOWS } from "../common/platform.ts";
 import { claudeHome } from "../store/official.ts";
 import { type Adapter, type AgentEvent, commandParts, flag, subjectOf } from "./adapter.ts";
 
@@ -44,7 +45,7 @@ export const claude: Adapter<Line> = {
     const commands = commandParts(allow).flatMap((part) => [`Bash(${escaped(part)})`, `Bash(${escaped(part)} *)`]);
     const rules = [...commands, ...allow.filter((name) => /^([A-Z][a-z]\w+|mcp__[\w-]+)$/.test(name))];
     // From a worktree or a subfolder, the logs are outside its reach.
-    const logs = `Read(/${folder.replace(/[()]/g, "*")}/**)`;
+    const logs = `Read(${pathInRule(folder)}/**)`;
     const permissions = {
       read: ["--allowedTools", logs, ...READ_ONLY],
       edit: ["--allowedTools", ...rules, logs, "--permission-mode", "acceptEdits"],
@@ -75,6 +76,14 @@ export const claude: Adapter<Line> = {
     };
   },
 };
+
+/** Its rules want //c/Users for C:\Users, and a wildcard in place of a bracket. */
+function pathInRule(path: string): string {
+  const forward = WINDOWS
+    ? path.replaceAll("\\", "/").replace(/^(\w):/, (_all, drive) => `/${drive.toLowerCase()}`)
+    : path;
+  return `/${forward.replace(/[()[\]]/g, "*")}`;
+}
 
 function isStopFeedback({ type, message, parent_tool_use_id }: Line): boolean {
   const text = typeof message?.content === "string" ? message.content : message?.content?.[0]?.text;

@@ -1,18 +1,34 @@
 import * as fs from "node:fs";
-import { basename, dirname, isAbsolute, join, posix, relative, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
 import { type Decoded, decode } from "./encoding.ts";
-import { attempt, InputError } from "./errors.ts";
+import { attempt, codeOf, InputError } from "./errors.ts";
 import { KB, MB } from "./limits.ts";
+import { isLitter, WINDOWS } from "./platform.ts";
 
 export const TEMP_SUFFIX = ".ralph-tmp";
 
+const HELD_FOR_MS = 3000;
+
+/** On Windows an editor, an indexer or a virus scanner may hold a file for a moment. */
+export function patiently<T>(action: () => T): T {
+  const held = ["EPERM", "EBUSY", ...(WINDOWS ? ["EACCES"] : [])];
+  for (const deadline = Date.now() + HELD_FOR_MS; ; ) {
+    try {
+      return action();
+    } catch (error) {
+      if (!held.includes(codeOf(error) ?? "") || Date.now() > deadline) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 25);
+    }
+  }
+}
+
 /** Reads a file that people write; undefined when it does not exist. */
 export function readText(path: string, limit: number): Decoded | undefined {
-  const stats = attempt(() => fs.statSync(path));
+  const stats = attempt(() => patiently(() => fs.statSync(path)));
   if (!stats) return undefined;
   if (!stats.isFile()) throw new InputError(`${path} is not a file. Name a text file.`);
   checkSize(path, stats.size, limit);
-  return decode(fs.readFileSync(path));
+  return decode(patiently(() => fs.readFileSync(path)));
 }
 
 export function checkSize(what: string, size: number, limit: number): void {
@@ -21,11 +37,11 @@ export function checkSize(what: string, size: number, limit: number): void {
 }
 
 export function readIfThere(path: string): string | undefined {
-  return attempt(() => fs.readFileSync(path, "utf8"));
+  return attempt(() => patiently(() => fs.readFileSync(path, "utf8")));
 }
 
 export function readJson<T>(path: string): T | undefined {
-  return attempt(() => JSON.parse(decode(fs.readFileSync(path)).text) as T);
+  return attempt(() => JSON.parse(decode(patiently(() => fs.readFileSync(path))).text) as T);
 }
 
 /** Up to `length` bytes from `start`, which counts from the end when negative. */
@@ -51,7 +67,7 @@ export function stampOf(path: string): string | undefined {
 }
 
 export function listFolder(path: string): string[] {
-  return attempt(() => fs.readdirSync(path)) ?? [];
+  return attempt(() => fs.readdirSync(path).filter((name) => !isLitter(name))) ?? [];
 }
 
 /**
@@ -65,8 +81,8 @@ export function writeAtomic(path: string, content: string | Buffer, { durable = 
   fs.mkdirSync(dirname(target), { recursive: true });
   remove(temp);
   try {
-    fs.writeFileSync(temp, content, { flag: "wx", flush: durable, mode });
-    fs.renameSync(temp, target);
+    patiently(() => fs.writeFileSync(temp, content, { flag: "wx", flush: durable, mode }));
+    rename(temp, target);
   } catch (error) {
     remove(temp);
     throw error;
@@ -74,7 +90,33 @@ export function writeAtomic(path: string, content: string | Buffer, { durable = 
 }
 
 export function remove(path: string | Buffer): void {
-  if (fs.lstatSync(path, { throwIfNoEntry: false })) fs.rmSync(path, { recursive: true, force: true });
+  patiently(() => fs.lstatSync(path, { throwIfNoEntry: false }) && fs.rmSync(path, { recursive: true, force: true }));
+}
+
+export function rename(from: fs.PathLike, to: fs.PathLike): void {
+  patiently(() => fs.renameSync(from, to));
+}
+
+export function appendToFile(path: string, content: string | Buffer): void {
+  patiently(() => fs.appendFileSync(path, content));
+}
+
+export function removeIfEmpty(folder: string): void {
+  attempt(() => fs.readdirSync(folder).every(isLitter) && remove(folder));
+}
+
+/** One name for a folder, through any link and with either case of drive letter. */
+export function realFolder(path: string): string {
+  const real = attempt(() => fs.realpathSync(path));
+  if (real) return real.replace(/^[a-z]:/, (drive) => drive.toUpperCase());
+  return dirname(path) === path ? path : join(realFolder(dirname(path)), basename(path));
+}
+
+/** A path that a user gave from a folder. It may reach that folder by another name, as with /tmp on macOS. */
+export function pathIn(dir: string, given: string): string {
+  const path = resolve(dir, given);
+  if (isInside(dir, path)) return join(dir, relative(dir, path));
+  return join(realFolder(dirname(path)), basename(path));
 }
 
 /** The path from `base`, with forward slashes as git and globs have them. */

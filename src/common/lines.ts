@@ -1,4 +1,5 @@
 import { closeSync, openSync, readSync } from "node:fs";
+import { patiently } from "./files.ts";
 import { LIMITS, MB } from "./limits.ts";
 
 export interface Splitter {
@@ -36,7 +37,7 @@ export function splitLines(onLine: (line: Buffer) => void): Splitter {
 
 /** Reads a file from an offset through one reused buffer, and returns the offset of its end. */
 export function readChunks(path: string, from: number, onChunk: (chunk: Buffer) => void): number {
-  const fd = openSync(path, "r");
+  const fd = patiently(() => openSync(path, "r"));
   try {
     const buffer = Buffer.allocUnsafe(MB / 16);
     for (let at = from; ; ) {

@@ -21,7 +21,7 @@ import { readPromptFile } from "../work/task-text.ts";
 import type { Preview } from "../work/work.ts";
 import { loadWork, requirePublishable } from "./load.ts";
 import { planWorktree, type WorktreePlan } from "./own-worktree.ts";
-import { agentWarnings, obviousCheck } from "./warnings.ts";
+import { agentWarnings, obviousCheck, shellWarnings } from "./warnings.ts";
 
 const RUNS_IN_COPY =
   "To prove the work, the checks will also run in a copy of the project, on older code. If they touch something shared, such as a database, add --proof off.";
@@ -118,7 +118,11 @@ export async function prepare({
     preview,
     worktree,
     about,
-    notices: [...notices, ...agentWarnings(settings, mode, preview.checks, model)],
+    notices: [
+      ...notices,
+      ...shellWarnings(settings, preview.checks),
+      ...agentWarnings(settings, mode, preview.checks, model),
+    ],
   };
 }
 

@@ -30,7 +30,7 @@ import { sweepLeftovers, withdrawClaims } from "./end.ts";
 import { loadWork, requirePublishable } from "./load.ts";
 import { checkFeasible } from "./prepare.ts";
 import { requireFreeWorkTree } from "./start.ts";
-import { agentWarnings } from "./warnings.ts";
+import { agentWarnings, shellWarnings } from "./warnings.ts";
 
 /** Takes a run over, with its counters and spend. `warmUp` comes next. A person may accept a loosened gate; an agent may not. */
 export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "person" | "agent" | "edit"): Promise<void> {
@@ -39,6 +39,7 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
   requireResumable(loop, driver);
   const proposed = settingsFor(loop, stateOf(loop), given);
   await checkFeasible(proposed, driver.mode);
+  const shells = shellWarnings(proposed);
   const [moved] = compareSettings(loop.settings, proposed).filter(({ key }) => key === "worktree" || key === "branch");
   if (moved)
     throw new InputError(
@@ -88,7 +89,7 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
   });
   const ended = await sweepLeftovers(loop);
   if (ended.length) loop.notice(`Ended an agent that was left over from before: ${showEnded(ended)}`);
-  for (const warning of agentWarnings(loop.settings, driver.mode)) loop.notice(warning);
+  for (const warning of [...shells, ...agentWarnings(loop.settings, driver.mode)]) loop.notice(warning);
 }
 
 /** Leaves a run as it was before a resume that has been refused. */

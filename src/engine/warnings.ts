@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { checkWarnings } from "../agents/permissions.ts";
 import { agentFrom, workersOf } from "../agents/roster.ts";
 import { readIfThere, readJson } from "../common/files.ts";
+import { WINDOWS } from "../common/platform.ts";
 import type { Settings } from "../options/table.ts";
+import { shellNotices } from "../process/windows-shell.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import type { Mode } from "../rules/events.ts";
 
@@ -34,6 +36,15 @@ export function agentWarnings(settings: Settings, mode: Mode, checks: string[] =
   if (settings.max_cost && !adapter?.reportsCost)
     warnings.push(`${name} reports no cost, so --max-cost does not count its reviews.`);
   return warnings;
+}
+
+/** On Windows, says which shell runs each of the user's commands, and refuses one that none there can. */
+export function shellWarnings(settings: Settings, checks: string[] = []): string[] {
+  if (!WINDOWS) return [];
+  const { verify = [], setup, agent_command, wrap, notify } = settings;
+  // What is wrapped gets the container's shell.
+  const lines = [...(wrap ? [wrap] : [...verify, ...checks, setup, agent_command]), notify];
+  return shellNotices([...new Set(lines.filter((line) => line !== undefined))]);
 }
 
 export function obviousCheck(dir: string): string | undefined {

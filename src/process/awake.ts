@@ -11,8 +11,9 @@ export function keepAwake(): () => void {
   let release = () => {};
   const tryNext = () => {
     const [program = "", ...args] = commands.shift() ?? [];
-    if (!program || !which(program)) return;
-    const child = spawn(program, args, { stdio: ["pipe", "ignore", "ignore"], detached: true });
+    const file = program && which(program);
+    if (!file) return;
+    const child = spawn(file, args, { stdio: ["pipe", "ignore", "ignore"], detached: true });
     child.on("error", () => {}).once("exit", (code) => code && tryNext());
     child.unref();
     release = () => child.stdin.destroy();

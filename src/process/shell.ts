@@ -1,18 +1,32 @@
+import { WINDOWS } from "../common/platform.ts";
+import { needsPosixShell, quoteForCmd, quoteForWindows } from "./windows-shell.ts";
+
 export interface Command {
   file: string;
   args: string[];
   env?: Record<string, string>;
 }
 
-export const WINDOWS = process.platform === "win32";
-
 /** A command line that a user gave us. Nothing else goes through a shell. */
 export type ShellLine = string;
 
-/** One word for the platform's shell. */
+const PLAIN_WORD = /^[\w@+=:,./-]+$/;
+
+/** One word of a command that is shown, for the platform's shell. */
 export function quote(word: string): string {
-  if (/^[\w@+=:,./-]+$/.test(word)) return word;
-  return WINDOWS ? `"${word.replaceAll('"', '""')}"` : `'${word.replaceAll("'", "'\\''")}'`;
+  if (PLAIN_WORD.test(word)) return word;
+  return WINDOWS ? quoteForWindows(word) : quoteForPosix(word);
+}
+
+function quoteForPosix(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** A user's line with words of ours after it, quoted for the shell that will run it. */
+export function withWords(line: ShellLine, words: string[]): ShellLine {
+  const isCmd = WINDOWS && !needsPosixShell(line);
+  const quoted = words.map((word) => (isCmd ? quoteForCmd(word) : PLAIN_WORD.test(word) ? word : quoteForPosix(word)));
+  return [line, ...quoted].join(" ");
 }
 
 export function showCommand(command: Command | ShellLine): string {

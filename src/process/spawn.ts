@@ -25,10 +25,15 @@ export interface Exit {
 /** Runs a command to its end, streaming its output. It rejects only if `onOutput` throws. */
 export async function spawnCommand(command: Command | ShellLine, options: SpawnOptions): Promise<Exit> {
   const { marker, signal, timeoutMs, graceMs = 300 } = options;
-  const [{ start, endGroup }, { sweep }] = await Promise.all([LOADERS.start(), LOADERS.sweep()]);
+  const [{ start, endGroup }, { sweep, endOnExit }] = await Promise.all([LOADERS.start(), LOADERS.sweep()]);
   const since = Date.now();
   const child = start(command, options);
+  if (typeof child === "string") {
+    options.onOutput(Buffer.from(`${child}\n`), "stderr");
+    return { code: null, timedOut: false, summary: "could not start", missing: true };
+  }
   const family = { marker: `${marker}=`, leader: child.pid, since };
+  const release = marker ? endOnExit(family) : undefined;
   // Each is awaited below, so that none outlives this call.
   const sweeps: Promise<unknown>[] = [];
   const stop = () => sweeps.push(marker ? sweep(family, graceMs) : endGroup(child, graceMs));
@@ -67,6 +72,7 @@ export async function spawnCommand(command: Command | ShellLine, options: SpawnO
   const { onLeftovers = stop } = sweeps.length ? {} : options;
   if (marker && child.pid) await onLeftovers(family);
   await Promise.all(sweeps);
+  release?.();
   // A process that got away may hold the pipes open for ever.
   const abandon = setTimeout(() => {
     child.stdout?.destroy();

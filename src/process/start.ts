@@ -1,8 +1,13 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
+import { dirname, isAbsolute, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import crossSpawn from "cross-spawn";
 import { attempt } from "../common/errors.ts";
-import { type Command, type ShellLine, WINDOWS } from "./shell.ts";
+import { readIfThere } from "../common/files.ts";
+import { WINDOWS } from "../common/platform.ts";
+import type { Command, ShellLine } from "./shell.ts";
+import { WINDOWS_ENDINGS, which } from "./which.ts";
+import { gitBash, needsPosixShell, noPosixShell } from "./windows-shell.ts";
 
 export interface StartOptions {
   cwd: string;
@@ -12,7 +17,8 @@ export interface StartOptions {
   marker?: string;
 }
 
-export function start(command: Command | ShellLine, { cwd, env, input, marker }: StartOptions): ChildProcess {
+/** Returns why, if it cannot start. */
+export function start(command: Command | ShellLine, { cwd, env, input, marker }: StartOptions): ChildProcess | string {
   const own = typeof command === "string" ? {} : command.env;
   const options = {
     cwd,
@@ -22,8 +28,32 @@ export function start(command: Command | ShellLine, { cwd, env, input, marker }:
     windowsHide: true,
     stdio: [input === undefined ? ("ignore" as const) : ("pipe" as const), "pipe" as const, "pipe" as const],
   };
-  if (typeof command === "string") return spawn(command, { ...options, shell: true });
-  return crossSpawn(command.file, command.args, options);
+  if (typeof command === "string") return startLine(command, options);
+  const file = isAbsolute(command.file) ? command.file : which(command.file, env?.PATH);
+  if (!file) return `${command.file} is not on PATH`;
+  if (!/\.(cmd|bat)$/i.test(file))
+    return spawn(file, command.args, { ...options, argv0: WINDOWS ? file : command.file });
+  const [program = file, ...lead] = behindShim(file);
+  return crossSpawn(program, [...lead, ...command.args], options);
+}
+
+function startLine(line: ShellLine, options: SpawnOptions): ChildProcess | string {
+  if (!WINDOWS) return spawn(line, { ...options, shell: true });
+  if (needsPosixShell(line)) {
+    const bash = gitBash();
+    return bash ? spawn(bash, ["-c", line], options) : noPosixShell(line);
+  }
+  // cmd.exe looks in the project first, and would take its jest.js for jest.
+  return spawn(line, { ...options, shell: true, env: { ...options.env, PATHEXT: WINDOWS_ENDINGS.join(";") } });
+}
+
+/** What one of npm's .cmd files runs. Through cmd.exe, arguments would be read twice and cut at 8,191 characters. */
+function behindShim(shim: string): string[] {
+  const [, target] = /"%~?dp0%?\\([^"]+)"\s+%\*/.exec(readIfThere(shim) ?? "") ?? [];
+  if (!target) return [];
+  const path = join(dirname(shim), target);
+  if (/\.exe$/i.test(path)) return [path];
+  return /\.[cm]?js$/.test(path) ? [process.execPath, path] : [];
 }
 
 /** Ends a command and what it waits for. The first signal lets git remove its locks. */

@@ -1,11 +1,11 @@
-import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { basename } from "node:path";
+import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { attempt } from "../common/errors.ts";
 import { listFolder, readIfThere } from "../common/files.ts";
-import { isAlive, type Owner, processInfo } from "./owner.ts";
-import { WINDOWS } from "./shell.ts";
+import { WINDOWS } from "../common/platform.ts";
+import { hasProc, isAlive, type Owner, processInfo } from "./owner.ts";
+import type { Entry } from "./table.ts";
+import { listProcesses, outputOf } from "./table.ts";
 
 export interface Family {
   /** The start of a variable in their environment. Even a detached process inherits it. */
@@ -23,14 +23,14 @@ export interface Family {
 /** Git packs its objects in the background after a commit, and ends by itself. */
 const HOUSEKEEPING = /^\S*git(\s+-c\s+\S+)*\s+(gc|maintenance)\b/;
 
+const CLOCK_TICK_MS = 20;
+
 /** Ends the processes that we started, politely at first, and returns their names. */
 export async function sweep(family: Family, graceMs: number): Promise<string[]> {
   const leaders = family.leader && isAlive({ pid: family.leader }) ? [family.leader] : [];
-  if (WINDOWS) {
-    for (const pid of leaders) spawnSync("taskkill", ["/pid", String(pid), "/t", "/f"], { windowsHide: true });
-    return leaders.map(String);
-  }
   const found = members(family);
+  // With no list of its descendants, only Windows itself can find them.
+  if (WINDOWS && found.length === 1 && leaders.length) outputOf("taskkill", "/pid", String(family.leader), "/t", "/f");
   let pids = found.map(({ pid }) => pid);
   // Claude Code reports its cost when interrupted, but not when terminated. More kills catch late forks.
   const signals = [...leaders.map(() => "SIGINT"), "SIGTERM", "SIGKILL", "SIGKILL", "SIGKILL"];
@@ -47,10 +47,24 @@ export async function sweep(family: Family, graceMs: number): Promise<string[]> 
   return found.map(({ name }) => name);
 }
 
+/** Should we crash, what is running goes with us. Returns what lifts that. */
+export function endOnExit(family: Family): () => void {
+  if (!process.listeners("exit").includes(endRunning)) process.on("exit", endRunning);
+  running.add(family);
+  return () => running.delete(family);
+}
+
+const running = new Set<Family>();
+
+function endRunning(): void {
+  for (const { pid } of [...running].flatMap(members)) attempt(() => process.kill(pid, "SIGKILL"));
+}
+
 export function members(family: Family): Entry[] {
-  if (WINDOWS) return [];
   const { marker, leader, known = [], spareDetached } = family;
-  const all = existsSync("/proc/self") ? fromProc(family) : fromPs();
+  const all = hasProc() ? fromProc(family) : listProcesses();
+  if (!all.length && !hasProc()) return surelyOurs(family);
+  if (WINDOWS) return descendants(all, family);
   const alive = new Set(known.filter(isAlive).map(({ pid }) => pid));
   const found = new Map<number, Entry>();
   const spared = new Set([process.pid]);
@@ -65,13 +79,19 @@ export function members(family: Family): Entry[] {
   return [...found.values()];
 }
 
-interface Entry {
-  pid: number;
-  name: string;
-  parent: number;
-  session: number;
-  /** From ps, with the command line before it. */
-  environment: string;
+/** With no list: the first process, or its group where there are groups. */
+function surelyOurs({ leader, known = [] }: Family): Entry[] {
+  const first = leader ? [{ pid: WINDOWS ? leader : -leader }] : [];
+  const unnamed = { name: "what it started", parent: 0, session: 0, environment: "" };
+  return [...first, ...known].filter(isAlive).map(({ pid }) => ({ pid, ...unnamed }));
+}
+
+/** Windows keeps the id of a parent that has ended, and hands it out again. So what is older than the family is no part of it. */
+function descendants(all: Entry[], { leader, since = 0, known = [] }: Family): Entry[] {
+  const recent = all.filter(({ startedAt = since }) => startedAt >= since - CLOCK_TICK_MS);
+  const pids = new Set([leader, ...known.filter(isAlive).map(({ pid }) => pid)]);
+  for (const parent of pids) for (const entry of recent) if (entry.parent === parent) pids.add(entry.pid);
+  return recent.filter(({ pid, name }) => pids.has(pid) && name !== "conhost.exe");
 }
 
 function commandLineOf({ pid, environment }: Entry): string {
@@ -85,17 +105,8 @@ function fromProc({ leader = 0, since = 0 }: Family): Entry[] {
   const pids = listFolder("/proc").map(Number);
   return pids.flatMap((pid) => {
     const info = pid >= lowest ? processInfo(pid) : undefined;
-    return info && !info.zombie ? { pid, ...info, environment: readIfThere(`/proc/${pid}/environ`) ?? "" } : [];
+    return info && !info.zombie
+      ? { pid, ...info, environment: attempt(() => readFileSync(`/proc/${pid}/environ`, "utf8")) ?? "" }
+      : [];
   });
-}
-
-function fromPs(): Entry[] {
-  const { stdout } = spawnSync("ps", ["-AEww", "-o", "pid=,ppid=,pgid=,command="], { maxBuffer: 1e8 });
-  return [...String(stdout).matchAll(/^ *(\d+) +(\d+) +(\d+) (.*)/gm)].map(([, pid, parent, group, rest = ""]) => ({
-    pid: Number(pid),
-    name: basename(rest.split(" ")[0] ?? ""),
-    parent: Number(parent),
-    session: Number(group),
-    environment: rest,
-  }));
 }

@@ -1,17 +1,33 @@
 import { accessSync, constants, statSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { delimiter, extname, isAbsolute, join } from "node:path";
 import { attempt } from "../common/errors.ts";
-import { WINDOWS } from "./shell.ts";
+import { WINDOWS } from "../common/platform.ts";
 
-/** Where a program is on PATH. */
-export function which(program: string): string | undefined {
-  const endings = WINDOWS ? (process.env.PATHEXT ?? ".EXE;.CMD").split(";") : [""];
-  const runnable = (path: string) => {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  };
-  return (process.env.PATH ?? "")
+/** Windows would also run a .js or a .vbs file of that name. */
+export const WINDOWS_ENDINGS = [".COM", ".EXE", ".BAT", ".CMD"];
+
+const found = new Map<string, string>();
+
+/** Where a program is on PATH. Never in the current folder, which is the project's, whatever PATH or Windows say. */
+export function which(program: string, path = process.env.PATH ?? "/usr/bin:/bin"): string | undefined {
+  const key = `${program}\0${path}`;
+  const known = found.get(key);
+  if (known && isRunnable(known)) return known;
+  const endings = WINDOWS && !WINDOWS_ENDINGS.includes(extname(program).toUpperCase()) ? WINDOWS_ENDINGS : [""];
+  const place = path
     .split(delimiter)
-    .flatMap((folder) => endings.map((ending) => join(folder, program + ending)))
-    .find((path) => attempt(() => runnable(path)));
+    .map((folder) => folder.replace(/^"(.*)"$/, "$1"))
+    .filter((folder) => isAbsolute(folder))
+    .flatMap((folder) => endings.map((ending) => join(folder, program + ending.toLowerCase())))
+    .find(isRunnable);
+  if (place) found.set(key, place);
+  return place;
+}
+
+function isRunnable(path: string): boolean {
+  return !!attempt(() => {
+    if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
+    accessSync(path, constants.X_OK);
+    return true;
+  });
 }

@@ -3,10 +3,11 @@ import { join, resolve } from "node:path";
 import { InputError } from "../common/errors.ts";
 import { listFolder } from "../common/files.ts";
 import { findRepo } from "../git/repo.ts";
-import { isAlive } from "../process/owner.ts";
+import { hasRestartedSince, isAlive } from "../process/owner.ts";
 import { type Ending, keepsStateFile, type Status } from "../rules/events.ts";
 import { Loop } from "./loop.ts";
 import { stateFilesIn, storesAround } from "./places.ts";
+import { lastSignOfLife } from "./pulse.ts";
 import { hasSession, isSessionIdle } from "./sessions.ts";
 import { type Found, findState, ownState, wasSwept } from "./state-file.ts";
 import { isForeign } from "./state-format.ts";
@@ -36,7 +37,9 @@ export function belongsTo(loop: Loop, dir: string): boolean {
 /** A driver is at work on it, as far as can be told. */
 export function isDriven(loop: Loop): boolean {
   const { status, owner } = loop.run;
-  return status === "running" && (!owner || isAlive(owner)) && (loop.driver.staysAlive || hasSession(loop));
+  if (status !== "running" || (owner && !isAlive(owner))) return false;
+  if (!owner?.born && hasRestartedSince(lastSignOfLife(loop))) return false;
+  return loop.driver.staysAlive || hasSession(loop);
 }
 
 /** An ending that has happened, but that nobody has journalled yet. */

@@ -6,7 +6,7 @@ import { isInside, listFolder, remove } from "../common/files.ts";
 import { gitMaybe, hooksFolder } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { createMountPoints, sandboxed } from "../process/sandbox.ts";
-import { asCommand, type Command, quote, type ShellLine, showCommand, WINDOWS } from "../process/shell.ts";
+import { asCommand, type Command, type ShellLine, withWords } from "../process/shell.ts";
 import type { Loop } from "../store/loop.ts";
 import { claudeHome } from "../store/official.ts";
 import { homeOf } from "./checkout/places.ts";
@@ -63,11 +63,10 @@ export async function confine(
 }
 
 /** The prefix is the user's shell text; our own words are quoted after it. */
-function wrapCommand(wrap: string, command: Command | ShellLine): Command | ShellLine {
+function wrapCommand(wrap: string, command: Command | ShellLine): ShellLine {
   const { env = {}, ...inner } = asCommand(command);
-  const variables = Object.entries(env).map(([name, value]) => quote(`${name}=${value}`));
-  const line = [wrap, ...(variables.length ? ["env", ...variables] : []), showCommand(inner)].join(" ");
-  return WINDOWS ? line : asCommand(line);
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+  return withWords(wrap, [...(variables.length ? ["env", ...variables] : []), inner.file, ...inner.args]);
 }
 
 /** This file would point git at another folder's config and hooks, and cannot be mounted over in advance. */

@@ -3,7 +3,7 @@ import { basename, dirname, sep } from "node:path";
 import { attempt } from "../../common/errors.ts";
 import { listFolder, readJson, remove, writeAtomic } from "../../common/files.ts";
 import { LIMITS } from "../../common/limits.ts";
-import { WINDOWS } from "../../process/shell.ts";
+import { WINDOWS } from "../../common/platform.ts";
 import { spawnCommand } from "../../process/spawn.ts";
 import { type Moves, mayHoldPaths, relocateLink, relocateText } from "./relocate.ts";
 
