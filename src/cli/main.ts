@@ -1,5 +1,6 @@
 import { version } from "../../package.json";
 import { InputError, messageOf } from "../common/errors.ts";
+import { realFolder } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
 import { parseArgv } from "../options/argv.ts";
 import { closest } from "../options/flags.ts";
@@ -45,7 +46,7 @@ async function dispatch(name: string, argv: string[]): Promise<number> {
     throw new InputError(
       `"${oneLine(extra, 40)}" is not expected here. Type: ${usage}${command.keys.includes("run") ? " [--run ID]" : ""}`,
     );
-  return (await (await command.load())({ dir: process.cwd(), words, flags })) ?? 0;
+  return (await (await command.load())({ dir: realFolder(process.cwd()), words, flags })) ?? 0;
 }
 
 function overview(): string {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { InputError } from "../common/errors.ts";
-import { pathFrom, remove } from "../common/files.ts";
+import { pathFrom, pathIn, remove } from "../common/files.ts";
 import { fenced, oneLine, plural } from "../common/text.ts";
 import { prepare } from "../engine/prepare.ts";
 import { PLANNER_KEYS, pick } from "../options/table.ts";
@@ -26,7 +26,7 @@ export const plan: Action = async (invocation) => {
   if (flags.from) return makePlan(invocation, flags.from);
   const name =
     words[0] ?? projectDefaults(dir).prd ?? [...PLANS, ...CHECKLISTS].find((path) => existsSync(join(dir, path)));
-  const path = resolve(dir, name ?? "prd.json");
+  const path = pathIn(dir, name ?? "prd.json");
   return showPlan(words[0] ? path : (copyAtWork(dir, path) ?? path), invocation);
 };
 
@@ -35,7 +35,7 @@ function copyAtWork(dir: string, path: string): string | undefined {
   const loop = runsAround(dir).find(
     (each) =>
       each.run.worktree &&
-      resolve(each.home, each.settings.prd ?? "") === path &&
+      pathIn(each.home, each.settings.prd ?? "") === path &&
       keepsStateFile(currentStatus(each).status),
   );
   if (!loop || !existsSync(planPath(loop))) return undefined;

@@ -1,7 +1,7 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { attempt, InputError } from "../common/errors.ts";
-import { listFolder } from "../common/files.ts";
+import { InputError } from "../common/errors.ts";
+import { listFolder, realFolder } from "../common/files.ts";
 import { prepare } from "../engine/prepare.ts";
 import { folderOf } from "../hook/commands.ts";
 import { launch, startInSession } from "../hook/launch.ts";
@@ -42,7 +42,7 @@ function callFromShell(cwd: string): Call {
   // The shell follows the agent's cd, and the hook looks where the session began.
   const began = process.env.CLAUDE_PROJECT_DIR || (transcript && firstFolder(transcript));
   const payload = { hook_event_name: "", session_id: session, cwd, transcript_path: transcript };
-  return { payload, dir: attempt(() => realpathSync(began || cwd)) ?? cwd };
+  return { payload, dir: realFolder(began || cwd) };
 }
 
 /** So that no agent can swap its loop for a looser one. */

@@ -1,5 +1,5 @@
-import { join, resolve } from "node:path";
-import { pathFrom } from "../common/files.ts";
+import { join } from "node:path";
+import { pathFrom, pathIn } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
 import { changedPaths } from "../git/diff.ts";
 import { git } from "../git/git.ts";
@@ -48,7 +48,7 @@ export async function deliver(loop: Loop): Promise<void> {
 async function papersInTheWay(loop: Loop, head: string): Promise<string[]> {
   const { homeRepo: home, settings } = loop;
   if (!home || !settings.prd) return [];
-  const plan = resolve(loop.home, settings.prd);
+  const plan = pathIn(loop.home, settings.prd);
   const dirty = (await dirtyPaths(home)).filter((path) => isPlanPaper(plan, join(home.top, path)));
   const changed = dirty.length ? await changedPaths(home, "HEAD", head) : [];
   return dirty.filter((path) => changed.includes(path)).map((path) => pathFrom(loop.home, join(home.top, path)));

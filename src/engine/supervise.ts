@@ -1,4 +1,4 @@
-import { InputError, messageOf } from "../common/errors.ts";
+import { attempt, InputError, messageOf } from "../common/errors.ts";
 import { type Ending, Halt, isEnding } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { beat } from "../store/pulse.ts";
@@ -59,7 +59,7 @@ function watchStateFile(loop: Loop): NodeJS.Timeout {
   return setInterval(() => {
     if (loop.driver.staysAlive) beat(loop);
     // Gone twice in a row: an editor may take the file away for a moment as it saves.
-    misses = ownState(loop) ? 0 : misses + 1;
+    misses = attempt(() => !ownState(loop)) ? misses + 1 : 0;
     if (misses < 2) return;
     if (!wasSwept(loop)) loop.halt(DELETED);
     // The next boundary tries again.

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
-import { copyFileSync, existsSync, mkdirSync, renameSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../common/errors.ts";
-import { stampOf } from "../common/files.ts";
+import { rename, stampOf } from "../common/files.ts";
 import { readChunks } from "../common/lines.ts";
 import type { Loop } from "../store/loop.ts";
 
@@ -21,7 +21,7 @@ export function keepCopyOf(loop: Loop, path: string): KeptFile {
   if (!existsSync(copy)) {
     mkdirSync(loop.main.path("protected"), { recursive: true });
     copyFileSync(full, `${copy}.new`);
-    renameSync(`${copy}.new`, copy);
+    rename(`${copy}.new`, copy);
   }
   return { hash, stamp };
 }

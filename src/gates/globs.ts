@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import picomatch from "picomatch";
 import { globSync } from "tinyglobby";
-import { pathFrom } from "../common/files.ts";
+import { pathFrom, pathIn } from "../common/files.ts";
+import { isLitter, WINDOWS } from "../common/platform.ts";
 import { gitMaybe, nulSeparated } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { WITNESS, WORKTREES } from "../store/places.ts";
@@ -13,8 +14,10 @@ const NEVER = [".git", "node_modules", "__pycache__", WORKTREES, ".claude/ralph"
 
 /** Ignored files are caches that checks rewrite, unless the glob names nothing else. */
 export async function matchingFiles(dir: string, repo: Repo | undefined, glob: string): Promise<string[]> {
-  const literal = existsSync(join(dir, glob)) ? [glob.replace(/[()[\]{}]/g, "\\$&")] : [];
-  const paths = globSync([fromFolder(dir, glob), ...literal], { cwd: dir, dot: true, ignore: NEVER });
+  const pattern = fromFolder(dir, glob);
+  const literal = existsSync(join(dir, pattern)) ? [pattern.replace(/[()[\]{}]/g, "\\$&")] : [];
+  const found = globSync([pattern, ...literal], { cwd: dir, dot: true, ignore: NEVER });
+  const paths = found.filter((path) => !isLitter(path));
   if (!repo || !paths.length) return paths;
   const fromTop = (path: string) => pathFrom(repo.top, join(dir, path));
   const listed = await gitMaybe(repo, ["check-ignore", "-z", "--stdin"], { input: nulSeparated(paths.map(fromTop)) });
@@ -42,6 +45,8 @@ export function matcherFor(dir: string, globs: string[]): (path: string) => bool
   return (path) => matches(path);
 }
 
-function fromFolder(dir: string, glob: string): string {
-  return isAbsolute(glob) ? pathFrom(dir, glob) : glob;
+/** A glob as a user gave it, from a folder and with forward slashes. */
+export function fromFolder(dir: string, glob: string): string {
+  if (isAbsolute(glob)) return pathFrom(dir, pathIn(dir, glob));
+  return WINDOWS ? glob.replaceAll("\\", "/") : glob;
 }

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { readIfThere, remove, writeAtomic } from "../common/files.ts";
+import { join, resolve } from "node:path";
+import { readIfThere, realFolder, remove, writeAtomic } from "../common/files.ts";
+import { isLitter } from "../common/platform.ts";
 import { bytesFrom, git, gitList, gitMaybe, nulSeparated, unlessRefused } from "./git.ts";
 import type { Repo } from "./repo.ts";
 
@@ -45,7 +46,8 @@ export async function anyPushed(repo: Repo, since: string): Promise<boolean> {
 /** Paths with uncommitted changes, untracked ones included, from the top of the work tree. */
 export async function dirtyPaths(repo: Repo): Promise<string[]> {
   const args = ["status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty"];
-  return (await gitList(repo, args)).map((entry) => entry.slice(3));
+  const entries = (await gitList(repo, args)).filter((entry) => !(entry.startsWith("??") && isLitter(entry.slice(3))));
+  return entries.map((entry) => entry.slice(3));
 }
 
 /** A commit for safe keeping. It moves no branch. */
@@ -92,5 +94,6 @@ export function operationInProgress({ gitDir }: Repo): string | undefined {
 
 /** The work tree that has a branch checked out, if one has. */
 export async function checkedOutIn(repo: Repo, branch: string): Promise<string | undefined> {
-  return (await git(repo, ["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`])) || undefined;
+  const path = await git(repo, ["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`]);
+  return path ? realFolder(resolve(path)) : undefined;
 }

@@ -6,14 +6,13 @@ import {
   lstatSync,
   mkdirSync,
   readFileSync,
-  renameSync,
   type Stats,
   statSync,
   utimesSync,
 } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { attempt } from "../common/errors.ts";
-import { parentsOf, remove } from "../common/files.ts";
+import { parentsOf, remove, rename } from "../common/files.ts";
 import { LIMITS, MB } from "../common/limits.ts";
 import { firstFew, oneLine } from "../common/text.ts";
 import { git, gitList, nulSeparated, unlessRefused } from "./git.ts";
@@ -158,5 +157,5 @@ async function seedIndex(repo: Repo, index: string, withhold: Withhold): Promise
   await updateIndex(repo, draft, ["--force-remove"], entries.map((entry) => entry.slice(2)).filter(withhold));
   // Split, a large index is not written out whole, twice, for each checkpoint.
   if (size > MB) await git(repo, ["update-index", "--split-index"], options);
-  renameSync(draft, index);
+  rename(draft, index);
 }

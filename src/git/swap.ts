@@ -1,16 +1,7 @@
-import {
-  copyFileSync,
-  lstatSync,
-  mkdirSync,
-  readlinkSync,
-  renameSync,
-  rmdirSync,
-  symlinkSync,
-  unlinkSync,
-} from "node:fs";
+import { copyFileSync, lstatSync, mkdirSync, readlinkSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
 import { join, sep } from "node:path";
 import { attempt, codeOf } from "../common/errors.ts";
-import { parentsOf, remove } from "../common/files.ts";
+import { parentsOf, remove, rename } from "../common/files.ts";
 import type { Repo } from "./repo.ts";
 import { rawPath } from "./snapshot.ts";
 
@@ -57,7 +48,7 @@ function moveFile(from: Buffer, to: Buffer): void {
   // Only empty folders can be left there.
   if (lstatSync(to, { throwIfNoEntry: false })?.isDirectory()) remove(to);
   try {
-    renameSync(from, to);
+    rename(from, to);
   } catch (error) {
     // A worktree may be on another disk than its repository.
     if (codeOf(error) !== "EXDEV") throw error;

@@ -1,6 +1,6 @@
-import { renameSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { listFolder, pathFrom, readIfThere, remove, writeAtomic } from "../common/files.ts";
+import { listFolder, pathFrom, readIfThere, remove, rename, writeAtomic } from "../common/files.ts";
 import { timestamp } from "../common/units.ts";
 import { git } from "./git.ts";
 import { findRepo, type Repo } from "./repo.ts";
@@ -24,7 +24,7 @@ export async function reattach(repo: Repo, worktree: string, commit: string): Pr
   if (record && findRepo(worktree)?.gitDir === record && resolve(record, pointerOf(record)) === link) return;
 
   // An agent may have put a repository of its own in its place.
-  if (statSync(link, { throwIfNoEntry: false })?.isDirectory()) renameSync(link, `${worktree}.git-${timestamp()}`);
+  if (statSync(link, { throwIfNoEntry: false })?.isDirectory()) rename(link, `${worktree}.git-${timestamp()}`);
   if (record) return joinTo(record, link);
   const spare = `${worktree}.new`;
   remove(spare);

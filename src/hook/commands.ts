@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../common/errors.ts";
+import { realFolder } from "../common/files.ts";
 import { cancel } from "../engine/control.ts";
 import { prepare } from "../engine/prepare.ts";
 import { resumeAround } from "../engine/take-over.ts";
@@ -89,7 +90,7 @@ async function answerLaunch(call: Call, loop: Loop, flags: Flags, said: string[]
 
 /** The project's folder; or, if the session has entered a worktree, that. */
 export function folderOf({ dir, payload }: Call): string {
-  const here = payload.cwd ? findRepo(payload.cwd) : undefined;
+  const here = payload.cwd ? findRepo(realFolder(payload.cwd)) : undefined;
   const home = findRepo(dir);
   return here && here.common === home?.common && here.top !== home.top ? here.top : dir;
 }

@@ -1,5 +1,5 @@
-import { realpathSync } from "node:fs";
 import { InputError, messageOf } from "../common/errors.ts";
+import { realFolder } from "../common/files.ts";
 import { plain } from "../common/text.ts";
 import { onFailure } from "./failure.ts";
 import { onPrompt, onSessionEnd, onSessionStart } from "./lifecycle.ts";
@@ -25,7 +25,7 @@ const EVENTS: Record<string, (call: Call) => Promise<Answer>> = {
 
 export async function handle(payload: Payload, dir: string): Promise<Answer> {
   const event = payload.hook_event_name;
-  const answer = await EVENTS[event]?.({ payload, dir: realpathSync(dir) }).catch((error: unknown): Answer => {
+  const answer = await EVENTS[event]?.({ payload, dir: realFolder(dir) }).catch((error: unknown): Answer => {
     if (!(error instanceof InputError)) throw new Error(plain(messageOf(error)));
     const message = `Ralph: ${error.message}`;
     return event === "UserPromptExpansion" ? { continue: false, stopReason: message } : { systemMessage: message };

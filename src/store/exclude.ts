@@ -1,6 +1,6 @@
-import { appendFileSync, mkdirSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { readIfThere, TEMP_SUFFIX } from "../common/files.ts";
+import { appendToFile, readIfThere, TEMP_SUFFIX } from "../common/files.ts";
 import { findRepo } from "../git/repo.ts";
 import { WITNESS, WORKTREES } from "./places.ts";
 
@@ -17,5 +17,5 @@ export function excludeFromGit(dir: string): void {
   const missing = patterns.filter((pattern) => !existing?.split(/\r?\n/).includes(pattern));
   if (!missing.length) return;
   mkdirSync(dirname(path), { recursive: true });
-  appendFileSync(path, `${existing ? "\n" : ""}# Ralph\n${missing.join("\n")}\n`);
+  appendToFile(path, `${existing ? "\n" : ""}# Ralph\n${missing.join("\n")}\n`);
 }

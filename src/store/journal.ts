@@ -1,7 +1,7 @@
-import { appendFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { attempt, InputError } from "../common/errors.ts";
-import { readJson, sizeOf } from "../common/files.ts";
+import { appendToFile, readJson, sizeOf } from "../common/files.ts";
 import { KB } from "../common/limits.ts";
 import { parseLine, readChunks, splitLines } from "../common/lines.ts";
 import { type Event, JOURNAL_VERSION, type NewEvent } from "../rules/events.ts";
@@ -69,7 +69,7 @@ export class Journal {
     const { type, ...rest } = event;
     const line = JSON.stringify({ type, at: new Date().toISOString(), lane: lane || undefined, ...rest });
     // Half a line, from a crash or a full disk, must not swallow this one.
-    appendFileSync(pathOf(this.folder), `${this.torn ? "\n" : ""}${line}\n`);
+    appendToFile(pathOf(this.folder), `${this.torn ? "\n" : ""}${line}\n`);
     this.refresh();
     if (this.offset - this.cached < CACHE_EVERY) return;
     const cache: Cache = { version: CACHE_VERSION, offset: this.offset, run: this.run };

@@ -1,11 +1,11 @@
-import { dirname, join, relative, resolve } from "node:path";
-import { isInside, readIfThere } from "../common/files.ts";
+import { dirname, join, relative } from "node:path";
+import { isInside, pathIn, readIfThere } from "../common/files.ts";
 import { branchOnDisk } from "../git/history.ts";
 import { readable } from "../git/snapshot.ts";
 import type { Loop } from "./loop.ts";
 
 export function planPath({ main, home, settings, run }: Loop): string {
-  const original = resolve(home, settings.prd ?? "");
+  const original = pathIn(home, settings.prd ?? "");
   // A run's own worktree has a copy, and the user's stays as it is.
   if (!run.worktree) return original;
   const copy = join(main.dir, relative(home, original));

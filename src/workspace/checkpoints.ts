@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { attempt, messageOf } from "../common/errors.ts";
 import { readJson, stampOf, writeAtomic } from "../common/files.ts";
+import { isLitter } from "../common/platform.ts";
 import { digest, firstFew } from "../common/text.ts";
 import { git, gitList } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
@@ -95,6 +96,7 @@ export function snapshotFrom({ repo, dir, settings }: Loop, state?: TreeState): 
   if (!repo || !state || settings.no_checkpoints) return { fingerprint: survey(dir) };
   // Work in what a checkpoint skips is still work.
   const unseen = [...state.skipped, ...state.withheld.slice(0, SURVEY_LIMIT)]
+    .filter((path) => !isLitter(path))
     .map((path) => join(repo.top, readable(path)))
     .map((path) => (path.endsWith("/") ? survey(path) : stampOf(path)));
   return { tree: state.tree, fingerprint: digest(state.tree + state.head + unseen.join()) };
@@ -108,7 +110,7 @@ function survey(dir: string): string | undefined {
     for (const entry of attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
       const path = join(folder, entry.name);
       if (entry.name === ".git") stamps.push(`${stampOf(join(path, "logs", "HEAD"))}`);
-      else if (entry.name === ".claude" || entry.name === "node_modules") continue;
+      else if (entry.name === ".claude" || entry.name === "node_modules" || isLitter(entry.name)) continue;
       else if (entry.isDirectory()) folders.push(path);
       else stamps.push(path + stampOf(path));
       if (stamps.length + folders.length > SURVEY_LIMIT) return undefined;

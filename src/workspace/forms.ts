@@ -1,7 +1,9 @@
+import { appendToFile } from "../common/files.ts";
+
 // Git keeps neither a file's permissions nor, where it converts them, its line ends. So each snapshot notes the mode and
 // the size of the files that changed, and a restored file is given the same.
 
-import { appendFileSync, existsSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { readIfThere } from "../common/files.ts";
 import { parseLine } from "../common/lines.ts";
 import type { Repo } from "../git/repo.ts";
@@ -17,7 +19,7 @@ export function noteForms(loop: Loop, repo: Repo, tree: string, paths: string[])
     return stats?.isFile() ? [[path, [stats.mode & 0o777, stats.size]] as const] : [];
   });
   if (!paths.length && existsSync(loop.path("forms.jsonl"))) return;
-  appendFileSync(loop.path("forms.jsonl"), `${JSON.stringify({ tree, forms: Object.fromEntries(forms) })}\n`);
+  appendToFile(loop.path("forms.jsonl"), `${JSON.stringify({ tree, forms: Object.fromEntries(forms) })}\n`);
 }
 
 /** The forms as they were when the files first made this tree. */

@@ -1,5 +1,6 @@
 // The one rule for what stays out of our commits, checkpoints and reviews. Paths here are raw.
 import { parentsOf, readJson, withinAny, writeAtomic } from "../common/files.ts";
+import { isLitter } from "../common/platform.ts";
 import { gitList, gitMaybe } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { readable, type Withhold } from "../git/snapshot.ts";
@@ -26,7 +27,7 @@ export function withheldIn(loop: Loop): Withhold {
   const { ignored = [], theirs = [], tracked = [] } = listsOf(loop) ?? {};
   const isListed = withinAny([...ignored, ...theirs]);
   const isTracked = new Set(tracked);
-  return (path) => !isTracked.has(path) && (isListed(path) || looksSecret(path));
+  return (path) => !isTracked.has(path) && (isListed(path) || looksSecret(path) || isLitter(path));
 }
 
 export function looksSecret(path: string): boolean {
@@ -66,12 +67,13 @@ export async function takeStock(loop: Loop, repo: Repo, commit?: string): Promis
   );
   const all = [...new Set([...ignored, ...ignoredNow.filter((path) => !holders.has(path))])];
   const isListed = withinAny([...all, ...theirs]);
-  const tracked = committed.split("\0").filter((path) => isListed(path) || looksSecret(path));
+  const tracked = committed.split("\0").filter((path) => isListed(path) || looksSecret(path) || isLitter(path));
   save(loop, { ignored: all, theirs, tracked: (!commit && earlier?.tracked) || tracked });
 }
 
 /** Tells the user, once for each, of files that git would take and we do not. */
-export function reportWithheld(loop: Loop, paths: string[]): void {
+export function reportWithheld(loop: Loop, withheld: string[]): void {
+  const paths = withheld.filter((path) => !isLitter(path));
   if (!paths.length) return;
   const folders = new Set(listsOf(loop)?.ignored);
   const outermost = (path: string) =>

@@ -109,3 +109,13 @@ test("--new-baseline holds in the worktrees too", async () => {
   );
   expect((await project.ralph("resume", "--new-baseline")).code).toBe(0);
 });
+
+test("a plan named through a link works, and Finder's files neither stop it nor are committed", async () => {
+  const project = planned("AB");
+  project.sh(`ln -s "$PWD" ../link; touch .DS_Store`);
+  const work = `mkdir -p lib; touch lib/.DS_Store "$RALPH_ROOT/.ralph-worktrees/.DS_Store"; ${WORK}`;
+  const { code, text } = await runPlan(project, [work], "--prd", project.path("../link/prd.json"), "--parallel", "2");
+  expect([code, text.includes("DS_Store"), project.has(".ralph-worktrees")], text).toEqual([0, false, false]);
+  expect(project.sh("git ls-files").split("\n")).toEqual(["A", "B", "README.md", "prd.json", "progress.txt"]);
+  expect(project.sh("git show HEAD:prd.json")).not.toContain('"passes": false');
+});

@@ -1,3 +1,5 @@
+import { isLitter } from "../../common/platform.ts";
+
 // The usual names of the files that judge a project, in JavaScript, Python, Go, Rust, Java and Ruby.
 
 /** Tests and their data may be added freely. Set-up and configuration change how every test runs. */
@@ -55,7 +57,7 @@ const RESIDUE = anyOf(
   folder(String.raw`node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|\.nyc_output|\.?venv|\.gradle|lcov-report`),
   "(^|/)target/(debug|release|tmp|classes|test-classes|surefire-reports)/",
   String.raw`\.(pyc|tsbuildinfo)$`,
-  file(String.raw`\.coverage|\.eslintcache|\.DS_Store|lcov\.info|coverage-final\.json`),
+  file(String.raw`\.coverage|\.eslintcache|lcov\.info|coverage-final\.json`),
 );
 
 const SOURCE =
@@ -76,7 +78,7 @@ export function roleByName(path: string): Role {
 }
 
 export const isFixture = (path: string): boolean => FIXTURES.test(path);
-export const isResidue = (path: string): boolean => RESIDUE.test(path);
+export const isResidue = (path: string): boolean => RESIDUE.test(path) || isLitter(path);
 export const isManifest = (path: string): boolean => MANIFEST.test(path);
 
 /** Written by people, in a language that we know. */

@@ -4,10 +4,11 @@ import { StringDecoder } from "node:string_decoder";
 import sax from "sax";
 import { globSync } from "tinyglobby";
 import { decode } from "../../common/encoding.ts";
-import { checkSize, readSlice, sizeOf } from "../../common/files.ts";
+import { checkSize, pathIn, readSlice, sizeOf } from "../../common/files.ts";
 import { LIMITS } from "../../common/limits.ts";
 import { readChunks } from "../../common/lines.ts";
 import { plain } from "../../common/text.ts";
+import { fromFolder } from "../globs.ts";
 
 const MESSAGE = 600;
 
@@ -21,10 +22,12 @@ export interface TestCase {
 }
 
 export function reportFiles(dir: string, junit: string): string[] {
-  const path = resolve(dir, junit);
+  const path = pathIn(dir, junit);
   return existsSync(path) && /\.xml$/i.test(path)
     ? [path]
-    : globSync(junit, { cwd: dir, absolute: true, dot: true }).sort();
+    : globSync(fromFolder(dir, junit), { cwd: dir, dot: true })
+        .map((found) => resolve(dir, found))
+        .sort();
 }
 
 /** Reads a JUnit report as a stream. `dir` is taken out of names, since worktrees differ in it. */

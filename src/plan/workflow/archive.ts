@@ -1,7 +1,6 @@
-import { copyFileSync, existsSync, mkdirSync, renameSync, rmdirSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { attempt } from "../../common/errors.ts";
-import { readIfThere, remove, writeAtomic } from "../../common/files.ts";
+import { readIfThere, remove, removeIfEmpty, rename, writeAtomic } from "../../common/files.ts";
 import { slug } from "../../common/text.ts";
 import { timestamp } from "../../common/units.ts";
 import type { Loop } from "../../store/loop.ts";
@@ -31,9 +30,9 @@ export function archiveEarlierProgress(loop: Loop, branch: string): void {
   const folder = archive(planPath(loop), previous, { "progress.txt": progress, ...plan });
   writeAtomic(progress, NEW_PROGRESS);
   loop.undoSteps?.push(() => {
-    renameSync(join(folder, "progress.txt"), progress);
+    rename(join(folder, "progress.txt"), progress);
     remove(folder);
-    attempt(() => rmdirSync(dirname(folder)));
+    removeIfEmpty(dirname(folder));
   });
   loop.notice(`The progress of ${previous} is archived in ${folder}`);
 }

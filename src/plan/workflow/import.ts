@@ -1,7 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
-import { resolve } from "node:path";
 import { attempt } from "../../common/errors.ts";
-import { readIfThere, writeAtomic } from "../../common/files.ts";
+import { pathIn, readIfThere, writeAtomic } from "../../common/files.ts";
 import type { Ending } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath, progressBeside, progressPath } from "../../store/plan-files.ts";
@@ -15,7 +14,7 @@ import { acceptedPlan, auditPlan, pauseFor } from "./accepted.ts";
  */
 export function importPlan(loop: Loop): void {
   const { worktree, plan: progress } = loop.run;
-  const [source, copy] = [resolve(loop.home, loop.settings.prd ?? ""), planPath(loop)];
+  const [source, copy] = [pathIn(loop.home, loop.settings.prd ?? ""), planPath(loop)];
   if (!worktree || source === copy) return;
   const memory = loop.main.path("plan-source");
   // The user may be in the middle of an edit, or on another branch.

@@ -1,6 +1,6 @@
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { InputError } from "../../common/errors.ts";
-import { pathFrom } from "../../common/files.ts";
+import { pathFrom, pathIn } from "../../common/files.ts";
 import { firstFew, oneLine } from "../../common/text.ts";
 import type { Place } from "../../gates/gate.ts";
 import { generatedFiles } from "../../gates/load.ts";
@@ -26,7 +26,7 @@ export async function previewPlan(
   mode: Mode,
   flags: Flags,
 ): Promise<Preview> {
-  const path = resolve(dir, settings.prd ?? "");
+  const path = pathIn(dir, settings.prd ?? "");
   const plan = readFullPlan(path);
   const checks = plan.stories.flatMap((story) => story.verify);
   if (DRIVERS[mode].startsAgents && !settings.yolo && !settings.verify?.length && !checks.length) {
@@ -67,7 +67,7 @@ function firstIteration(dir: string, plan: Plan, settings: Settings): ReturnType
   const story = readyStories(plan).find(({ id }) => id === (settings.story ?? id));
   if (!story) return { events };
   const { prd = "" } = settings;
-  const memory = progressBeside(resolve(dir, prd));
+  const memory = progressBeside(pathIn(dir, prd));
   const text = describeStory(plan, story, { plan: prd, progress: pathFrom(dir, memory), memory });
   return { events, assignment: { text, checks: story.verify } };
 }

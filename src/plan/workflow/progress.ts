@@ -1,6 +1,6 @@
-import { appendFileSync, existsSync, truncateSync } from "node:fs";
+import { existsSync, truncateSync } from "node:fs";
 import { decode } from "../../common/encoding.ts";
-import { readSlice, readText, remove, sizeOf, writeAtomic } from "../../common/files.ts";
+import { appendToFile, readSlice, readText, remove, sizeOf, writeAtomic } from "../../common/files.ts";
 import { KB, LIMITS } from "../../common/limits.ts";
 import { withoutMatches } from "../../common/lists.ts";
 import { clip, lineEnding, oneLine, plain, splice, unixLines } from "../../common/text.ts";
@@ -45,7 +45,7 @@ export function addEntry(path: string, story: StoryRef, text: string): () => voi
     .trim()
     .replace(/^/gm, "> ");
   const time = new Date().toISOString().slice(0, 16).replace("T", " ");
-  append(path, `\n## ${time} - ${oneLine(story.id)}\n${oneLine(story.title)}\n${body}\n---\n`);
+  appendText(path, `\n## ${time} - ${oneLine(story.id)}\n${oneLine(story.title)}\n${body}\n---\n`);
   const after = sizeOf(path);
   return () => {
     if (sizeOf(path) !== after) return;
@@ -60,7 +60,7 @@ export function carryOver(path: string, given: string, returned: string): void {
   const lessons = withoutMatches(after.patterns, before.patterns, String).filter((line) => line.trim());
   if (lessons.length) addLessons(path, lessons);
   const entries = withoutMatches(after.entries, before.entries, String).join("\n").trim();
-  if (entries) append(path, `\n${entries}\n`);
+  if (entries) appendText(path, `\n${entries}\n`);
 }
 
 function sections(text: string): { patterns: string[]; entries: string[] } {
@@ -73,7 +73,7 @@ function addLessons(path: string, lessons: string[]): void {
   const file = sizeOf(path) <= LIMITS.plan ? readText(path, LIMITS.plan) : undefined;
   const heading = file && /^#{1,4} *Codebase Patterns.*\r?\n/im.exec(file.text);
   if (!heading) {
-    append(path, `\n## Codebase Patterns\n${lessons.join("\n")}\n---\n`);
+    appendText(path, `\n## Codebase Patterns\n${lessons.join("\n")}\n---\n`);
     return;
   }
   const at = heading.index + heading[0].length;
@@ -82,10 +82,10 @@ function addLessons(path: string, lessons: string[]): void {
 }
 
 /** In the file's own encoding and line ends. */
-function append(path: string, text: string): void {
+function appendText(path: string, text: string): void {
   const head = sizeOf(path) ? readSlice(path, 0, WINDOW) : Buffer.alloc(0);
   const file = decode(isWide(path) ? head : head.subarray(0, head.lastIndexOf(10) + 1));
-  appendFileSync(path, file.encode(text.replaceAll("\n", lineEnding(file.text))));
+  appendToFile(path, file.encode(text.replaceAll("\n", lineEnding(file.text))));
 }
 
 function readPart(path: string, from: number): string {

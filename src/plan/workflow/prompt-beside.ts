@@ -1,13 +1,13 @@
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import { attempt } from "../../common/errors.ts";
-import { pathFrom } from "../../common/files.ts";
+import { pathFrom, pathIn } from "../../common/files.ts";
 import type { Settings } from "../../options/table.ts";
 import { readPromptFile } from "../../work/task-text.ts";
 
 /** snarktank's script keeps its prompt beside the plan. A project's ordinary CLAUDE.md is not one. */
 export function ralphPromptBeside(dir: string, { prd = "", agent = "claude" }: Settings): string | undefined {
   const names = agent.startsWith("claude") ? ["CLAUDE.md", "prompt.md"] : ["prompt.md", "CLAUDE.md"];
-  const folder = dirname(resolve(dir, prd));
+  const folder = dirname(pathIn(dir, prd));
   const found = names.find((name) => isRalphPrompt(folder, name, folder !== dir));
   return found && pathFrom(dir, join(folder, found));
 }

@@ -1,7 +1,6 @@
-import { existsSync, lstatSync, mkdirSync, rmdirSync, unlinkSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, unlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { attempt } from "../../common/errors.ts";
-import { listFolder, readIfThere, remove } from "../../common/files.ts";
+import { listFolder, readIfThere, remove, removeIfEmpty } from "../../common/files.ts";
 import { digest, slug } from "../../common/text.ts";
 import { baselinePath } from "../../gates/baseline.ts";
 import { moveBaseline } from "../../gates/load.ts";
@@ -85,7 +84,7 @@ export async function removeLaneWorktree(main: Loop, name: string): Promise<void
   const beside = listFolder(dirname(worktree)).map((name) => join(dirname(worktree), name));
   // Links to the project's neighbours, which the last worktree takes with it.
   if (beside.every((path) => lstatSync(path).isSymbolicLink())) for (const link of beside) unlinkSync(link);
-  for (const folder of [dirname(worktree), dirname(dirname(worktree))]) attempt(() => rmdirSync(folder));
+  for (const folder of [dirname(worktree), dirname(dirname(worktree))]) removeIfEmpty(folder);
 }
 
 /** A crash can come between a story's landing and the removal of its worktree. */
