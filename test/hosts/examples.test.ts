@@ -89,7 +89,10 @@ test("github-actions: its steps, with a fresh clone for each job", async () => {
 });
 
 needs("actionlint")("github-actions: actionlint finds nothing", async () => {
-  expect(await new Project().spawn(which("actionlint") ?? "actionlint", [WORKFLOW]).done).toMatchObject({
+  expect(
+    await new Project().spawn(which("actionlint") ?? "actionlint", [WORKFLOW, `${ROOT}/.github/workflows/portable.yml`])
+      .done,
+  ).toMatchObject({
     code: 0,
     text: "",
   });

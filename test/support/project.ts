@@ -47,9 +47,11 @@ export class Project {
       fs.mkdirSync(join(this.base, each));
       return join(this.base, each);
     });
-    fs.symlinkSync(process.execPath, join(this.bin, "node"));
-    const npm = join(dirname(process.execPath), "npm");
-    if (fs.existsSync(npm)) fs.symlinkSync(npm, join(this.bin, "npm"));
+    if (process.platform !== "win32") {
+      fs.symlinkSync(process.execPath, join(this.bin, "node"));
+      const npm = join(dirname(process.execPath), "npm");
+      if (fs.existsSync(npm)) fs.symlinkSync(npm, join(this.bin, "npm"));
+    }
     this.env = {
       PATH: `${this.bin}:/usr/bin:/bin`,
       HOME: this.home,
