@@ -11,6 +11,9 @@ import { optionsPage } from "./options-page.ts";
 const UNUSED: Record<string, string> = {
   // gray-matter's default engine, which we replace.
   "js-yaml": "exports.safeLoad = exports.safeDump = () => {}",
+  // markdown-it's links and entities. We read only its blocks.
+  entities: "exports.decodeHTMLStrict = (text) => text",
+  "linkify-it": "exports.LinkifyIt = class {}",
   // proper-lockfile's clean-up on signals. We handle those, and a stale lock expires.
   "signal-exit": "module.exports = () => {}",
 };
