@@ -8,6 +8,7 @@ export const LIMITS = {
   settingLines: 1000,
   stateFile: 4 * MB,
   plan: 8 * MB,
+  planLines: 200_000,
   stories: 10_000,
   yamlTokens: 1_500_000,
   report: 256 * MB,

@@ -1,20 +1,45 @@
+import { firstFew, oneLine, plural } from "../../common/text.ts";
 import type { Plan, Story } from "./story.ts";
+import { labelOf } from "./story.ts";
 
 const VAGUE =
   /\b(works? (well|correctly|properly|as expected)|looks? (good|nice|right)|user[- ]friendly|intuitive|good ux|easy to use|is (fast|clean|robust)|handles (all )?edge cases)\b/i;
 
+/** How a file was read: its kind, how many stories, and what was left out and why. */
+export function accountOf(plan: Plan): string[] {
+  const { kind, stories, remarks } = plan;
+  const together = stories.filter(({ companions, passes }) => companions.length && !passes);
+  const pairs = together.map((story) => `${story.companions.map(labelOf).join(", ")} with ${labelOf(story)}`);
+  const left = leftOutOf(plan);
+  return [
+    `Read as ${kind}: ${plural(stories.length - left.length, "story", "stories")}${left.length ? `, and ${left.length} left out` : ""}.`,
+    ...firstFew(left, 10).map((line) => `Left out: ${line}`),
+    ...(pairs.length
+      ? [`Tests that are meant to fail go with what makes them pass: ${firstFew(pairs, 8).join("; ")}.`]
+      : []),
+    ...remarks,
+  ];
+}
+
+export function leftOutOf({ stories }: Plan): string[] {
+  const named = ({ id, title }: Story) => oneLine(id.startsWith("S-") ? title : `${id} ${title}`, 80);
+  const withReason = (name: string, reason = "") =>
+    name.toLowerCase().includes(`(${reason}`) ? name : `${name} (${reason})`;
+  return stories.filter(({ skipped }) => skipped).map((story) => withReason(named(story), story.skipped));
+}
+
 /** Warnings about open stories that one iteration is unlikely to finish, or that cannot be checked. */
-export function adviceOn({ stories, checklist }: Plan): string[] {
+export function adviceOn({ stories, isMarkdown }: Plan): string[] {
   const faults = ({ acceptanceCriteria: criteria, description, verify }: Story) => [
     criteria.length > 8 && `is too large for one iteration (${criteria.length} criteria). Split it`,
-    description.length > 1500 && "is too large for one iteration (a very long description). Split it",
-    !checklist && !criteria.length && !verify.length && "cannot be checked. Give it acceptanceCriteria or verify",
+    !isMarkdown && description.length > 1500 && "is too large for one iteration (a very long description). Split it",
+    !isMarkdown && !criteria.length && !verify.length && "cannot be checked. Give it acceptanceCriteria or verify",
     ...criteria
       .map((criterion) => VAGUE.exec(criterion))
       .map((vague) => vague && `cannot be checked: "${vague[0]}" is vague. Say what can be observed`),
   ];
   return stories
-    .filter((story) => !story.passes)
+    .filter((story) => !story.passes && !story.skipped)
     .flatMap((story) =>
       faults(story)
         .filter(Boolean)

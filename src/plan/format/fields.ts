@@ -1,3 +1,5 @@
+import { stringify } from "yaml";
+
 /** The names that plans use for each thing, in order of preference, without case, dashes or underscores. */
 const NAMES = {
   stories: ["userstories", "stories", "tasks", "features", "items"],
@@ -9,6 +11,7 @@ const NAMES = {
   criteria: ["acceptancecriteria", "criteria", "acceptance", "steps"],
   priority: ["priority"],
   flag: ["passes", "passed", "done", "completed", "complete", "status", "state"],
+  status: ["status", "state"],
   notes: ["notes"],
   dependsOn: ["dependson", "dependencies", "blockedby"],
   verify: ["verify"],
@@ -25,6 +28,8 @@ const PRIORITIES = [
 /** An object of a plan, read by what its keys mean. */
 export class Fields {
   private readonly keys = new Map<string, string>();
+  /** Keys whose whole value has been read. */
+  private readonly used = new Set<string | undefined>();
   private readonly record: Record<string, unknown>;
 
   constructor(value: unknown) {
@@ -53,8 +58,22 @@ export class Fields {
   }
 
   list(name: keyof typeof NAMES): string[] {
-    const found = this.at(this.key(name, (value) => value !== ""));
-    return (Array.isArray(found) ? found : [found]).map(textOf).filter(Boolean);
+    const key = this.key(name, (value) => value !== "");
+    const items = [this.at(key)].flat();
+    if (!items.some((item) => isRecord(item) && Object.keys(item).length > 1)) this.used.add(key);
+    return items.map(textOf).filter(Boolean);
+  }
+
+  /** The keys that are switched on, as in `"optional": true`. */
+  switches(): string[] {
+    return Object.keys(this.record).filter((key) => this.record[key] === true || this.record[key] === "true");
+  }
+
+  /** All that has not been read yet, and is not empty. */
+  extras(except?: string): Record<string, unknown> {
+    const isEmpty = (value: unknown) => value === null || value === "" || (Array.isArray(value) && !value.length);
+    const rest = Object.entries(this.record).filter(([key]) => !this.used.has(key) && key !== except);
+    return Object.fromEntries(rest.filter(([, value]) => !isEmpty(value)));
   }
 
   priority(): number | undefined {
@@ -63,6 +82,10 @@ export class Fields {
     const word = PRIORITIES.findIndex((pattern) => pattern.test(text));
     return number ? Number(number) : word < 0 ? undefined : word;
   }
+}
+
+export function showFields(fields: Record<string, unknown>): string {
+  return Object.keys(fields).length ? stringify(fields, { lineWidth: 0, aliasDuplicateObjects: false }).trimEnd() : "";
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
@@ -76,7 +99,7 @@ export function meansDone(value: unknown): boolean {
   );
 }
 
-function textOf(value: unknown): string {
+export function textOf(value: unknown): string {
   if (!isRecord(value)) return Array.isArray(value) ? value.map(textOf).join(", ") : String(value ?? "").trim();
   const named =
     value.text ?? value.description ?? value.criterion ?? value.command ?? value.title ?? value.name ?? value.id;

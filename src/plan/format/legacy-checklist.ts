@@ -1,16 +1,17 @@
 import { LIMITS } from "../../common/limits.ts";
 import { proseLines } from "../../common/markdown.ts";
-import { collapse } from "../../common/text.ts";
-import { checkCount, idMaker, isClosingCheck, type Plan, type Story } from "./story.ts";
+import { idFrom, uniqueIds, withoutTickNote } from "./identity.ts";
+import type { Format } from "./story.ts";
+import { checkCount, newPlan, newStory, type Story } from "./story.ts";
 
 const ITEM = /^(\s*)(?:(?:[-*+•–]|\d{1,9}[.)])\s+)(?:\[([^\]]?)\](?![(:]))?(.*)/s;
-/** What agents add to an item as they tick it, which does not make it another item. */
-const TICK_NOTE = /~~|[✅✓✔]|[(—–-] ?(?:done|completed?|fixed|resolved)\b.*/gi;
 
-/** Reads a Markdown checklist. Each box is a story, which waits for the boxes under it; other lines there are criteria. */
-export function readChecklist(text: string, name: string): Plan {
+/** A Markdown plan as the first release read it, so that a run which that began finishes with the same stories. */
+export const legacyChecklist: Format = (file) => {
+  const { text, name, reading } = file;
+  if (!reading.isLegacy) return undefined;
   const stories: Story[] = [];
-  const makeId = idMaker();
+  const unique = uniqueIds();
   let project = "";
   let heading = "";
   let above: { story: Story; depth: number }[] = [];
@@ -27,23 +28,19 @@ export function readChecklist(text: string, name: string): Plan {
     } else {
       const start = line.offset + line.text.indexOf("[") + 1;
       const passes = /[x✓✔]/i.test(box);
-      const story: Story = {
-        id: makeId(collapse(words.replace(TICK_NOTE, ""))),
+      const story = newStory({
+        id: unique(idFrom(withoutTickNote(words))),
         title: words,
         description: heading && heading !== project ? `Under the heading: ${heading}` : "",
-        acceptanceCriteria: [],
         passes,
-        notes: "",
-        dependsOn: [],
-        verify: [],
-        confirmsOnly: isClosingCheck(words),
-        flag: { start, end: start + box.length, prefix: "", on: passes ? box : "x", off: passes ? " " : box },
-      };
+        offset: line.offset,
+        marks: [{ start, end: start + box.length, prefix: "", on: passes ? box : "x", off: passes ? " " : box }],
+      });
       checkCount(stories.push(story), name);
       parent?.dependsOn.push(story.id);
       if (parent) parent.confirmsOnly = true;
       above.push({ story, depth: margin.length });
     }
   }
-  return { text, checklist: true, project, branchName: "", description: "", stories };
-}
+  return newPlan(file, { kind: "a checklist", isMarkdown: true, project, stories });
+};

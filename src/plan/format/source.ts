@@ -65,6 +65,28 @@ export function jsonSource(text: string): Source {
   };
 }
 
+/** The lines as one list. A comma takes the place of a line end, so only the opening bracket moves an offset. */
+export function jsonLinesSource(text: string): Source {
+  const list = `[${unfenced(text).replace(/(\}[ \t]*)[\r\n]/g, "$1,")}\n]`;
+  try {
+    const { value, span, slot } = jsonSource(list);
+    return {
+      value,
+      json: true,
+      span(path) {
+        const found = span(path);
+        return found && { start: found.start - 1, end: found.end - 1 };
+      },
+      slot(path, key) {
+        const found = slot(path, key);
+        return found && { ...found, at: found.at - 1 };
+      },
+    };
+  } catch (fault) {
+    throw fault instanceof Malformed ? new Malformed(fault.message, Math.max(0, fault.offset - 1)) : fault;
+  }
+}
+
 export function yamlSource(source: string): Source {
   const text = unfenced(source);
   const { document, value } = parseYaml(text);

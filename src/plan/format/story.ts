@@ -1,9 +1,9 @@
 import { InputError } from "../../common/errors.ts";
 import { LIMITS } from "../../common/limits.ts";
-import { digest, lineAt, oneLine, type Splice, splice } from "../../common/text.ts";
+import type { Source } from "./source.ts";
 
-/** Where a story's flag stands in the file, and how that file spells it. */
-export interface Flag {
+/** A place in the file that says whether a story is done, and how that file spells it. */
+export interface Mark {
   start: number;
   end: number;
   /** What must come before the value, while the file has no key for it. */
@@ -14,6 +14,10 @@ export interface Flag {
 
 export interface Story {
   id: string;
+  /** The id that its text gives it. A note that is added to its title changes that, and not `id`. */
+  madeId: string;
+  /** The file's own names for it, such as T001 or 1.2. */
+  aliases: string[];
   title: string;
   description: string;
   acceptanceCriteria: string[];
@@ -24,105 +28,120 @@ export interface Story {
   verify: string[];
   /** A parent box or a closing check: it only confirms other stories, and may rightly change nothing. */
   confirmsOnly: boolean;
-  flag: Flag;
+  /** It waits for every story that is no closing check. */
+  isClosing?: boolean;
+  /** Those of `dependsOn` that it is made of. If one is left out, it is still to be done. */
+  parts: string[];
+  /** Side by side, only stories of one phase are worked on. */
+  phase: number;
+  /** It is never worked on beside another. */
+  isAlone?: boolean;
+  /** It writes tests that are meant to fail. */
+  writesFailingTests?: boolean;
+  /** The heading that it is under. */
+  group?: string;
+  /** Why the file says not to do it. */
+  waived?: string;
+  /** Why it is left out. */
+  skipped?: string;
+  /** As the file has it, where that says more than the description and the criteria. */
+  text?: string;
+  /** Fields that mean nothing to us. */
+  extras: Record<string, unknown>;
+  /** What stands above it, outermost first. */
+  context: string[];
+  /** Stories that are handed over, and marked, with it. */
+  companions: Story[];
+  offset: number;
+  marks: Mark[];
+}
+
+/** What a run has settled about its plan, so that every version of the file is read alike. */
+export interface Reading {
+  /** The run was begun by the first release, which took every box for a story and left none out. */
+  isLegacy?: boolean;
+  /** Which list of a Task Master file. */
+  tag?: string;
+  /** Ids that were kept through a change of title, by the id that the title gives now. */
+  kept?: Record<string, string>;
+  /** Stories that stay to be done, though an agent struck them out or noted something as it ticked them. */
+  insisted?: string[];
 }
 
 export interface Plan {
   text: string;
-  /** A Markdown checklist, which is the agent's to rewrite. */
-  checklist: boolean;
+  reading: Reading;
+  /** In words. */
+  kind: string;
+  /** Markdown is the agent's to rewrite. */
+  isMarkdown?: boolean;
   project: string;
   branchName: string;
   description: string;
-  /** In file order. */
+  /** What it says of all its stories. */
+  preamble: string;
+  /** How it was read, and what may have been missed. */
+  remarks: string[];
+  /** In file order, but closing checks last. */
   stories: Story[];
 }
 
-/** For stories with no id. Made from the title, it survives reordering. */
-export function idMaker(): (title: string) => string {
-  const counts = new Map<string, number>();
-  return (title) => {
-    const id = `S-${digest(title).slice(0, 6)}`;
-    const count = (counts.get(id) ?? 0) + 1;
-    counts.set(id, count);
-    return count > 1 ? `${id}-${count}` : id;
+export interface PlanFile {
+  name: string;
+  /** In lower case, with its dot. */
+  ending: string;
+  text: string;
+  reading: Reading;
+  /** The text as JSON or YAML, parsed once. Undefined for any other file. */
+  data(): Source | undefined;
+}
+
+/** One kind of file. It returns undefined for any other. */
+export type Format = (file: PlanFile) => Plan | undefined;
+
+export function newStory(given: Pick<Story, "id" | "title" | "offset" | "marks"> & Partial<Story>): Story {
+  return {
+    madeId: given.id,
+    aliases: [],
+    description: "",
+    acceptanceCriteria: [],
+    passes: false,
+    notes: "",
+    dependsOn: [],
+    verify: [],
+    confirmsOnly: isClosingCheck(given.title),
+    parts: [],
+    phase: 0,
+    extras: {},
+    context: [],
+    companions: [],
+    ...given,
   };
 }
 
+export function newPlan({ text, reading }: PlanFile, given: Pick<Plan, "kind" | "stories"> & Partial<Plan>): Plan {
+  return { text, reading, project: "", branchName: "", description: "", preamble: "", remarks: [], ...given };
+}
+
+/** By its id, or else by one of the file's own names for it. */
+export function findStory({ stories }: Plan, name: string): Story | undefined {
+  const fits = (alias: string) => alias.toLowerCase() === name.toLowerCase().replace(/\.$/, "");
+  const named = stories.filter(({ aliases }) => aliases.some(fits));
+  return stories.find(({ id }) => id === name) ?? named.find(({ passes }) => !passes) ?? named[0];
+}
+
+export function labelOf({ id, aliases }: Story): string {
+  return /^S-[\da-f]{6}/.test(id) ? (aliases[0] ?? id) : id;
+}
+
 /** By its title, such as "Run the whole test suite" or "All tests pass". */
-export function isClosingCheck(title: string): boolean {
+function isClosingCheck(title: string): boolean {
   const runs =
     /^(re-?)?(run|verify|confirm|check|ensure|make sure)\b.*\b(tests?|suite|lint\w*|type-?check\w*|build|checks|CI|everything)\b/i;
   const states =
     /^(all |the |final )*(tests?|suite|lint\w*|type-?check\w*|build|checks|CI)\b.*\b(pass(es|ing)?|green|clean|succeeds)\W*$/i;
   const named = /^final (checks?|verification|validation|review)\b/i;
   return [runs, states, named].some((pattern) => pattern.test(title.slice(0, 200)));
-}
-
-/** Open stories whose dependencies have passed, most urgent first. */
-export function readyStories({ stories }: Plan): Story[] {
-  const passed = new Set(stories.filter((story) => story.passes).map((story) => story.id));
-  const rank = (story: Story) => story.priority ?? Number.MAX_SAFE_INTEGER;
-  return stories
-    .filter((story) => !story.passes && story.dependsOn.every((id) => passed.has(id)))
-    .sort((a, b) => rank(a) - rank(b));
-}
-
-/** The plan with some flags replaced, and no other character changed. Nothing is parsed again. */
-export function withFlags(plan: Plan, changes: Map<string, { passes: boolean; text?: string }>): Plan {
-  const edits: Splice[] = [];
-  let shift = 0;
-  const stories = plan.stories.map((story) => {
-    const { flag } = story;
-    const change = changes.get(story.id);
-    if (!change)
-      return shift ? { ...story, flag: { ...flag, start: flag.start + shift, end: flag.end + shift } } : story;
-    const value = change.text ?? (change.passes ? flag.on : flag.off);
-    const start = flag.start + shift + flag.prefix.length;
-    edits.push({ start: flag.start, end: flag.end, text: flag.prefix + value });
-    shift = start + value.length - flag.end;
-    return { ...story, passes: change.passes, flag: { ...flag, start, end: start + value.length, prefix: "" } };
-  });
-  return { ...plan, stories, text: splice(plan.text, edits) };
-}
-
-/** Refuses duplicate ids, unknown dependencies and cycles. `offsets` are the stories' places in the text. */
-export function checkStories({ stories, text }: Plan, name: string, offsets: number[]): void {
-  const line = (at: number) => lineAt(text, offsets[at] ?? 0);
-  const fault = (at: number, problem: string) => new InputError(`${name}, line ${line(at)}: ${oneLine(problem, 500)}`);
-  const places = new Map<string, number>();
-  for (const [at, { id }] of stories.entries()) {
-    const first = places.get(id);
-    if (first !== undefined)
-      throw fault(at, `duplicate id ${id}, already used on line ${line(first)}. Give each story its own id.`);
-    places.set(id, at);
-  }
-  const dependants = stories.map((): number[] => []);
-  for (const [at, { id, dependsOn }] of stories.entries()) {
-    for (const other of dependsOn) {
-      const list = dependants[places.get(other) ?? -1];
-      if (!list) throw fault(at, `${id} depends on ${other}, which is unknown. Correct the id, or add that story.`);
-      list.push(at);
-    }
-  }
-  // Peel off what can be finished; whatever remains leads into a cycle.
-  const waiting = stories.map((story) => story.dependsOn.length);
-  const free = [...waiting.keys()].filter((at) => !waiting[at]);
-  for (const at of free) {
-    for (const next of dependants[at] ?? []) {
-      waiting[next] = (waiting[next] ?? 0) - 1;
-      if (!waiting[next]) free.push(next);
-    }
-  }
-  const path = new Set<number>();
-  let at = waiting.findIndex(Boolean);
-  while (at >= 0 && !path.has(at)) {
-    path.add(at);
-    at = stories[at]?.dependsOn.map((id) => places.get(id) ?? -1).find((other) => waiting[other]) ?? -1;
-  }
-  if (at < 0) return;
-  const cycle = [...[...path].slice([...path].indexOf(at)).slice(0, 10), at].map((index) => stories[index]?.id);
-  throw fault(at, `the dependencies form a cycle: ${cycle.join(" → ")}. Remove one of them.`);
 }
 
 export function checkCount(count: number, name: string): void {

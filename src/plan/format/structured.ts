@@ -1,54 +1,99 @@
 import { InputError } from "../../common/errors.ts";
 import { oneLine } from "../../common/text.ts";
 import { SyntaxFault } from "../../common/yaml.ts";
-import { Fields, isRecord, meansDone } from "./fields.ts";
+import { titleWritesFailingTests } from "./failing-tests.ts";
+import { Fields, isRecord, meansDone, showFields } from "./fields.ts";
+import { idFrom, uniqueIds } from "./identity.ts";
+import { waivedByStatus } from "./left-out.ts";
 import type { Path, Source } from "./source.ts";
-import { checkCount, checkStories, type Flag, idMaker, isClosingCheck, type Plan, type Story } from "./story.ts";
+import type { Format, Mark, Plan, PlanFile, Story } from "./story.ts";
+import { checkCount, newPlan, newStory } from "./story.ts";
 
 const isScalar = (value: unknown) => typeof value !== "object";
 
-/** Reads a JSON or YAML plan, in any of the shapes that people write. */
-export function readStructured(source: Source, text: string, name: string): Plan {
-  const top = new Fields(source.value);
-  const listKey =
-    top.key("stories", (value) => Array.isArray(value) && value.length > 0) ?? top.key("stories", Array.isArray);
-  const items = Array.isArray(source.value) ? source.value : top.at(listKey);
-  if (!Array.isArray(items)) throw noStories(name);
-  checkCount(items.length, name);
-  const rows = items.map((item, at) => ({ fields: new Fields(item), path: [...(listKey ? [listKey] : []), at] }));
-  const offsets = rows.map(({ path }) => source.span(path)?.start ?? 0);
-  const flags = rows.flatMap(({ fields }) => fields.key("flag", isScalar) ?? []);
-  const words = rows
-    .map(({ fields }) => fields.at(fields.key("flag", isScalar)))
-    .filter((value) => /^(?!true|false|yes|no$)\p{L}/iu.test(String(value ?? "")));
-  const style = {
-    key: flags[0] ?? "passes",
-    on: String(words.find(meansDone) ?? "done"),
-    off: String(words.find((word) => !meansDone(word)) ?? "pending"),
-  };
-  const makeId = idMaker();
+/** A JSON or YAML plan, in any of the shapes that people write. */
+export const structured: Format = (file) => {
+  const source = file.data();
+  return source && readStructured(file, source, { kind: `a ${source.json ? "JSON" : "YAML"} plan` });
+};
 
-  const stories = rows.map(({ fields, path }, at): Story => {
+export interface Dialect {
+  kind: string;
+  /** Where the plan is, if it is not the whole file. */
+  root?: string;
+  /** Its words for done and open, if the file has neither yet. */
+  words?: { on: string; off: string };
+}
+
+export function storyListKey(top: Fields): string | undefined {
+  return top.key("stories", (value) => Array.isArray(value) && value.length > 0) ?? top.key("stories", Array.isArray);
+}
+
+export function readStructured(file: PlanFile, source: Source, { kind, root, words }: Dialect): Plan {
+  const value = root === undefined ? source.value : new Fields(source.value).at(root);
+  const top = new Fields(value);
+  const listKey = storyListKey(top);
+  const items = Array.isArray(value) ? value : top.at(listKey);
+  if (!Array.isArray(items)) throw noStories(file.name);
+  checkCount(items.length, file.name);
+
+  const list = [root ?? [], listKey ?? []].flat();
+  const rows = items.map((item) => new Fields(item));
+  const style = styleOf(rows, words);
+  const unique = uniqueIds();
+  const stories = rows.map((fields, at) => {
+    const offset = source.span([...list, at])?.start ?? 0;
     const description = fields.text("description");
     const title = fields.text("title") || oneLine(description, 500) || fields.text("id");
-    const flag = isRecord(items[at]) && title ? flagOf(source, text, path, fields, style) : undefined;
-    if (!flag)
-      throw new SyntaxFault(`story ${at + 1} cannot be read. Write it out as an object with a title`, offsets[at] ?? 0);
-    return {
-      id: fields.text("id") || makeId(title),
-      title,
-      description,
-      acceptanceCriteria: fields.list("criteria"),
-      priority: fields.priority(),
-      passes: meansDone(fields.at(fields.key("flag", isScalar))),
-      notes: fields.text("notes"),
-      dependsOn: fields.list("dependsOn"),
-      verify: fields.list("verify"),
-      confirmsOnly: isClosingCheck(title),
-      flag,
-    };
+    const mark = isRecord(items[at]) && title ? markOf(source, file.text, [...list, at], fields, style) : undefined;
+    if (!mark) throw new SyntaxFault(`story ${at + 1} cannot be read. Write it out as an object with a title`, offset);
+    const id = fields.text("id") || unique(idFrom(title));
+    return newStory({ id, title, description, offset, marks: [mark], ...detailsOf(fields, title) });
   });
-  // A dependency may name a story by its title, or list several ids in one text.
+  resolveDependencies(stories);
+
+  const about = { project: top.text("project"), branchName: top.text("branch"), description: top.text("description") };
+  const extras = Object.entries(top.extras()).filter(([key]) => key !== listKey);
+  const otherLists = extras.filter(([, each]) => Array.isArray(each) && each.some(looksLikeStory));
+  const remarks = otherLists.map(([key]) => `Warning: "${oneLine(key, 40)}" looks like work, and is in no story.`);
+  const preamble = showFields(Object.fromEntries(extras.filter((extra) => !otherLists.includes(extra))));
+  return newPlan(file, { kind, stories, ...about, preamble, remarks });
+}
+
+function detailsOf(fields: Fields, title: string): Partial<Story> {
+  const waivers = [fields.text("status"), ...fields.switches()].map(waivedByStatus);
+  return {
+    acceptanceCriteria: fields.list("criteria"),
+    priority: fields.priority(),
+    passes: meansDone(fields.at(fields.key("flag", isScalar))),
+    notes: fields.text("notes"),
+    dependsOn: fields.list("dependsOn"),
+    verify: fields.list("verify"),
+    waived: waivers.find(Boolean),
+    writesFailingTests: titleWritesFailingTests(title),
+    extras: fields.extras(fields.key("flag", isScalar)),
+  };
+}
+
+function looksLikeStory(value: unknown): boolean {
+  const fields = new Fields(value);
+  return !!fields.key("flag") && !!fields.key("title");
+}
+
+function styleOf(rows: Fields[], usual = { on: "done", off: "pending" }): { key: string; on: string; off: string } {
+  const keys = rows.flatMap((fields) => fields.key("flag", isScalar) ?? []);
+  const words = rows
+    .map((fields) => String(fields.at(fields.key("flag", isScalar)) ?? ""))
+    .filter((word) => /^(?!true|false|yes|no$)\p{L}/iu.test(word) && !waivedByStatus(word));
+  return {
+    key: keys[0] ?? "passes",
+    on: words.find(meansDone) ?? usual.on,
+    off: words.find((word) => !meansDone(word)) ?? usual.off,
+  };
+}
+
+/** A dependency may name a story by its title or by one of its subtasks, or list several ids in one text. */
+function resolveDependencies(stories: Story[]): void {
   const ids = new Map([
     ...stories.map(({ title, id }) => [title, id] as const),
     ...stories.map(({ id }) => [id, id] as const),
@@ -56,34 +101,28 @@ export function readStructured(source: Source, text: string, name: string): Plan
   for (const story of stories) {
     story.dependsOn = story.dependsOn
       .flatMap((other) => ids.get(other) ?? other.split(/, ?/))
+      .flatMap((other) => {
+        const parent = ids.has(other) ? undefined : ids.get(other.replace(/\.\d+$/, ""));
+        return parent === story.id ? [] : (parent ?? other);
+      })
       .filter((other) => ids.has(other) || !/^(none)?$/i.test(other));
   }
-  const plan = {
-    text,
-    checklist: false,
-    project: top.text("project"),
-    branchName: top.text("branch"),
-    description: top.text("description"),
-    stories,
-  };
-  checkStories(plan, name, offsets);
-  return plan;
 }
 
 export function noStories(name: string): InputError {
   return new InputError(
-    `${name} has no stories. Add a "userStories" list, or in Markdown lines like "- [ ] Add login"; ralph plan --from FILE writes one.`,
+    `${name} has no stories. Add a "userStories" list, or in Markdown lines like "- [ ] Add login" or "### Task 1: Add login"; ralph plan --from FILE writes one.`,
   );
 }
 
 /** A flag is written back in the file's own terms: its key, its words and its quotes. */
-function flagOf(
+function markOf(
   source: Source,
   text: string,
   path: Path,
   fields: Fields,
   style: { key: string; on: string; off: string },
-): Flag | undefined {
+): Mark | undefined {
   const key = fields.key("flag", isScalar);
   const span = key === undefined ? undefined : source.span([...path, key]);
   const slot = key === undefined ? source.slot(path, style.key) : undefined;

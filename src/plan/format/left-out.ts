@@ -1,0 +1,59 @@
+import { oneLine } from "../../common/text.ts";
+import { dependantsIn } from "./dependencies.ts";
+import type { Plan } from "./story.ts";
+import { labelOf } from "./story.ts";
+
+// What a plan says is not to be done.
+
+const NOT_TO_DO = `cancell?ed|dropped|deferred|postponed|abandoned|obsolete|superseded|skip(?:ped)?|optional|out[ _-]of[ _-]scope|not[ _-](?:needed|planned|doing)|won['’]?t[ _-]?(?:do|fix)|on[ _-]hold`;
+const WAITING = "waiting|blocked|paused";
+const SET_APART = `${NOT_TO_DO}|non-?goals?|not in scope|what we(?:['’]re| are) not doing|future|later|someday|icebox|nice[ -]to[ -]haves?|stretch|post-?completion|post-?mvp`;
+const GENERIC = `(?: (?:tasks?|work|items?|features?|enhancements?|improvements?|ideas|goals?|extras|steps|considerations|follow-?ups?|polish|for now|for later))*`;
+
+/** As a remark on a line, and not as words of its title: "(optional)", "Deferred: …", "… - dropped". */
+const remark = (words: string) =>
+  new RegExp(
+    String.raw`^(${words}) ?(?::| [—–-] )|[([](${words})(?: ?[)\],:;—–-]| (?:for|to|until|by|on|in|as|because|per|see)\b)| (?:[—–]|--?) (${words})(?:$| ?[.,:;(]| (?:for|to|until|by|on|because)\b)`,
+    "i",
+  );
+const WAIVED_ITEM = remark(NOT_TO_DO);
+const HALTED_ITEM = remark(`${NOT_TO_DO}|${WAITING}`);
+const WAIVED_HEADING = new RegExp(String.raw`(?:^|: |\(|[—–-] )(${SET_APART})${GENERIC}(?:$| ?[:()/,&—–-]| and )`, "i");
+
+export function waivedByStatus(status: string): string | undefined {
+  const isWaived = new RegExp(`^(${NOT_TO_DO}|tombstone|pinned|archived|deleted|removed|duplicate)$`, "i").test(status);
+  return isWaived ? status.toLowerCase() : undefined;
+}
+
+/** `isHalted` is for a box that is neither empty nor ticked, which some use for work in progress. */
+export function waivedByTitle(title: string, isHalted = false): string | undefined {
+  const line = title.slice(0, 1000);
+  if (/^(\S{1,8} )?~~[^~]+~~($|\s*[^\s\p{L}\p{N}])/u.test(line)) return "struck out";
+  const bare = line.replace(/[*_`]/g, "").replace(/^(T\d+|[\d.]+) (\[\w+\] )*/, "");
+  return (isHalted ? HALTED_ITEM : WAIVED_ITEM).exec(bare)?.slice(1).find(Boolean)?.toLowerCase();
+}
+
+export function waivedByHeading(title: string): string | undefined {
+  return WAIVED_HEADING.test(title) || /^~~.*~~$/.test(title) ? `under "${oneLine(title, 60)}"` : undefined;
+}
+
+/** Leaves out what is waived and still open, and all that depends on it. */
+export function markSkipped({ stories, reading: { insisted = [] } }: Plan): void {
+  const skipped = stories.filter(({ id, waived, passes }) => waived && !passes && !insisted.includes(id));
+  if (!skipped.length) return;
+  for (const story of skipped) story.skipped = story.waived;
+  const dependants = dependantsIn(stories);
+  for (const story of skipped) {
+    for (const next of dependants.get(story.id) ?? []) {
+      if (next.skipped || next.passes || next.parts.includes(story.id)) continue;
+      next.skipped = `depends on ${labelOf(story)}, which is left out`;
+      skipped.push(next);
+    }
+  }
+  const gone = new Set(skipped.map(({ id }) => id));
+  for (const story of stories.filter(({ parts }) => parts.length)) {
+    const parts = new Set(story.parts);
+    story.dependsOn = story.dependsOn.filter((id) => !(gone.has(id) && parts.has(id)));
+    story.confirmsOnly &&= story.parts.some((id) => !gone.has(id));
+  }
+}

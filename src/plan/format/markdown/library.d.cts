@@ -1,0 +1,4 @@
+import type MarkdownIt from "markdown-it";
+
+declare function markdownLibrary(): typeof MarkdownIt;
+export = markdownLibrary;
