@@ -50,6 +50,7 @@ export async function dryRun({ dir, repo, prompt, settings, preview, worktree, n
     ...settingLines(settings, "runner"),
     ...(worktree ? [`It would work on the branch ${worktree.branch}, in a worktree of its own.`] : []),
     ...notices,
+    ...(preview.account ?? []),
     "\nCommand:",
     ...workersOf(settings).map((agent) => shown(commandOf(agent, settings, { permissions }, place))),
     ...(settings.reviewer

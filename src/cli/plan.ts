@@ -5,12 +5,16 @@ import { pathFrom, pathIn, remove } from "../common/files.ts";
 import { fenced, oneLine, plural } from "../common/text.ts";
 import { prepare } from "../engine/prepare.ts";
 import { PLANNER_KEYS, pick } from "../options/table.ts";
-import { adviceOn, planningBrief } from "../plan/format/advice.ts";
+import { accountOf, adviceOn, planningBrief } from "../plan/format/advice.ts";
 import { readFullPlan } from "../plan/format/file.ts";
-import { readyStories } from "../plan/format/story.ts";
+import { readyStories, sharingTurn, storiesInScope } from "../plan/format/order.ts";
+import type { Plan, Story } from "../plan/format/story.ts";
+import { labelOf } from "../plan/format/story.ts";
+import { planAt } from "../plan/workflow/accepted.ts";
 import { archive } from "../plan/workflow/archive.ts";
 import { showCommand } from "../process/shell.ts";
 import { keepsStateFile } from "../rules/events.ts";
+import type { Loop } from "../store/loop.ts";
 import { planPath } from "../store/plan-files.ts";
 import { currentStatus, runsAround } from "../store/runs.ts";
 import { projectDefaults } from "../store/settings.ts";
@@ -27,48 +31,66 @@ export const plan: Action = async (invocation) => {
   const name =
     words[0] ?? projectDefaults(dir).prd ?? [...PLANS, ...CHECKLISTS].find((path) => existsSync(join(dir, path)));
   const path = pathIn(dir, name ?? "prd.json");
-  return showPlan(words[0] ? path : (copyAtWork(dir, path) ?? path), invocation);
+  const loop = words[0] ? undefined : runWithCopyOf(dir, path);
+  if (!loop) return showPlan(readFullPlan(path), path, invocation);
+  warn(`As run ${loop.run.id} has it, in its worktree. For your own file, name it.`);
+  return showPlan(planAt(loop, planPath(loop)), planPath(loop), invocation);
 };
 
 /** A run under --worktree marks its progress in its own copy of the plan. */
-function copyAtWork(dir: string, path: string): string | undefined {
+function runWithCopyOf(dir: string, path: string): Loop | undefined {
   const loop = runsAround(dir).find(
     (each) =>
       each.run.worktree &&
       pathIn(each.home, each.settings.prd ?? "") === path &&
       keepsStateFile(currentStatus(each).status),
   );
-  if (!loop || !existsSync(planPath(loop))) return undefined;
-  warn(`As run ${loop.run.id} has it, in its worktree. For your own file, name it.`);
-  return planPath(loop);
+  return loop && existsSync(planPath(loop)) ? loop : undefined;
 }
 
-function showPlan(path: string, { flags }: Invocation): void {
-  const found = readFullPlan(path);
-  const ready = new Set(readyStories(found));
+function showPlan(found: Plan, path: string, { flags }: Invocation): void {
+  const ready = new Set(sharingTurn(readyStories(found)));
   const stories = found.stories.filter((story) => !flags.ready || ready.has(story));
   const advice = adviceOn({ ...found, stories }).map((line) => `Warning: ${oneLine(line, 300)}`);
   if (flags.json) {
-    advice.forEach(warn);
+    [...found.remarks, ...advice].forEach(warn);
     printJson(
-      stories.map((story) => ({ ...story, flag: undefined, confirmsOnly: undefined, ready: ready.has(story) })),
+      stories.map((story) => storyJson(story, ready.has(story))),
       2,
     );
     return;
   }
-  const passed = found.stories.filter((story) => story.passes).length;
-  const lines = stories.map((story) => {
-    const waits = !story.passes && !ready.has(story) ? ` (after ${story.dependsOn.join(", ")})` : "";
+  const wanted = storiesInScope(found);
+  const passed = wanted.filter((story) => story.passes).length;
+  const counts = `${passed} of ${plural(wanted.length, "story", "stories")} passed, ${ready.size} ready`;
+  const labels = new Map(found.stories.map((story) => [story.id, labelOf(story)]));
+  const line = (story: Story) => {
+    const after = story.dependsOn.map((id) => labels.get(id)).join(", ");
+    const waits = !story.passes && !ready.has(story) && after ? ` (after ${after})` : "";
     return `${story.passes ? "✓" : ready.has(story) ? "○" : "·"} ${oneLine(`${story.id} ${story.title}${waits}`)}`;
-  });
-  const branch = found.branchName && `, on ${found.branchName}`;
-  print(
-    oneLine(
-      `${found.project || path}: ${passed} of ${plural(found.stories.length, "story", "stories")} passed, ${ready.size} ready${branch}`,
-      400,
-    ),
-  );
-  for (const line of [...lines, ...advice]) print(line);
+  };
+  print(oneLine(`${found.project || path}: ${counts}${found.branchName && `, on ${found.branchName}`}`, 400));
+  for (const each of [...stories.filter(({ skipped }) => !skipped).map(line), ...accountOf(found), ...advice])
+    print(each);
+}
+
+function storyJson(story: Story, ready: boolean): object {
+  const { id, aliases, title, description, acceptanceCriteria, priority, passes, notes, dependsOn, verify, skipped } =
+    story;
+  return {
+    id,
+    aliases,
+    title,
+    description,
+    acceptanceCriteria,
+    priority,
+    passes,
+    notes,
+    dependsOn,
+    verify,
+    ready,
+    skipped,
+  };
 }
 
 /** Making a plan is a loop like any other, whose check is `ralph plan`. */
@@ -97,7 +119,7 @@ async function makePlan(invocation: Invocation, from: string): Promise<number> {
   const code = await startAndWatch(prepared, flags);
   if (!code && !flags.json) {
     print("");
-    showPlan(path, invocation);
+    showPlan(readFullPlan(path), path, invocation);
     print(`To work through it: ralph run --prd ${name} --verify "your test command"`);
   }
   return code;

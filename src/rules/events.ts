@@ -189,7 +189,14 @@ export type NewEvent =
       excused?: boolean;
       feedback: string[];
     }
-  | { type: "plan"; branch: string; base: string; stories: (StoryRef & { passes: boolean })[]; fresh: boolean }
+  | {
+      type: "plan";
+      branch: string;
+      base: string;
+      stories: (StoryRef & { passes: boolean })[];
+      fresh: boolean;
+      leftOut?: string[];
+    }
   | ({
       type: "story-started";
       head: string;

@@ -10,6 +10,8 @@ export interface PlanProgress {
   base: string;
   total: number;
   passed: number;
+  /** The first few stories that the plan says not to do, each with why. */
+  leftOut?: string[];
   /** The default cap is `spent` iterations, and the attempts of `granted` stories. */
   spent: number;
   granted: number;
@@ -27,7 +29,7 @@ export function planAfter(run: Run, event: Event): PlanProgress | undefined {
   if (event.type === "plan") {
     const total = event.stories.length;
     const passed = event.stories.filter((story) => story.passes).length;
-    const counts = { branch: event.branch, base: event.base, total, passed };
+    const counts = { branch: event.branch, base: event.base, total, passed, leftOut: event.leftOut };
     const open = total - passed;
     if (event.fresh || !plan) {
       const spent = run.iteration - unfinished(run);

@@ -4,6 +4,7 @@ import { withEditedState } from "../gates/edits.ts";
 import { generatedFiles } from "../gates/load.ts";
 import { dirtyPaths } from "../git/history.ts";
 import { rawFrom } from "../git/snapshot.ts";
+import { joining } from "../plan/format/order.ts";
 import type { Story } from "../plan/format/story.ts";
 import { auditPlan, pauseFor, reportPutBack, restoreLostPlan } from "../plan/workflow/accepted.ts";
 import { reopenLostStories } from "../plan/workflow/history.ts";
@@ -39,7 +40,7 @@ export async function runParallel(main: Loop): Promise<Ending | undefined> {
   for (;;) {
     const stopped = ending ?? (await takeInPlanEdits(main).catch(asEnding));
     ending ??= stopped;
-    const ready = ending ? [] : available(main).filter((story) => !busy.has(story.id));
+    const ready = ending ? [] : joining(available(main), [...busy.keys()]);
     const mayStart = (story: Story) => !limitReached(main.run, laneOf(main.run, laneName(story.id)), Date.now());
     for (const story of ready.filter(mayStart).slice(0, Math.max(0, (main.settings.parallel ?? 1) - busy.size))) {
       const taken = [...busy.values()].map((each) => each.slot);

@@ -78,6 +78,7 @@ export function attention({ run, repo }: Loop): string[] {
   return [
     ...doubtLines(run),
     ...firstFew(run.plan?.skipped.map(setAsideLine) ?? [], 20),
+    ...(run.plan?.leftOut?.length ? [`Left out of the plan: ${run.plan.leftOut.join("; ")}`] : []),
     ...(run.withheld ? [withheldLine(run.withheld)] : []),
     ...repeatedDenials(run),
     ...(run.raised ?? []).map((change) => `A limit was raised in the state file (${change})`),

@@ -42,6 +42,8 @@ export interface Preview {
   branch?: string;
   /** Every check of its own. */
   checks: string[];
+  /** How it was understood, which `open` says too. */
+  account?: string[];
   /** What the journal would begin with, and what the first iteration would be given. */
   firstIteration(): { events: NewEvent[]; assignment?: Assignment };
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { extname } from "node:path";
 import { attempt, InputError } from "../../common/errors.ts";
-import { pathFrom } from "../../common/files.ts";
+import { pathFrom, pathIn, readIfThere, readJson, writeAtomic } from "../../common/files.ts";
 import { firstFew, oneLine } from "../../common/text.ts";
 import type { Settings } from "../../options/table.ts";
 import type { Ending, GateResult, NewEvent } from "../../rules/events.ts";
@@ -9,8 +9,12 @@ import type { PlanProgress } from "../../rules/plan-progress.ts";
 import type { Loop } from "../../store/loop.ts";
 import { isAway, planPath, progressPath } from "../../store/plan-files.ts";
 import { runsAround } from "../../store/runs.ts";
-import { readPlan, writePlan } from "../format/file.ts";
-import { type Plan, type Story, withFlags } from "../format/story.ts";
+import { leftOutOf } from "../format/advice.ts";
+import { readPlan, readVersionOf, writePlan } from "../format/file.ts";
+import { earlierSpelling, withFlags } from "../format/marks.ts";
+import { storiesInScope } from "../format/order.ts";
+import type { Plan, Reading, Story } from "../format/story.ts";
+import { currentTag } from "../format/task-master.ts";
 
 type PlanBranch = Pick<PlanProgress, "branch" | "base">;
 
@@ -35,18 +39,33 @@ export function livePapers(loop: Loop): { plan: string; progress: string } {
 
 /** Our own copy of the plan. Its flags are the truth: only gates set them. */
 export function acceptedPlan(loop: Loop): Plan {
-  return readPlan(acceptedPath(loop));
+  return readPlan(acceptedPath(loop), readingOf(loop));
 }
 
 export function acceptPlan(loop: Loop, plan: Plan): void {
+  const reading = JSON.stringify(plan.reading);
+  if (readIfThere(readingPath(loop)) !== reading) writeAtomic(readingPath(loop), reading);
   writePlan(acceptedPath(loop), plan);
 }
 
+/** The plan in some file, as this run reads it. */
+export function planAt(loop: Loop, path: string): Plan {
+  return existsSync(acceptedPath(loop)) ? readVersionOf(acceptedPlan(loop), path) : readPlan(path, readingOf(loop));
+}
+
+export function readingOf(loop: Loop): Reading {
+  const first = () => ({ tag: currentTag(pathIn(loop.home, loop.settings.prd ?? "")) });
+  return readJson<Reading>(readingPath(loop)) ?? (existsSync(acceptedPath(loop)) ? { isLegacy: true } : first());
+}
+
+function readingPath(loop: Loop): string {
+  return loop.main.path("reading.json");
+}
+
 export function planEvent(plan: Plan, { story }: Settings, where: PlanBranch, fresh: boolean): NewEvent {
-  const stories = plan.stories
-    .filter(({ id }) => !story || id === story)
-    .map(({ id, title, passes }) => ({ id, title: oneLine(title), passes }));
-  return { type: "plan", branch: where.branch, base: where.base, stories, fresh };
+  const stories = storiesInScope(plan, story).map(({ id, title, passes }) => ({ id, title: oneLine(title), passes }));
+  const leftOut = story ? [] : firstFew(leftOutOf(plan), 10);
+  return { type: "plan", branch: where.branch, base: where.base, stories, fresh, leftOut };
 }
 
 /** Compares the plan file with our copy: puts flags back, and takes in every change that loosens nothing. */
@@ -57,7 +76,7 @@ export function auditPlan(loop: Loop): Audit {
   const claimed = () => withFlags(accepted, new Map([[loop.lane.story?.id ?? "", { passes: true }]]));
   let found: Plan;
   try {
-    found = readPlan(planPath(loop), claimed);
+    found = readVersionOf(accepted, planPath(loop), claimed);
   } catch (error) {
     if (error instanceof InputError) return { flagged: [], problem: error.message };
     throw error;
@@ -66,26 +85,33 @@ export function auditPlan(loop: Loop): Audit {
 
   const known = new Map(accepted.stories.map((story) => [story.id, story]));
   const flagged = found.stories.filter(({ id, passes }) => passes && !known.get(id)?.passes);
-  // The old spelling is put back, where the flag is still of the same kind.
-  const undo = flagged.map(({ id, flag }) => {
-    const old = known.get(id)?.flag;
-    return [
-      id,
-      { passes: false, text: old && isBoolean(old.on) === isBoolean(flag.on) ? old.off : undefined },
-    ] as const;
-  });
-  const plan = withFlags(found, new Map(undo));
+  const undo = flagged.map(
+    (story) => [story.id, { passes: false, texts: earlierSpelling(accepted, known.get(story.id), story) }] as const,
+  );
+  const plan = insistingOn(withFlags(found, new Map(undo)), flagged, known);
   writePlan(planPath(loop), plan);
 
   const audit = { flagged: flagged.map((story) => story.id) };
   const same = plan.text === accepted.text;
   const drops = same ? "" : firstFew(dropped(accepted, plan), 5).join("; ");
-  if (drops && !plan.checklist) return { ...audit, loosened: drops };
+  if (drops && !plan.isMarkdown) return { ...audit, loosened: drops };
   if (drops) loop.notice(`The checklist was rewritten: ${drops}`);
   acceptPlan(loop, plan);
-  const outline = ({ stories }: Plan) => stories.map(({ id, passes }) => `${id} ${passes}`).join();
+  const outline = ({ stories }: Plan) => stories.map(({ id, passes, skipped }) => `${id} ${passes} ${skipped}`).join();
   if (!same && outline(plan) !== outline(accepted)) loop.main.record(planEvent(plan, loop.settings, progress, false));
   return audit;
+}
+
+/** An agent may strike a story out as it ticks it. With the tick put back, that must not read as left out. */
+function insistingOn(plan: Plan, flagged: Story[], known: Map<string, Story>): Plan {
+  const waived = flagged.filter(({ waived }) => waived);
+  if (!waived.length) return plan;
+  const ids = waived.filter(({ id }) => known.has(id) && !known.get(id)?.skipped).map(({ id }) => id);
+  const insisted = [...new Set([...(plan.reading.insisted ?? []), ...ids])];
+  const stories = plan.stories.map((story) =>
+    waived.some(({ id }) => id === story.id) && !ids.includes(story.id) ? { ...story, skipped: story.waived } : story,
+  );
+  return { ...plan, stories, reading: { ...plan.reading, insisted } };
 }
 
 /** A plan that is deleted, or emptied before any story has passed, is an accident and not an ending. */
@@ -93,7 +119,7 @@ export function restoreLostPlan(loop: Loop): string[] {
   const path = planPath(loop);
   const accepted = acceptedPlan(loop);
   const nonePassed = !loop.run.plan?.landed && !loop.run.plan?.passed && accepted.stories.length > 0;
-  const isEmptied = () => nonePassed && attempt(() => readPlan(path, () => accepted).stories.length) === 0;
+  const isEmptied = () => nonePassed && attempt(() => planAt(loop, path).stories.length) === 0;
   if (isAway(loop) || (existsSync(path) && !isEmptied())) return [];
   const text = `Restored ${pathFrom(loop.main.dir, path)}, which was ${existsSync(path) ? "emptied" : "deleted"}. The loop needs it.`;
   writePlan(path, accepted);
@@ -128,17 +154,15 @@ function dropped(before: Plan, after: Plan): string[] {
   const now = new Map(after.stories.map((story) => [story.id, story]));
   const demands = (story: Story) => [...story.acceptanceCriteria, ...story.verify];
   return before.stories
-    .filter((story) => !story.passes)
+    .filter((story) => !story.passes && !story.skipped)
     .flatMap((story) => {
       const current = now.get(story.id);
-      if (!current) return `the open story ${oneLine(`${story.id} (${story.title})`, 100)} was dropped`;
+      const how = current?.skipped ? ` (${current.skipped})` : "";
+      if (!current || how) return `the open story ${oneLine(`${story.id} (${story.title})`, 100)} was dropped${how}`;
       const kept = new Set(demands(current));
+      const hasNote = (each: string) => !!after.isMarkdown && !!current.text?.includes(each);
       return demands(story)
-        .filter((each) => !kept.has(each))
+        .filter((each) => !kept.has(each) && !hasNote(each))
         .map((each) => `${oneLine(story.id)} lost "${oneLine(each, 100)}"`);
     });
-}
-
-function isBoolean(value: string): boolean {
-  return /^(true|false)$/.test(value);
 }

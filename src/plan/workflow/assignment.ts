@@ -1,4 +1,5 @@
-import { clip, fenced } from "../../common/text.ts";
+import { clip, fenced, lineAt } from "../../common/text.ts";
+import { showFields } from "../format/fields.ts";
 import type { Plan, Story } from "../format/story.ts";
 import { memoryIn } from "./progress.ts";
 
@@ -8,6 +9,9 @@ export const BUILT_IN_PROMPT = `You are working through a plan, one story at a t
 2. Make the smallest change that meets every acceptance criterion, with tests.
 3. Run the project's checks, and fix what fails.`;
 
+/** In characters. */
+const [PREAMBLE, ABOVE, STORY] = [5000, 5000, 20_000];
+
 /** The part of the footer that hands over one story, with what earlier ones learned. */
 export function describeStory(
   plan: Plan,
@@ -15,23 +19,37 @@ export function describeStory(
   paths: { plan: string; progress: string; memory: string },
 ): string {
   const { patterns, latest } = memoryIn(paths.memory);
-  const bullets = (title: string, items: string[]) =>
-    items.length > 0 && `${title}:\n${items.map((item) => `- ${item}`).join("\n")}`;
   const about = [plan.project, plan.description].filter(Boolean).join(": ");
-  const details = [
-    `Your story: ${story.id} - ${story.title}`,
-    story.description !== story.title && story.description,
-    bullets("Acceptance criteria", story.acceptanceCriteria),
-    bullets("These commands must pass", story.verify),
-    story.notes && `Notes: ${story.notes}`,
-  ];
+  const bounded = (text: string, most: number, where = "") =>
+    text.length > most ? `${clip(text, most)}\nRead the rest in ${paths.plan}${where}.` : text;
+  const where = (each: Story) => `, from line ${lineAt(plan.text, each.offset)}`;
+  const above = story.context.map((text) => bounded(text, ABOVE / story.context.length)).join("\n\n");
+  const companions = story.companions.map((each) => `${each.title}\n${detailsOf(each)}`.trim()).join("\n");
   return [
     `The plan is ${paths.plan}${about ? ` (${clip(about, 1000)})` : ""}. Whatever is said above: do not pick a story, and do not switch or create a branch. Work on this story only. The loop marks it as passed and commits it.`,
-    clip(details.filter(Boolean).join("\n"), 20_000),
+    plan.preamble && `What the plan says of all its stories:\n${fenced(bounded(plan.preamble, PREAMBLE))}`,
+    above && `What your story stands under:\n${fenced(above)}`,
+    bounded(`Your story: ${story.id} - ${story.title}\n${detailsOf(story)}`.trim(), STORY, where(story)),
+    companions &&
+      `These tests are part of your story, since alone they would fail. Write them first, and then make them pass:\n${bounded(companions, ABOVE)}`,
     `Before you finish, append an entry to ${paths.progress}, headed "## <date> - ${story.id}": what you did and what you learned. Put reusable patterns under its "Codebase Patterns" heading, and lasting lessons in the nearest AGENTS.md or CLAUDE.md.`,
     patterns && `Codebase Patterns:\n${fenced(patterns)}`,
     latest && `Latest progress:\n${fenced(latest)}`,
   ]
     .filter(Boolean)
     .join("\n\n");
+}
+
+function detailsOf(story: Story): string {
+  if (story.text !== undefined) return story.text;
+  const bullets = (title: string, items: string[]) =>
+    items.length > 0 && `${title}:\n${items.map((item) => `- ${item}`).join("\n")}`;
+  const details = [
+    story.description !== story.title && story.description,
+    bullets("Acceptance criteria", story.acceptanceCriteria),
+    bullets("These commands must pass", story.verify),
+    story.notes && `Notes: ${story.notes}`,
+    showFields(story.extras),
+  ];
+  return details.filter(Boolean).join("\n");
 }

@@ -11,8 +11,9 @@ import { planPath } from "../../store/plan-files.ts";
 import { requireCommitsWork } from "../../work/git-job.ts";
 import { repoOf, requireNoOperation } from "../../work/repo.ts";
 import { takeStock } from "../../workspace/withheld.ts";
-import { readFullPlan, readPlan } from "../format/file.ts";
-import { acceptPlan, planEvent, putFlagsBack } from "./accepted.ts";
+import { accountOf } from "../format/advice.ts";
+import { readFullPlan } from "../format/file.ts";
+import { acceptPlan, planAt, planEvent, putFlagsBack, readingOf } from "./accepted.ts";
 import { archiveEarlierProgress } from "./archive.ts";
 import { reopenLostStories } from "./history.ts";
 import { importPlan } from "./import.ts";
@@ -43,7 +44,8 @@ export async function openPlan(loop: Loop, { restart, new_baseline }: Flags): Pr
   if (earlier) await takeInUserWork(loop, branch, cameFrom === branch ? undefined : (cameFrom ?? "a detached HEAD"));
   else await takeStock(loop, repo);
   if (earlier) importPlan(loop);
-  const plan = readPlan(planPath(loop));
+  const plan = planAt(loop, planPath(loop));
+  for (const line of accountOf(plan)) loop.notice(line);
   acceptPlan(loop, plan);
   loop.record(planEvent(plan, loop.settings, { branch, base: earlier?.base ?? (await headOf(repo)) }, true));
   if (earlier) await reopenLostStories(loop);
@@ -51,7 +53,7 @@ export async function openPlan(loop: Loop, { restart, new_baseline }: Flags): Pr
 
 /** A plan that names no branch works on the current one. Commits need one, so with none it is given its own. */
 async function branchFor(loop: Loop, repo: Repo, current?: string): Promise<string> {
-  const { branchName, project } = readFullPlan(planPath(loop));
+  const { branchName, project } = readFullPlan(planPath(loop), readingOf(loop));
   return branchName || current || freeBranch(repo, `ralph/${slug(project).toLowerCase() || loop.run.id}`);
 }
 

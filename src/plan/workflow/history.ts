@@ -1,3 +1,6 @@
+import { withFlags } from "../format/marks.ts";
+import { planAt } from "./accepted.ts";
+
 // A story that has passed stays on the branch, or is open again.
 
 import { attempt } from "../../common/errors.ts";
@@ -13,8 +16,8 @@ import { paperTest } from "../../store/plan-files.ts";
 import { branchTip, repoOf } from "../../work/repo.ts";
 import { keepTree } from "../../workspace/checkpoints.ts";
 import { restoreFiles, saveForUser } from "../../workspace/take-out.ts";
-import { readPlan, writePlan } from "../format/file.ts";
-import { type Plan, withFlags } from "../format/story.ts";
+import { writePlan } from "../format/file.ts";
+import type { Plan } from "../format/story.ts";
 import { acceptedPlan, acceptPlan, livePapers, planEvent } from "./accepted.ts";
 
 /** After an iteration in the main tree: puts back commits that the agent reset away. A rebase keeps them, and is fine. */
@@ -95,7 +98,7 @@ export async function reopenLostStories(loop: Loop): Promise<boolean> {
 export function reopen(loop: Loop, ids: string[]): Plan {
   const open = new Map(ids.map((id) => [id, { passes: false }]));
   const { plan: path } = livePapers(loop);
-  const plan = withFlags(attempt(() => readPlan(path)) ?? acceptedPlan(loop), open);
+  const plan = withFlags(attempt(() => planAt(loop, path)) ?? acceptedPlan(loop), open);
   writePlan(path, plan);
   acceptPlan(loop, plan);
   return plan;

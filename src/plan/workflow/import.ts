@@ -4,9 +4,9 @@ import { pathIn, readIfThere, writeAtomic } from "../../common/files.ts";
 import type { Ending } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath, progressBeside, progressPath } from "../../store/plan-files.ts";
-import { readPlan, writePlan } from "../format/file.ts";
-import { withFlags } from "../format/story.ts";
-import { acceptedPlan, auditPlan, pauseFor } from "./accepted.ts";
+import { writePlan } from "../format/file.ts";
+import { withFlags } from "../format/marks.ts";
+import { acceptedPlan, auditPlan, pauseFor, planAt } from "./accepted.ts";
 
 /**
  * Under --worktree the plan is read from the main checkout, committed or not: at the start, and whenever it changes
@@ -18,9 +18,9 @@ export function importPlan(loop: Loop): void {
   if (!worktree || source === copy) return;
   const memory = loop.main.path("plan-source");
   // The user may be in the middle of an edit, or on another branch.
-  const theirs = progress ? attempt(() => readPlan(source)) : readPlan(source);
+  const theirs = progress ? attempt(() => planAt(loop, source)) : planAt(loop, source);
   if (theirs && (!progress || theirs.text !== readIfThere(memory))) {
-    const ours = progress ? acceptedPlan(loop) : worktree.isNew ? undefined : attempt(() => readPlan(copy));
+    const ours = progress ? acceptedPlan(loop) : worktree.isNew ? undefined : attempt(() => planAt(loop, copy));
     const passed = ours?.stories.filter((story) => story.passes).map(({ id }) => [id, { passes: true }] as const);
     writeAtomic(copy, readFileSync(source));
     writePlan(copy, withFlags(theirs, new Map(passed)));

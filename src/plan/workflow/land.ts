@@ -10,7 +10,7 @@ import { isAway, planPath } from "../../store/plan-files.ts";
 import { returnToBranch } from "../../work/commit.ts";
 import { branchTip, repoOf } from "../../work/repo.ts";
 import { writePlan } from "../format/file.ts";
-import { withFlags } from "../format/story.ts";
+import { withFlags } from "../format/marks.ts";
 import { acceptedPlan, acceptPlan, auditPlan, planFault, reportPutBack, restoreLostPlan } from "./accepted.ts";
 import { commitStory } from "./commit.ts";
 import { liveProgress } from "./lending.ts";

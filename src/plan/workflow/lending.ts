@@ -7,8 +7,7 @@ import { fileAt, restoreFile } from "../../git/history.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath, progressPath } from "../../store/plan-files.ts";
 import { branchTip, repoOf } from "../../work/repo.ts";
-import { readPlan } from "../format/file.ts";
-import { acceptedPlan, livePapers } from "./accepted.ts";
+import { acceptedPlan, livePapers, planAt } from "./accepted.ts";
 import { carryOver } from "./progress.ts";
 import { storyBase } from "./story-base.ts";
 
@@ -57,7 +56,8 @@ export async function collectFiles(lane: Loop): Promise<string[]> {
       .stories.filter((story) => story.passes)
       .map((story) => story.id),
   );
-  const flagged = attempt(() => readPlan(plan))?.stories.filter((story) => story.passes && !passed.has(story.id)) ?? [];
+  const flagged =
+    attempt(() => planAt(lane, plan))?.stories.filter((story) => story.passes && !passed.has(story.id)) ?? [];
   await lane.inTurn(async () => {
     carryOver(await liveProgress(lane), decode(wholeFile(lent)).text, decode(wholeFile(progress)).text);
     remove(lent);

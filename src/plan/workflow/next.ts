@@ -10,7 +10,8 @@ import { branchTip, repoOf } from "../../work/repo.ts";
 import { keepTree, saveLeftOut, snapshotFrom, takeSnapshot } from "../../workspace/checkpoints.ts";
 import { restoreFiles } from "../../workspace/take-out.ts";
 import { withholdToo } from "../../workspace/withheld.ts";
-import { readyStories, type Story } from "../format/story.ts";
+import { readyStories, storiesInScope } from "../format/order.ts";
+import { newStory, type Story } from "../format/story.ts";
 import { acceptedPlan, livePapers } from "./accepted.ts";
 import { bringWorkBack } from "./aside.ts";
 import { describeStory } from "./assignment.ts";
@@ -25,16 +26,14 @@ export const FINAL = "FINAL-CHECKS";
 export function available(loop: Loop): Story[] {
   const { skipped = [], streak = 0 } = loop.run.plan ?? {};
   if (streak >= STREAK_LIMIT) return [];
-  const { story } = loop.settings;
-  return readyStories(acceptedPlan(loop)).filter(
-    ({ id }) => (!story || id === story) && !skipped.some((each) => each.id === id),
-  );
+  const ready = readyStories(acceptedPlan(loop), loop.settings.story);
+  return ready.filter(({ id }) => !skipped.some((each) => each.id === id));
 }
 
 /** The story that a lane is working on, unless it has left the plan. */
 export function currentStory(loop: Loop): Story | undefined {
   const id = loop.lane.story?.id;
-  return id === FINAL ? finalStory(loop) : acceptedPlan(loop).stories.find((story) => story.id === id);
+  return id === FINAL ? finalStory(loop) : inScope(loop).find((story) => story.id === id);
 }
 
 /** Lets go of a story that the plan no longer has open, as after an edit or a crash. */
@@ -148,21 +147,17 @@ export function isEveryStoryPassed(loop: Loop): boolean {
 }
 
 function inScope(loop: Loop): Story[] {
-  const { story } = loop.settings;
-  return acceptedPlan(loop).stories.filter(({ id }) => !story || id === story);
+  return storiesInScope(acceptedPlan(loop), loop.settings.story);
 }
 
 function finalStory(loop: Loop): Story {
-  return {
+  return newStory({
     id: FINAL,
     title: "Make the gates pass on the final tree",
     description: "Every story has passed, but together they fail a gate.",
-    acceptanceCriteria: [],
     confirmsOnly: true,
-    passes: false,
-    notes: "",
-    dependsOn: [],
     verify: [...new Set(inScope(loop).flatMap((story) => story.verify))],
-    flag: { start: 0, end: 0, prefix: "", on: "", off: "" },
-  };
+    offset: 0,
+    marks: [],
+  });
 }

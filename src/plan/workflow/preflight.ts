@@ -13,8 +13,10 @@ import type { Mode } from "../../rules/events.ts";
 import { isPlanPaper, progressBeside } from "../../store/plan-files.ts";
 import { requireIdentity, requireNoOperation } from "../../work/repo.ts";
 import type { Preview } from "../../work/work.ts";
+import { accountOf } from "../format/advice.ts";
 import { readFullPlan } from "../format/file.ts";
-import { type Plan, readyStories } from "../format/story.ts";
+import { readyStories, storiesInScope } from "../format/order.ts";
+import { findStory, type Plan } from "../format/story.ts";
 import { planEvent } from "./accepted.ts";
 import { describeStory } from "./assignment.ts";
 import { requireRestartable } from "./restart.ts";
@@ -28,19 +30,25 @@ export async function previewPlan(
 ): Promise<Preview> {
   const path = pathIn(dir, settings.prd ?? "");
   const plan = readFullPlan(path);
-  const checks = plan.stories.flatMap((story) => story.verify);
-  if (DRIVERS[mode].startsAgents && !settings.yolo && !settings.verify?.length && !checks.length) {
+  const stories = storiesInScope(plan, settings.story);
+  if (settings.story) requireReady(plan, settings.story);
+  const checks = stories.flatMap((story) => story.verify);
+  if (
+    DRIVERS[mode].startsAgents &&
+    !settings.yolo &&
+    !settings.verify?.length &&
+    !plan.stories.some((story) => story.verify.length)
+  ) {
     throw new InputError(
       'This plan has no check, and its agent could run none. Add --verify "your test command", or --yolo to lift its limits.',
     );
   }
-  const unchecked = plan.stories.find((story) => !story.passes && !story.confirmsOnly && !story.verify.length);
+  const unchecked = stories.find((story) => !story.passes && !story.confirmsOnly && !story.verify.length);
   if (settings.proof === "strict" && !settings.verify?.length && unchecked) {
     throw new InputError(
       `--proof strict needs a check, and ${oneLine(unchecked.id)} has none. Add --verify "your test command"`,
     );
   }
-  if (settings.story) requireReady(plan, settings.story);
   if (!repo) throw new InputError("A plan commits each story, so it needs git. Type: git init");
   await requireIdentity(repo, "A plan commits each story");
   const { branchName } = plan;
@@ -58,13 +66,14 @@ export async function previewPlan(
     about: plan.description || plan.project,
     branch: branchName || undefined,
     checks,
+    account: accountOf(plan),
     firstIteration: () => firstIteration(dir, plan, settings),
   };
 }
 
 function firstIteration(dir: string, plan: Plan, settings: Settings): ReturnType<Preview["firstIteration"]> {
   const events = [planEvent(plan, settings, { branch: plan.branchName, base: "" }, true)];
-  const story = readyStories(plan).find(({ id }) => id === (settings.story ?? id));
+  const [story] = readyStories(plan, settings.story);
   if (!story) return { events };
   const { prd = "" } = settings;
   const memory = progressBeside(pathIn(dir, prd));
@@ -82,8 +91,9 @@ async function requireCleanTree(repo: Repo, plan: string, generated: string[]): 
   );
 }
 
-function requireReady({ stories }: Plan, id: string): void {
-  const story = stories.find((each) => each.id === id);
+function requireReady(plan: Plan, id: string): void {
+  const { stories } = plan;
+  const story = findStory(plan, id);
   if (!story) throw new InputError(`The plan has no story ${oneLine(id)}. See its ids with: ralph plan`);
   const open = story.dependsOn.filter((other) => !stories.find((each) => each.id === other)?.passes);
   if (open.length && !story.passes)

@@ -11,8 +11,9 @@ import type { Repo } from "../../git/repo.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath } from "../../store/plan-files.ts";
 import { runsAround } from "../../store/runs.ts";
-import { parsePlan, readPlan, writePlan } from "../format/file.ts";
-import { withFlags } from "../format/story.ts";
+import { parsePlan, writePlan } from "../format/file.ts";
+import { withFlags } from "../format/marks.ts";
+import { planAt, readingOf } from "./accepted.ts";
 
 export async function requireRestartable(repo: Repo, branch: string): Promise<void> {
   if (!branch) {
@@ -48,15 +49,16 @@ export async function archiveBranch(loop: Loop, repo: Repo, name: string): Promi
   };
   await switchWithFiles("-c", name, base);
   loop.undoSteps?.push(() => switchWithFiles(...(current === name ? [archived] : wayBack)));
-  await reopenStories(repo, plan, base);
+  await reopenStories(loop, repo, base);
 }
 
 /** Today's plan, with the flags as they were in a commit. */
-async function reopenStories(repo: Repo, path: string, commit: string): Promise<void> {
+async function reopenStories(loop: Loop, repo: Repo, commit: string): Promise<void> {
+  const path = planPath(loop);
   const bytes = await fileAt(repo, commit, pathFrom(repo.top, path));
-  const original = bytes && attempt(() => parsePlan(decode(bytes).text, path));
+  const original = bytes && attempt(() => parsePlan(decode(bytes).text, path, readingOf(loop)));
   const passedThen = new Set(original?.stories.filter((story) => story.passes).map((story) => story.id));
-  const plan = readPlan(path);
+  const plan = planAt(loop, path);
   const reopened = plan.stories.filter((story) => story.passes && !passedThen.has(story.id));
   writePlan(path, withFlags(plan, new Map(reopened.map((story) => [story.id, { passes: false }]))));
 }
