@@ -54,7 +54,9 @@ export async function slowCases(): Promise<void> {
     ["state file", PIECES.yaml, (text) => parseState(`---\n${text}\n---\nTask`, "")],
     ["YAML plan", PIECES.yaml, (text) => parsePlan(text, "a.yaml")],
     ["JSON plan", PIECES.json, (text) => parsePlan(text, "a.json")],
+    ["JSON Lines plan", PIECES.json, (text) => parsePlan(text, "a.jsonl")],
     ["checklist", PIECES.markdown, (text) => parsePlan(text, "a.md")],
+    ["plan with headings", PIECES.headings, (text) => parsePlan(text, "a.md")],
   ];
   for (const [name, pieces, parse] of parsers) {
     const time = (unit: string, size: number) => {

@@ -8,7 +8,8 @@ import { parseArgv } from "../../src/options/argv.ts";
 import { parseSlash } from "../../src/options/slash.ts";
 import { RUNNER_KEYS, SESSION_KEYS } from "../../src/options/table.ts";
 import { parsePlan } from "../../src/plan/format/file.ts";
-import { withFlags } from "../../src/plan/format/story.ts";
+import { withFlags } from "../../src/plan/format/marks.ts";
+import { storiesInScope } from "../../src/plan/format/order.ts";
 import { findTags } from "../../src/rules/tags.ts";
 import { editState, parseState } from "../../src/store/state-format.ts";
 import { Project } from "../support/project.ts";
@@ -77,8 +78,20 @@ test("state files: what can be read can be edited", () => {
 
 const stories = fc.array(
   jsonOf(
-    ["id", "title", "passes", "status", "dependsOn", "priority", "steps", "__proto__"],
-    ["A", "B", "done", "a: b"],
+    [
+      "id",
+      "title",
+      "passes",
+      "status",
+      "dependsOn",
+      "dependencies",
+      "depends_on_id",
+      "type",
+      "priority",
+      "steps",
+      "__proto__",
+    ],
+    ["A", "B", "done", "deferred", "parent-child", "a: b"],
   ),
   { maxLength: 3 },
 );
@@ -99,13 +112,22 @@ test.each([
     ),
   ],
   ["plan.md", soup(PIECES.markdown)],
+  ["plan.markdown", soup(PIECES.headings)],
+  ["tags.json", stories.map((tasks) => JSON.stringify({ master: { tasks } }))],
+  [
+    "issues.jsonl",
+    fc.oneof(
+      soup(PIECES.json),
+      stories.map((all) => all.map((one) => JSON.stringify(one)).join("\n")),
+    ),
+  ],
 ])("%s: what can be read can be marked as passed", (name, texts) => {
   const property = fc.property(texts, (text) => {
     const plan = orRefused(() => parsePlan(text, name));
     if (!plan) return;
-    const passed = withFlags(plan, new Map(plan.stories.map(({ id }) => [id, { passes: true }])));
+    const passed = withFlags(plan, new Map(storiesInScope(plan).map(({ id }) => [id, { passes: true }])));
     expect(parsePlan(passed.text, name).stories.map(({ id, passes }) => [id, passes])).toEqual(
-      plan.stories.map(({ id }) => [id, true]),
+      plan.stories.map(({ id, skipped }) => [id, !skipped]),
     );
   });
   fc.assert(property, RUNS);

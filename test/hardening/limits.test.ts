@@ -26,6 +26,10 @@ test.each([
   ["prd.yaml", () => "- ".repeat(100_000), PLAN, "nested past the limit of 64"],
   ["prd.yaml", () => bomb, PLAN, "aliases expand past the limit of 100"],
   ["plan.md", () => "- [ ] a\n".repeat(10_001), PLAN, "limit of 10000 stories"],
+  ["plan.md", () => "## Task: a\n".repeat(10_001), PLAN, "limit of 10000 stories"],
+  ["plan.md", () => "a\n".repeat(MB), PLAN, "limit of 200000 lines"],
+  ["issues.jsonl", () => '{"id":1}\n'.repeat(10_001), PLAN, "limit of 10000 stories"],
+  ["tasks.json", () => `{"master":{"tasks":[${'{"id":1},'.repeat(10_001)}]}}`, PLAN, "limit of 10000 stories"],
 ])("%s past a limit is refused (%#)", async (name, content, command, said) => {
   const project = new Project({ "PROMPT.md": "Go", [name]: content() }, { git: false });
   expect(await project.ralph(command(name))).toMatchObject({ code: 2, stderr: expect.stringContaining(said) });

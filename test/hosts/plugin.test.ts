@@ -107,6 +107,7 @@ test("a background subagent spends no iteration but its tokens count; a dev serv
     "Waiting",
     "It is back",
     { tool: "Bash", input: { command: "sleep 4", run_in_background: true } },
+    { bash: "touch edited" },
     "Serving",
     PROMISE,
   ];
@@ -115,7 +116,7 @@ test("a background subagent spends no iteration but its tokens count; a dev serv
   );
   await headless(project, "/ralph-loop Work --completion-promise DONE");
   expect((await project.events("replied")).map((event) => event.words)).toEqual(["It is back", "Serving", PROMISE]);
-  expect((await project.status()).tokens).toBe(7 * 110);
+  expect((await project.status()).tokens).toBe(8 * 110);
   expect(model.requests.length).toBeGreaterThanOrEqual(7);
 });
 

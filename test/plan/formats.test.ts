@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { adviceOn } from "../../src/plan/format/advice.ts";
 import { parsePlan, readPlan, writePlan } from "../../src/plan/format/file.ts";
-import { readyStories, withFlags } from "../../src/plan/format/story.ts";
+import { withFlags } from "../../src/plan/format/marks.ts";
+import { readyStories } from "../../src/plan/format/order.ts";
 import { Project, plan, story } from "../support/project.ts";
 import { SAVED_AS } from "../support/variants.ts";
 
@@ -48,8 +49,8 @@ test.each([
   const passed = passAll(parsePlan(before, `plan.${ending}`));
   expect(passed.text).toBe(after);
   const again = parsePlan(after, `plan.${ending}`);
-  expect(again.stories.map(({ id, passes, flag }) => [id, passes, flag.start, flag.end])).toEqual(
-    passed.stories.map(({ id, flag }) => [id, true, flag.start, flag.end]),
+  expect(again.stories.map(({ id, passes, marks: [mark] }) => [id, passes, mark.start, mark.end])).toEqual(
+    passed.stories.map(({ id, marks: [mark] }) => [id, true, mark.start, mark.end]),
   );
 });
 

@@ -55,3 +55,12 @@ test.each(["plan-mid-story", "parallel-plan"])("%s finishes with the work that i
   expect([project.sh("git status --porcelain"), project.has(".ralph-worktrees")]).toEqual(["", false]);
   expect(await project.status()).toMatchObject({ iteration: 3, stories: { total: 3, passed: 3 } });
 });
+
+test("a Markdown plan that the first release began is finished with a story for each box", async () => {
+  const project = stored("markdown-plan");
+  project.agent(`touch $STORY; ${CLAIM}`);
+  const { code, text } = await project.ralph("resume");
+  expect(code, text).toBe(0);
+  expect(await project.status()).toMatchObject({ stories: { total: 3, passed: 3 } });
+  expect(project.read("plan.md")).toBe("## Task 1: Lend\n- [x] Record\n- [x] Refuse\n## Optional\n- [x] Remind\n");
+});
