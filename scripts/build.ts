@@ -1,4 +1,4 @@
-// Builds dist/, a whole plugin by itself, and docs/options.md.
+// Builds dist/, a whole plugin by itself, and the pages of options and of test runners.
 // The npm script is not named "build": npm would then install every dev dependency for `npm install -g GIT-URL`, and fail.
 
 import { createHash } from "node:crypto";
@@ -6,6 +6,7 @@ import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeF
 import { dirname } from "node:path";
 import { type BuildOptions, build, type Plugin } from "esbuild";
 import { optionsPage } from "./options-page.ts";
+import { runnersPage } from "./runners-page.ts";
 
 /** Parts of our libraries that we do not use, and that are slow to load. */
 const UNUSED: Record<string, string> = {
@@ -77,3 +78,4 @@ const licences = [...bundled].sort().map((folder) => {
 });
 write("dist/THIRD-PARTY-LICENSES", licences.join("\n"));
 write("docs/options.md", optionsPage());
+write("docs/runners.md", runnersPage());

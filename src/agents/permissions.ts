@@ -1,10 +1,11 @@
 import { join } from "node:path";
-import { readJson } from "../common/files.ts";
+import { readIfThere } from "../common/files.ts";
 import { codeSpan, digest, firstFew, oneLine } from "../common/text.ts";
 import type { Settings } from "../options/table.ts";
 import { quote } from "../process/shell.ts";
 import type { Permissions } from "../rules/permissions.ts";
 import { isIntricate } from "../rules/permissions.ts";
+import { scriptsBehind } from "../rules/project.ts";
 import { runnersIn } from "../rules/test-runners.ts";
 import type { Agent } from "./roster.ts";
 
@@ -24,15 +25,12 @@ function runnersBehind(dir: string, check: string): string[] {
   const direct = runnersIn(check).map(({ start }) => start);
   const [manager] = /\b(npm|pnpm|yarn|bun)\b/.exec(check) ?? [];
   if (!manager) return direct;
-  const { scripts } = readJson<{ scripts?: Record<string, unknown> } | null>(join(dir, "package.json")) ?? {};
-  const named = check.split(/\s+/).map((word) => scripts?.[word]);
-  const inScripts = runnersIn(named.filter((script) => typeof script === "string").join("\n"));
+  const inScripts = runnersIn(scriptsBehind({ read: (path) => readIfThere(join(dir, path)) ?? "" }, check));
   const launchers = ["npx", ...(manager === "npm" ? [] : [manager, `${manager} exec`])];
-  const launched = ({ start }: { start: string }) =>
-    /^[a-z]+$/.test(start) && !/^(pytest|rspec)/.test(start)
-      ? launchers.map((launcher) => `${launcher} ${start}`)
-      : start;
-  return [...direct, ...inScripts.flatMap(launched)];
+  const launched = inScripts.flatMap(({ runner, start }) =>
+    runner.isPackage ? launchers.map((launcher) => `${launcher} ${runner.program}`) : start,
+  );
+  return [...direct, ...launched];
 }
 
 /** What the start says of the checks that the agent cannot run as they are. */

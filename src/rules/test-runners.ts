@@ -1,22 +1,189 @@
-/** What is known of one test runner. */
+import type { ProjectFacts } from "./project.ts";
+import { scriptsIn } from "./project.ts";
+
+// Every test runner that we know. `ralph init`, the permissions, the hints of --junit and docs/runners.md all read this.
+
+/** A run of a check that failed. */
+export interface FailedRun {
+  /** The check, and the package scripts behind it. */
+  command: string;
+  output: string;
+  /** The report lists a file or a hook in place of its tests. */
+  hasStandIn: boolean;
+}
+
 export interface TestRunner {
   name: string;
   /** The words that start it, as a pattern. */
   program: string;
+  /** It is started through a package script, or by npx. */
+  isPackage?: boolean;
+  /** How it is usually started. */
+  usual: string;
+  /** How this project starts it, if the project has it. Package scripts are looked at first. */
+  find(project: ProjectFacts): string | undefined;
+  /** The same command, made to write a report. */
+  reporting(command: string, file: string): string;
+  /** Where it writes, if it cannot be told. */
+  report?: string;
+  /** What a report needs besides. */
+  needs?: string;
+  /** It leaves a report alone when nothing has changed, and says so like this. */
+  keepsReports?: RegExp;
+  /** Signs that a run ended before all its tests, each with the fix. */
+  stops: [shows: (run: FailedRun) => boolean, fix: string][];
 }
 
+const prints = (sign: RegExp) => (run: FailedRun) => sign.test(run.output);
+const isGiven = (program: string, flag: string) => (run: FailedRun) =>
+  new RegExp(String.raw`\b${program}\b[^;&|\n]* (${flag})(?![\w-]|[= ]0)`).test(run.command);
+const installed = (name: string, command: string) => (project: ProjectFacts) =>
+  project.has(`node_modules/${name}`) && project.read("package.json").includes(`"${name}"`) ? command : undefined;
+const wrapper = (project: ProjectFacts, own: string, usual: string) => (project.has(own) ? `./${own}` : usual);
+
 export const TEST_RUNNERS: TestRunner[] = [
-  { name: "vitest", program: "vitest" },
-  { name: "jest", program: "jest" },
-  { name: "mocha", program: "mocha" },
-  { name: "node --test", program: "(?:node|tsx)(?: --\\S+)*? --test" },
-  { name: "pytest", program: "pytest(?:-3)?" },
-  { name: "Go", program: "go test|gotestsum" },
-  { name: "Cargo", program: "cargo (?:test|nextest run)" },
-  { name: "Maven", program: "mvnw?(?: -\\S+)* (?:test|verify)" },
-  { name: "Gradle", program: "gradlew?(?: -\\S+)* (?:test|check)" },
-  { name: "RSpec", program: "rspec" },
+  {
+    name: "vitest",
+    program: "vitest",
+    isPackage: true,
+    usual: "npx vitest run",
+    find: installed("vitest", "npx vitest run"),
+    reporting: (command, file) => `${command} --reporter=default --reporter=junit --outputFile.junit=${file}`,
+    stops: [[isGiven("vitest", "--bail"), "Take out --bail"]],
+  },
+  {
+    name: "jest",
+    program: "jest",
+    isPackage: true,
+    usual: "npx jest",
+    find: installed("jest", "npx jest"),
+    reporting: (command, file) =>
+      `JEST_JUNIT_REPORT_TEST_SUITE_ERRORS=true JEST_JUNIT_OUTPUT_FILE=${file} ${command} --reporters=default --reporters=jest-junit`,
+    needs: "npm install -D jest-junit",
+    stops: [
+      [isGiven("jest", "--bail|-b"), "Take out --bail"],
+      [prints(/^Test Suites:(?!.*skipped).* \d+ of \d+ total/m), "Add --bail=0"],
+      [mayHideJestFile, "Set JEST_JUNIT_REPORT_TEST_SUITE_ERRORS=true, so that a file that cannot load is reported"],
+    ],
+  },
+  {
+    name: "mocha",
+    program: "mocha",
+    isPackage: true,
+    usual: "npx mocha",
+    find: installed("mocha", "npx mocha"),
+    reporting: (command, file) => `${command} --reporter xunit --reporter-option output=${file}`,
+    stops: [[isGiven("mocha", "--bail|-b"), "Take out --bail"]],
+  },
+  {
+    name: "node --test",
+    program: "(?:node|tsx)(?: --\\S+(?: [a-z]+)?)*? --test",
+    usual: "node --test",
+    find: (project) => /^node( [^;&|]*)? --test\b[^;&|]*$/.exec(scriptsIn(project).test ?? "")?.[0],
+    reporting: (command, file) =>
+      command.replace(
+        / --test(?= |$)/,
+        `$& --test-reporter=spec --test-reporter-destination=stdout --test-reporter=junit --test-reporter-destination=${file}`,
+      ),
+    stops: [],
+  },
+  {
+    name: "pytest",
+    program: "pytest(?:-3)?",
+    usual: "pytest",
+    find: findPytest,
+    reporting: (command, file) => `${command} --junitxml=${file} --continue-on-collection-errors --maxfail=0`,
+    stops: [
+      [prints(/Interrupted: \d+ errors? during collection/), "Add --continue-on-collection-errors"],
+      [prints(/stopping after \d+ failures/), "Add --maxfail=0, which undoes -x"],
+      [
+        (run) => isGiven("pytest", "-[a-z]*x[a-z]*|--maxfail")(run) && !/--maxfail[= ]0/.test(run.command),
+        "Take out -x, or add --maxfail=0",
+      ],
+    ],
+  },
+  {
+    name: "Go",
+    program: "go test|gotestsum",
+    usual: "go test ./...",
+    find: (project) => (project.has("go.mod") ? "go test ./..." : undefined),
+    reporting: (_command, file) => `gotestsum --junitfile ${file} ./...`,
+    needs: "go install gotest.tools/gotestsum@latest",
+    stops: [
+      [prints(/^\s*panic: /m), "A panic ends its package's tests. Mend it first, or add -skip with that test's name"],
+      [
+        (run) => /^DONE .*\d+ errors? in/m.test(run.output) && !run.hasStandIn,
+        "Mend the package that does not compile",
+      ],
+      [isGiven("(go test|gotestsum)", "-failfast|--max-fails"), "Take out -failfast"],
+    ],
+  },
+  {
+    name: "Cargo",
+    program: "cargo (?:test|nextest run)",
+    usual: "cargo test",
+    find: (project) => (project.has("Cargo.toml") ? "cargo test" : undefined),
+    reporting: () => "cargo nextest run --no-fail-fast",
+    report: "target/nextest/default/junit.xml",
+    needs: 'cargo-nextest, and junit.path = "junit.xml" under [profile.default] in .config/nextest.toml',
+    stops: [[prints(/tests? (was|were) not run due to/), "Add --no-fail-fast"]],
+  },
+  {
+    name: "Maven",
+    program: "mvnw?(?: -\\S+)* (?:test|verify)",
+    usual: "mvn -B test",
+    find: (project) => (project.has("pom.xml") ? `${wrapper(project, "mvnw", "mvn")} -B test` : undefined),
+    reporting: (command) => command,
+    report: "**/target/surefire-reports/TEST-*.xml",
+    stops: [[prints(/^\[INFO\] .*\. SKIPPED/m), "Add -Dmaven.test.failure.ignore=true"]],
+  },
+  {
+    name: "Gradle",
+    program: "gradlew?(?: -\\S+)* (?:test|check|build)",
+    usual: "./gradlew test --continue",
+    find: (project) =>
+      project.has("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
+        ? `${wrapper(project, "gradlew", "gradle")} test --continue`
+        : undefined,
+    reporting: (command) => command,
+    report: "**/build/test-results/test/*.xml",
+    keepsReports: /:\w*[Tt]est UP-TO-DATE/,
+    stops: [
+      [isGiven("gradlew?", "--fail-fast"), "Take out --fail-fast"],
+      [(run) => /\w:test FAILED/.test(run.output) && !run.command.includes("--continue"), "Add --continue"],
+    ],
+  },
+  {
+    name: "RSpec",
+    program: "rspec",
+    usual: "bundle exec rspec",
+    find: (project) =>
+      project.has(".rspec", "spec/spec_helper.rb") ? `${project.has("Gemfile") ? "bundle exec " : ""}rspec` : undefined,
+    reporting: (command, file) => `${command} --format progress --format RspecJunitFormatter --out ${file}`,
+    needs: "the gem rspec_junit_formatter",
+    stops: [
+      [isGiven("rspec", "--fail-fast"), "Take out --fail-fast"],
+      [prints(/errors? occurred outside of examples/), "Mend the file that cannot load"],
+    ],
+  },
 ];
+
+/** With no summary of its own to go by, jest may have left a file out. */
+function mayHideJestFile({ command, output, hasStandIn }: FailedRun): boolean {
+  const isSilent = /\bjest\b/.test(command) && !/^Test Suites:/m.test(output) && !command.includes("SUITE_ERRORS=true");
+  return !hasStandIn && (isSilent || output.includes("Test suite failed to run"));
+}
+
+function findPytest(project: ProjectFacts): string | undefined {
+  const manifests = ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"];
+  const isNamed = manifests.some((path) => project.read(path).includes("pytest"));
+  const hasTests = project.has("pytest.ini", "conftest.py", "{test,tests}/**/{test_*,*_test,conftest}.py", "test_*.py");
+  if (!isNamed && !hasTests) return undefined;
+  const own = [".venv/bin/pytest", "venv/bin/pytest"].find((path) => project.has(path));
+  if (own) return own;
+  if (project.has("poetry.lock")) return "poetry run pytest";
+  return ["pytest", "pytest-3"].find(project.isOnPath) ?? "python3 -m pytest";
+}
 
 const LAUNCHER = String.raw`(?:\w+=\S+|npx|bunx|yarn|(?:pnpm|bundle)(?: exec)?|(?:uv|poetry|pipenv) run|\S*python[\d.]* -m) `;
 
