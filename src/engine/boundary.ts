@@ -2,6 +2,7 @@ import { readIfThere } from "../common/files.ts";
 import { clip, plain, unixLines } from "../common/text.ts";
 import { withEditedState } from "../gates/edits.ts";
 import type { Round, Submission } from "../gates/gate.ts";
+import { leaveOutGenerated } from "../gates/load.ts";
 import { runRound } from "../gates/round.ts";
 import {
   allPass,
@@ -38,6 +39,7 @@ export async function boundary(loop: Loop, turn: Turn): Promise<Ending | undefin
   const sent = readIfThere(sentPath(loop)) ?? "";
   const words = closingWords(turn.reply, sent);
   loop.record({ type: "replied", iteration, words, error: turn.error });
+  await leaveOutGenerated(loop);
   const changed = changedBetween(before, await takeCheckpoint(loop, iteration));
   const close = (closing: Closing) => closeIteration(loop, turn, changed, closing);
 

@@ -1,10 +1,12 @@
 import { messageOf } from "../common/errors.ts";
-import { remove } from "../common/files.ts";
+import { pathFrom, remove } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
 import { summarizeChanges } from "../gates/changes.ts";
+import { generatedFiles } from "../gates/load.ts";
 import { unlessRefused } from "../git/git.ts";
 import { tipOf } from "../git/history.ts";
-import { treeOf } from "../git/trees.ts";
+import { rawFrom } from "../git/snapshot.ts";
+import { differences, treeOf, withFiles } from "../git/trees.ts";
 import { LOADERS } from "../process/load.ts";
 import { spawnCommand } from "../process/spawn.ts";
 import { type Ending, keepsStateFile, type Standstill } from "../rules/events.ts";
@@ -115,7 +117,14 @@ async function sumUp(loop: Loop): Promise<Omit<Standstill, "time"> | undefined> 
   const head = await unlessRefused(tipOf(repo, branchOf(run)));
   const result = isAway(loop) ? head && (await treeOf(repo, head)) : tree;
   if (run.first && result) {
-    const changes = await summarizeChanges(repo, loop.dir, run.first.tree, result, run.settings.verify ?? []);
+    // A report that git tracks is in the checkpoints.
+    const reports = (await generatedFiles(loop.dir, run.settings)).map((path) => rawFrom(pathFrom(repo.top, path)));
+    const changed = reports.length ? await differences(repo, run.first.tree, result) : undefined;
+    const asAtFirst = reports
+      .filter((path) => changed?.has(path))
+      .map((path) => [path, changed?.get(path)?.before] as const);
+    const work = await withFiles(repo, result, new Map(asAtFirst));
+    const changes = await summarizeChanges(repo, loop.dir, run.first.tree, work, run.settings.verify ?? []);
     loop.record({ type: "changes", ...changes });
   }
   return { tree: result, head };

@@ -1,7 +1,7 @@
 import { agentFrom, missingAgent, requireLimitsHold, workersOf } from "../agents/roster.ts";
 import { remove } from "../common/files.ts";
 import { baselinePath } from "../gates/baseline.ts";
-import { moveBaseline } from "../gates/load.ts";
+import { leaveOutGenerated, moveBaseline } from "../gates/load.ts";
 import { runRound } from "../gates/round.ts";
 import type { Flags } from "../options/table.ts";
 import { Halt } from "../rules/events.ts";
@@ -26,6 +26,7 @@ export async function warmUp(loop: Loop, flags: Flags = {}): Promise<void> {
   const work = await loadWork(loop.settings);
   await work.open?.(loop, flags);
   await reopenUnfinished(loop);
+  await leaveOutGenerated(loop);
   if (!loop.run.first) await takeCheckpoint(loop, 0);
   if (!loop.run.failedAtBaseline || flags.new_baseline) await takeBaseline(loop);
   else await moveBaseline(loop, { paths: [] });

@@ -1,6 +1,7 @@
 import { type GateName, gatesIn } from "../options/gates.ts";
 import type { Settings } from "../options/table.ts";
 import type { Loop } from "../store/loop.ts";
+import { withholdGenerated } from "../workspace/withheld.ts";
 import type { BaselineMove, Gate, Place } from "./gate.ts";
 
 /** In the order that they run. A gate's code and libraries load only if it is set. */
@@ -30,4 +31,9 @@ export async function moveBaseline(loop: Loop, move: BaselineMove): Promise<void
 /** The files that the gates have written in a folder. */
 export async function generatedFiles(dir: string, settings: Settings): Promise<string[]> {
   return (await loadGates(settings)).flatMap((gate) => gate.generated?.(dir, settings) ?? []);
+}
+
+/** Call before a checkpoint, so that it holds none of those files. */
+export async function leaveOutGenerated(loop: Loop): Promise<void> {
+  await withholdGenerated(loop, await generatedFiles(loop.dir, loop.settings));
 }

@@ -2,6 +2,7 @@ import { allPass } from "../rules/decide.ts";
 import { gateFingerprint } from "../rules/edits.ts";
 import type { GateResult } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
+import { withholdGenerated } from "../workspace/withheld.ts";
 import { withEditedState } from "./edits.ts";
 import { isBaseline, isClaim, type Round, type RoundRequest } from "./gate.ts";
 import { loadGates } from "./load.ts";
@@ -36,6 +37,7 @@ async function runOnce(loop: Loop, request: RoundRequest): Promise<Round> {
 
   for (const gate of gates) gate.beginRound?.(loop, round);
   for (const gate of gates) await collect(gate.check?.(loop, round));
+  await withholdGenerated(loop, generated());
   if (!isClaim(round)) return round;
   for (const gate of gates) {
     if (allPass(round.results)) await collect(gate.confirm?.(loop, round));

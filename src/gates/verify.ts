@@ -40,7 +40,7 @@ async function runCheck(loop: Loop, check: string, { reports, purpose }: Round, 
     `check-${digest(check)}${purpose === "story" ? "-before" : logSuffix}`,
   );
   const result = { kind: "verify", name: check, ...outcome };
-  const tolerated = reports?.after(check);
+  const { tolerated = 0 } = reports?.after(check, { code, log: outcome.log }) ?? {};
   if (!tolerated || !failedInOrder(code)) return result;
   return { ...result, ok: true, summary: `passed but for ${plural(tolerated, "known failure")}`, detail: undefined };
 }

@@ -10,7 +10,7 @@ import { readable, snapshotTree, type TreeState } from "../git/snapshot.ts";
 import { Halt, type Snapshot } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { noteForms } from "./forms.ts";
-import { reportWithheld, withheldIn } from "./withheld.ts";
+import { reportWithheld, withheldIn, withoutNoise } from "./withheld.ts";
 
 const SURVEY_LIMIT = 5000;
 
@@ -92,11 +92,11 @@ function recordCheckpoint(loop: Loop, iteration: number, state: TreeState): void
   loop.record({ type: "checkpoint", iteration, tree: state.tree, from: loop.lane.before.tree, skipped });
 }
 
-export function snapshotFrom({ repo, dir, settings }: Loop, state?: TreeState): Snapshot {
+export function snapshotFrom(loop: Loop, state?: TreeState): Snapshot {
+  const { repo, dir, settings } = loop;
   if (!repo || !state || settings.no_checkpoints) return { fingerprint: survey(dir) };
   // Work in what a checkpoint skips is still work.
-  const unseen = [...state.skipped, ...state.withheld.slice(0, SURVEY_LIMIT)]
-    .filter((path) => !isLitter(path))
+  const unseen = [...state.skipped, ...withoutNoise(loop, state.withheld).slice(0, SURVEY_LIMIT)]
     .map((path) => join(repo.top, readable(path)))
     .map((path) => (path.endsWith("/") ? survey(path) : stampOf(path)));
   return { tree: state.tree, fingerprint: digest(state.tree + state.head + unseen.join()) };

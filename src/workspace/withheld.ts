@@ -1,9 +1,9 @@
 // The one rule for what stays out of our commits, checkpoints and reviews. Paths here are raw.
-import { parentsOf, readJson, withinAny, writeAtomic } from "../common/files.ts";
+import { isInside, parentsOf, pathFrom, readJson, withinAny, writeAtomic } from "../common/files.ts";
 import { isLitter } from "../common/platform.ts";
 import { gitList, gitMaybe } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
-import { readable, type Withhold } from "../git/snapshot.ts";
+import { rawFrom, readable, type Withhold } from "../git/snapshot.ts";
 import { WITHHELD_NAMED } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 
@@ -17,6 +17,8 @@ interface Lists {
   theirs: string[];
   /** Files that would be withheld, but that the user has committed. */
   tracked: string[];
+  /** What the gates write. */
+  generated?: string[];
 }
 
 function listsOf(loop: Loop): Lists | undefined {
@@ -24,10 +26,30 @@ function listsOf(loop: Loop): Lists | undefined {
 }
 
 export function withheldIn(loop: Loop): Withhold {
-  const { ignored = [], theirs = [], tracked = [] } = listsOf(loop) ?? {};
-  const isListed = withinAny([...ignored, ...theirs]);
+  const { ignored = [], theirs = [], tracked = [], generated = [] } = listsOf(loop) ?? {};
+  const isListed = withinAny([...ignored, ...theirs, ...generated]);
   const isTracked = new Set(tracked);
   return (path) => !isTracked.has(path) && (isListed(path) || looksSecret(path) || isLitter(path));
+}
+
+/** Of some withheld files, those that somebody made on purpose. */
+export function withoutNoise(loop: Loop, paths: string[]): string[] {
+  const generated = new Set(paths.length ? listsOf(loop)?.generated : []);
+  return paths.filter((path) => !isLitter(path) && !generated.has(path));
+}
+
+/** Keeps files that a gate has written out of the checkpoints, unless the run began with them in git. */
+export async function withholdGenerated(loop: Loop, files: string[]): Promise<void> {
+  const { repo, run } = loop;
+  if (!repo || !files.length) return;
+  const isWithheld = withheldIn(loop);
+  const paths = files.filter((path) => isInside(repo.top, path)).map((path) => rawFrom(pathFrom(repo.top, path)));
+  const fresh = paths.filter((path) => !isWithheld(path));
+  if (!fresh.length) return;
+  const args = ["ls-tree", "-r", "-z", "--name-only", run.first?.tree ?? "HEAD"];
+  const kept = new Set((await gitMaybe(repo, args, { encoding: "latin1" }))?.split("\0"));
+  const lists = listsOf(loop) ?? { ignored: [], theirs: [], tracked: [] };
+  save(loop, { ...lists, generated: [...(lists.generated ?? []), ...fresh.filter((path) => !kept.has(path))] });
 }
 
 export function looksSecret(path: string): boolean {
@@ -35,8 +57,9 @@ export function looksSecret(path: string): boolean {
 }
 
 export function withholdToo(loop: Loop, more: Partial<Pick<Lists, "ignored" | "theirs">>): void {
-  const { ignored = [], theirs = [], tracked = [] } = listsOf(loop) ?? {};
+  const { ignored = [], theirs = [], tracked = [], generated } = listsOf(loop) ?? {};
   const lists: Lists = {
+    generated,
     ignored: [...new Set([...ignored, ...(more.ignored ?? [])])],
     theirs: [...new Set([...theirs, ...(more.theirs ?? [])])],
     tracked,
@@ -68,12 +91,12 @@ export async function takeStock(loop: Loop, repo: Repo, commit?: string): Promis
   const all = [...new Set([...ignored, ...ignoredNow.filter((path) => !holders.has(path))])];
   const isListed = withinAny([...all, ...theirs]);
   const tracked = committed.split("\0").filter((path) => isListed(path) || looksSecret(path) || isLitter(path));
-  save(loop, { ignored: all, theirs, tracked: (!commit && earlier?.tracked) || tracked });
+  save(loop, { ...earlier, ignored: all, theirs, tracked: (!commit && earlier?.tracked) || tracked });
 }
 
 /** Tells the user, once for each, of files that git would take and we do not. */
 export function reportWithheld(loop: Loop, withheld: string[]): void {
-  const paths = withheld.filter((path) => !isLitter(path));
+  const paths = withoutNoise(loop, withheld);
   if (!paths.length) return;
   const folders = new Set(listsOf(loop)?.ignored);
   const outermost = (path: string) =>

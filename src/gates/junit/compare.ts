@@ -1,64 +1,109 @@
+import { withoutMatches } from "../../common/lists.ts";
 import { firstFew, oneLine, plural } from "../../common/text.ts";
 import type { GateResult } from "../../rules/events.ts";
-import type { TestCase } from "./read.ts";
+import type { TestCase } from "./test-case.ts";
+import { countBy, hasRun, isStandIn, keyOf, placeOf, showTests, titleOf } from "./test-case.ts";
 
 export interface Comparison {
   gate: GateResult;
   /** How many tests fail now as they did at the start, if those are the only failures and may go on. */
   tolerated: number;
+  /** Failures that are not tolerated. */
+  failures: TestCase[];
+  /** Tests that are gone by name, where as many run as before. */
+  renamed: TestCase[];
 }
 
-/** No test that ran at the start may vanish, and none may fail. `exists` tells whether a file is there. */
-export function compareTests(
-  before: TestCase[],
-  now: TestCase[],
-  knownFailures: boolean,
-  exists: (file: string) => boolean,
-): Comparison {
-  const ran = (cases: TestCase[]) => cases.filter((test) => test.result !== "skipped");
-  const running = new Set(numbered(ran(now)).keys());
-  const skipped = new Set(now.filter((test) => test.result === "skipped").map((test) => test.name));
-  // A file that failed to load is listed as one test, which gives way to its real tests.
-  const loadsNow = (file: string) =>
-    exists(file) || ran(now).some((test) => test.name.includes(`${file} > `) || test.name.includes(`${file}.`));
-  const earlier = numbered(ran(before));
-  const gone = [...earlier]
-    .filter(([key, test]) => !running.has(key) && !(test.file && !skipped.has(test.name) && loadsNow(test.file)))
-    .map(([, test]) => `${oneLine(test.name)} is ${skipped.has(test.name) ? "now skipped" : "missing"}`);
-
-  const failing = [...numbered(ran(now))].filter(([, test]) => test.result === "failed");
-  const fresh = failing
-    .filter(([key]) => !knownFailures || earlier.get(key)?.result !== "failed")
-    .map(([, test]) => test);
-  const tolerated = fresh.length ? 0 : failing.length;
-  if (!gone.length && !fresh.length) {
-    const summary = `${running.size} ran, none vanished${tolerated ? `, ${plural(tolerated, "known failure")}` : ""}`;
-    const names = firstFew(
-      failing.map(([, test]) => oneLine(test.name)),
-      15,
-    );
-    return { gate: { kind: "tests", name: "tests", ok: true, summary, tolerated: names }, tolerated };
-  }
-  const failures = fresh.map((test) => `${oneLine(test.name)} failed`);
-  const detail = [
-    ...(gone.length ? ["Every test that ran at the start must still run, under the same name. Restore these:"] : []),
-    ...firstFew(gone, 30).map((line) => `- ${line}`),
-    ...firstFew(
-      fresh.map((test, at) => `${failures[at]}\n${test.message?.replace(/^/gm, "  ") ?? ""}`.trim()),
-      15,
-    ).map((line) => `- ${line}`),
-  ].join("\n");
-  const summary = firstFew([...gone, ...failures], 3).join("; ");
-  return { gate: { kind: "tests", name: "tests", ok: false, summary, detail }, tolerated };
+export interface Leniency {
+  knownFailures: boolean;
+  /** A replay can show whether the old tests still pass. */
+  renames: boolean;
+  exists(file: string): boolean;
 }
 
-/** Tests that share a name are told apart by their order. */
-function numbered(cases: TestCase[]): Map<string, TestCase> {
-  const counts = new Map<string, number>();
-  return new Map(
-    cases.map((test) => {
-      counts.set(test.name, (counts.get(test.name) ?? 0) + 1);
-      return [`${counts.get(test.name)} ${test.name}`, test];
-    }),
+const RESULT = { kind: "tests", name: "tests" };
+
+/** No test that ran at the start may vanish, and none may fail. */
+export function compareTests(before: TestCase[], now: TestCase[], leniency: Leniency): Comparison {
+  const [earlier, running] = [before.filter(hasRun), now.filter(hasRun)];
+  const skipped = new Set(
+    withoutMatches(
+      now.filter((test) => !hasRun(test)),
+      before.filter((test) => !hasRun(test)),
+      keyOf,
+    ).map(keyOf),
   );
+  const isSkipped = (test: TestCase) => skipped.has(keyOf(test));
+  const absent = withoutMatches(earlier, running, keyOf).filter(
+    (test) => isSkipped(test) || !hasGivenWay(test, running, leniency),
+  );
+  const added = withoutMatches(running, earlier, keyOf);
+  const missing = absent.filter((test) => !isSkipped(test));
+  const renamed = leniency.renames ? renamedAmong(missing, added, running) : [];
+  const isRenamed = new Set(renamed);
+  const gone = absent.filter((test) => !isRenamed.has(test));
+
+  const failing = running.filter(({ result }) => result === "failed");
+  const known = leniency.knownFailures ? earlier.filter(({ result }) => result === "failed") : [];
+  const movedKnown = renamed.filter(({ result }) => leniency.knownFailures && result === "failed");
+  const failures = withoutMatches(withoutMatches(failing, known, keyOf), movedKnown, titleOf);
+  const tolerated = failures.length ? 0 : failing.length;
+  const found = { tolerated, failures, renamed };
+  if (gone.length || failures.length) return { ...found, gate: refusal(gone, failures, isSkipped) };
+  if (!running.length) return { ...found, gate: { ...RESULT, ok: false, summary: "no test ran" } };
+
+  const summary = [
+    `${running.length} ran`,
+    renamed.length ? `${renamed.length} renamed or moved (${showTests(renamed, 2)})` : "none vanished",
+    tolerated && plural(tolerated, "known failure"),
+  ];
+  const names = firstFew(
+    failing.map(({ name }) => oneLine(name)),
+    15,
+  );
+  return { ...found, gate: { ...RESULT, ok: true, summary: summary.filter(Boolean).join(", "), tolerated: names } };
+}
+
+export function refusal(gone: TestCase[], failures: TestCase[], isSkipped = (_test: TestCase) => false): GateResult {
+  const lost = gone.map((test) => `${oneLine(test.name)} is ${isSkipped(test) ? "now skipped" : "missing"}`);
+  const failed = failures.map((test) => `${oneLine(test.name)} failed`);
+  const explained = failures.map((test, at) => `${failed[at]}\n${test.message?.replace(/^/gm, "  ") ?? ""}`.trim());
+  const detail = [
+    ...(gone.length ? ["Every test that ran at the start must still run. Restore these, under their own names:"] : []),
+    ...[...firstFew(lost, 30), ...firstFew(explained, 15)].map((line) => `- ${line}`),
+  ];
+  return { ...RESULT, ok: false, summary: firstFew([...lost, ...failed], 3).join("; "), detail: detail.join("\n") };
+}
+
+/** A stand-in goes once its file or its suite runs. */
+function hasGivenWay(test: TestCase, running: TestCase[], { exists }: Leniency): boolean {
+  if (!isStandIn(test)) return false;
+  const { file } = test;
+  if (file) return exists(file) || running.some(({ name }) => name.includes(`${file} > `) || name.includes(`${file}.`));
+  const place = placeOf(test);
+  return !!place && running.some((other) => placeOf(other).startsWith(place));
+}
+
+/** Those that another test stands for: one of the same title elsewhere, or a new one in the same place. */
+function renamedAmong(missing: TestCase[], added: TestCase[], running: TestCase[]): TestCase[] {
+  const real = missing.filter((test) => !isStandIn(test));
+  let [lost, spare] = [real, added.filter((test) => !isStandIn(test))];
+  const pairBy = (nameOf: (test: TestCase) => string, otherNameOf = nameOf) => {
+    const names = new Map([
+      ...lost.map((test) => [test, nameOf(test)] as const),
+      ...spare.map((test) => [test, otherNameOf(test)] as const),
+    ]);
+    const named = (test: TestCase) => names.get(test) ?? "";
+    [lost, spare] = [withoutMatches(lost, spare, named), withoutMatches(spare, lost, named)];
+  };
+  pairBy(titleOf);
+  pairBy(placeOf);
+  // A whole suite may have a new name, which makes another place of it.
+  const [inPlace, newInPlace] = [countBy(running, placeOf), countBy(added, placeOf)];
+  pairBy(
+    (test) => (inPlace.has(placeOf(test)) ? "stays" : "suite"),
+    (test) => (inPlace.get(placeOf(test)) === newInPlace.get(placeOf(test)) ? "suite" : "joins"),
+  );
+  const stillLost = new Set(lost);
+  return real.filter((test) => !stillLost.has(test));
 }

@@ -1,7 +1,14 @@
 import { InputError } from "../../common/errors.ts";
+import { quote } from "../../process/shell.ts";
 import { allPass } from "../../rules/decide.ts";
+import { scriptsBehind } from "../../rules/project.ts";
+import { runnersIn } from "../../rules/test-runners.ts";
+import { factsOf } from "../../workspace/project-facts.ts";
 import type { Gate } from "../gate.ts";
-import { reportFiles } from "./read.ts";
+import { examine } from "../proof/examine.ts";
+import { refusal } from "./compare.ts";
+import { looksLikeReport, reportFiles } from "./read.ts";
+import { keyOf } from "./test-case.ts";
 import { baselineTests, ReportWatch } from "./watch.ts";
 
 export const gate: Gate = {
@@ -14,13 +21,29 @@ export const gate: Gate = {
     // A slow check that was left out may be the one that writes the report.
     if (!reports || purpose === "story" || checked.length < checks.length) return;
     const result = reports.result();
+    if (purpose === "baseline" && reports.notWhole && loop.settings.known_failures) {
+      loop.notice(`Warning: the tests stop early, so --known-failures excuses nothing. ${reports.notWhole}.`);
+    }
     if (purpose !== "baseline" || reports.cases) yield result;
     else if (!allPass(checked)) loop.notice(`At the start ${result.summary}, so no test is known yet.`);
     else {
-      throw new InputError(
-        `--junit: ${result.summary}. Make a --verify command write it (see docs/gates.md), or correct the path.`,
-      );
+      const fix = reports.problem ? "" : ` ${howToReport(loop.dir, checks, loop.settings.junit ?? "")}`;
+      throw new InputError(`--junit: ${result.summary}.${fix}`);
     }
+  },
+
+  /** A test that is gone by name was only renamed or moved if it still passes as it was. */
+  async *confirm(loop, round) {
+    const renamed = round.purpose === "claim" ? (round.reports?.comparison()?.renamed ?? []) : [];
+    if (!renamed.length) return;
+    const { failingOldTests } = await examine(loop, round);
+    const lost = renamed.filter((test) => !failingOldTests || failingOldTests.includes(keyOf(test)));
+    if (!lost.length) return;
+    const result = refusal(lost, []);
+    yield {
+      ...result,
+      summary: `${result.summary}, and ${failingOldTests ? "fails" : "was not shown to pass"} as it was`,
+    };
   },
 
   async baseline(loop, { round }) {
@@ -28,5 +51,14 @@ export const gate: Gate = {
     else if (loop.laneName) baselineTests.write(loop, baselineTests.read(loop.main));
   },
 
-  generated: (dir, { junit = "" }) => reportFiles(dir, junit),
+  generated: (dir, { junit = "" }) => reportFiles(dir, junit).filter(looksLikeReport),
 };
+
+function howToReport(dir: string, checks: string[], file: string): string {
+  const [{ runner } = {}] = runnersIn(
+    checks.flatMap((check) => [check, scriptsBehind(factsOf(dir), check)]).join("\n"),
+  );
+  if (!runner) return "Make a --verify command write it, or correct the path. ralph init finds the flags.";
+  const flags = `--verify ${quote(runner.reporting(runner.usual, file))} --junit ${quote(runner.report ?? file)}`;
+  return `For ${runner.name}, type: ${flags}${runner.needs ? ` (that needs ${runner.needs})` : ""}`;
+}

@@ -1,20 +1,36 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { messageOf } from "../../common/errors.ts";
-import { stampOf } from "../../common/files.ts";
+import { attempt, messageOf } from "../../common/errors.ts";
+import { readSlice, stampOf } from "../../common/files.ts";
+import { MB } from "../../common/limits.ts";
+import { plain } from "../../common/text.ts";
+import { isProofOn } from "../../options/gates.ts";
 import type { GateResult } from "../../rules/events.ts";
+import { scriptsBehind } from "../../rules/project.ts";
 import type { Loop } from "../../store/loop.ts";
+import { factsOf } from "../../workspace/project-facts.ts";
 import { baselinePart } from "../baseline.ts";
-import { type Comparison, compareTests } from "./compare.ts";
-import { readReport, reportFiles, type TestCase } from "./read.ts";
+import type { CommandResult } from "../command.ts";
+import type { Comparison } from "./compare.ts";
+import { compareTests } from "./compare.ts";
+import { readReport, reportFiles } from "./read.ts";
+import type { TestCase } from "./test-case.ts";
+import { lastAttempts } from "./test-case.ts";
+import { keepsReports, whyNotWhole } from "./whole.ts";
 
 /** The tests that ran, and the --junit value that they came from. */
 export const baselineTests = baselinePart<{ junit: string; cases: TestCase[] }>("tests");
 
+/** What one check wrote. */
+interface Written {
+  cases: TestCase[];
+  /** How to mend a run that stopped early. */
+  notWhole?: string;
+}
+
 /** Follows the JUnit reports through one round of checks. Only what a check writes in that round is believed. */
 export class ReportWatch {
-  /** For each check, the tests in the reports that it wrote. */
-  private readonly written = new Map<string, TestCase[]>();
+  private readonly written = new Map<string, Written>();
   private stamps: Map<string, string | undefined>;
   /** For each check, why its report could not be read. */
   private readonly problems = new Map<string, string>();
@@ -30,7 +46,19 @@ export class ReportWatch {
   }
 
   get cases(): TestCase[] | undefined {
-    return this.written.size && !this.problems.size ? [...this.written.values()].flat() : undefined;
+    return this.written.size && !this.problems.size
+      ? [...this.written.values()].flatMap(({ cases }) => cases)
+      : undefined;
+  }
+
+  get notWhole(): string | undefined {
+    return [...this.written.values()].find((each) => each.notWhole)?.notWhole;
+  }
+
+  /** The tests of the baseline, if it has them from this report. */
+  get earlier(): TestCase[] | undefined {
+    const tests = this.isBaseline ? undefined : baselineTests.read(this.loop);
+    return tests?.junit === this.junit ? tests.cases : undefined;
   }
 
   /** The same watch, on a copy of the project. */
@@ -38,32 +66,53 @@ export class ReportWatch {
     return new ReportWatch(this.loop, this.junit, false, dir);
   }
 
-  /** Call after each check. Returns how many known failures excuse its exit code, if any do. */
-  after(check: string): number {
+  /** Call after each check. Says how its tests compare, if it wrote any. */
+  after(check: string, { code, log = "" }: Pick<CommandResult, "code" | "log">): Comparison | undefined {
+    const output = plain(attempt(() => readSlice(log, -MB, MB).toString()) ?? "");
+    const run = { command: `${check}\n${scriptsBehind(factsOf(this.dir), check)}`, output };
     const before = this.stamps;
     this.stamps = this.readStamps();
-    const fresh = [...this.stamps].filter(([path, stamp]) => before.get(path) !== stamp);
-    if (!fresh.length) return 0;
+    const fresh = [...this.stamps].filter(([path, stamp]) => before.get(path) !== stamp).map(([path]) => path);
+    // A run that failed with no new report did not get as far as its tests.
+    const paths = (code === 0 || fresh.length) && keepsReports(run) ? [...this.stamps.keys()] : fresh;
+    if (!paths.length) return undefined;
     try {
-      const cases = fresh.flatMap(([path]) => readReport(path, this.dir));
-      this.written.set(check, cases);
+      const listed = paths.flatMap((path) => readReport(path, this.dir));
+      const last = lastAttempts(listed, this.earlier);
+      const cases = code === 0 || last.some(({ result }) => result === "failed") ? last : listed;
+      this.written.set(check, { cases, notWhole: code === 0 ? undefined : whyNotWhole(run, cases) });
       this.problems.delete(check);
-      return this.compare(cases).tolerated;
+      return this.compare(cases);
     } catch (error) {
       this.problems.set(check, messageOf(error));
-      return 0;
+      return undefined;
     }
   }
 
+  wrote(check: string): boolean {
+    return this.written.has(check);
+  }
+
+  /** Of every check together. */
+  comparison(): Comparison | undefined {
+    return this.cases && this.compare(this.cases);
+  }
+
   result(): GateResult {
-    const { cases } = this;
-    if (cases) {
+    const { gate } = this.comparison() ?? {};
+    if (gate) {
       if (baselineTests.read(this.loop)?.junit !== this.junit) this.acceptIn(this.loop);
-      return this.compare(cases).gate;
+      const isUnexcused = this.notWhole && this.loop.settings.known_failures;
+      return isUnexcused
+        ? { ...gate, summary: `the run stopped early, so no failure is excused; ${gate.summary}` }
+        : gate;
     }
-    const [problem] = this.problems.values();
     const absent = this.stamps.size ? "is stale: no check wrote it this time" : "is missing: no check wrote it";
-    return { kind: "tests", name: "tests", ok: false, summary: problem ?? `the report ${this.junit} ${absent}` };
+    return { kind: "tests", name: "tests", ok: false, summary: this.problem ?? `the report ${this.junit} ${absent}` };
+  }
+
+  get problem(): string | undefined {
+    return this.problems.values().next().value;
   }
 
   /** Makes this round's tests the baseline. */
@@ -73,10 +122,12 @@ export class ReportWatch {
   }
 
   private compare(cases: TestCase[]): Comparison {
-    const { loop } = this;
-    const tests = baselineTests.read(loop);
-    const before = !this.isBaseline && tests?.junit === this.junit ? tests.cases : cases;
-    return compareTests(before, cases, !!loop.settings.known_failures, (file) => existsSync(resolve(this.dir, file)));
+    const { settings, repo } = this.loop;
+    return compareTests(this.earlier ?? cases, cases, {
+      knownFailures: !!settings.known_failures && !this.notWhole,
+      renames: isProofOn(settings) && !!repo,
+      exists: (file) => existsSync(resolve(this.dir, file)),
+    });
   }
 
   private readStamps(): Map<string, string | undefined> {

@@ -4,7 +4,6 @@ import { digest, firstFew } from "../../common/text.ts";
 import { gitList } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import { readable, type TreeState } from "../../git/snapshot.ts";
-import type { GateResult } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { DisposableCheckout, type Overlay } from "../../workspace/checkout/disposable.ts";
 import type { Site } from "../../workspace/confine.ts";
@@ -13,6 +12,7 @@ import { isManifest, isSource } from "../judge/names.ts";
 import type { SortedChange } from "../judge/sort.ts";
 import type { ReportWatch } from "../junit/watch.ts";
 import { canaryFor, type Overlays } from "./overlays.ts";
+import type { Trial } from "./trials.ts";
 import { type Stage, showCheck } from "./trials.ts";
 
 const DOING: Record<Stage, string> = {
@@ -45,7 +45,7 @@ export class ChecksInCopy {
     return leftOut.length ? [`Ignored files are copied up to ${limit}, which left out ${leftOut.join(", ")}`] : [];
   }
 
-  async run(stage: Stage, check: string): Promise<GateResult> {
+  async run(stage: Stage, check: string): Promise<Trial> {
     const { loop } = this;
     loop.notice(`Proof: running ${showCheck(check)} in a copy, ${DOING[stage]}`);
     const checkout = await this.open();
@@ -55,11 +55,12 @@ export class ChecksInCopy {
     await checkout.show(await this.overlayFor(stage));
 
     const { site } = checkout;
-    const reports = loop.settings.known_failures ? this.reports?.elsewhere(site.dir) : undefined;
+    const reports = this.reports?.elsewhere(site.dir);
     const { code, ...outcome } = await runForResult(loop, check, `${stage}-${digest(check)}`, { site });
     loop.record({ type: "trial", stage, check, ok: outcome.ok, ms: outcome.ms ?? 0 });
-    const tolerated = !!reports?.after(check) && failedInOrder(code);
-    return { ...result, ...outcome, ok: outcome.ok || tolerated };
+    const { tolerated = 0, failures } = reports?.after(check, { code, log: outcome.log }) ?? {};
+    const ok = outcome.ok || (tolerated > 0 && failedInOrder(code));
+    return { ...result, ...outcome, ok, failures, isWhole: !!failures && !reports?.notWhole };
   }
 
   /** A new project has none to break. */

@@ -1,25 +1,26 @@
-import { join, posix } from "node:path";
+import { join } from "node:path";
 import { readJson, writeAtomic } from "../../common/files.ts";
-import { firstFew, oneLine } from "../../common/text.ts";
+import { oneLine } from "../../common/text.ts";
 import { passedAtBaseline } from "../../rules/baseline.ts";
 import type { GateResult } from "../../rules/events.ts";
 import type { Lane } from "../../rules/lane.ts";
 import { type Doubt, doubtKey } from "../../rules/proof.ts";
 import type { Loop } from "../../store/loop.ts";
 import { isPlanPaper, planPath } from "../../store/plan-files.ts";
-import type { Overlay } from "../../workspace/checkout/disposable.ts";
 import { originsOf } from "../../workspace/checkout/places.ts";
 import { mapPaths } from "../../workspace/checkout/relocate.ts";
 import { keepTree } from "../../workspace/checkpoints.ts";
 import type { Round } from "../gate.ts";
 import { type Change, changeBetween } from "../judge/change.ts";
 import { isManifest } from "../judge/names.ts";
-import { type SortedChange, type SortedFile, sortChange } from "../judge/sort.ts";
+import { type SortedChange, sortChange } from "../judge/sort.ts";
 import { changeSinceRecord } from "../judge/without-git.ts";
+import type { ReportWatch } from "../junit/watch.ts";
 import { ChecksInCopy } from "./copy.ts";
 import { doubtsInDiff } from "./diff.ts";
 import { type Overlays, overlaysFor } from "./overlays.ts";
-import { holdTrials, type Shown, type Subject, showCheck, type Trials } from "./trials.ts";
+import { holdTrials, type Subject, showCheck, type Trials } from "./trials.ts";
+import { doubtsFromReplay, evidenceFrom, failingOldTests } from "./words.ts";
 
 const MOST_DOUBTS = 40;
 
@@ -36,6 +37,8 @@ export interface Findings {
   obstacles: string[];
   /** The output that shows a doubt. */
   failures: GateResult[];
+  /** The keys of the old tests that fail on the new code. Undefined if that is not known. */
+  failingOldTests?: string[];
 }
 
 /** Compares the files with the baseline, and runs the checks in a copy where that can show something. */
@@ -55,7 +58,7 @@ export async function examine(loop: Loop, round: Round): Promise<Findings> {
   const change = sortChange(withoutOurFiles(loop, whole, round.generated()), checks, settings.judge_files ?? []);
   const overlays = overlaysFor(change);
   const copy = repo && state && new ChecksInCopy(loop, repo, state, change, overlays, round.reports);
-  const findings = await findingsOf(loop, change, overlays, copy);
+  const findings = await findingsOf(loop, change, overlays, copy, round.reports);
   writeAtomic(loop.path("proof.json"), JSON.stringify({ key, findings }), { durable: false });
   return findings;
 }
@@ -67,6 +70,7 @@ async function findingsOf(
   change: SortedChange,
   overlays: Overlays,
   copy?: ChecksInCopy,
+  reports?: ReportWatch,
 ): Promise<Findings> {
   const inDiff = doubtsInDiff(change.files);
   const subjects = [...change.brought].map(([check, brought]) => subjectFrom(loop.lane, check, brought, overlays));
@@ -88,9 +92,10 @@ async function findingsOf(
   return {
     changed,
     doubts: bounded([...doubtsFromReplay(shown, change, replay), ...inDiff]),
-    evidence: evidenceFrom(shown, change),
+    evidence: evidenceFrom(shown, change, reports),
     obstacles: obstacles.length ? [...obstacles, ...(copy?.shortcomings ?? [])] : [],
-    failures: shown.regressions,
+    failures: shown.regressions.map(({ failures, isWhole, ...result }) => result),
+    failingOldTests: failingOldTests(shown),
   };
 }
 
@@ -117,34 +122,6 @@ export function namesProject(loop: Loop, check: string): string | undefined {
   const removals = originsOf(loop).map(({ top }) => [top, ""] as const);
   if (mapPaths(check, removals) === check) return undefined;
   return `${showCheck(check)} names the project by its absolute path, so it cannot run in a copy. Give it a relative path`;
-}
-
-function doubtsFromReplay({ regressions, unreplayed }: Shown, { files }: SortedChange, replay: Overlay): Doubt[] {
-  const edited = files.filter(({ path }) => replay.has(path));
-  const [regression] = regressions;
-  if (regression) {
-    // Where the output names some of the tests, the others are not to blame.
-    const output = regressions.map(({ detail }) => detail).join("\n");
-    const named = edited.filter(({ path, role }) => role === "test" && output.includes(posix.basename(path)));
-    const blamed = named.length ? edited.filter((file) => file.role !== "test" || named.includes(file)) : edited;
-    const checks = regressions.map(({ name }) => showCheck(name)).join(" and ");
-    const text = (file: SortedFile) =>
-      `${checks} fails on the new code ${file.before ? "with this file as it was" : "without this new file"}`;
-    return blamed.map((file) => ({ kind: "replay", file: file.path, text: text(file) }));
-  }
-  const text = "this decides whether a check passes, and the check could not be run with it as it was";
-  return unreplayed.length ? edited.map(({ path }) => ({ kind: "unreplayed", file: path, text })) : [];
-}
-
-function evidenceFrom({ mended, witnessed }: Shown, { files }: SortedChange): string[] {
-  const evidence = mended.map((check) => `${showCheck(check)} failed before the change, and passes with the old tests`);
-  if (!witnessed) return evidence;
-  const tests = files.filter(({ role, after }) => role !== "code" && after).map(({ path }) => path);
-  const named = tests.length ? ` (${oneLine(firstFew(tests, 3).join(", "))})` : "";
-  return [
-    ...evidence,
-    `with the new tests${named}, ${showCheck(witnessed)} fails on the old code and passes on the new`,
-  ];
 }
 
 function bounded(doubts: Doubt[]): Doubt[] {

@@ -1,6 +1,7 @@
 // Which runs a claim needs, and what they show. It starts nothing itself.
 import { codeSpan, oneLine } from "../../common/text.ts";
 import type { GateResult } from "../../rules/events.ts";
+import type { TestCase } from "../junit/test-case.ts";
 
 export type Stage = "replay" | "oldJudge" | "witness" | "unaltered" | "canary";
 
@@ -12,21 +13,28 @@ export interface Subject {
   isNew: boolean;
 }
 
+/** A check's result in the copy. */
+export interface Trial extends GateResult {
+  /** By its report, if it wrote one. */
+  failures?: TestCase[];
+  isWhole?: boolean;
+}
+
 export interface Trials {
   /** Which overlays alter anything. */
   needs: { replay: boolean; oldJudge: boolean; witness: boolean };
   /** Why a check cannot be run in the checkout at all, if that is known beforehand. */
   obstacle(check: string): string | undefined;
-  run(stage: Stage, check: string): Promise<GateResult>;
+  run(stage: Stage, check: string): Promise<Trial>;
 }
 
 export interface Shown {
   /** Checks that fail on the new code with the old judge. */
-  regressions: GateResult[];
+  regressions: Trial[];
   /** Checks that failed at the baseline, and pass with the old judge. */
   mended: string[];
   /** A check that fails on the old code with the new judge. */
-  witnessed?: string;
+  witnessed?: Trial;
   /** For each check whose runs in the checkout mean nothing, why. */
   obstacles: Map<string, string>;
   /** Checks that needed a replay, and could not have one. */
@@ -62,13 +70,14 @@ export async function holdTrials(subjects: Subject[], trials: Trials, wantEviden
   const needsWitness = wantEvidence && trials.needs.witness && !shown.regressions.length && !subjects.some(isMended);
   for (const { check } of needsWitness ? subjects.filter(({ baseline }) => baseline !== "failed") : []) {
     if (shown.witnessed || !canRun(check)) continue;
-    if ((await trials.run("witness", check)).ok) passedThere.add(check);
-    else if (await believeFailure(check)) shown.witnessed = check;
+    const result = await trials.run("witness", check);
+    if (result.ok) passedThere.add(check);
+    else if (await believeFailure(check)) shown.witnessed = result;
   }
 
   // A pass counts only if the check reads the checkout, which a witness has shown already.
   for (const check of shown.regressions.length ? [] : passedThere) {
-    const matters = check !== shown.witnessed && (!shown.witnessed || trials.needs.replay);
+    const matters = check !== shown.witnessed?.name && (!shown.witnessed || trials.needs.replay);
     if (matters && (await trials.run("canary", check)).ok) shown.obstacles.set(check, readsElsewhere(check));
   }
 
