@@ -15,6 +15,7 @@ export interface Command {
 const LOADERS = {
   run: () => import("./run.ts"),
   start: () => import("./start.ts"),
+  init: () => import("./init.ts"),
   control: () => import("./control.ts"),
   status: () => import("./status.ts"),
   history: () => import("./history.ts"),
@@ -105,6 +106,12 @@ export const COMMANDS: Record<string, Command> = {
     help: "Show a plan, or make one with --from",
     keys: ["json", "ready", "from", "out", ...PLANNER_KEYS],
     load: async () => (await LOADERS.plan()).plan,
+  },
+  init: {
+    usage: "",
+    help: "Find this project's checks, and gate every loop with them",
+    keys: ["dry_run"],
+    load: async () => (await LOADERS.init()).init,
   },
   doctor: { usage: "", help: "Check the set-up", keys: [], load: async () => (await LOADERS.doctor()).doctor },
 };

@@ -21,7 +21,7 @@ import { readPromptFile } from "../work/task-text.ts";
 import type { Preview } from "../work/work.ts";
 import { loadWork, requirePublishable } from "./load.ts";
 import { planWorktree, type WorktreePlan } from "./own-worktree.ts";
-import { agentWarnings, obviousCheck, shellWarnings } from "./warnings.ts";
+import { agentWarnings, shellWarnings, ungatedWarning } from "./warnings.ts";
 
 const RUNS_IN_COPY =
   "To prove the work, the checks will also run in a copy of the project, on older code. If they touch something shared, such as a database, add --proof off.";
@@ -66,6 +66,12 @@ export async function prepare({
   if (prompt.trim()) delete inherited.prompt_file;
   if (flags.worktree === false) delete inherited.branch;
   if (flags.agent) delete inherited.agent_command;
+  const isItsCheck = (check: string) => !!inherited.verify?.includes(check) || /junit|\.xml/i.test(check);
+  if (inherited.junit && inherited.verify && flags.verify && !flags.junit && !flags.verify.some(isItsCheck)) {
+    notices.push("junit in .claude/ralph.yaml goes with its own verify, so it is left out. To keep it, add --junit.");
+    delete inherited.junit;
+    delete inherited.known_failures;
+  }
   if (!driver.knowsCost && inherited.max_cost) {
     notices.push(
       "max_cost in .claude/ralph.yaml does not hold in a session, where no cost is reported. Use --max-tokens.",
@@ -103,8 +109,7 @@ export async function prepare({
       "This folder has no git, so there are no checkpoints, diffs or rollback. To have them, type git init before you start.",
     );
   const gated = gatesIn(settings).length > 0 || preview.checks.length > 0;
-  const check = gated ? undefined : obviousCheck(dir);
-  if (check) notices.push(`No gate will check the work. To prove that it is done, add: --verify "${check}"`);
+  if (!gated) notices.push(ungatedWarning(dir));
   if (gatesIn({ ...settings, verify: [...(settings.verify ?? []), ...preview.checks] }).includes("proof")) {
     notices.push(
       repo ? RUNS_IN_COPY : "With no git the checks cannot be run on older code, so an edited test is a doubt.",

@@ -1,13 +1,12 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { checkWarnings } from "../agents/permissions.ts";
 import { agentFrom, workersOf } from "../agents/roster.ts";
-import { readIfThere, readJson } from "../common/files.ts";
 import { WINDOWS } from "../common/platform.ts";
 import type { Settings } from "../options/table.ts";
 import { shellNotices } from "../process/windows-shell.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import type { Mode } from "../rules/events.ts";
+import { findChecks } from "../rules/find-checks.ts";
+import { factsOf } from "../workspace/project-facts.ts";
 
 export function agentWarnings(settings: Settings, mode: Mode, checks: string[] = [], sessionModel?: string): string[] {
   const { startsAgents } = DRIVERS[mode];
@@ -47,16 +46,10 @@ export function shellWarnings(settings: Settings, checks: string[] = []): string
   return shellNotices([...new Set(lines.filter((line) => line !== undefined))]);
 }
 
-export function obviousCheck(dir: string): string | undefined {
-  const has = (name: string) => existsSync(join(dir, name));
-  const holds = (name: string, pattern: RegExp) => pattern.test(readIfThere(join(dir, name)) ?? "");
-  const script = readJson<{ scripts?: { test?: unknown } }>(join(dir, "package.json"))?.scripts?.test;
-  if (script && !String(script).includes("no test specified")) {
-    if (has("pnpm-lock.yaml")) return "pnpm test";
-    return has("yarn.lock") ? "yarn test" : "npm test";
-  }
-  if (has("Cargo.toml")) return "cargo test";
-  if (has("go.mod")) return "go test ./...";
-  if (has("pytest.ini") || has("conftest.py") || holds("pyproject.toml", /pytest/)) return "pytest";
-  return holds("Makefile", /^test:/m) ? "make test" : undefined;
+export function ungatedWarning(dir: string): string {
+  const [likely] = findChecks(factsOf(dir)).filter(({ purpose }) => purpose === "tests");
+  const fix = likely
+    ? `add: --verify "${likely.command}". Or, for every loop here,`
+    : "give it a check with --verify, or";
+  return `No gate will check the work. To prove that it is done, ${fix} type: ralph init`;
 }
