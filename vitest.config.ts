@@ -2,14 +2,23 @@ import { defineConfig } from "vitest/config";
 
 const shared = { testTimeout: 90_000, hookTimeout: 60_000, setupFiles: ["test/support/setup.ts"] };
 const agents = "test/hosts/agents.test.ts";
+const runners = "test/hosts/runners.test.ts";
 
 export default defineConfig({
   test: {
     // Most tests wait on other processes.
     maxWorkers: 3,
     projects: [
-      { test: { ...shared, name: "main", include: ["test/**/*.test.ts"], exclude: [agents, "**/node_modules/**"] } },
+      {
+        test: {
+          ...shared,
+          name: "main",
+          include: ["test/**/*.test.ts"],
+          exclude: [agents, runners, "**/node_modules/**"],
+        },
+      },
       { test: { ...shared, name: "agents", include: [agents] } },
+      { test: { ...shared, name: "runners", include: [runners] } },
     ],
   },
 });

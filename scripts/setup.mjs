@@ -1,4 +1,4 @@
-// Installs what a fresh clone lacks: the dependencies, Claude Code and, with "extra", the other agent CLIs.
+// Installs what a fresh clone lacks: the dependencies, Claude Code and, by name, other folders of test/hosts.
 // Plain JavaScript, since it runs before tsx is there.
 import { execSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
