@@ -8,7 +8,7 @@ import { swapFiles } from "./swap.ts";
 import { differences, SUBMODULE_MODE } from "./trees.ts";
 
 /** A file's permissions and its size on the disk. */
-export type FileForm = readonly [mode: number, size: number];
+export type FileForm = readonly [mode: number, size?: number];
 
 export interface RestoreRequest {
   tree: string;

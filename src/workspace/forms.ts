@@ -30,5 +30,7 @@ export function formsAt(loop: Loop, tree: string): Map<string, FileForm> {
   const first = lines.findIndex((line) => line.tree === tree);
   const next = lines.findIndex((line, at) => at > first && line.tree !== tree);
   const upToThen = first < 0 || next < 0 ? lines : lines.slice(0, next);
-  return new Map(upToThen.flatMap(({ forms }) => Object.entries(forms)));
+  const forms = upToThen.flatMap((line) => Object.entries(line.forms));
+  // A tree that was put together has never been on the disk, so the sizes are of other versions.
+  return new Map(first < 0 ? forms.map(([path, [mode]]) => [path, [mode]]) : forms);
 }
