@@ -1,6 +1,8 @@
 export const DEFAULTS = {
   iterations: 50,
   stall: 5,
+  /** Most ideas fail. */
+  climbStall: 15,
   attempts: 3,
   verifyTimeout: "30m",
   timeout: "1h",

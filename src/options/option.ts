@@ -15,7 +15,7 @@ export interface Option<T = unknown> {
   /** A gate only tightens by edit. A power changes only by flag. */
   role?: "gate" | "power";
   /** Whether a change loosens a gate. By default, it does when a value is taken away. */
-  loosens?(before: T | undefined, after: T | undefined): boolean;
+  loosens?(before: T | undefined, after: T | undefined, settings: Record<string, unknown>): boolean;
 }
 
 export type ValuesOf<Table> = { [K in keyof Table]?: Table[K] extends { kind: Kind<infer T> } ? T : never };

@@ -36,14 +36,29 @@ export const SETTINGS = {
     fallback: DEFAULT_COMMIT,
     help: "The message of a story's commit, or of a task's under --worktree",
   },
+  lower_score: {
+    kind: command,
+    ...job,
+    example: '"node bench.js"',
+    help: "Keep what lowers the number that this prints, and undo the rest",
+  },
+  raise_score: { kind: command, ...job, example: '"./coverage.sh"', help: "The same, for a number that should rise" },
+  target_score: {
+    kind: kinds.number,
+    role: "gate",
+    loosens: (before?: number, after?: number, settings?: Record<string, unknown>) =>
+      before !== undefined && (after === undefined || after > before === !!settings?.lower_score),
+    example: "90",
+    help: "The score at which the work is done",
+  },
   max_time: { kind: kinds.duration, example: "8h", help: "Stop after this long; time paused is not counted" },
   max_tokens: { kind: kinds.tokens, example: "5M", help: "Stop after this many input, output and cache-write tokens" },
   max_cost: { kind: kinds.dollars, example: "20", help: "Stop at this cost; only for agents that report cost" },
   stall_limit: {
     kind: kinds.count,
     example: "5",
-    fallback: String(DEFAULTS.stall),
-    help: "Stop after this many idle iterations in a row; 0 is off",
+    fallback: `${DEFAULTS.stall}; with a score, ${DEFAULTS.climbStall}`,
+    help: "Stop after this many iterations in a row that are idle, or gain no score; 0 is off",
   },
   no_checkpoints: { kind: kinds.toggle, help: "Take no snapshots of the work tree" },
   notify: {
@@ -155,4 +170,9 @@ export function omit(settings: Settings, keys: readonly SettingKey[]): Settings 
     settings,
     SETTING_KEYS.filter((key) => !keys.includes(key)),
   );
+}
+
+/** The command whose number a climb improves. */
+export function scoreCommand({ lower_score, raise_score }: Settings): string | undefined {
+  return lower_score ?? raise_score;
 }

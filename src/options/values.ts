@@ -49,6 +49,12 @@ export const dollars: Kind<number> = {
   placeholder: "USD",
 };
 
+export const number: Kind<number> = {
+  schema: matching(/^[+-]?(\d+|\d{1,3}([,_]\d{3})+)?(\.\d+)?(?<=\d)(e[+-]?\d{1,2})? ?%?$/, digits),
+  expects: "a number",
+  placeholder: "N",
+};
+
 export const duration: Kind<string> = {
   schema: matching(/^(0|(\d+(\.\d+)? ?(ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?) ?)+)$/, String),
   expects: "a time with its unit",

@@ -2,6 +2,7 @@ import { oneLine, plural } from "../common/text.ts";
 import { DEFAULT_PROMISE } from "../options/defaults.ts";
 import { GATES, gatesIn, isProofOn } from "../options/gates.ts";
 import { isSet } from "../options/option.ts";
+import { scoreCommand } from "../options/table.ts";
 import { limitReached } from "./budget.ts";
 import { DRIVERS } from "./drivers.ts";
 import type { Ending, GateResult } from "./events.ts";
@@ -41,7 +42,7 @@ export function claimsOf({
 }: Pick<Run, "settings" | "mode" | "failedAtBaseline">): string[] | "always" {
   const { completion_promise, prd } = settings;
   if (completion_promise?.length) return completion_promise;
-  if (prd) return [DEFAULT_PROMISE];
+  if (prd || scoreCommand(settings)) return [DEFAULT_PROMISE];
   const gates = gatesIn(settings);
   if (gates.some((name) => GATES[name].judgesTask)) return "always";
   if (!isProofOn(settings) && beganFailing({ settings, failedAtBaseline })) return "always";

@@ -20,7 +20,7 @@ export function compareSettings(before: Settings, after: Settings): SettingChang
     return {
       key,
       text: `${key}: ${shown(before[key])} → ${shown(after[key])}`,
-      loosens: role === "gate" && loosens(before[key], after[key]),
+      loosens: role === "gate" && loosens(before[key], after[key], after),
     };
   });
 }

@@ -1,6 +1,8 @@
 import type { Settings } from "../options/table.ts";
 import type { Owner } from "../process/owner.ts";
+import type { Climb, Summit } from "./climb.ts";
 import type { Doubt, Proof } from "./proof.ts";
+import type { ScoreTerms } from "./score.ts";
 
 /** Raised when an event changes its meaning; new events and fields need no new version. */
 export const JOURNAL_VERSION = 1;
@@ -85,6 +87,8 @@ export interface GateResult {
   flaky?: boolean;
   /** The first few tests that failed at the baseline, and may go on failing. */
   tolerated?: string[];
+  /** How many tests fail and are not tolerated, and a digest of their names. */
+  failing?: { count: number; digest: string };
   log?: string;
   ms?: number;
 }
@@ -228,6 +232,40 @@ export type NewEvent =
       inTheWay?: string[];
     }
   | { type: "published"; url?: string; draft?: boolean; problem?: string }
+  | ({
+      /** The best files were measured: at the start, or since they or the gates have changed. */
+      type: "measured";
+      command: string;
+      score: number;
+      summit: Summit;
+      under: string;
+      isNoisy: boolean;
+    } & ScoreTerms)
+  | {
+      type: "attempt";
+      iteration: number;
+      score?: number;
+      unit: string;
+      why: string;
+      /** The first line of the agent's closing words. */
+      words: string;
+      /** Present if it is kept. */
+      summit?: Summit;
+      isUndone?: boolean;
+      isGain?: boolean;
+      isNoisy?: boolean;
+    }
+  | { type: "summit-moved"; summit: Summit; owed?: Climb["owed"]; commits: string[] }
+  | { type: "restoring"; tree: string; isUndo?: boolean }
+  | {
+      type: "restored";
+      tree: string;
+      /** After an undo: the branch's tip, the first few files and commits that went, and where those commits are kept. */
+      head?: string;
+      files?: string[];
+      commits?: string[];
+      saved?: string;
+    }
   | { type: "slept"; ms: number }
   | { type: "withheld"; paths: string[] }
   | { type: "state-file-named" }

@@ -2,6 +2,7 @@ import { type BaselineResults, isBaselineCheck, withResult } from "./baseline.ts
 import type { Event, EventOf, Snapshot, Standstill } from "./events.ts";
 import type { Doubt, Proof } from "./proof.ts";
 import type { Run } from "./run.ts";
+import type { Trend } from "./trend.ts";
 
 /** One line of work. A run has the lane "", and one more for each story in a worktree. */
 export interface Lane {
@@ -38,6 +39,7 @@ export interface Lane {
   askedIn?: number;
   /** Of the latest claim, if the proof accepted it. */
   proof?: Proof;
+  trend?: Trend;
   reply?: EventOf<"replied">;
   last?: EventOf<"iteration-ended">;
 }
@@ -54,7 +56,14 @@ export function laneChange(run: Run, lane: Lane, event: Event): Partial<Lane> {
       return isBaselineCheck(event) ? { baseline: withResult(lane.baseline, event), briefed: false } : {};
     case "iteration-started": {
       const before = { fingerprint: event.before.mark, tree: event.before.tree };
-      return { iteration: event.iteration, open: true, before, known: before.tree, standstill: undefined };
+      return {
+        iteration: event.iteration,
+        open: true,
+        before,
+        known: before.tree,
+        standstill: undefined,
+        checkpoint: undefined,
+      };
     }
     case "iteration-ended":
       return {

@@ -11,6 +11,7 @@ import type { Permissions } from "./permissions.ts";
 import { showPermissions } from "./permissions.ts";
 import { showDoubt } from "./proof.ts";
 import type { Run } from "./run.ts";
+import { trendLines } from "./trend.ts";
 
 const FEEDBACK = 6000;
 
@@ -18,6 +19,8 @@ const FEEDBACK = 6000;
 export interface Assignment {
   /** Its part of the footer. */
   text?: string;
+  /** How it ends and what is judged, if not by a claim. */
+  rules?: string;
   /** Checks besides --verify, which the agent may run. */
   checks: string[];
 }
@@ -37,8 +40,7 @@ export function nextPrompt(
   const footer = [
     `Ralph loop, iteration ${iteration}${cap ? ` of ${cap}` : ""}.${iteration > 1 ? " Earlier work is in the files: go on from there." : ""} Nobody will answer questions: decide, note what you assumed, and go on.`,
     assignment.text,
-    howToFinish(run),
-    adviceFor(run.settings, assignment),
+    ...(assignment.rules ? [assignment.rules] : [howToFinish(run), adviceFor(run.settings, assignment)]),
     toleratedFailures(run),
     permissions && showPermissions(permissions),
     "If you cannot go on without a person, end with `<promise>BLOCKED - the reason</promise>` on its own line.",
@@ -48,6 +50,7 @@ export function nextPrompt(
     fresh && reply?.words && `The previous agent's closing words:\n${fenced(reply.words)}`,
     reply?.error && `The previous iteration did not finish: ${reply.error}`,
     ...(last?.feedback ?? []),
+    ...trendLines(run, lane),
     openDoubts(lane),
   ];
   return `${task}\n\n---\n${footer.filter(Boolean).join("\n\n")}`;
@@ -64,7 +67,7 @@ export function feedbackOnEnded({ ended }: Turn): string[] {
   return ended ? [`The previous agent left this running, and it was ended: ${codeSpan(ended)}. ${advice}`] : [];
 }
 
-function listFailures(heading: string, results: readonly GateResult[]): string[] {
+export function listFailures(heading: string, results: readonly GateResult[]): string[] {
   const failed = results.filter((result) => !result.ok).slice(0, 8);
   const share = FEEDBACK / failed.length;
   const told = failed.map(({ name, summary, detail = "", verbatim, log }) => {

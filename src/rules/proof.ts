@@ -64,7 +64,8 @@ export function withAnswers(asked: Doubt[], words: string): Doubt[] {
 
 /** What a run has proved after an event. A plan has its stories' lowest grade. */
 export function proofAfter(run: Run, event: Event): Proof | undefined {
-  if (!isProofOn(run.settings)) return undefined;
+  // A score speaks for itself.
+  if (!isProofOn(run.settings) || run.climb) return undefined;
   const own = run.lanes[event.lane ?? ""]?.proof;
   if (event.type === "story-passed") {
     if (event.ungraded && !own?.doubts.length) return run.proof;

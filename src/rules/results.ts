@@ -11,18 +11,30 @@ export interface LatestResult extends Pick<GateResult, "kind" | "name" | "ok" | 
   iteration: number;
 }
 
+export function latestFrom(
+  { kind, name, ok, summary, log }: GateResult,
+  lane: string,
+  iteration: number,
+): LatestResult {
+  return { kind, name, ok, summary, log, lane, iteration };
+}
+
 /** The results that still hold after an event. */
 export function resultsAfter(run: Run, event: Event): LatestResult[] {
   const lane = event.lane ?? "";
   const elsewhere = (result: LatestResult) => result.lane !== lane;
   switch (event.type) {
     case "gate": {
-      const { kind, name, ok, summary, log } = event;
+      const { kind, name } = event;
       const replaced = (result: LatestResult) => result.kind === kind && (kind !== "verify" || result.name === name);
-      const latest = { kind, name, ok, summary, log, lane, iteration: run.lanes[lane]?.iteration ?? 0 };
+      const latest = latestFrom(event, lane, run.lanes[lane]?.iteration ?? 0);
       return [...run.gates.filter((result) => !replaced(result)), latest].slice(-RESULTS_KEPT);
     }
+    // The files are the best ones again.
+    case "restored":
+      return event.head && run.climb ? run.climb.gates : run.gates;
     case "iteration-ended": {
+      if (run.climb) return run.climb.gates;
       // What this round did not find again is no longer true. Only slow checks sit a round out.
       const current = (result: LatestResult) => result.iteration >= event.iteration || run.slow.includes(result.name);
       return run.gates.filter((result) => elsewhere(result) || current(result));

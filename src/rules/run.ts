@@ -1,5 +1,7 @@
 import type { Settings } from "../options/table.ts";
 import { type BaselineResults, baselineAfter } from "./baseline.ts";
+import type { Climb } from "./climb.ts";
+import { climbAfter } from "./climb.ts";
 import type { Changes, Driver, Event, EventOf, HostMemory, Limit, OwnWorktree, Standstill, Status } from "./events.ts";
 import { type Lane, laneChange, NEW_LANE, withoutFeedback } from "./lane.ts";
 import type { Denial } from "./permissions.ts";
@@ -7,6 +9,7 @@ import { withDenial } from "./permissions.ts";
 import { type PlanProgress, planAfter } from "./plan-progress.ts";
 import { type Proof, proofAfter, withoutStories } from "./proof.ts";
 import { type LatestResult, resultsAfter, slowChecksAfter } from "./results.ts";
+import { trendAfter } from "./trend.ts";
 
 const NOTES_KEPT = 10;
 
@@ -59,6 +62,7 @@ export interface Run extends Driver {
   tries?: number;
   host: HostMemory;
   plan?: PlanProgress;
+  climb?: Climb;
   changes?: Changes;
   /** In a plan, of the stories that have passed. Otherwise only once it is completed. */
   proof?: Proof;
@@ -107,11 +111,15 @@ export function apply(run: Run, event: Event): Run {
   const elapsed = Math.max(0, run.elapsed + passed - (event.type === "slept" ? event.ms : 0));
   const name = event.lane ?? "";
   const lane = laneOf(run, name);
-  const lanes = { ...run.lanes, [name]: { ...lane, ...laneChange(run, lane, event) } };
+  const lanes = {
+    ...run.lanes,
+    [name]: { ...lane, ...laneChange(run, lane, event), trend: trendAfter(run, lane, event) },
+  };
   if (name && event.type === "story-passed") delete lanes[name];
   const parts = {
     lanes,
     plan: planAfter(run, event),
+    climb: climbAfter(run, event),
     gates: resultsAfter(run, event),
     baseline: baselineAfter(run, event),
     proof: proofAfter(run, event),
@@ -170,6 +178,10 @@ function runChange(run: Run, event: Event): Partial<Run> {
       };
     case "delivered":
       return { delivered: event, standstill: run.standstill && { ...run.standstill, head: event.head } };
+    case "restored": {
+      const { tree, head } = event;
+      return run.status !== "running" && head ? { standstill: { time: Date.parse(event.at), tree, head } } : {};
+    }
     case "published":
       return { published: event };
     case "denied":

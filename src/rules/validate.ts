@@ -1,6 +1,6 @@
 import { InputError } from "../common/errors.ts";
 import { isSet } from "../options/option.ts";
-import { flagOf, type SettingKey, type Settings } from "../options/table.ts";
+import { flagOf, type SettingKey, type Settings, scoreCommand } from "../options/table.ts";
 import { DRIVERS } from "./drivers.ts";
 import type { Mode } from "./events.ts";
 
@@ -17,6 +17,7 @@ export function checkSettings(settings: Settings, mode: Mode): void {
   for (const [key, needed, fix] of NEEDS) {
     if (has(key) && !has(needed)) throw new InputError(`${flagOf(key)} needs ${flagOf(needed)}. Add ${fix}`);
   }
+  checkClimb(settings);
   const { min_iterations = 0, max_iterations, max_cost, sandbox, wrap } = settings;
   if (max_iterations && min_iterations > max_iterations) {
     throw new InputError(
@@ -42,4 +43,17 @@ export function checkSettings(settings: Settings, mode: Mode): void {
   }
   if ((sandbox || wrap) && !startsAgents)
     throw new InputError("This run is confined, which a session cannot be. In a terminal, type: ralph resume");
+}
+
+function checkClimb(settings: Settings): void {
+  const { lower_score, raise_score, target_score, prd, no_checkpoints } = settings;
+  if (!scoreCommand(settings)) {
+    if (target_score === undefined) return;
+    throw new InputError("--target-score needs a score. Add --lower-score CMD or --raise-score CMD");
+  }
+  if (lower_score && raise_score)
+    throw new InputError("--lower-score and --raise-score are both given. Keep one of them.");
+  if (prd) throw new InputError("A loop improves a score or works through a plan, not both. Leave out one of them.");
+  if (no_checkpoints)
+    throw new InputError("A score needs checkpoints, to undo an attempt. Leave out --no-checkpoints.");
 }

@@ -1,0 +1,129 @@
+import { plural } from "../common/text.ts";
+import { scoreCommand } from "../options/table.ts";
+import type { Ending, Event, EventOf } from "./events.ts";
+import type { LatestResult } from "./results.ts";
+import { latestFrom } from "./results.ts";
+import type { Run } from "./run.ts";
+import type { ScoreTerms } from "./score.ts";
+import { gainOver, rounded } from "./score.ts";
+
+const ATTEMPTS_KEPT = 12;
+
+/** The best files so far, and the commit under them. */
+export interface Summit {
+  tree: string;
+  head: string;
+  branch?: string;
+}
+
+export interface Climb extends ScoreTerms {
+  command: string;
+  start: number;
+  best: number;
+  summit: Summit;
+  /** The iteration that reached it. */
+  iteration: number;
+  /** How the gates did there. */
+  gates: LatestResult[];
+  /** The gates that were in force when it was measured. Absent once the files have changed under it. */
+  measuredUnder?: string;
+  isNoisy?: boolean;
+  kept: number;
+  /** Iterations in a row with no gain. */
+  drought: number;
+  attempts: EventOf<"attempt">[];
+  /** The files are being changed, and must end as this tree. With `isUndo`, the commits go back too. */
+  owed?: { tree: string; isUndo?: boolean };
+  /** The identities of commits that the user made while it was stopped. */
+  usersCommits?: string[];
+}
+
+export function climbAfter({ climb, gates, settings }: Run, event: Event): Climb | undefined {
+  if (event.type === "measured") {
+    const { command, score, unit, code, summit, under, isNoisy } = event;
+    const begun = { command, unit, code, start: score, iteration: 0, kept: 0, drought: 0, attempts: [] };
+    const earlier = climb?.command === command ? climb : undefined;
+    const measured = { best: score, summit, gates, measuredUnder: under };
+    return { ...(earlier ?? begun), ...measured, isNoisy: isNoisy || earlier?.isNoisy };
+  }
+  if (!climb || !scoreCommand(settings)) return undefined;
+  switch (event.type) {
+    case "attempt":
+      return afterAttempt(climb, event, gates);
+    case "summit-moved":
+      return {
+        ...climb,
+        summit: event.summit,
+        owed: event.owed,
+        usersCommits: [...(climb.usersCommits ?? []), ...event.commits].slice(-1000),
+        measuredUnder: event.summit.tree === climb.summit.tree ? climb.measuredUnder : undefined,
+      };
+    case "restoring":
+      return { ...climb, owed: { tree: event.tree, isUndo: event.isUndo } };
+    case "restored":
+      return {
+        ...climb,
+        owed: undefined,
+        summit: event.head ? { ...climb.summit, head: event.head, tree: event.tree } : climb.summit,
+      };
+    case "gate":
+      return isLastGate(event) ? { ...climb, gates: [...climb.gates, latestFrom(event, "", climb.iteration)] } : climb;
+    case "rolled-back":
+      return {
+        ...climb,
+        summit: { ...climb.summit, tree: event.tree ?? climb.summit.tree },
+        measuredUnder: undefined,
+        gates: [],
+        owed: undefined,
+      };
+    case "resumed":
+      return { ...climb, drought: 0, gates: climb.gates.filter((result) => !isLastGate(result)) };
+    default:
+      return climb;
+  }
+}
+
+function afterAttempt(climb: Climb, attempt: EventOf<"attempt">, gates: LatestResult[]): Climb {
+  const { summit, score = climb.best, iteration, isGain, isNoisy } = attempt;
+  const counted = {
+    ...climb,
+    attempts: [...climb.attempts, attempt].slice(-ATTEMPTS_KEPT),
+    drought: isGain ? 0 : climb.drought + 1,
+    isNoisy: climb.isNoisy || isNoisy,
+  };
+  if (!summit) return { ...counted, owed: attempt.isUndone ? { tree: climb.summit.tree, isUndo: true } : undefined };
+  const current = gates.filter((result) => !isLastGate(result));
+  return { ...counted, best: score, summit, iteration, gates: current, kept: climb.kept + 1, owed: undefined };
+}
+
+/** How a climb ends of itself, if it does now. To be completed, it must still pass a review and its commit. */
+export function climbEnding({ climb, settings }: Run, isPromised: boolean): Ending | undefined {
+  if (!climb) return undefined;
+  const { target_score: target, stall_limit: limit } = settings;
+  const isGreen = climb.gates.every(({ ok }) => ok);
+  const isDry = !!limit && climb.drought >= limit;
+  const dry = `no gain in ${plural(climb.drought, "iteration")}`;
+  if (target !== undefined && isGreen && gainOver(settings, climb.best, target) >= 0)
+    return { status: "completed", reason: `the target of ${showScore(target, climb)} is reached` };
+  if (target === undefined && isGreen && gainOver(settings, climb.best, climb.start) > 0 && (isDry || isPromised))
+    return { status: "completed", reason: isPromised ? "the agent sees no more to gain" : dry };
+  return isDry ? { status: "stalled", reason: dry } : undefined;
+}
+
+export function showScore(value: number, { unit, isNoisy }: Pick<Climb, "unit" | "isNoisy">): string {
+  const shown = isNoisy && Math.abs(value) < 1e4 ? rounded(value, 4) : isNoisy ? Math.round(value) : value;
+  return `${shown}${unit.length > 1 ? " " : ""}${unit}`;
+}
+
+export function showClimb(climb: Climb): string {
+  return `${showScore(climb.start, climb)} → ${showScore(climb.best, climb)}`;
+}
+
+export function outcomeOfAttempt({ summit, isUndone, why }: EventOf<"attempt">): string {
+  return summit ? `kept: ${why}` : isUndone ? `undone: ${why}` : why;
+}
+
+/** Those that look only at the end. */
+export function isLastGate({ kind }: { kind: string }): boolean {
+  return kind === "review" || kind === "commit";
+}
