@@ -8,6 +8,7 @@ import { start } from "../engine/start.ts";
 import { resumeAround } from "../engine/take-over.ts";
 import { setFlag } from "../options/flags.ts";
 import type { Flags } from "../options/table.ts";
+import { scoreCommand } from "../options/table.ts";
 import { isAlive } from "../process/owner.ts";
 import { type Event, EXIT_CODES } from "../rules/events.ts";
 import { runLoop, runnerDriver } from "../runner/run.ts";
@@ -106,7 +107,7 @@ function requestFrom({ dir, words, flags: given }: Invocation): Request {
   }
   const all = { ...defaults, ...flags };
   if (!prompt && !all.prompt_file && !all.prd) {
-    flags.prd = PLANS.find((path) => existsSync(join(dir, path)));
+    if (!scoreCommand(all)) flags.prd = PLANS.find((path) => existsSync(join(dir, path)));
     if (!flags.prd && existsSync(join(dir, "PROMPT.md"))) flags.prompt_file = "PROMPT.md";
   }
   const goose = /^goose\b/.test(all.agent ?? "") ? gooseSettings(process.env) : {};

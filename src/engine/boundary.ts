@@ -80,9 +80,11 @@ export async function boundary(loop: Loop, turn: Turn): Promise<Ending | undefin
 async function judge(
   loop: Loop,
   { turn, changed, said }: { turn: Turn; changed?: boolean; said: Claim },
-  { checks, results }: Inspection,
+  { checks, results, runsOwnGates }: Inspection,
   submission: Submission,
 ): Promise<{ claim: Claim; round: Round }> {
+  if (runsOwnGates)
+    return { claim: said, round: { purpose: "progress", checks, results, submission, generated: () => [] } };
   const isImplicit = () =>
     gatesStandForClaim(loop.run, loop.lane, turn, said, { changed, isLast: submission.isLastChance() });
   for (let implicit = isImplicit(); ; implicit = true) {

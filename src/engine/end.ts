@@ -34,7 +34,8 @@ export async function end(loop: Loop, ending: Ending): Promise<void> {
   const hurried = ending.late || (loop.signal.aborted && !loop.driver.staysAlive && ending.status === "paused");
   const time = ending.lastActive ?? (ending.late ? lastSignOfLife(loop) : Date.now());
   const noSummary = (error: unknown) => void loop.notice(`No summary of changes: ${messageOf(error)}`);
-  const files = status === "running" && !hurried ? await sumUp(loop).catch(noSummary) : undefined;
+  const hasLeft = keepsStateFile(status) && ending.status !== "paused" && (await leaveFiles(loop, ending));
+  const files = hasLeft || (status === "running" && !hurried) ? await sumUp(loop, hasLeft).catch(noSummary) : undefined;
   const ended = await loop.locked(() => {
     // Another process may have ended or resumed it meanwhile.
     if (loop.run.session !== session || !keepsStateFile(loop.run.status) || loop.run.status === ending.status)
@@ -108,12 +109,22 @@ export async function notify(loop: Loop, status: string, reason: string): Promis
   if (exit.code !== 0) loop.notice(`--notify failed: ${exit.summary}`);
 }
 
+/** Has the work put the files as it leaves them, if it has a way. A failure is told, and loses nothing. */
+async function leaveFiles(loop: Loop, { late }: Ending): Promise<boolean> {
+  const work = await loadWork(loop.settings);
+  const stopped = loop.run.status === "running" ? late && { time: lastSignOfLife(loop) } : loop.run.standstill;
+  await work.leave?.(loop, stopped || loop.lane.standstill).catch((error: unknown) => {
+    loop.notice(`The files are as the last iteration left them, and not the best: ${messageOf(error)}`);
+  });
+  return !!work.leave;
+}
+
 /** Journals what the run has changed, and returns how it leaves the files. */
-async function sumUp(loop: Loop): Promise<Omit<Standstill, "time"> | undefined> {
+async function sumUp(loop: Loop, hasCheckpoint: boolean): Promise<Omit<Standstill, "time"> | undefined> {
   await withdrawClaims(loop);
   const { repo, lane, run } = loop;
   if (!repo) return undefined;
-  const { tree } = await (lane.open ? takeCheckpoint(loop, lane.iteration) : takeSnapshot(loop));
+  const { tree } = await (lane.open && !hasCheckpoint ? takeCheckpoint(loop, lane.iteration) : takeSnapshot(loop));
   const head = await unlessRefused(tipOf(repo, branchOf(run)));
   const result = isAway(loop) ? head && (await treeOf(repo, head)) : tree;
   if (run.first && result) {

@@ -1,16 +1,19 @@
 import type { Repo } from "../git/repo.ts";
 import type { Settings } from "../options/table.ts";
+import { scoreCommand } from "../options/table.ts";
 import type { Loop } from "../store/loop.ts";
 import type { Work } from "../work/work.ts";
 
 const LOADERS = {
   task: () => import("../work/task.ts"),
   plan: () => import("../plan/workflow/work.ts"),
+  climb: () => import("../climb/work.ts"),
 } satisfies Record<string, () => Promise<{ work: Work }>>;
 
 /** The kind of work that these settings ask for. */
 export async function loadWork(settings: Settings): Promise<Work> {
-  return (await LOADERS[settings.prd ? "plan" : "task"]()).work;
+  const kind = settings.prd ? "plan" : scoreCommand(settings) ? "climb" : "task";
+  return (await LOADERS[kind]()).work;
 }
 
 const LATE = {

@@ -65,6 +65,8 @@ export async function prepare({
   const notices: string[] = [];
   if (prompt.trim()) delete inherited.prompt_file;
   if (flags.worktree === false) delete inherited.branch;
+  if (flags.lower_score) delete inherited.raise_score;
+  if (flags.raise_score) delete inherited.lower_score;
   if (flags.agent) delete inherited.agent_command;
   const isItsCheck = (check: string) => !!inherited.verify?.includes(check) || /junit|\.xml/i.test(check);
   if (inherited.junit && inherited.verify && flags.verify && !flags.junit && !flags.verify.some(isItsCheck)) {
@@ -78,9 +80,14 @@ export async function prepare({
     );
     delete inherited.max_cost;
   }
-  const given = { stall_limit: DEFAULTS.stall, proof: DEFAULTS.proof, ...inherited, ...pick(flags, SETTING_KEYS) };
+  const given = { ...inherited, ...pick(flags, SETTING_KEYS) };
   const work = await loadWork(given);
-  const settings: Settings = { ...work.defaults(dir, given, prompt), ...given };
+  const settings: Settings = {
+    stall_limit: DEFAULTS.stall,
+    proof: DEFAULTS.proof,
+    ...work.defaults(dir, given, prompt),
+    ...given,
+  };
   if (!prompt.trim() && !settings.prompt_file && !work.defaultTask) {
     throw new InputError(
       `There is no prompt. Type, for example: ${driver.commands.start} "Build a todo API" --completion-promise DONE --max-iterations 20`,
@@ -125,6 +132,7 @@ export async function prepare({
     about,
     notices: [
       ...notices,
+      ...(preview.notices ?? []),
       ...shellWarnings(settings, preview.checks),
       ...agentWarnings(settings, mode, preview.checks, model),
     ],

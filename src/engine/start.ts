@@ -3,7 +3,7 @@ import { InputError } from "../common/errors.ts";
 import { remove } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
 import { isTracked } from "../git/git.ts";
-import { omit, POWER_KEYS, type Settings } from "../options/table.ts";
+import { omit, POWER_KEYS, type Settings, scoreCommand } from "../options/table.ts";
 import type { Driver } from "../rules/events.ts";
 import { createRun, freeFileName } from "../store/create.ts";
 import { excludeFromGit } from "../store/exclude.ts";
@@ -104,13 +104,14 @@ async function discard(loop: Loop): Promise<void> {
   remove(loop.journal.folder);
 }
 
-/** A plan shares its work tree with no other live loop. Returns the ids of those that may. */
+/** A plan or a climb shares its work tree with no other live loop. Returns the ids of those that may. */
 export function requireFreeWorkTree(dir: string, settings: Settings, except?: string): string[] {
   if (settings.worktree) return [];
   const live = runsAround(dir).filter((other) => other.run.id !== except && sameTree(other, dir) && isLive(other));
-  const clash = live.find((other) => settings.prd || other.settings.prd);
+  const takesWorkOut = (each: Settings) => !!(each.prd || scoreCommand(each));
+  const clash = live.find((other) => takesWorkOut(settings) || takesWorkOut(other.settings));
   if (!clash) return live.map((other) => other.run.id);
   throw new InputError(
-    `A plan needs the work tree to itself, and loop ${clash.run.id} is running here. Wait for it, or type: ralph cancel --run ${clash.run.id}`,
+    `${settings.prd || clash.settings.prd ? "A plan" : "A loop with a score"} needs the work tree to itself, and loop ${clash.run.id} is running here. Wait for it, or type: ralph cancel --run ${clash.run.id}`,
   );
 }

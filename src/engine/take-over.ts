@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { InputError } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
 import type { Flags } from "../options/table.ts";
+import { scoreCommand } from "../options/table.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import type { Driver } from "../rules/events.ts";
 import { findRunOrStray } from "../store/find.ts";
@@ -42,7 +43,9 @@ export async function resumeAround(
     throw new InputError(
       `${path} belongs to the official plugin. To take it over, first type: claude plugin disable ${official}`,
     );
-  const checks = oneLine(found.state.settings.verify?.join("; ") ?? "none", 1000);
+  const { settings } = found.state;
+  const lines = [settings.verify ?? [], scoreCommand(settings) ?? []].flat();
+  const checks = oneLine(lines.join("; ") || "none", 1000);
   const loop = await adopt(dir, path, found.state, driver, (adopted) => {
     watch(adopted);
     adopted.notice(`Adopted ${basename(path)}. The commands that it runs: ${checks}`);

@@ -12,7 +12,7 @@ export async function runForResult(
   loop: Loop,
   command: Command | ShellLine,
   logName: string,
-  job: Partial<Pick<Job, "input" | "site" | "log" | "hidden" | "timeoutMs">> = {},
+  job: Partial<Pick<Job, "input" | "site" | "log" | "hidden" | "timeoutMs" | "onOutput">> = {},
 ): Promise<CommandResult> {
   const timeout = loop.settings.verify_timeout ?? DEFAULTS.verifyTimeout;
   const log = job.log ?? logPath(loop, logName);

@@ -28,11 +28,14 @@ export interface Place {
 export interface RoundRequest {
   /**
    * "story" is the baseline of a story's own checks. "progress" follows an iteration with no claim. "merge" checks an
-   * accepted claim again, with other stories' work, and "final" checks a plan's last tree.
+   * accepted claim again, with other stories' work, and "final" checks the last tree of a plan or a climb. "attempt"
+   * checks what a climb would keep.
    */
-  purpose: "baseline" | "story" | "progress" | "claim" | "merge" | "final";
+  purpose: "baseline" | "story" | "progress" | "claim" | "merge" | "final" | "attempt";
   /** Checks besides --verify. */
   checks?: string[];
+  /** These very files have passed the checks, and `results` says so. */
+  isCheckedAlready?: boolean;
   /** Results that were found before the round, and count in it. */
   results?: GateResult[];
   submission?: Submission;

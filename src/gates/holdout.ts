@@ -31,16 +31,18 @@ export const gate: Gate = {
   },
 
   async *check(loop, { purpose }) {
-    if (purpose !== "baseline") return;
+    // A climb must know of it even while another gate is red.
+    if (purpose !== "baseline" && purpose !== "attempt") return;
     const outcomes = await runHoldouts(loop);
     const broken = outcomes.find(({ code }) => code === 126 || code === 127);
-    if (broken) throw cannotRunHoldout(broken.command, oneLine(broken.detail || broken.summary));
+    if (broken && purpose === "baseline")
+      throw cannotRunHoldout(broken.command, oneLine(broken.detail || broken.summary));
     const ok = outcomes.every((outcome) => outcome.ok);
     yield { ...RESULT, ok, summary: ok ? "passed" : "failed" };
   },
 
   async *confirm(loop, round) {
-    if (round.submission?.partial) return;
+    if (round.submission?.partial || round.results.some(({ kind }) => kind === RESULT.kind)) return;
     const failed = (await runHoldouts(loop)).find(({ ok }) => !ok);
     yield failed
       ? { ...RESULT, ok: false, summary: "failed", detail: ADVICE }

@@ -35,8 +35,9 @@ async function runOnce(loop: Loop, request: RoundRequest): Promise<Round> {
     }
   };
 
-  for (const gate of gates) gate.beginRound?.(loop, round);
-  for (const gate of gates) await collect(gate.check?.(loop, round));
+  const checking = request.isCheckedAlready ? [] : gates;
+  for (const gate of checking) gate.beginRound?.(loop, round);
+  for (const gate of checking) await collect(gate.check?.(loop, round));
   await withholdGenerated(loop, generated());
   if (!isClaim(round)) return round;
   for (const gate of gates) {

@@ -45,7 +45,7 @@ export function officialNotice(dir: string): string | undefined {
 /** Thousands of public repositories have committed a state file by accident. */
 async function isHarmless(dir: string, path: string, { settings, fields, unknown }: State): Promise<boolean> {
   const commands = gatesIn(settings).some((name) => GATES[name].runsCommands);
-  const reachesOut = [...POWER_KEYS, "prd", "prompt_file"] as const;
+  const reachesOut = [...POWER_KEYS, "prd", "prompt_file", "lower_score", "raise_score"] as const;
   if (fields.run_id || unknown.length || commands || reachesOut.some((key) => settings[key])) return false;
   const fresh = Date.now() - statSync(path).mtimeMs < FRESH_MS;
   return fresh && !(await isTracked(findRepo(dir), path));

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { advance, type Instructions } from "../engine/advance.ts";
 import { boundary } from "../engine/boundary.ts";
 import { recordMissedEnding, withdrawClaims } from "../engine/end.ts";
+import { loadWork } from "../engine/load.ts";
 import { resume } from "../engine/resume.ts";
 import { supervise } from "../engine/supervise.ts";
 import { warmUp } from "../engine/warmup.ts";
@@ -48,6 +49,8 @@ export async function onStop(call: Call): Promise<Answer> {
     if (found?.problem) return { systemMessage: `Ralph is paused: ${found.problem}` };
     if (found?.state?.fields.active === false) return {};
     if (!found) {
+      // The agent has gone on to the end of its turn since the loop was cancelled.
+      if (payload.prompt_id === loop.run.host.turn) await (await loadWork(loop.settings)).leave?.(loop);
       await recordMissedEnding(loop);
       await withdrawClaims(loop);
       return { systemMessage: endingMessage(loop, told) };

@@ -1,6 +1,7 @@
 import { oneLine, plain, plural } from "../common/text.ts";
 import { showDuration, showMoment } from "../common/units.ts";
 import { quote } from "../process/shell.ts";
+import { outcomeOfAttempt, showScore } from "../rules/climb.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import type { Event, EventOf, GateResult } from "../rules/events.ts";
 import type { Tone } from "./line.ts";
@@ -37,6 +38,15 @@ export function setAsideLine({ id, branch, reason, files = [], commits = [] }: E
 
 export function withheldLine(paths: string[]): string {
   return `Kept out of commits, checkpoints and reviews, as yours, once ignored, or likely secret: ${oneLine(paths.join(", "), 1000)}`;
+}
+
+function undoLines({ files = [], commits = [], saved }: EventOf<"restored">): string[] {
+  return [
+    ...(files.length ? [`Put back: ${oneLine(files.join(", "), 2000)}. ralph diff shows the attempt`] : []),
+    ...(saved
+      ? [`Taken off the branch, and kept in ${saved}: ${oneLine(commits.join("; ") || "its commits", 1000)}`]
+      : []),
+  ];
 }
 
 function wordsFor(event: Event): string[] {
@@ -84,6 +94,15 @@ function wordsFor(event: Event): string[] {
       return [`✓ ${oneLine(event.id)} passed, as commit ${event.commit.slice(0, 7)}`];
     case "story-skipped":
       return [`✗ ${setAsideLine(event)}`];
+    case "attempt": {
+      const score =
+        event.score === undefined
+          ? "No score"
+          : `Score ${showScore(event.score, { unit: event.unit, isNoisy: !Number.isInteger(event.score * 1e4) })}`;
+      return [`${event.summit ? "✓" : "✗"} ${score}, ${outcomeOfAttempt(event)}`];
+    }
+    case "restored":
+      return undoLines(event);
     case "slept":
       return [`The machine slept for ${showDuration(event.ms)}, which spends no limit`];
     case "withheld":

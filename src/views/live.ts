@@ -2,6 +2,7 @@ import { createColors } from "picocolors";
 import { MB } from "../common/limits.ts";
 import { oneLine, plain } from "../common/text.ts";
 import { showMoment } from "../common/units.ts";
+import { showClimb } from "../rules/climb.ts";
 import type { Event } from "../rules/events.ts";
 import type { Activity, Loop } from "../store/loop.ts";
 import { describe, laneLabel, TONES } from "./events.ts";
@@ -74,6 +75,7 @@ export class LiveView {
     if (!screen.fancy) return void (text && screen.write(text));
     const { until } = loop.run.waiting ?? {};
     const status = [
+      ...(loop.run.climb ? [showClimb(loop.run.climb)] : []),
       ...figures(loop),
       ...(until && until > Date.now() ? [`waiting until ${showMoment(until)}`] : []),
     ].join(" · ");

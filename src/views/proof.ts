@@ -1,4 +1,5 @@
-import { capitalized, firstFew, oneLine } from "../common/text.ts";
+import { capitalized, firstFew, oneLine, plural } from "../common/text.ts";
+import { showClimb } from "../rules/climb.ts";
 import { type Doubt, type Grade, gradeOf, showAnswer, showDoubt } from "../rules/proof.ts";
 import type { Run } from "../rules/run.ts";
 
@@ -7,10 +8,11 @@ const MEANINGS: Partial<Record<Grade, string>> = {
   unchecked: 'There was no check. To prove the work, add --verify "your test command"',
 };
 
-/** A reason, led by the grade if the run has one. */
+/** A reason, led by the grade or the score if the run has one. */
 export function withGrade(run: Run, reason: string): string {
-  const grade = gradeOf(run);
-  return grade ? `${grade}. ${capitalized(reason)}` : reason;
+  const { climb, iteration } = run;
+  const lead = climb ? `${showClimb(climb)} in ${plural(iteration, "iteration")}, ${climb.kept} kept` : gradeOf(run);
+  return lead ? `${lead}. ${capitalized(reason)}` : reason;
 }
 
 /** What the grade stands on. */

@@ -1,6 +1,6 @@
 import { pathFrom } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
-import { flagOf, OPTIONS, type SettingKey, type Settings } from "../options/table.ts";
+import { flagOf, OPTIONS, type SettingKey, type Settings, scoreCommand } from "../options/table.ts";
 import { claimsOf } from "../rules/decide.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import type { Mode } from "../rules/events.ts";
@@ -23,14 +23,16 @@ export function banner(loop: Loop): string[] {
 export function settingLines(settings: Settings, mode: Mode): string[] {
   const { verify, prd, agent_command } = settings;
   const applies: Partial<Record<SettingKey, unknown>> = {
-    verify_timeout: verify ?? prd,
+    verify_timeout: verify ?? prd ?? scoreCommand(settings),
     max_attempts: prd,
     proof: false,
     commit_message: prd,
     agent: !agent_command,
     stall_limit: false,
   };
-  const keys = DRIVERS[mode].keys.filter((key) => key !== "proof" || verify || prd || settings.holdout);
+  const keys = DRIVERS[mode].keys.filter(
+    (key) => key !== "proof" || verify || prd || settings.holdout || scoreCommand(settings),
+  );
   return keys.flatMap((key) => {
     const idle = key in applies && !applies[key];
     const value =

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { oneLine } from "../common/text.ts";
 import { capOf } from "../rules/budget.ts";
+import { showClimb } from "../rules/climb.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import { keepsStateFile, type Mode } from "../rules/events.ts";
 import { gradeOf } from "../rules/proof.ts";
@@ -58,7 +59,12 @@ function brief(loop: Loop): string {
   const { status } = currentStatus(loop);
   const word = status === "running" && loop.run.waiting ? "waiting" : status;
   const grade = gradeOf(loop.run);
-  return [`${loop.run.id} ${word}${grade ? `: ${grade}` : ""}`, ...figures(loop)].join(" · ");
+  const { climb } = loop.run;
+  return [
+    `${loop.run.id} ${word}${grade ? `: ${grade}` : ""}`,
+    ...(climb ? [showClimb(climb)] : []),
+    ...figures(loop),
+  ].join(" · ");
 }
 
 function runJson(loop: Loop): object {
@@ -71,6 +77,7 @@ function runJson(loop: Loop): object {
     reason,
     proof: gradeOf(run) ?? null,
     doubts: run.proof?.doubts.map((doubt) => ({ ...doubt, answer: doubt.answer ?? null })) ?? [],
+    score: run.climb ? { start: run.climb.start, best: run.climb.best } : null,
     iteration: run.iteration,
     max_iterations: capOf(run),
     task: run.task,

@@ -77,6 +77,7 @@ export function attention({ run, repo }: Loop): string[] {
   const judged = run.proof && run.proof.grade !== "unchecked" && run.status === "completed";
   return [
     ...doubtLines(run),
+    ...lastGreenLine(run),
     ...firstFew(run.plan?.skipped.map(setAsideLine) ?? [], 20),
     ...(run.plan?.leftOut?.length ? [`Left out of the plan: ${run.plan.leftOut.join("; ")}`] : []),
     ...(run.withheld ? [withheldLine(run.withheld)] : []),
@@ -87,6 +88,14 @@ export function attention({ run, repo }: Loop): string[] {
     ...(run.baselineMovedAt === undefined ? [] : [movedBaseline(run.baselineMovedAt)]),
     ...(judged ? [] : (run.changes?.tests ?? [])).map((line) => `About the tests: ${line}`),
   ];
+}
+
+function lastGreenLine({ status, gates, lanes, first, id }: Run): string[] {
+  const green = lanes[""]?.trend?.green;
+  const isRed = gates.some(({ kind, ok, lane }) => !ok && !lane && (kind === "verify" || kind === "tests"));
+  if (status === "running" || !isRed || green === undefined) return [];
+  const when = green ? `after iteration ${green}` : "at the start";
+  return [`The checks last passed ${when}${first ? `. To go back there: ralph rollback ${green} --run ${id}` : ""}`];
 }
 
 function repeatedDenials({ denials = [], settings: { allow = [], yolo } }: Run): string[] {

@@ -48,7 +48,7 @@ export const work: Work = {
 };
 
 /** In a worktree of its own, the last gate is the commit, with the user's hooks. */
-async function commitTask(loop: Loop, since: string): Promise<GateResult> {
+export async function commitTask(loop: Loop, since: string): Promise<GateResult> {
   const fault = await returnToBranch(loop, since);
   if (fault) return fault;
   const added = await stageWork(loop, since);

@@ -1,11 +1,11 @@
 import type { Place, Round, Submission } from "../gates/gate.ts";
 import type { Flags, Settings } from "../options/table.ts";
 import type { Claim } from "../rules/decide.ts";
-import type { Ending, EventOf, GateResult, Mode, NewEvent, Snapshot } from "../rules/events.ts";
+import type { Ending, EventOf, GateResult, Mode, NewEvent, Snapshot, Standstill } from "../rules/events.ts";
 import type { Assignment } from "../rules/prompt.ts";
 import type { Loop } from "../store/loop.ts";
 
-/** What a loop works on: one task, or a plan's stories. The engine calls these in order, and knows no more of it. */
+/** What a loop works on: one task, a plan's stories, or a score. The engine calls these in order, and knows no more of it. */
 export interface Work {
   /** The task when the user gave none. Without one, they must. */
   defaultTask?: string;
@@ -29,6 +29,8 @@ export interface Work {
   moveOn?(loop: Loop, claim: Claim, verdict: Verdict): Promise<void>;
   /** However an iteration ends, takes back what the agent marked as done and no gate confirmed. */
   withdrawClaims?(loop: Loop, stoppedAt: string): void;
+  /** Before any ending but a pause: puts the files as they should be left. */
+  leave?(loop: Loop, standstill?: Standstill): Promise<void>;
   /** For a rollback: what else must be undone with the files. */
   planUndoing?(loop: Loop, iteration: number, checkpoint: EventOf<"checkpoint">): Promise<Undoing>;
   /** A change to the work that only a person may accept. */
@@ -42,6 +44,7 @@ export interface Preview {
   branch?: string;
   /** Every check of its own. */
   checks: string[];
+  notices?: string[];
   /** How it was understood, which `open` says too. */
   account?: string[];
   /** What the journal would begin with, and what the first iteration would be given. */
@@ -54,6 +57,8 @@ export interface Inspection extends Assignment, Pick<Submission, "partial" | "co
   results: GateResult[];
   feedback: string[];
   halt?: Ending;
+  /** `finish` decides whether the gates run, and gets a round with no results. */
+  runsOwnGates?: boolean;
 }
 
 export interface Verdict {

@@ -15,7 +15,7 @@ const NAMES_SETUP = /^(--(config(-file)?|require|import|loader|project|rcfile|se
 const COMPARES = /^(grep|diff|cmp|jq)$/;
 const KEYWORD = /^(\w+=.*|if|then|else|do|!|\{|exec|env|time)$/;
 /** A script runs the product as well as other scripts, and only these names tell them apart. */
-const TOOLING = /(^|\/)(scripts?|tools|ci|hack|\.github)\/|check|test|lint|verify|coverage/;
+const TOOLING = /(^|\/)(scripts?|tools|ci|hack|\.github)\/|check|test|lint|verify|coverage|bench|score|measure/;
 const PRODUCT = /(^|\/)(src|lib|app|cmd|dist|build|node_modules|\.?venv)\/|(^|\/)(app|main|index|cli|server)\.\w+$/;
 
 /** What a check runs, followed through package scripts, Makefiles and shell scripts. */
@@ -31,7 +31,11 @@ export class Trace {
   private isInScript = false;
   private readonly followed = new Set<string>();
 
-  constructor(private readonly read: ReadFile) {}
+  /** With `isScore`, a program whose output is read is a script like any other: it is what measures. */
+  constructor(
+    private readonly read: ReadFile,
+    private readonly isScore = false,
+  ) {}
 
   /** Takes in shell text that runs in a folder, given from the top. */
   follow(text: string, folder: string): this {
@@ -65,7 +69,8 @@ export class Trace {
     const first = words.find((word) => !KEYWORD.test(word));
     const script = INTERPRETER.test(program) ? fileRunBy(args) : first?.includes("/") ? first : undefined;
     // A program whose output is compared is what is being checked.
-    if (script && !captured && !COMPARES.test(pipedTo?.words[0] ?? "")) this.followScript(script, folder);
+    const isChecked = !this.isScore && (captured || COMPARES.test(pipedTo?.words[0] ?? ""));
+    if (script && !isChecked) this.followScript(script, folder);
   }
 
   private noteArguments(words: string[], folder: string): void {

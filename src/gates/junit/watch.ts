@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { attempt, messageOf } from "../../common/errors.ts";
 import { readSlice, stampOf } from "../../common/files.ts";
 import { MB } from "../../common/limits.ts";
-import { plain } from "../../common/text.ts";
+import { digest, plain } from "../../common/text.ts";
 import { isProofOn } from "../../options/gates.ts";
 import type { GateResult } from "../../rules/events.ts";
 import { scriptsBehind } from "../../rules/project.ts";
@@ -15,7 +15,7 @@ import type { Comparison } from "./compare.ts";
 import { compareTests } from "./compare.ts";
 import { readReport, reportFiles } from "./read.ts";
 import type { TestCase } from "./test-case.ts";
-import { lastAttempts } from "./test-case.ts";
+import { keyOf, lastAttempts } from "./test-case.ts";
 import { keepsReports, whyNotWhole } from "./whole.ts";
 
 /** The tests that ran, and the --junit value that they came from. */
@@ -99,8 +99,11 @@ export class ReportWatch {
   }
 
   result(): GateResult {
-    const { gate } = this.comparison() ?? {};
-    if (gate) {
+    const comparison = this.comparison();
+    if (comparison) {
+      const { failures } = comparison;
+      const failing = { count: failures.length, digest: digest(failures.map(keyOf).sort().join()) };
+      const gate = { ...comparison.gate, failing };
       if (baselineTests.read(this.loop)?.junit !== this.junit) this.acceptIn(this.loop);
       const isUnexcused = this.notWhole && this.loop.settings.known_failures;
       return isUnexcused

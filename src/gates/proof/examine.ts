@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { readJson, writeAtomic } from "../../common/files.ts";
 import { oneLine } from "../../common/text.ts";
+import type { Repo } from "../../git/repo.ts";
 import { passedAtBaseline } from "../../rules/baseline.ts";
 import type { GateResult } from "../../rules/events.ts";
 import type { Lane } from "../../rules/lane.ts";
@@ -97,6 +98,15 @@ async function findingsOf(
     failures: shown.regressions.map(({ failures, isWhole, ...result }) => result),
     failingOldTests: failingOldTests(shown),
   };
+}
+
+/** Only the doubts, against any earlier tree. `round` has the checks that can be replayed. */
+export async function doubtsSince(loop: Loop, repo: Repo, base: string, round: Round): Promise<Findings> {
+  const state = await keepTree(loop, repo);
+  const whole = withoutOurFiles(loop, await changeBetween(repo, loop.dir, base, state.tree), round.generated());
+  const change = sortChange(whole, round.checks, loop.settings.judge_files ?? []);
+  const overlays = { ...overlaysFor(change), witness: new Map() };
+  return findingsOf(loop, change, overlays, new ChecksInCopy(loop, repo, state, change, overlays, round.reports));
 }
 
 /** The plan, its notes and the gates' reports are no part of the work. */

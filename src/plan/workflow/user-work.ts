@@ -2,17 +2,21 @@ import { InputError } from "../../common/errors.ts";
 import { pathFrom, remove } from "../../common/files.ts";
 import { generatedFiles } from "../../gates/load.ts";
 import { type Commit, commitsIn, commitToKeep, localCommits } from "../../git/commits.ts";
-import { git, gitList, gitMaybe } from "../../git/git.ts";
+import { git, gitList } from "../../git/git.ts";
 import { headOf, stagePathsFrom } from "../../git/history.ts";
-import type { Repo } from "../../git/repo.ts";
 import { rawFrom, showPaths } from "../../git/snapshot.ts";
 import { differences, transfer, treeOf } from "../../git/trees.ts";
-import type { Standstill } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { paperTest } from "../../store/plan-files.ts";
 import { repoOf } from "../../work/repo.ts";
 import { holdTree, keepTree } from "../../workspace/checkpoints.ts";
-import { recordUserChanges, type UserChanges, userChangesSince, withUserChanges } from "../../workspace/standstill.ts";
+import {
+  headAtStandstill,
+  recordUserChanges,
+  type UserChanges,
+  userChangesSince,
+  withUserChanges,
+} from "../../workspace/standstill.ts";
 import { takeStock, withholdToo } from "../../workspace/withheld.ts";
 
 const MESSAGE = "chore: keep the edits made while the plan was stopped";
@@ -68,16 +72,6 @@ export async function takeInUserWork(loop: Loop, branch: string, cameFrom?: stri
     story: beginning,
     base: base && (await moved(base)),
   });
-}
-
-/** By the branch's reflog, if the run had no time to note it. */
-async function headAtStandstill(repo: Repo, branch: string, { head, time }: Standstill): Promise<string | undefined> {
-  return gitMaybe(repo, [
-    "rev-parse",
-    "--verify",
-    "--quiet",
-    `${head ?? `${branch}@{${new Date(time).toISOString()}}`}^{commit}`,
-  ]);
 }
 
 /** Of what the user changed, the raw paths that they have not committed. */

@@ -1,0 +1,103 @@
+import { firstFew, oneLine } from "../common/text.ts";
+import { runRound } from "../gates/round.ts";
+import { isProofOn } from "../options/gates.ts";
+import type { Climb } from "../rules/climb.ts";
+import { isLastGate } from "../rules/climb.ts";
+import type { Ending, GateResult } from "../rules/events.ts";
+import { isRealGain, meanOf } from "../rules/noise.ts";
+import { feedbackOn, listFailures } from "../rules/prompt.ts";
+import { gainOver } from "../rules/score.ts";
+import type { Loop } from "../store/loop.ts";
+import { doubtsInReplay, gamingIn } from "./gaming.ts";
+import { measure, measureInTurns } from "./measure.ts";
+
+/** What is decided of an iteration's work. */
+export interface Decision {
+  outcome: "kept" | "undone" | "unchanged";
+  why: string;
+  score?: number;
+  isGain?: boolean;
+  isNoisy?: boolean;
+  /** More for the agent. */
+  details?: string[];
+  halt?: Ending;
+}
+
+/** Takes the score, and runs the gates for what would be kept. It changes no file for good. */
+export async function decide(loop: Loop, climb: Climb, tree: string): Promise<Decision> {
+  const first = await measure(loop, climb);
+  if (tree === climb.summit.tree) {
+    const score = typeof first === "string" ? undefined : first.value;
+    return {
+      outcome: "unchanged",
+      why: "no file changed",
+      score,
+      isNoisy: score !== undefined && score !== climb.best,
+    };
+  }
+  if (typeof first === "string") return { outcome: "undone", why: `no score: ${first}` };
+  const undone = (why: string, details?: string[]): Decision => ({
+    outcome: "undone",
+    why,
+    score: first.value,
+    details,
+  });
+
+  const isRed = climb.gates.some(({ ok }) => !ok);
+  const screened = gainOver(loop.settings, first.value, climb.best);
+  if (!isRed && (screened < 0 || (climb.isNoisy && !screened)))
+    return undone(climb.isNoisy && !screened ? NOISE : "worse");
+  const isWatched = isProofOn(loop.settings);
+  const gaming = isWatched ? await gamingIn(loop, climb.summit.tree, tree) : [];
+  if (gaming.length) return undone(...gamed(gaming));
+
+  const { score, gain, why } = await weigh(loop, climb, first.value, screened);
+  const isWorthKeeping = gain > 0 || (gain === 0 && !climb.isNoisy);
+  if (score === undefined || (!isWorthKeeping && !isRed)) return { ...undone(why), score };
+
+  const round = await runRound(loop, { purpose: "attempt" });
+  if (round.halt) return { ...undone(""), halt: round.halt };
+  const before = (result: GateResult) =>
+    climb.gates.find(({ kind, name }) => kind === result.kind && name === result.name);
+  const broken = round.results.filter((result) => !result.ok && before(result)?.ok !== false);
+  if (broken[0]) return undone(`${oneLine(broken[0].name, 60)} fails now`, listFailures("What failed in it:", broken));
+  const mended = round.results.find((result) => result.ok && before(result)?.ok === false);
+  // A review cannot be had for each attempt, so one that costs nothing is taken to answer it.
+  const mayAnswer = gain >= 0 && climb.gates.some((result) => isLastGate(result) && !result.ok);
+  if (!isWorthKeeping && !mended && !mayAnswer) return { ...undone(why), score };
+
+  const doubts = isWatched ? await doubtsInReplay(loop, climb.summit.tree, round) : [];
+  if (doubts.length) return undone(...gamed(doubts));
+  return {
+    outcome: "kept",
+    why: mended && gain <= 0 ? `${oneLine(mended.name, 60)} passes now` : why,
+    score,
+    isGain: gain > 0 || !!mended,
+    details: feedbackOn(round.results, false),
+  };
+}
+
+const NOISE = "within the noise";
+
+/** With a noisy score, a gain is none unless fresh readings bear it out. */
+async function weigh(
+  loop: Loop,
+  climb: Climb,
+  first: number,
+  screened: number,
+): Promise<{ score?: number; gain: number; why: string }> {
+  if (!climb.isNoisy || screened < 0)
+    return { score: first, gain: screened, why: ["worse", "equal", "better"][Math.sign(screened) + 1] ?? "" };
+  loop.notice("It looks better, so it is measured against the best, in turns");
+  const readings = await measureInTurns(loop, climb.summit.tree);
+  if (typeof readings === "string") return { gain: 0, why: `no score: ${readings}` };
+  const score = meanOf(readings.candidate);
+  const gain = gainOver(loop.settings, score, meanOf(readings.best));
+  return isRealGain(gain, readings) ? { score, gain, why: "better" } : { score, gain: 0, why: NOISE };
+}
+
+function gamed(doubts: string[]): [why: string, details: string[]] {
+  const listed = firstFew(doubts, 10).map((doubt) => `- ${doubt}`);
+  const advice = "A gain counts only if the way that it is measured and checked stays as it is. New tests are fine.";
+  return [`doubted (${oneLine(doubts[0] ?? "", 150)})`, [[...listed, advice].join("\n")]];
+}

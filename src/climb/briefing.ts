@@ -1,0 +1,54 @@
+import { codeSpan, oneLine } from "../common/text.ts";
+import { DEFAULT_PROMISE } from "../options/defaults.ts";
+import { GATES, gatesIn, isProofOn } from "../options/gates.ts";
+import type { Settings } from "../options/table.ts";
+import { scoreCommand } from "../options/table.ts";
+import type { Climb } from "../rules/climb.ts";
+import { outcomeOfAttempt, showScore } from "../rules/climb.ts";
+import type { Assignment } from "../rules/prompt.ts";
+import type { Run } from "../rules/run.ts";
+
+/** The climb's part of the footer. */
+export function briefing({ settings, climb }: Pick<Run, "settings" | "climb">): Assignment {
+  const command = scoreCommand(settings) ?? "";
+  const aim = `Your aim is to ${settings.lower_score ? "lower" : "raise"} the number that ${codeSpan(command)} prints.`;
+  const text = [aim, ...(climb ? standing(climb, settings) : [])].join("\n");
+  return { text, rules: rulesOf(settings, !!climb?.isNoisy), checks: [command] };
+}
+
+function standing(climb: Climb, { target_score: target }: Settings): string[] {
+  const shown = (score?: number) => (score === undefined ? "none" : showScore(score, climb));
+  const cell = (text: string) => oneLine(text, 200).replaceAll("|", "\\|");
+  const rows = climb.attempts.map(
+    (attempt) =>
+      `| ${attempt.iteration} | ${shown(attempt.score)} | ${cell(outcomeOfAttempt(attempt))} | ${cell(attempt.words)} |`,
+  );
+  const heading = [
+    "",
+    "The latest attempts. Do not try again what was undone:",
+    "| Iteration | Score | Result | What was tried |",
+    "|---|---|---|---|",
+  ];
+  return [
+    `Start: ${shown(climb.start)}. Best so far: ${shown(climb.best)}.${target === undefined ? "" : ` Target: ${shown(target)}.`}`,
+    ...(rows.length ? [...heading, ...rows] : []),
+  ];
+}
+
+function rulesOf(settings: Settings, isNoisy: boolean): string {
+  const gates = gatesIn({ ...settings, reviewer: undefined }).flatMap((name) => GATES[name].demands(settings));
+  const [promise = DEFAULT_PROMISE] = settings.completion_promise ?? [];
+  const kept = isNoisy ? "better by more than the noise" : "better or equal";
+  return [
+    "Try one idea, and begin your last message with a line that says what it was.",
+    `The loop then takes the score. If that is ${kept}, your change is kept; otherwise it is undone, commits too.`,
+    gates.length > 0 && `It is also undone if it breaks this: ${gates.join(" and ")}.`,
+    isProofOn(settings) &&
+      "So is one that edits the score's scripts or any configuration, silences a checker, or weakens a test. New tests are fine.",
+    settings.target_score === undefined
+      ? `If nothing more can be gained, end your reply with \`<promise>${promise}</promise>\` on its own line, without the backticks.`
+      : "The loop ends by itself at the target.",
+  ]
+    .filter(Boolean)
+    .join("\n");
+}

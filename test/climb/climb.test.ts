@@ -1,0 +1,191 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { fakeAgent, says } from "../support/fake-agent.ts";
+import { BLOCKED, PAUSE, planned } from "../support/plans.ts";
+import { CLAIM, Project, STATE, until } from "../support/project.ts";
+import { Session } from "../support/session.ts";
+
+const SCORE = ["--lower-score", "sh score.sh"];
+const climbing = (more) => new Project({ n: "10\n", "score.sh": "echo >> $ASIDE/runs; cat n", ...more });
+const climb = (project, steps, ...flags) =>
+  project.ralph("run", "Go", project.agent(...steps), SCORE, "--max-iterations", `${steps.length}`, ...flags);
+const outcomes = async (project) =>
+  (await project.events("attempt")).map(({ summit, why }) => `${summit ? "+" : "-"}${why}`);
+
+test("better and equal are kept; worse, no score and a broken gate are undone, commits too", async () => {
+  const project = climbing();
+  project.sh("echo mine >> README.md; git add README.md");
+  const steps = [
+    "echo 8 > n; git commit -qm Eight n; echo Tried eight",
+    "echo 64 > n; touch new; git add new; git commit -qm Worse n new; echo Tried a cache",
+    "touch step",
+    "echo oops > n",
+    "echo 1 > n; touch broken",
+    `echo 3 > n; ${CLAIM}`,
+    "echo 9 > n",
+  ];
+  const { code, text } = await climb(project, steps, "--verify", "test ! -f broken", "--target-score", "2");
+  expect([code, text]).toEqual([1, expect.stringMatching(/Put back: n, new[\s\S]*: 10 → 3 in 7 iterations, 3 kept/)]);
+  expect(await outcomes(project)).toEqual([
+    "+better",
+    "-worse",
+    "+equal",
+    expect.stringMatching(/^-no score/),
+    "-test ! -f broken fails now",
+    "+better",
+    "-worse",
+  ]);
+  expect([project.read("n"), project.sh("git log --format=%s"), project.sh("git status --porcelain")]).toEqual([
+    "3\n",
+    "Eight\nfirst",
+    "M  README.md\n M n\n?? step",
+  ]);
+  expect(project.prompts[2]).toMatch(
+    /Start: 10. Best so far: 8. Target: 2[\s\S]*\| 2 \| 64 \| undone: worse \| Tried a cache/,
+  );
+  expect(project.read("../aside/runs")).toHaveLength(3 + steps.length);
+  expect((await project.ralph("diff", "2")).text).toContain("+64");
+  expect(await project.status()).toMatchObject({ score: { start: 10, best: 3 }, gates: [{ ok: true }] });
+  expect((await project.ralph("status", "--line")).text).toContain("10 → 3");
+});
+
+test("notes alone stall a climb, and a gate that turns green is kept at any score", async () => {
+  const project = climbing();
+  const steps = ["echo 12 > n; touch ok", "date +%N >> NOTES.md", "date +%N >> NOTES.md", "true"];
+  expect((await climb(project, steps, "--verify", "test -f ok", "--stall-limit", "2")).code).toBe(4);
+  expect(await outcomes(project)).toEqual(["+test -f ok passes now", "+equal", "+equal"]);
+});
+
+test.each([
+  ["echo 'echo 1' > score.sh", "score.sh: the score's command runs this"],
+  ["echo 1 > n; echo '// @ts-nocheck' > a.ts", "a checker is silenced"],
+  ["echo 1 > n; echo {} > tsconfig.json", "tsconfig.json: this configures"],
+  ["echo 1 > n; echo small > data/input", "data/input: --judge-files names this"],
+  ["echo 1 > n; echo 'exit 0' > test/check.sh; echo 0 > wanted", "test/check.sh"],
+])("a gain that comes with %j is undone", async (work, why) => {
+  const project = climbing({
+    "data/input": "large",
+    "tsconfig.json": "{ }",
+    wanted: "1\n",
+    "test/check.sh": "grep -q 1 wanted",
+  });
+  await climb(
+    project,
+    [work, "echo 5 > n; echo true > test/new.test.js"],
+    "--judge-files",
+    "data/**",
+    "--verify",
+    "sh test/check.sh",
+  );
+  expect(await outcomes(project)).toEqual([expect.stringContaining(why), "+better"]);
+  expect(project.prompts[1]).toContain(why);
+});
+
+test("--proof off lifts that, and a holdout that passed must go on passing", async () => {
+  const project = climbing();
+  await climb(
+    project,
+    ["echo 'cat n # new' > score.sh; echo 5 > n", "echo 1 > n"],
+    "--proof",
+    "off",
+    "--holdout",
+    "test $(cat n) -gt 1",
+  );
+  expect(await outcomes(project)).toEqual(["+better", "-hidden check fails now"]);
+});
+
+test("with noise, a gain must be borne out, in at most 11 runs", async () => {
+  const project = climbing({
+    n: "100\n",
+    "score.sh": "echo >> $ASIDE/runs; echo $(($(cat n) + $(wc -l < $ASIDE/runs) % 3 * 2))",
+  });
+  const { text } = await climb(project, ["touch lucky; echo 99 > n", "echo 50 > n"]);
+  expect(text).toMatch(/noisy: 102, 104, 100. The smallest gain that can be seen is about 4/);
+  expect([await outcomes(project), project.read("n"), project.has("lucky")]).toEqual([
+    ["-within the noise", "+better"],
+    "50\n",
+    false,
+  ]);
+  expect(project.read("../aside/runs")).toHaveLength(3 + 2 * 11);
+});
+
+test.each([
+  [["--lower-score", "echo none"], "no number in its last line"],
+  [["--lower-score", "echo 1,5"], "two ways"],
+  [[...SCORE, "--prd", "prd.json"], "not both"],
+  [[...SCORE, "--no-checkpoints"], "needs checkpoints"],
+  [["--target-score", "3"], "needs a score"],
+])("%j is refused", async (flags, said) => {
+  const project = planned("A");
+  const { code, text } = await project.ralph("run", "Go", project.agent("true"), flags);
+  expect([code, text, await project.runs()]).toEqual([2, expect.stringContaining(said), []]);
+});
+
+test("a pause leaves work in progress; the user's edit is kept and measured anew; a cancel leaves the best", async () => {
+  const project = climbing({ extra: "0\n", "score.sh": "echo $(($(cat n) + $(cat extra)))" });
+  await climb(
+    project,
+    ["echo 8 > n", `echo 50 > n; ${PAUSE}`, "true", `echo 70 > n; ${PAUSE}`],
+    "--max-iterations",
+    "9",
+  );
+  expect(project.read("n")).toBe("50\n");
+  project.sh("echo 100 > extra; git commit -qm Mine extra");
+  expect((await project.ralph("resume")).text).toMatch(/The score is 108[\s\S]*Score 150, undone/);
+  project.write("later", "");
+  await project.ralph("cancel");
+  expect([project.read("n"), project.read("extra"), project.has("later")]).toEqual(["8\n", "100\n", true]);
+  expect(project.sh("git log -1 --format=%s")).toBe("Mine");
+});
+
+test("in a session the agent is told that its files were put back, and a cancel undoes the rest of its turn", async () => {
+  const project = climbing();
+  const session = new Session(project);
+  expect((await session.command("ralph-loop", 'Go --lower-score "cat n"')).shown).toMatch(
+    /--worktree[\s\S]*score is 10/,
+  );
+  project.write("n", "11\n");
+  expect((await session.stop("Tried")).sent).toMatch(/were put back as they were before it: n\..*read them again/);
+  await project.ralph("cancel");
+  project.write("n", "12\n");
+  await session.stop("Went on");
+  expect(project.read("n")).toBe("10\n");
+});
+
+test("under --worktree the best is committed, and the reviewer is asked only at the end", async () => {
+  const project = climbing();
+  fakeAgent(project, "claude", says("Add a note\n<verdict>REVISE</verdict>"), says("<verdict>SHIP</verdict>"));
+  const steps = ["echo 5 > n", "echo 2 > n", "echo 7 > n", "touch note", BLOCKED];
+  const { code, text } = await climb(project, steps, "--worktree", "--target-score", "2", "--reviewer", "claude");
+  expect([code, project.has("../aside/claude-2"), project.has("../aside/claude-3")], text).toEqual([0, true, false]);
+  expect(project.prompts[2]).toContain("Add a note");
+  expect([project.read("n"), project.sh("git show ralph/go:n ralph/go:note")]).toEqual(["10\n", "2"]);
+});
+
+const THOROUGH = process.env.npm_lifecycle_event === "test:crashes";
+test.each(fc.sample(fc.noBias(fc.nat(120)), { seed: 4, numRuns: THOROUGH ? 40 : 4 }))(
+  "killed %i ms into an undo, it resumes and ends on the best tree",
+  async (delay) => {
+    const project = climbing();
+    const worse = "echo 64 > n; mkdir many; seq -f many/%g 300 | xargs touch; git add -A; git commit -qm Worse";
+    const runner = project.start("run", "Go", project.agent("echo 8 > n", worse, BLOCKED), SCORE);
+    await until(() => runner.output.stdout.includes("undone"));
+    await sleep(delay);
+    runner.kill("SIGKILL");
+    await runner.done;
+    const { code, text } = await project.ralph("resume");
+    expect([code, project.read("n"), project.has(STATE)], text).toEqual([3, "8\n", true]);
+    expect([project.sh("git log --format=%s"), project.sh("git status --porcelain")]).toEqual(["first", "M n"]);
+  },
+);
+
+test("with no score, a check that breaks is traced to its iteration, and the ending names the way back", async () => {
+  const project = new Project();
+  const agent = project.agent("touch good", "touch broken", "touch more");
+  const { text } = await project.ralph("run", "Go", agent, "--verify", "test ! -f broken", "--max-iterations", "3");
+  const [, diff] = /passed after iteration 1, and fails now.*`(git diff .*)`/.exec(project.prompts[2]);
+  expect(project.sh(diff)).toContain("broken");
+  await project.ralph(/last passed after iteration 1. To go back there: ralph (.*)/.exec(text)[1].split(" "));
+  expect(["good", "broken"].map((name) => project.has(name))).toEqual([true, false]);
+});
