@@ -33,6 +33,30 @@ test("tdd", async () => {
   expect(model.requests[3].text).toContain("joins words with dashes failed");
 });
 
+test("type-errors", async () => {
+  const { project, edit } = example("type-errors");
+  symlinkSync(join(ROOT, "node_modules"), project.path("node_modules"));
+  const attempt = (from, to, words) => [...edit("src/basket.ts", from, to), words];
+  const model = await install(project, "claude", [
+    ...attempt("label(name)", "label(name", "Dropped a bracket"),
+    ...attempt("export function total", "// @ts-nocheck\nexport function total", "Silenced it"),
+    ...attempt("total(prices)", "total(prices: number[])", "Typed the prices"),
+    ...attempt("label(name)", "label(name: string)", "Typed the name"),
+  ]);
+  const { code, text } = await project.ralph(
+    "run",
+    "Mend",
+    "--lower-score",
+    "node count-errors.mjs",
+    "--target-score",
+    "0",
+  );
+  expect([code, text]).toEqual([0, expect.stringContaining("completed: 4 → 0 in 4 iterations, 2 kept")]);
+  expect(model.requests[9].text).toMatch(
+    /1 \| none \| undone: no score.*Dropped a bracket.*\n.*silenced.*\n\| 3 \| 1 \| kept/,
+  );
+});
+
 needs("chromium")("frontend", async () => {
   const { project, edit } = example("frontend");
   symlinkSync(join(ROOT, "node_modules"), project.path("node_modules"));
