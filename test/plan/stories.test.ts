@@ -240,7 +240,7 @@ test("a new report stays out of the commit, but a tracked file that its glob mat
     project,
     [`echo '<new/>' > pom.xml; ${CLAIM}`],
     "--verify",
-    "echo '<testsuite/>' > report.xml",
+    "echo '<testsuite><testcase name=\"one\"/></testsuite>' > report.xml",
     "--junit",
     "*.xml",
   );

@@ -102,7 +102,7 @@ test.each([
   const report = `{ echo '<testsuite>'; for t in *.t; do echo "<testcase classname='c' name='$t'/>"; done; echo '</testsuite>'; } > junit.xml`;
   const project = new Project({ ".gitignore": ignored, "old.t": "" });
   project.write("prd.json", plan(story("A"), story("B"), story("C", { dependsOn: ["A"] }), story("D")));
-  const step = `touch $STORY.t; test $STORY != C || rm -f A.t; sed -i s/false/true/ prd.json`;
+  const step = `if test $STORY = C; then rm -f A.t; else touch $STORY.t; fi; sed -i s/false/true/ prd.json`;
   const { code, stdout } = await start(
     project,
     step,

@@ -135,7 +135,7 @@ export function labelOf({ id, aliases }: Story): string {
 }
 
 /** By its title, such as "Run the whole test suite" or "All tests pass". */
-function isClosingCheck(title: string): boolean {
+export function isClosingCheck(title: string): boolean {
   const runs =
     /^(re-?)?(run|verify|confirm|check|ensure|make sure)\b.*\b(tests?|suite|lint\w*|type-?check\w*|build|checks|CI|everything)\b/i;
   const states =
