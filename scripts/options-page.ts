@@ -1,7 +1,7 @@
 import { COMMANDS } from "../src/cli/commands.ts";
 import { usageOf } from "../src/options/flags.ts";
 import { type FlagKey, OPTIONS, SETTING_KEYS } from "../src/options/table.ts";
-import { explain } from "../src/views/help.ts";
+import { explain, groupsOf } from "../src/views/help.ts";
 
 const cell = (text: string) => text.replaceAll("|", "\\|").replaceAll("<", "&lt;");
 const flag = (key: FlagKey) => `\`${usageOf(key).replaceAll("|", "\\|")}\``;
@@ -9,10 +9,14 @@ const flag = (key: FlagKey) => `\`${usageOf(key).replaceAll("|", "\\|")}\``;
 export function optionsPage(): string {
   const where = { session: "in a session", runner: "`ralph run`", both: "both" };
   const editing = { gate: "only tightens", power: "no", free: "yes" };
-  const settings = SETTING_KEYS.map((key) => {
+  const row = (key: FlagKey) => {
     const { only, role } = OPTIONS[key];
     return `| ${flag(key)} | ${cell(explain(key))} | ${where[only ?? "both"]} | ${editing[role ?? "free"]} |`;
-  });
+  };
+  const heading = "| Option | Meaning | Where | Changes by [edit](steering.md) |\n|---|---|---|---|";
+  const settings = groupsOf(SETTING_KEYS).map(
+    ([title, keys]) => `## ${title}\n\n${heading}\n${keys.map(row).join("\n")}`,
+  );
   const isOneTime = (key: FlagKey) => !SETTING_KEYS.some((setting) => setting === key);
   const commands = Object.entries(COMMANDS).map(
     ([name, { usage, help, keys }]) =>
@@ -29,9 +33,7 @@ export function optionsPage(): string {
 That file comes with a clone, so it cannot set \`yolo\`, \`agent_args\`, \`holdout\` or \`pr\`. A time needs its unit (\`90s\`, \`1h30m\`), tokens
 take \`k\` and \`M\`, and a limit of 0 is none. A switch is turned off with \`=false\`, as in \`ralph resume --yolo=false\`.
 
-| Option | Meaning | Where | Changes by [edit](steering.md) |
-|---|---|---|---|
-${settings.join("\n")}
+${settings.join("\n\n")}
 
 ## In a slash command
 

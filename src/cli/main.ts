@@ -5,7 +5,7 @@ import { oneLine } from "../common/text.ts";
 import { parseArgv } from "../options/argv.ts";
 import { closest } from "../options/flags.ts";
 import { EXIT_CODES } from "../rules/events.ts";
-import { optionLines } from "../views/help.ts";
+import { optionBlocks, optionLines } from "../views/help.ts";
 import { COMMANDS } from "./commands.ts";
 import { print, warn } from "./terminal.ts";
 
@@ -53,12 +53,13 @@ function overview(): string {
   const commands = Object.entries(COMMANDS).map(
     ([name, { usage, help }]) => `  ${`ralph ${name} ${usage}`.padEnd(29)}${help}`,
   );
-  return `Gives a coding agent the same task until it is proved done.
-
-  ralph run "Fix token refresh" --verify "npm test" --max-time 8h
-
-${commands.join("\n")}
-
-Options of ralph run (for the others: ralph COMMAND --help):
-${optionLines(COMMANDS.run?.keys ?? [])}`;
+  const [main, ...others] = optionBlocks(COMMANDS.run?.keys ?? []);
+  return [
+    "Gives a coding agent the same task until it is proved done.",
+    '  ralph run "Fix token refresh" --verify "npm test" --max-time 8h',
+    main,
+    `Commands, each with its own --help:\n${commands.join("\n")}`,
+    "The other options of ralph run follow.",
+    ...others,
+  ].join("\n\n");
 }
