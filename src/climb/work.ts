@@ -10,6 +10,7 @@ import { isProofOn } from "../options/gates.ts";
 import type { Climb } from "../rules/climb.ts";
 import { climbEnding } from "../rules/climb.ts";
 import { allPass, outcomeOf, stalled } from "../rules/decide.ts";
+import { withoutPromises } from "../rules/tags.ts";
 import type { Loop } from "../store/loop.ts";
 import { repoOf } from "../work/repo.ts";
 import { commitTask, work as task } from "../work/task.ts";
@@ -103,10 +104,7 @@ export const work: Work = {
 async function carryOut(loop: Loop, climb: Climb, decision: Decision): Promise<string[]> {
   const { outcome, why, score, isGain, isNoisy, details = [] } = decision;
   const { iteration, reply } = loop.lane;
-  const [words = ""] = (reply?.words ?? "")
-    .replace(/<promise>[^<]*<\/promise>/g, "")
-    .trim()
-    .split("\n");
+  const [words = ""] = withoutPromises(reply?.words ?? "").split("\n");
   const summit = outcome === "kept" ? await presentSummit(loop) : undefined;
   const isUndone = outcome === "undone";
   const { unit } = climb;

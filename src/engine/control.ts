@@ -17,6 +17,7 @@ export async function cancel(loop: Loop): Promise<void> {
     // The runner watches its state file, and knows best how to stop its own agent.
     await loop.locked(() => {
       restoreIfSwept(loop);
+      loop.record({ type: "cancelling" });
       removeState(loop);
     });
     const deadline = Date.now() + RUNNER_STOPS_WITHIN;

@@ -2,7 +2,7 @@ import { attempt, InputError, messageOf } from "../common/errors.ts";
 import { type Ending, Halt, isEnding } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { beat } from "../store/pulse.ts";
-import { DELETED } from "../store/runs.ts";
+import { withoutStateFile } from "../store/runs.ts";
 import { ownState, restoreIfSwept, wasSwept } from "../store/state-file.ts";
 import type { Instructions } from "./advance.ts";
 import { end } from "./end.ts";
@@ -61,7 +61,7 @@ function watchStateFile(loop: Loop): NodeJS.Timeout {
     // Gone twice in a row: an editor may take the file away for a moment as it saves.
     misses = attempt(() => !ownState(loop)) ? misses + 1 : 0;
     if (misses < 2) return;
-    if (!wasSwept(loop)) loop.halt(DELETED);
+    if (!wasSwept(loop)) loop.halt(withoutStateFile(loop));
     // The next boundary tries again.
     else loop.locked(() => restoreIfSwept(loop)).catch(() => {});
   }, 250);

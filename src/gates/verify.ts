@@ -31,7 +31,7 @@ async function tryAgain(loop: Loop, first: GateResult, round: Round): Promise<Ga
 
 async function runCheck(loop: Loop, check: string, { reports, purpose }: Round, logSuffix = ""): Promise<GateResult> {
   // A noisy check must not fill the disk overnight.
-  const earlier = loop.run.gates.find((result) => result.name === check)?.log;
+  const earlier = loop.run.gates.findLast((result) => result.name === check)?.log;
   if (earlier && sizeOf(earlier) > 10 * MB) remove(earlier);
 
   const { code, ...outcome } = await runForResult(

@@ -1,7 +1,7 @@
 import { oneLine } from "../common/text.ts";
 import { end, recordMissedEnding } from "../engine/end.ts";
 import { type Ending, keepsStateFile } from "../rules/events.ts";
-import { currentStatus, DELETED, isDriven, runsAround } from "../store/runs.ts";
+import { currentStatus, isDriven, runsAround, withoutStateFile } from "../store/runs.ts";
 import { endingFor, failureIn } from "./failure.ts";
 import type { Answer } from "./protocol.ts";
 import { type Call, endingMessage, recordUsage, sessionLoop } from "./session.ts";
@@ -40,7 +40,9 @@ export async function onSessionEnd(call: Call): Promise<Answer> {
   const reading = readSession(call.payload.transcript_path, loop.run.host.cursors);
   const failed = reading.error ? endingFor(failureIn(reading.reply, reading.error)) : undefined;
   const ending =
-    currentStatus(loop).status === "cancelled" ? DELETED : (failed ?? { status: "paused" as const, reason });
+    currentStatus(loop).status === "cancelled"
+      ? withoutStateFile(loop)
+      : (failed ?? { status: "paused" as const, reason });
   await end(loop, { ...ending, late: true, lastActive: reading.lastActive });
   recordUsage(loop, reading);
   return {};

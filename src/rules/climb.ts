@@ -115,6 +115,10 @@ export function showScore(value: number, { unit, isNoisy }: Pick<Climb, "unit" |
   return `${shown}${unit.length > 1 ? " " : ""}${unit}`;
 }
 
+export function showReading({ score = 0, unit }: EventOf<"attempt">): string {
+  return showScore(score, { unit, isNoisy: String(score).length > 7 && !Number.isInteger(score) });
+}
+
 export function showClimb(climb: Climb): string {
   return `${showScore(climb.start, climb)} → ${showScore(climb.best, climb)}`;
 }

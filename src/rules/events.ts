@@ -270,6 +270,7 @@ export type NewEvent =
   | { type: "withheld"; paths: string[] }
   | { type: "state-file-named" }
   | { type: "worktree-lost" }
+  | { type: "cancelling" }
   | {
       /** What was changed while the run was stopped. */
       type: "user-changes";

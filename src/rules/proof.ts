@@ -2,6 +2,7 @@ import { oneLine } from "../common/text.ts";
 import { isProofOn } from "../options/gates.ts";
 import type { Event } from "./events.ts";
 import type { Run } from "./run.ts";
+import { withoutPromises } from "./tags.ts";
 
 const DOUBTS_KEPT = 200;
 const EVIDENCE_KEPT = 50;
@@ -54,7 +55,7 @@ export function showAnswer({ answer }: Doubt): string {
 
 /** The closing words of a claim answer each doubt that was put to the agent and has no answer yet. */
 export function withAnswers(asked: Doubt[], words: string): Doubt[] {
-  const lines = words.replace(/<promise>[^<]*<\/promise>/g, "").split("\n");
+  const lines = withoutPromises(words).split("\n");
   return asked.map((doubt) => {
     if (doubt.answer) return doubt;
     const own = asked.length > 1 && doubt.file ? lines.filter((line) => line.includes(doubt.file)) : [];
@@ -88,9 +89,9 @@ function withStory(plan: Proof | undefined, own: Proof, story: string): Proof {
   };
 }
 
-/** Only a completed run has one. */
-export function gradeOf({ status, proof }: Run): Grade | undefined {
-  return status === "completed" ? proof?.grade : undefined;
+/** Only a completed run has one, for as long as its work stands. */
+export function gradeOf({ status, proof, rolledBack }: Run): Grade | undefined {
+  return status === "completed" && !rolledBack ? proof?.grade : undefined;
 }
 
 /** A plan's proof once some of its stories are undone. `remaining` of them have still passed. */

@@ -25,10 +25,8 @@ export function resultsAfter(run: Run, event: Event): LatestResult[] {
   const elsewhere = (result: LatestResult) => result.lane !== lane;
   switch (event.type) {
     case "gate": {
-      const { kind, name } = event;
-      const replaced = (result: LatestResult) => result.kind === kind && (kind !== "verify" || result.name === name);
       const latest = latestFrom(event, lane, run.lanes[lane]?.iteration ?? 0);
-      return [...run.gates.filter((result) => !replaced(result)), latest].slice(-RESULTS_KEPT);
+      return withResults(run.gates, [latest]);
     }
     // The files are the best ones again.
     case "restored":
@@ -42,13 +40,25 @@ export function resultsAfter(run: Run, event: Event): LatestResult[] {
     // The files that they were about are gone from the branch.
     case "story-skipped":
       return run.gates.filter(elsewhere);
-    case "story-passed":
-      return run.gates.filter((result) => elsewhere(result) || result.ok);
+    // What held in its worktree now holds on the branch.
+    case "story-passed": {
+      const landed = run.gates.filter((result) => !elsewhere(result) && result.ok);
+      return withResults(
+        run.gates.filter(elsewhere),
+        landed.map((result) => ({ ...result, lane: "" })),
+      );
+    }
     case "ended":
       return event.status === "completed" ? run.gates.filter((result) => result.ok) : run.gates;
     default:
       return run.gates;
   }
+}
+
+function withResults(earlier: LatestResult[], later: LatestResult[]): LatestResult[] {
+  const isReplaced = ({ lane, kind, name }: LatestResult) =>
+    later.some((each) => each.lane === lane && each.kind === kind && (kind !== "verify" || each.name === name));
+  return [...earlier.filter((result) => !isReplaced(result)), ...later].slice(-RESULTS_KEPT);
 }
 
 export function slowChecksAfter({ slow }: Run, { name, ms = 0 }: GateResult): string[] {

@@ -1,4 +1,6 @@
 import type { Settings } from "../options/table.ts";
+import type { Assumption } from "./assumptions.ts";
+import { withAssumptions } from "./assumptions.ts";
 import { type BaselineResults, baselineAfter } from "./baseline.ts";
 import type { Climb } from "./climb.ts";
 import { climbAfter } from "./climb.ts";
@@ -68,7 +70,10 @@ export interface Run extends Driver {
   proof?: Proof;
   /** How it left the files when it last stopped. */
   standstill?: Standstill;
-  rolledBack?: boolean;
+  rolledBack?: EventOf<"rolled-back">;
+  /** The user has typed the command, and the state file is about to go. */
+  isCancelling?: boolean;
+  assumptions?: Assumption[];
   /** The first few files that were kept out of git. */
   withheld?: string[];
   /** Limits that were raised by an edit to the state file. */
@@ -163,7 +168,8 @@ function runChange(run: Run, event: Event): Partial<Run> {
         owner,
         file,
         witnessed,
-        rolledBack: false,
+        rolledBack: undefined,
+        isCancelling: false,
         published: undefined,
         settings,
         allowance,
@@ -181,6 +187,12 @@ function runChange(run: Run, event: Event): Partial<Run> {
     case "restored": {
       const { tree, head } = event;
       return run.status !== "running" && head ? { standstill: { time: Date.parse(event.at), tree, head } } : {};
+    }
+    case "cancelling":
+      return { isCancelling: true };
+    case "replied": {
+      const where = { iteration: event.iteration, story: laneOf(run, event.lane ?? "").story?.id };
+      return { assumptions: withAssumptions(run.assumptions ?? [], event.words, where) };
     }
     case "published":
       return { published: event };
@@ -232,7 +244,8 @@ function runChange(run: Run, event: Event): Partial<Run> {
   }
 }
 
-function afterRollback(run: Run, { at, tree, head, reopened = [] }: EventOf<"rolled-back">): Partial<Run> {
+function afterRollback(run: Run, event: EventOf<"rolled-back">): Partial<Run> {
+  const { at, tree, head, reopened = [] } = event;
   const standstill = { time: Date.parse(at), tree, head };
   const lanes = mapLanes(run, (lane) => ({
     ...withoutFeedback(lane),
@@ -241,7 +254,7 @@ function afterRollback(run: Run, { at, tree, head, reopened = [] }: EventOf<"rol
     standstill: undefined,
   }));
   const main = { ...(lanes[""] ?? NEW_LANE), ...(reopened.length > 0 && { story: undefined, attempts: 0 }) };
-  const change = { standstill, rolledBack: true, changes: undefined, gates: [], lanes: { ...lanes, "": main } };
+  const change = { standstill, rolledBack: event, changes: undefined, gates: [], lanes: { ...lanes, "": main } };
   if (!reopened.length || !run.plan) return change;
   // The baseline has the tests of stories that are gone, so it is taken again.
   const plan = { ...run.plan, passed: Math.max(0, run.plan.passed - reopened.length) };

@@ -4,7 +4,7 @@ import { flagOf, omit, POWER_KEYS, pick, type Settings } from "../options/table.
 import { compareSettings, raisedLimits } from "../rules/edits.ts";
 import { type Ending, Halt } from "../rules/events.ts";
 import type { Loop } from "./loop.ts";
-import { DELETED, SWITCHED_OFF } from "./runs.ts";
+import { SWITCHED_OFF, withoutStateFile } from "./runs.ts";
 import { copyPath, keepCopy, ownState, restoreIfSwept, saveState } from "./state-file.ts";
 import { editState, type State } from "./state-format.ts";
 
@@ -16,7 +16,7 @@ export function acceptState(loop: Loop, objection?: string): State | Ending {
   restoreIfSwept(loop);
   putLimitsBack(loop);
   const found = ownState(loop);
-  if (!found) return DELETED;
+  if (!found) return withoutStateFile(loop);
   if (!found.state) return { status: "paused", reason: found.problem };
   if (found.state.fields.active === false) return SWITCHED_OFF;
 

@@ -12,9 +12,14 @@ import { hasSession, isSessionIdle } from "./sessions.ts";
 import { type Found, findState, ownState, wasSwept } from "./state-file.ts";
 import { isForeign } from "./state-format.ts";
 
-export const DELETED: Ending = { status: "cancelled", reason: "cancelled, or its state file was deleted" };
 export const CANCELLED: Ending = { status: "cancelled", reason: "cancelled by you" };
 export const SWITCHED_OFF: Ending = { status: "paused", reason: "paused by you (active: false)" };
+
+/** The ending of a run whose state file is gone. */
+export function withoutStateFile({ journal }: Loop): Ending {
+  journal.refresh();
+  return journal.run.isCancelling ? CANCELLED : { status: "cancelled", reason: "its state file was deleted" };
+}
 
 /** Every run of the repository around a folder, newest first. */
 export function runsAround(dir: string): Loop[] {
@@ -48,7 +53,7 @@ export function unrecordedEnding(loop: Loop): Ending | undefined {
   if (!keepsStateFile(status)) return undefined;
   const found = ownState(loop);
   const driven = isDriven(loop);
-  if (!found && !wasSwept(loop)) return { ...DELETED, late: !driven };
+  if (!found && !wasSwept(loop)) return { ...withoutStateFile(loop), late: !driven };
   if (status !== "running") return undefined;
   if (!driven) return { status: "paused", reason: `its ${loop.driver.name} is gone`, late: true };
   if (loop.driver.staysAlive) return undefined;
