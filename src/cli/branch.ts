@@ -4,7 +4,8 @@ import { recordMissedEnding } from "../engine/end.ts";
 import { publish, requirePublishable } from "../engine/load.ts";
 import { branchOf } from "../rules/run.ts";
 import { isDriven } from "../store/runs.ts";
-import { publicationLines } from "../views/branch.ts";
+import { publicationOf } from "../views/branch.ts";
+import { phraseText } from "../views/phrase.ts";
 import { type Action, requireRun } from "./command.ts";
 import { print } from "./terminal.ts";
 
@@ -14,7 +15,7 @@ export const pr: Action = async (invocation) => {
   await requirePublishable(loop.home, loop.homeRepo, branchOf(loop.run));
   await recordMissedEnding(loop);
   await publish(loop);
-  print(...publicationLines(loop.run));
+  print(...publicationOf(loop.run).map((phrase) => phraseText(phrase)));
   return loop.run.published?.url ? 0 : 1;
 };
 

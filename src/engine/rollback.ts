@@ -1,57 +1,21 @@
 import { InputError, messageOf } from "../common/errors.ts";
 import { pathFrom, remove } from "../common/files.ts";
-import { awaitIndexLock, gitMaybe } from "../git/git.ts";
-import { tipOf } from "../git/history.ts";
-import type { Repo } from "../git/repo.ts";
+import { awaitIndexLock } from "../git/git.ts";
 import { restore } from "../git/restore.ts";
 import { rawFrom, readable, showPaths, snapshotTree } from "../git/snapshot.ts";
-import { differences, transfer, treeOf } from "../git/trees.ts";
+import { differences } from "../git/trees.ts";
 import { quote } from "../process/shell.ts";
-import type { EventOf } from "../rules/events.ts";
-import { branchOf } from "../rules/run.ts";
-import { allEvents } from "../store/journal.ts";
 import type { Loop } from "../store/loop.ts";
 import { lastSignOfLife } from "../store/pulse.ts";
 import { isDriven, isLive, requireWorkTree, runsAround, sameTree } from "../store/runs.ts";
 import { holdTree, leftOut } from "../workspace/checkpoints.ts";
+import { findCheckpoint, withLaterUserChanges } from "../workspace/run-trees.ts";
 import { treeAtStandstill } from "../workspace/standstill.ts";
 import { planRestoring, saveForUser } from "../workspace/take-out.ts";
 import { withheldIn } from "../workspace/withheld.ts";
 import { deliver } from "./deliver.ts";
 import { recordMissedEnding } from "./end.ts";
 import { loadWork } from "./load.ts";
-
-/** An iteration's checkpoint; the latest if none is named. */
-export async function findCheckpoint(loop: Loop, iteration?: number): Promise<EventOf<"checkpoint"> & { repo: Repo }> {
-  const { run } = loop;
-  const repo = loop.repo ?? loop.homeRepo;
-  const all = allEvents(loop.journal.folder).filter((event) => event.type === "checkpoint");
-  if (!repo || !all.length)
-    throw new InputError(`Run ${run.id} has no checkpoints. They need git, and no --no-checkpoints.`);
-  const found = all.findLast((event) => event.iteration === (iteration ?? event.iteration));
-  if (!found)
-    throw new InputError(
-      `Run ${run.id} has no checkpoint ${iteration}. Give a number from 0 to ${all.at(-1)?.iteration}.`,
-    );
-  if (!(await gitMaybe(repo, ["cat-file", "-t", found.tree])))
-    throw new InputError(`The checkpoints of run ${run.id} have been pruned. See what it did with: ralph log`);
-  return { ...found, repo };
-}
-
-/** The trees before and after the whole run. What the user changed while it was stopped is in both. */
-export async function wholeRun(loop: Loop): Promise<{ repo: Repo; from: string; tree: string }> {
-  const { repo, ...first } = await findCheckpoint(loop, 0);
-  const { run } = loop;
-  const stopped = run.status === "running" ? undefined : run.standstill?.tree;
-  // Stories that run side by side have checkpoints in their worktrees, and only the branch has them all.
-  const isSideBySide = run.checkpoint?.lane && run.plan;
-  const latest = isSideBySide ? await treeOf(repo, await tipOf(repo, branchOf(run))) : run.checkpoint?.tree;
-  return {
-    repo,
-    from: await withLaterUserChanges(loop, repo, first, first.tree),
-    tree: stopped ?? latest ?? first.tree,
-  };
-}
 
 export interface Rollback {
   restored: string[];
@@ -139,23 +103,4 @@ async function requireNoLiveLoop(loop: Loop, dryRun: boolean): Promise<void> {
     if (!dryRun) await recordMissedEnding(other);
   }
   loop.journal.refresh();
-}
-
-/** What the user changed while the run was stopped is not undone with it. */
-async function withLaterUserChanges(
-  loop: Loop,
-  repo: Repo,
-  checkpoint: EventOf<"checkpoint">,
-  tree: string,
-): Promise<string> {
-  const events = allEvents(loop.journal.folder);
-  const taken = events.findLastIndex(
-    (event) => event.type === "checkpoint" && event.iteration === checkpoint.iteration,
-  );
-  let target = tree;
-  for (const event of events.slice(taken)) {
-    if (event.type !== "user-changes" || event.lane) continue;
-    target = (await transfer(repo, target, { from: event.from, to: event.to, prefer: "change" })).tree;
-  }
-  return target;
 }

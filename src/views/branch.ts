@@ -1,24 +1,33 @@
 import { quote } from "../process/shell.ts";
+import type { OwnWorktree } from "../rules/events.ts";
 import type { Run } from "../rules/run.ts";
 import type { Loop } from "../store/loop.ts";
+import type { Phrase } from "./phrase.ts";
+import { typed } from "./phrase.ts";
 
 /** Where the work of a run with its own worktree is, and how to take it. */
-export function deliveryLines({ run, dir }: Loop): string[] {
+export function deliveryOf({ run, dir }: Loop): Phrase[] {
   const { worktree, delivered, status } = run;
   if (!worktree) return [];
-  if (status === "running" || !delivered) return [`On the branch ${worktree.branch}, in ${dir}`];
-  if (!delivered.inTheWay) return [`Nothing is committed on ${worktree.branch}`];
+  if (status === "running" || !delivered) return [[`On the branch ${worktree.branch}, in ${dir}`]];
+  if (!delivered.inTheWay) return [[`Nothing is committed on ${worktree.branch}`]];
   const merge = `git merge ${quote(worktree.branch)}`;
   // Git will not merge over an uncommitted plan, and the stash keeps it.
   const stash = `git stash push --include-untracked -- ${delivered.inTheWay.map(quote).join(" ")} && `;
   const work = status === "completed" ? "The work" : "The unfinished work";
-  return [
-    `${work} is on the branch ${worktree.branch}. To merge it: ${delivered.inTheWay.length ? stash : ""}${merge}`,
-  ];
+  const command = typed(`${delivered.inTheWay.length ? stash : ""}${merge}`);
+  return [[`${work} is on the branch ${worktree.branch}. To merge it: `, command]];
 }
 
-export function publicationLines({ published, id }: Run): string[] {
+export function publicationOf({ published, id }: Run): Phrase[] {
   if (!published) return [];
-  if (published.url) return [`${published.draft ? "Draft pull request" : "Pull request"}: ${published.url}`];
-  return [`✗ No pull request: ${published.problem}. To try again: ralph pr --run ${id}`];
+  if (published.url) return [[`${published.draft ? "Draft pull request" : "Pull request"}: ${published.url}`]];
+  return [[`✗ No pull request: ${published.problem}. To try again: `, typed(`ralph pr --run ${id}`)]];
+}
+
+/** What brings back the files that a rollback has replaced. */
+export function restoreCommand(saved: string, worktree?: OwnWorktree): string {
+  return worktree
+    ? `git -C ${quote(worktree.top)} restore --overlay --source=${saved} -- .`
+    : `git restore --overlay --source=${saved} -- :/`;
 }

@@ -1,10 +1,12 @@
 import { oneLine, plain, plural } from "../common/text.ts";
 import { showDuration, showMoment } from "../common/units.ts";
 import { quote } from "../process/shell.ts";
-import { outcomeOfAttempt, showScore } from "../rules/climb.ts";
+import { outcomeOfAttempt, showReading } from "../rules/climb.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import type { Event, EventOf, GateResult } from "../rules/events.ts";
 import type { Tone } from "./line.ts";
+import type { Phrase } from "./phrase.ts";
+import { phraseText, typed } from "./phrase.ts";
 
 export const TONES: Partial<Record<Event["type"], Tone>> = {
   "iteration-started": "heading",
@@ -26,18 +28,26 @@ export function gateLine({ ok, name, summary, ms = 0 }: GateResult): string {
   return `${ok ? "✓" : "✗"} ${oneLine(name, 100)}: ${oneLine(summary, 300)}${ms >= 1000 ? ` (${showDuration(ms)})` : ""}`;
 }
 
-export function setAsideLine({ id, branch, reason, files = [], commits = [] }: EventOf<"story-skipped">): string {
+export function setAsidePhrase({ id, branch, reason, files = [], commits = [] }: EventOf<"story-skipped">): Phrase {
   const taken = [
     files.length > 0 && `the changes to ${files.join(", ")}`,
     commits.length > 0 && `the commits ${commits.join("; ")}`,
   ];
   const what = oneLine(taken.filter(Boolean).join(", and "), 2000);
-  const back = `. Taken out of the checkout: ${what}. Resuming brings that back; for one file, type: git checkout ${quote(branch)} -- FILE`;
-  return `${oneLine(id)} is set aside on the branch ${branch}: ${reason}${what && back}`;
+  const back = [
+    `. Taken out of the checkout: ${what}. Resuming brings that back; for one file, type: `,
+    typed(`git checkout ${quote(branch)} -- FILE`),
+  ];
+  return [`${oneLine(id)} is set aside on the branch ${branch}: ${reason}`, ...(what ? back : [])];
 }
 
 export function withheldLine(paths: string[]): string {
   return `Kept out of commits, checkpoints and reviews, as yours, once ignored, or likely secret: ${oneLine(paths.join(", "), 1000)}`;
+}
+
+/** Some reasons begin with their status. */
+export function withReason(status: string, reason: string): string {
+  return reason.startsWith(`${status} `) ? reason : `${status}: ${reason}`;
 }
 
 function undoLines({ files = [], commits = [], saved }: EventOf<"restored">): string[] {
@@ -93,12 +103,9 @@ function wordsFor(event: Event): string[] {
     case "story-passed":
       return [`✓ ${oneLine(event.id)} passed, as commit ${event.commit.slice(0, 7)}`];
     case "story-skipped":
-      return [`✗ ${setAsideLine(event)}`];
+      return [`✗ ${phraseText(setAsidePhrase(event))}`];
     case "attempt": {
-      const score =
-        event.score === undefined
-          ? "No score"
-          : `Score ${showScore(event.score, { unit: event.unit, isNoisy: !Number.isInteger(event.score * 1e4) })}`;
+      const score = event.score === undefined ? "No score" : `Score ${showReading(event)}`;
       return [`${event.summit ? "✓" : "✗"} ${score}, ${outcomeOfAttempt(event)}`];
     }
     case "restored":
@@ -116,7 +123,7 @@ function wordsFor(event: Event): string[] {
     case "rolled-back":
       return [`Rolled back to iteration ${event.iteration}; the files before that are in ${event.saved}`];
     case "ended":
-      return [`Ended as ${event.status}: ${event.reason}`];
+      return [`Ended as ${withReason(event.status, event.reason)}`];
     default:
       return [];
   }

@@ -7,8 +7,8 @@ import type { Event } from "../rules/events.ts";
 import type { Activity, Loop } from "../store/loop.ts";
 import { describe, laneLabel, TONES } from "./events.ts";
 import type { ViewLine } from "./line.ts";
+import { figures } from "./overview.ts";
 import { paint } from "./paint.ts";
-import { figures } from "./summary.ts";
 
 export interface Screen {
   write(text: string): void;

@@ -10,7 +10,8 @@ import { findRun } from "../store/find.ts";
 import type { Loop } from "../store/loop.ts";
 import { belongsTo, currentStatus, isLive, runsAround, type Stray, straysIn } from "../store/runs.ts";
 import type { ViewLine } from "./line.ts";
-import { figures, summary, timeSpent } from "./summary.ts";
+import { overviewOf, timeSpent } from "./overview.ts";
+import { summary } from "./summary.ts";
 
 const RECENT_MS = 12 * 3_600_000;
 const STRAY = "no run here owns this state file";
@@ -56,15 +57,11 @@ function select(dir: string, id?: string): Loop[] {
 }
 
 function brief(loop: Loop): string {
-  const { status } = currentStatus(loop);
-  const word = status === "running" && loop.run.waiting ? "waiting" : status;
-  const grade = gradeOf(loop.run);
+  const { id, state, isWaiting, figures } = overviewOf(loop, "runner");
   const { climb } = loop.run;
-  return [
-    `${loop.run.id} ${word}${grade ? `: ${grade}` : ""}`,
-    ...(climb ? [showClimb(climb)] : []),
-    ...figures(loop),
-  ].join(" · ");
+  const grade = gradeOf(loop.run);
+  const score = climb && state !== "undone" ? [showClimb(climb)] : [];
+  return [`${id} ${isWaiting ? "waiting" : state}${grade ? `: ${grade}` : ""}`, ...score, ...figures].join(" · ");
 }
 
 function runJson(loop: Loop): object {
@@ -75,6 +72,7 @@ function runJson(loop: Loop): object {
     mode: run.mode,
     status,
     reason,
+    rolled_back_to: run.rolledBack?.iteration ?? null,
     proof: gradeOf(run) ?? null,
     doubts: run.proof?.doubts.map((doubt) => ({ ...doubt, answer: doubt.answer ?? null })) ?? [],
     score: run.climb ? { start: run.climb.start, best: run.climb.best } : null,
@@ -88,7 +86,7 @@ function runJson(loop: Loop): object {
     elapsed_ms: timeSpent(loop),
     tokens: run.tokens,
     cost: run.cost ?? null,
-    gates: run.gates.map(({ lane, iteration, ...result }) => result),
+    gates: run.gates.map(({ lane, iteration, ...result }) => ({ ...result, lane: lane || undefined })),
     stories: run.plan
       ? { total: run.plan.total, passed: run.plan.passed, skipped: run.plan.skipped.map((story) => story.id) }
       : null,

@@ -1,0 +1,95 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { codeSpan, oneLine } from "../common/text.ts";
+import { allowFlag } from "../rules/permissions.ts";
+import { showAnswer, showDoubt } from "../rules/proof.ts";
+import type { Run } from "../rules/run.ts";
+import type { Loop } from "../store/loop.ts";
+import { WORKTREES } from "../store/places.ts";
+import { setAsidePhrase, withheldLine } from "./events.ts";
+import type { Phrase } from "./phrase.ts";
+import { typed } from "./phrase.ts";
+
+/** Something that a person should look at. */
+export interface Need {
+  kind: "doubt" | "blocked" | "assumption" | "note";
+  phrase: Phrase;
+  /** What the agent said to it. */
+  answer?: string;
+  /** It is about this machine, and means nothing to a reviewer. */
+  isLocal?: boolean;
+}
+
+/** What a person should look at, however the run ended. */
+export function needsOf(loop: Loop): Need[] {
+  const { run } = loop;
+  if (run.rolledBack && !run.rolledBack.iteration) return [];
+  const doubts = (run.proof?.doubts ?? []).map(
+    (doubt): Need => ({
+      kind: "doubt",
+      phrase: [`Doubt${doubt.story ? ` in ${oneLine(doubt.story)}` : ""}: ${showDoubt(doubt)}.`],
+      answer: showAnswer(doubt),
+    }),
+  );
+  const blocked = (run.plan?.skipped.slice(0, 20) ?? []).map(
+    (story): Need => ({ kind: "blocked", phrase: setAsidePhrase(story) }),
+  );
+  const assumptions = (run.assumptions ?? []).map(
+    ({ text, iteration, story }): Need => ({
+      kind: "assumption",
+      phrase: [`Assumed in ${story ? oneLine(story) : `iteration ${iteration}`}: ${text}`],
+    }),
+  );
+  return [
+    ...doubts,
+    ...blocked,
+    ...assumptions,
+    ...aboutTheWork(run).map((text): Need => ({ kind: "note", phrase: [text] })),
+    ...aboutTheRun(loop).map((phrase): Need => ({ kind: "note", phrase, isLocal: true })),
+  ];
+}
+
+function aboutTheWork(run: Run): string[] {
+  const { proof, plan, flaky = [], baselineMovedAt, changes } = run;
+  // A proof has judged those changes, and its doubts say more.
+  const isJudged = proof && proof.grade !== "unchecked" && run.status === "completed";
+  const moved = `The baseline was moved after iteration ${baselineMovedAt} (--new-baseline), so no gate compared with the files before that`;
+  return [
+    ...(proof?.obstacles ?? []).map((obstacle) => `Not proved: ${obstacle}`),
+    ...(plan?.leftOut?.length ? [`Left out of the plan: ${plan.leftOut.join("; ")}`] : []),
+    ...flaky.map((check) => `${codeSpan(oneLine(check, 100))} needed a second try, so it may be flaky`),
+    ...(baselineMovedAt === undefined ? [] : [moved]),
+    ...(isJudged ? [] : (changes?.tests ?? [])).map((line) => `About the tests: ${line}`),
+  ];
+}
+
+function aboutTheRun({ run, repo }: Loop): Phrase[] {
+  const worktrees = repo && join(repo.top, WORKTREES, run.id);
+  const isUnmerged = run.status !== "running" && worktrees && existsSync(worktrees);
+  return [
+    ...wayBackToGreen(run),
+    ...(run.withheld ? [[withheldLine(run.withheld)]] : []),
+    ...repeatedDenials(run),
+    ...(run.raised ?? []).map((change) => [`A limit was raised in the state file (${change})`]),
+    ...(isUnmerged ? [[`Unmerged work is in ${worktrees}`]] : []),
+  ];
+}
+
+function wayBackToGreen({ status, gates, lanes, first, id }: Run): Phrase[] {
+  const green = lanes[""]?.trend?.green;
+  const isRed = gates.some(({ kind, ok, lane }) => !ok && !lane && (kind === "verify" || kind === "tests"));
+  if (status === "running" || !isRed || green === undefined) return [];
+  const way = first ? [". To go back there: ", typed(`ralph rollback ${green} --run ${id}`)] : [];
+  return [[`The checks last passed ${green ? `after iteration ${green}` : "at the start"}`, ...way]];
+}
+
+function repeatedDenials({ denials = [], settings: { allow = [], yolo } }: Run): Phrase[] {
+  const standing = denials.filter(({ what, count }) => count > 1 && !yolo && !allow.includes(what));
+  return standing
+    .toSorted((a, b) => b.count - a.count)
+    .slice(0, 3)
+    .map(({ what, count }) => [
+      `The agent was denied ${codeSpan(what)} ${count} times. To let it: `,
+      typed(allowFlag(what)),
+    ]);
+}

@@ -1,0 +1,139 @@
+import { firstFew, oneLine, plural } from "../common/text.ts";
+import { showCost, showCount, showDuration, showMoment } from "../common/units.ts";
+import { capOf } from "../rules/budget.ts";
+import { showClimb } from "../rules/climb.ts";
+import { DRIVERS } from "../rules/drivers.ts";
+import type { EventOf, GateResult, Mode, Status } from "../rules/events.ts";
+import type { Grade } from "../rules/proof.ts";
+import { gradeOf } from "../rules/proof.ts";
+import { wasChecked } from "../rules/results.ts";
+import type { Run } from "../rules/run.ts";
+import { elapsedAt } from "../rules/run.ts";
+import type { Loop } from "../store/loop.ts";
+import { currentStatus, isDriven } from "../store/runs.ts";
+import { deliveryOf, publicationOf, restoreCommand } from "./branch.ts";
+import { laneLabel } from "./events.ts";
+import type { Need } from "./needs.ts";
+import { needsOf } from "./needs.ts";
+import type { Phrase } from "./phrase.ts";
+import { onRun, typed } from "./phrase.ts";
+
+const MEANINGS: Partial<Record<Grade, string>> = {
+  checked: "Nothing was shown to fail without the change, as is right for a refactor",
+  unchecked: 'There was no check. To prove the work, add --verify "your test command"',
+};
+
+const UNCHECKED = "No gate checked this work. Read it before you rely on it";
+
+/** Where a run stands now. The terminal, the page and the Markdown all say it in these words. */
+export interface Overview {
+  id: string;
+  /** "undone" once it is rolled back. */
+  state: Status | "undone";
+  isWaiting: boolean;
+  tone: "good" | "warning" | "bad";
+  /** The grade, or the score from start to best. */
+  lead?: string;
+  reason: Phrase;
+  evidence: string[];
+  /** Only what is known. */
+  figures: string[];
+  changed?: string;
+  /** The latest results, failures first. One from a story's worktree is named by its story. */
+  gates: GateResult[];
+  needs: Need[];
+  /** Where the work is. */
+  whereabouts: Phrase[];
+  next: Phrase;
+}
+
+/** `reader` decides which commands are suggested. */
+export function overviewOf(loop: Loop, reader: Mode): Overview {
+  const { run } = loop;
+  const { status, reason } = currentStatus(loop);
+  const { changes, rolledBack } = run;
+  const isWaiting = status === "running" && !!run.waiting;
+  const isFine = status === "completed" && !rolledBack && gradeOf(run) !== "doubted";
+  const isStopped = !rolledBack && !["completed", "running", "paused", "cancelled"].includes(status);
+  // The grade says what the proof found, and a commit that was made is no news.
+  const results = run.gates.filter(({ kind, ok }) => !ok || (kind !== "proof" && kind !== "commit"));
+  return {
+    id: run.id,
+    state: rolledBack ? "undone" : status,
+    isWaiting,
+    tone: isFine ? "good" : isStopped ? "bad" : "warning",
+    lead: rolledBack ? undefined : leadOf(run),
+    reason: rolledBack
+      ? undoneReason(run, rolledBack)
+      : [reason || (isWaiting ? waitingFor(run) : oneLine(run.task, 80))],
+    evidence: evidenceOf(run),
+    figures: figures(loop),
+    changed: changes && `${plural(changes.files, "file")} changed (+${changes.insertions} −${changes.deletions})`,
+    gates: results
+      .toSorted((a, b) => Number(a.ok) - Number(b.ok))
+      .map((result) => ({ ...result, name: laneLabel(result.lane) + result.name })),
+    needs: needsOf(loop),
+    whereabouts: [...deliveryOf(loop), ...publicationOf(run)],
+    next: nextSteps(run, status, reader),
+  };
+}
+
+function leadOf(run: Run): string | undefined {
+  const { climb, iteration } = run;
+  return climb ? `${showClimb(climb)} in ${plural(iteration, "iteration")}, ${climb.kept} kept` : gradeOf(run);
+}
+
+function undoneReason({ worktree }: Run, { iteration, saved }: EventOf<"rolled-back">): Phrase {
+  const what = iteration ? `its work after iteration ${iteration} was rolled back` : "all its work was rolled back";
+  return [`${what}. To get that back: `, typed(restoreCommand(saved, worktree))];
+}
+
+function waitingFor({ waiting }: Run): string {
+  return `waiting${waiting?.until ? ` until ${showMoment(waiting.until)}` : ""}: ${waiting?.reason}`;
+}
+
+/** What the grade stands on. */
+function evidenceOf(run: Run): string[] {
+  const grade = gradeOf(run);
+  if (!grade) return run.status === "completed" && !run.rolledBack && !wasChecked(run) ? [UNCHECKED] : [];
+  const meaning = MEANINGS[grade];
+  const evidence = firstFew(run.proof?.evidence.map((line) => `Evidence: ${line}`) ?? [], 8);
+  if (!meaning) return evidence;
+  return [...evidence, run.plan && evidence.length ? `Not every story is proved. ${meaning}` : meaning];
+}
+
+export function figures(loop: Loop): string[] {
+  const { run } = loop;
+  const cap = capOf(run);
+  return [
+    `iteration ${run.iteration}${cap ? ` of ${cap}` : ""}`,
+    run.plan && `${run.plan.passed} of ${plural(run.plan.total, "story", "stories")}`,
+    showDuration(timeSpent(loop)),
+    run.tokens > 0 && `${showCount(run.tokens)} tokens`,
+    run.cost !== undefined && showCost(run.cost),
+  ].filter((figure) => typeof figure === "string");
+}
+
+/** The clock runs only while a driver is alive. */
+export function timeSpent(loop: Loop): number {
+  return isDriven(loop) ? elapsedAt(loop.run, Date.now()) : loop.run.elapsed;
+}
+
+function nextSteps(run: Run, status: Status, reader: Mode): Phrase {
+  const { commands } = DRIVERS[reader];
+  const [resume, cancel] = [onRun(commands.resume), onRun(commands.cancel)];
+  if (status === "running")
+    return [onRun('ralph steer "note"'), " to guide it, ", onRun("ralph pause"), " or ", cancel, " to stop it"];
+  if (run.rolledBack) return [resume, " to do it anew"];
+  if (status === "completed" && run.worktree)
+    return [onRun("ralph diff --all"), " to read it, ", typed("ralph clean"), " to remove the worktree"];
+  if (status === "completed")
+    return [
+      onRun("ralph report"),
+      " to see what happened",
+      ...(run.first ? [", ", onRun("ralph rollback 0"), " to undo it"] : []),
+    ];
+  if (status === "max-iterations" || status === "budget")
+    return [resume, " to give it as much again, or ", onRun("ralph log"), " to see why"];
+  return status === "cancelled" ? [resume, " brings it back"] : [resume, " to go on, or ", cancel];
+}

@@ -1,0 +1,31 @@
+/** Something to type. */
+export interface Typed {
+  command: string;
+  /** It acts on a run, which a reader who comes later must name. */
+  takesRun?: boolean;
+}
+
+/** Words of ours with commands among them, for a terminal, a page or Markdown. */
+export type Phrase = (string | Typed)[];
+
+export function typed(command: string): Typed {
+  return { command };
+}
+
+export function onRun(command: string): Typed {
+  return { command, takesRun: true };
+}
+
+export function commandFor({ command, takesRun }: Typed, id?: string): string {
+  return takesRun && id ? `${command} --run ${id}` : command;
+}
+
+/** With `id`, each command names the run. */
+export function phraseText(phrase: Phrase, id?: string): string {
+  return phrase.map((part) => (typeof part === "string" ? part : commandFor(part, id))).join("");
+}
+
+/** Splits text at its code spans, which stand at the odd places. */
+export function splitAtCode(text: string): string[] {
+  return text.split(/(?<!`)(`+)(?!`) ?(.+?) ?(?<!`)\1(?!`)/).filter((_part, at) => at % 3 !== 1);
+}
