@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { createColors } from "picocolors";
 import { InputError } from "../common/errors.ts";
@@ -6,11 +7,12 @@ import { firstFew, plain, plural } from "../common/text.ts";
 import * as engine from "../engine/rollback.ts";
 import { diffLines } from "../git/diff.ts";
 import type { Repo } from "../git/repo.ts";
-import { quote } from "../process/shell.ts";
 import type { OwnWorktree } from "../rules/events.ts";
+import { restoreCommand } from "../views/branch.ts";
 import { reportMarkdown } from "../views/report/markdown.ts";
-import { addDiffs, reportOf } from "../views/report/model.ts";
 import { reportPage } from "../views/report/page.ts";
+import { reportOf } from "../views/report/report.ts";
+import { findCheckpoint, wholeRun } from "../workspace/run-trees.ts";
 import { type Action, type Invocation, iterationFrom, requireRun } from "./command.ts";
 import { print, screen, warn } from "./terminal.ts";
 
@@ -32,10 +34,10 @@ async function treesToCompare(
   const [word] = invocation.words;
   if (invocation.flags.all) {
     if (word !== undefined) throw new InputError("--all shows every iteration. Give it, or a number.");
-    return { ...(await engine.wholeRun(requireRun(invocation))), nothing: "The run changed no file." };
+    return { ...(await wholeRun(requireRun(invocation))), nothing: "The run changed no file." };
   }
   const wanted = word === undefined ? undefined : iterationFrom(word, "ralph diff");
-  const { iteration, skipped, ...trees } = await engine.findCheckpoint(requireRun(invocation), wanted);
+  const { iteration, skipped, ...trees } = await findCheckpoint(requireRun(invocation), wanted);
   if (skipped.length) warn(`Not in the checkpoint: ${skipped.join(", ")}`);
   return { ...trees, nothing: iteration ? `Iteration ${iteration} changed no file.` : "Checkpoint 0 is the start." };
 }
@@ -58,7 +60,6 @@ function rollbackLines(result: engine.Rollback, iteration: number, worktree?: Ow
   const when = iteration ? `how iteration ${iteration} left them` : "the start";
   const untouched = commits.length ? "" : " Commits and staged changes are as they were.";
   const history = worktree ? ` That is on the branch ${worktree.branch}, and not in your checkout.` : untouched;
-  const where = worktree ? `: git -C ${quote(worktree.top)}` : ", at the top of the repository: git";
   return [
     `${saved ? "Restored" : "Would restore"} ${files} to ${when}.${history}`,
     ...restored.map((path) => `  restore ${path}${note(path)}`),
@@ -68,17 +69,19 @@ function rollbackLines(result: engine.Rollback, iteration: number, worktree?: Ow
     ...listed("Left alone", leftAlone),
     ...listed("Left alone, since they are outside the loop's folder", outside),
     ...(keptBranch ? [`The commits are kept on the branch ${keptBranch}`] : []),
-    ...(saved ? [`To get the files back${where} restore --overlay --source=${saved} -- .`] : []),
+    ...(saved ? [`To get the files back: ${restoreCommand(saved, worktree)}`] : []),
   ];
 }
 
 export const report: Action = async (invocation) => {
   const { dir, flags } = invocation;
   const loop = requireRun(invocation);
-  const content = reportOf(loop);
-  if (flags.markdown && !flags.out) return screen.write(reportMarkdown(content));
-  if (!flags.markdown) await addDiffs(loop, content);
   const path = flags.out ? resolve(dir, flags.out) : loop.path("report.html");
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new InputError(`${path} is a folder. Name a file, such as --out report.${flags.markdown ? "md" : "html"}`);
+  }
+  const content = await reportOf(loop);
+  if (flags.markdown && !flags.out) return screen.write(reportMarkdown(content));
   writeAtomic(path, flags.markdown ? reportMarkdown(content) : reportPage(content));
   print(path);
 };

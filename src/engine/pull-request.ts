@@ -11,7 +11,7 @@ import { which } from "../process/which.ts";
 import { branchOf } from "../rules/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { reportMarkdown } from "../views/report/markdown.ts";
-import { reportOf } from "../views/report/model.ts";
+import { reportOf } from "../views/report/report.ts";
 
 const TIMEOUT_MS = 5 * 60_000;
 const LONGEST_BODY = 60_000;
@@ -104,11 +104,18 @@ async function pushAndOpen(loop: Loop, destination: Upstream): Promise<{ url: st
 
   const gh = (args: string[], input?: string) => ask(home, "gh", args, "The branch is pushed", input);
   const draft = run.status !== "completed" || !!run.rolledBack || !!run.proof?.doubts.length;
-  const body = clip(reportMarkdown(reportOf(loop)), LONGEST_BODY);
+  const report = await reportOf(loop);
+  const body = clip(reportMarkdown(report), LONGEST_BODY);
   const listed = await gh(["pr", "list", "--head", branch, "--json", "number,url,isDraft,headRepositoryOwner"]);
   const open = (JSON.parse(listed) as OpenRequest[]).find((each) => !fork || each.headRepositoryOwner?.login === fork);
   if (!open) {
-    const about = ["--head", fork ? `${fork}:${branch}` : branch, "--base", base, `--title=${oneLine(run.task, 100)}`];
+    const about = [
+      "--head",
+      fork ? `${fork}:${branch}` : branch,
+      "--base",
+      base,
+      `--title=${report.title ?? oneLine(run.task, 100)}`,
+    ];
     const printed = await gh(["pr", "create", ...about, "--body-file", "-", ...(draft ? ["--draft"] : [])], body);
     return { url: printed.trim().split("\n").at(-1) ?? "", draft };
   }

@@ -1,41 +1,87 @@
-import { fenced, firstFew, oneLine, plain } from "../../common/text.ts";
-import type { Report } from "./model.ts";
+import { capitalized, clip, codeSpan, fenced, firstFew, oneLine, plain } from "../../common/text.ts";
+import type { FileDiff } from "../../git/file-diffs.ts";
+import { showReading } from "../../rules/climb.ts";
+import { withoutPromises } from "../../rules/tags.ts";
+import type { Phrase } from "../phrase.ts";
+import { commandFor, splitAtCode } from "../phrase.ts";
+import type { Report } from "./report.ts";
+import type { StoryRow } from "./stories.ts";
 
-/** A pull request's description, within GitHub's size limit. */
-export function reportMarkdown({ run, verdict, reason, evidence, figures, needs, stories, steps }: Report): string {
-  const list = (title: string, items: string[]) =>
-    items.length > 0 &&
-    `### ${title}\n\n${firstFew(items, 100)
-      .map((item) => `- ${item}`)
-      .join("\n")}`;
-  const words = steps.findLast((step) => step.words)?.words;
+const MOST_LISTED = 100;
+
+/** A pull request's description: what changed, the evidence and the doubts. */
+export function reportMarkdown(report: Report): string {
+  const { id, title, task, headline, lead, reason, evidence, figures, changed, needs, stories, change, gates, run } =
+    report;
+  const said = (phrase: Phrase) =>
+    phrase
+      .map((part) => (typeof part === "string" ? inert(part) : codeSpan(oneLine(commandFor(part, id), 1000))))
+      .join("");
+  const doubts = needs
+    .filter(({ isLocal }) => !isLocal)
+    .map(({ phrase, answer }) => said([...phrase, answer ? ` ${answer}` : ""]));
+  const files = change.groups.flatMap((group) => [`**${group.title}**`, bullets(group.files.map(fileLine))]);
+  const summary =
+    stories.length || run.climb ? "" : withoutPromises(report.timeline.findLast(({ words }) => words)?.words ?? "");
+  const kept = report.timeline.flatMap(({ attempt }) =>
+    attempt?.summit ? `${showReading(attempt)}${attempt.words && `: ${inert(attempt.words)}`}` : [],
+  );
   const parts = [
-    `## ${inert(run.task)}`,
-    `**${verdict}**${reason && `: ${inert(reason)}`}`,
-    ...evidence.map(inert),
-    figures.join(" · "),
-    list("Needs a person", needs.map(inert)),
-    list(
-      "Stories",
-      stories.map(
-        ({ id, title, state, where }) =>
-          `[${state === "passed" ? "x" : " "}] ${inert(`${id}: ${title}${where && ` (${where})`}`)}`,
-      ),
+    title && `## ${inert(title)}`,
+    `**${headline}${lead ? `: ${inert(lead)}` : ""}**. ${capitalized(said(reason))}`,
+    report.asOf,
+    bullets(evidence.map(inert)),
+    ...section("Needs a person", bullets(doubts)),
+    ...section("Stories", bullets(stories.map(storyLines))),
+    ...section("What was kept", bullets(kept)),
+    ...section("What changed", ...(summary ? [fenced(plain(summary))] : []), ...files),
+    ...section(
+      "Checks",
+      bullets(gates.map(({ ok, name, summary }) => `${ok ? "✓" : "✗"} ${code(name)}: ${inert(summary)}`)),
     ),
-    list(
-      "Gates",
-      run.gates.map(({ ok, name, summary }) => `${ok ? "✓" : "✗"} ${inert(`${name}: ${summary}`)}`),
+    ...section(
+      "The task",
+      oneLine(task).replace(/[.:。]$/, "") === title ? "" : task && fenced(plain(clip(task, 8000))),
     ),
-    words && `### The agent's closing words\n\n${fenced(plain(words))}`,
+    [...figures, changed ?? []].flat().join(" · "),
   ];
   return `${parts.filter(Boolean).join("\n\n")}\n`;
 }
 
-/** Text that makes no markup, mentions nobody and closes no issue. */
+function section(title: string, ...parts: string[]): string[] {
+  return parts.some(Boolean) ? [`### ${title}`, ...parts] : [];
+}
+
+function bullets(items: string[]): string {
+  return firstFew(items, MOST_LISTED)
+    .map((item) => `- ${item}`)
+    .join("\n");
+}
+
+function storyLines({ id, title, state, grade, remark, summary, diff }: StoryRow): string {
+  const standing = [state === "passed" ? grade : state, remark].filter(Boolean).join(", ");
+  const files = firstFew(diff?.files.map(({ path }) => code(path)) ?? [], 8).join(", ");
+  const details = state === "passed" ? [inert(oneLine(summary, 300)), files].filter(Boolean) : [];
+  const head = `[${state === "passed" ? "x" : " "}] ${inert(`${id}: ${title} (${standing})`)}`;
+  return [head, ...details].join("\n  - ");
+}
+
+function fileLine({ path, remarks, insertions, deletions }: FileDiff): string {
+  return `${code(path)} +${insertions} −${deletions}${remarks.length ? ` (${inert(remarks.join(", "))})` : ""}`;
+}
+
+function code(text: string): string {
+  return codeSpan(oneLine(text, 300));
+}
+
+/** Text that makes no markup but its own code spans, mentions nobody and closes no issue. */
 function inert(text: string): string {
-  return oneLine(text, 1000)
-    .replace(/[\\`*_[\]|~!]/g, "\\$&")
-    .replace(/&/g, "&amp;")
-    .replace(/</g, "&lt;")
-    .replace(/[@#]/g, "$&&#8203;");
+  const escaped = (part: string) =>
+    part
+      .replace(/[\\`*_[\]|~!]/g, "\\$&")
+      .replace(/&/g, "&amp;")
+      .replace(/</g, "&lt;")
+      .replace(/[@#]/g, "$&&#8203;");
+  const parts = splitAtCode(plain(text.slice(0, 2000)).replace(/\s+/g, " "));
+  return parts.map((part, at) => (at % 2 ? codeSpan(part) : escaped(part))).join("");
 }

@@ -1,88 +1,107 @@
-import { capitalized, oneLine } from "../../common/text.ts";
-import { showClock, showCost, showCount, showDuration } from "../../common/units.ts";
-import type { GateResult } from "../../rules/events.ts";
-import { gradeOf } from "../../rules/proof.ts";
-import { type Html, html } from "./html.ts";
-import type { Report, Step, StoryRow } from "./model.ts";
-import { plot } from "./plot.ts";
+import { capitalized, oneLine, plural } from "../../common/text.ts";
+import { showMoment } from "../../common/units.ts";
+import { quote } from "../../process/shell.ts";
+import { onRun } from "../phrase.ts";
+import type { CheckHistory } from "./checks.ts";
+import { type Html, html, linkTo, phraseHtml, prose } from "./html.ts";
+import { costHtml, scoreHtml, stripHtml } from "./page-charts.ts";
+import { diffHtml } from "./page-diff.ts";
+import { spendOf, timelineHtml, totalsOf } from "./page-timeline.ts";
+import type { Report } from "./report.ts";
+import type { StoryRow } from "./stories.ts";
 import { STYLE } from "./style.ts";
 
+const STATE_TONES = { passed: "good", "set aside": "bad", "in progress": "warning", open: "plain" };
+
 /** One page with no script and nothing to fetch. */
-export function reportPage({
-  run,
-  status,
-  verdict,
-  reason,
-  evidence,
-  figures,
-  needs,
-  next,
-  stories,
-  steps,
-}: Report): string {
-  const needsCare = gradeOf(run) === "doubted" || ["running", "paused", "cancelled"].includes(status);
-  const tone = needsCare ? "warn" : status === "completed" ? "good" : "bad";
-  const todo = html`<section class="needs"><h2>Needs you</h2><ul>${needs.map((need) => html`<li>${need}</li>`)}${!!next && html`<li>Type ${next}.</li>`}</ul></section>`;
+export function reportPage(report: Report): string {
+  const { id, headline, checks, stories, timeline } = report;
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>Ralph ${run.id}: ${status}</title><style>${STYLE}</style></head>
-<body><main><header><p class="soft">Ralph run ${run.id} · ${new Date(run.startedAt).toDateString()}, ${showClock(run.startedAt)}</p>
-<h1 class="${tone}">${verdict}</h1><p>${capitalized(reason)}</p>${evidence.map((line) => html`<p>${line}</p>`)}<p class="soft">Task: ${run.task}</p>
-<ul class="figures">${figures.map((figure) => html`<li>${figure}</li>`)}</ul></header>
-${(needs.length > 0 || !!next) && todo}
-${stories.length > 0 && storyTable(stories)}
-${plot(steps)}
-<section><h2>Timeline</h2>${steps.map((step, at) => stepEntry(step, at === steps.length - 1))}</section>
+<title>${headline}: ${report.title ?? `Ralph ${id}`}</title><style>${STYLE}</style></head>
+<body><main>${verdictHtml(report)}
+${needsHtml(report)}
+${changeHtml(report)}
+${checks.length > 0 && checksHtml(checks)}
+${stories.length > 0 && html`<section><h2>Stories</h2><div class="rows">${stories.map((story) => storyHtml(story, id))}</div></section>`}
+${costHtml(timeline)}
+<section><h2>Timeline</h2>${timelineHtml(timeline, id)}</section>
+${promptHtml(report)}
 </main></body></html>
 `.markup;
 }
 
-function storyTable(stories: StoryRow[]): Html {
-  const tones = { passed: "good", "set aside": "bad", open: "soft" };
-  const rows = stories.map(
-    ({ id, title, state, where }) =>
-      html`<tr><td>${id}</td><td>${title}</td><td><span class="${tones[state]}">${state}</span> <code>${where}</code></td></tr>`,
+function verdictHtml(report: Report): Html {
+  const { id, run, title, headline, lead, tone, reason, evidence, figures, changed, asOf, whereabouts, next } = report;
+  const [first = "", ...rest] = reason;
+  const why =
+    report.state === "running" && !report.isWaiting
+      ? []
+      : [typeof first === "string" ? capitalized(first) : first, ...rest];
+  // Whoever reads this needs no command to write it.
+  const steps = next.map((part) =>
+    typeof part !== "string" && part.command === "ralph report" ? onRun("ralph log") : part,
   );
-  return html`<section><h2>Stories</h2><table><thead><tr><th>Id</th><th>Title</th><th>Result</th></tr></thead><tbody>${rows}</tbody></table></section>`;
+  return html`<header class="${tone}"><p class="eyebrow">Ralph run ${id} · ${showMoment(Date.parse(run.startedAt), 0)}</p>
+<p class="title" dir="auto">${title ?? oneLine(run.task, 140)}</p>
+<h1>${headline}${!!lead && html`<span class="lead">: ${lead}</span>`}</h1>
+${why.length > 0 && html`<p class="reason">${phraseHtml(why, id)}</p>`}${!!asOf && html`<p class="soft">${asOf}</p>`}
+${evidence.length > 0 && html`<ul class="evidence">${evidence.map((line) => html`<li>${prose(line)}</li>`)}</ul>`}
+${run.climb && scoreHtml(run.climb, run.settings, report.timeline)}
+<ul class="figures">${[...figures, changed ?? []].flat().map((figure) => html`<li>${figure}</li>`)}</ul>
+<footer>${whereabouts.map((phrase) => html`<p>${phraseHtml(phrase, id)}</p>`)}<p>Next: ${phraseHtml(steps, id)}</p></footer></header>`;
 }
 
-function stepEntry(step: Step, open: boolean): Html {
-  const { iteration, story, words, error, gates, notes, diff } = step;
-  const trouble = troubleOf(step);
-  const result = trouble
-    ? html`<span class="bad">✗ ${trouble}</span>`
-    : gates.length > 0 && html`<span class="good">✓ gates pass</span>`;
-  const facts = [
-    showClock(step.at),
-    step.ms && showDuration(step.ms),
-    step.tokens && `${showCount(step.tokens)} tokens`,
-    step.cost && showCost(step.cost),
+function needsHtml({ id, needs, gates, state }: Report): Html | false {
+  const failing = gates.filter(({ ok }) => !ok && state !== "completed");
+  const items = [
+    ...failing.map(({ name, summary }) => html`<li class="blocked"><p><code>${name}</code> ${prose(summary)}</p></li>`),
+    ...needs.map(
+      ({ kind, phrase, answer }) =>
+        html`<li class="${kind}"><p>${phraseHtml(phrase, id)}</p>${!!answer && html`<p class="answer">${prose(answer)}</p>`}</li>`,
+    ),
   ];
-  return html`<details${open && html` open`}><summary><b>${iteration ? `Iteration ${iteration}` : "Start"}</b>${!!story && html` <span>${story}</span>`} ${result} <span class="soft">${facts.filter(Boolean).join(" · ")}</span></summary>
-${!!error && html`<p class="bad">${error}</p>`}${!!words && html`<h3>Closing words</h3><pre>${words}</pre>`}${gates.length > 0 && html`<h3>Gates</h3>${gates.map(gateEntry)}`}
-${notes.length > 0 && html`<h3>Events</h3><ul>${notes.map((note) => html`<li>${note}</li>`)}</ul>`}
-${diff && html`<h3>Diff</h3><pre>${diffBody(diff.text)}</pre>${diff.cut && html`<p class="soft">Cut here. For all of it: <code>ralph diff ${iteration}</code></p>`}`}</details>\n`;
+  return items.length > 0 && html`<section><h2>Needs you</h2><ul class="needs">${items}</ul></section>`;
 }
 
-function troubleOf({ setAside, error, gates, claimed }: Step): string | undefined {
-  if (setAside) return "set aside";
-  if (error) return "did not finish";
-  const failed = gates.find((gate) => !gate.ok);
-  return failed && (claimed ? "claim refused" : `${oneLine(failed.name, 40)} failing`);
+function changeHtml({ id, change: { groups, more, lacking }, state }: Report): Html {
+  const blocks = groups.map(({ title, files, isWork }, at) => {
+    const diff = { files, more: at === groups.length - 1 ? more : 0 };
+    return html`<h3>${title}</h3>${diffHtml(diff, `ralph diff --all --run ${id}`, isWork ? 120 : 0)}`;
+  });
+  const nothing = lacking ?? (state === "undone" ? "Nothing of the run is left in the files." : "No file has changed.");
+  return html`<section><h2>${state === "running" ? "The change so far" : "The final change"}</h2>${blocks.length ? blocks : html`<p class="soft">${nothing}</p>`}</section>`;
 }
 
-function gateEntry({ ok, name, summary, detail }: GateResult): Html {
-  return html`<p><span class="${ok ? "good" : "bad"}">${ok ? "✓" : "✗"}</span> <code>${name}</code> ${summary}</p>${!!detail && html`<pre>${detail}</pre>`}`;
+function checksHtml(checks: CheckHistory[]): Html {
+  const hasAside = checks.some(({ cells }) => cells.some(({ entry }) => entry.isAside));
+  const key = hasAside && html`<p class="soft">Faint ones ran on work that was not kept.</p>`;
+  return html`<section><h2>Checks over time</h2><div class="rows">${checks.map(stripHtml)}</div>${key}</section>`;
 }
 
-/** Runs of added or removed lines are one element each. */
-function diffBody(patch: string): Html[] {
-  const runs =
-    patch
-      .replace(/^(index |--- |\+\+\+ )(?=[0-9a-f]+\.\.|"?[ab]\/|\/dev\/null).*\n/gm, "")
-      .match(/(?:\+[^\n]*\n)+|(?:-[^\n]*\n)+|[^\n]*\n/g) ?? [];
-  return runs.map((run) =>
-    run.startsWith("+") ? html`<ins>${run}</ins>` : run.startsWith("-") ? html`<del>${run}</del>` : html`${run}`,
+function storyHtml(
+  { id, title, state, remark, grade, evidence, entries, summary, diff, range }: StoryRow,
+  run: string,
+): Html {
+  const facts = entries.length ? [plural(entries.length, "iteration"), ...spendOf(totalsOf(entries))] : [];
+  const standing = [state, grade, state === "open" && remark].filter(Boolean).join(": ");
+  const head = html`<span class="tag">${id}</span><b><bdi>${title}</bdi></b><span class="outcome ${grade === "doubted" ? "warning" : STATE_TONES[state]}">${standing}</span><span class="facts">${facts.join(" · ")}</span>`;
+  if (!entries.length) return html`<div class="row"><div class="head">${head}</div></div>`;
+  const links = entries.map((entry, at) => html`${at > 0 && ", "}${linkTo(entry, entry.iteration ?? "")}`);
+  const about =
+    state === "passed"
+      ? html`Commit <code>${remark}</code>. `
+      : !!remark && state !== "open" && html`${prose(capitalized(remark))}. `;
+  return html`<details class="row"><summary>${head}</summary><div class="body"><p>${about}${entries.length > 1 ? "Iterations" : "Iteration"} ${links}.</p>
+${evidence.map((line) => html`<p>Evidence: ${prose(line)}</p>`)}${!!summary && html`<blockquote dir="auto">${summary}</blockquote>`}
+${!!diff?.files.length && diffHtml(diff, range ? `git diff ${range.map(quote).join(" ")}` : `ralph diff --all --run ${run}`, 120)}</div></details>`;
+}
+
+function promptHtml({ task, sent }: Report): Html | false {
+  const whole = html`<div class="rows"><details class="row"><summary><b>As the agent last got it</b></summary><div class="body"><blockquote dir="auto">${sent}</blockquote></div></details></div>`;
+  return (
+    !!(task || sent) &&
+    html`<section><h2>The prompt</h2>${!!task && html`<blockquote dir="auto">${task}</blockquote>`}${!!sent && whole}</section>`
   );
 }

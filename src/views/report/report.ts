@@ -1,0 +1,94 @@
+import { attempt } from "../../common/errors.ts";
+import { readIfThere } from "../../common/files.ts";
+import { oneLine } from "../../common/text.ts";
+import { showMoment } from "../../common/units.ts";
+import type { Run } from "../../rules/run.ts";
+import { allEvents } from "../../store/journal.ts";
+import type { Loop } from "../../store/loop.ts";
+import { lastSignOfLife } from "../../store/pulse.ts";
+import { copyPath } from "../../store/state-file.ts";
+import { parseState } from "../../store/state-format.ts";
+import { composeTask } from "../../work/task-text.ts";
+import type { Overview } from "../overview.ts";
+import { overviewOf } from "../overview.ts";
+import type { FinalChange } from "./change.ts";
+import { addDiffs } from "./change.ts";
+import type { CheckHistory } from "./checks.ts";
+import { checkHistories } from "./checks.ts";
+import type { StoryRow } from "./stories.ts";
+import { storyRows } from "./stories.ts";
+import type { Entry } from "./timeline.ts";
+import { timelineOf } from "./timeline.ts";
+
+const LONGEST_TITLE = 90;
+
+const HEADLINES: Record<Overview["state"], string> = {
+  running: "Still running",
+  completed: "Completed",
+  "max-iterations": "Not done: out of iterations",
+  blocked: "Blocked",
+  stalled: "Stalled",
+  budget: "Not done: out of budget",
+  failed: "Failed",
+  paused: "Paused",
+  cancelled: "Cancelled",
+  undone: "Undone",
+};
+
+/** The overview of a run, with all its history. */
+export interface Report extends Overview {
+  run: Run;
+  headline: string;
+  /** For a run that is going on, or that ended with nobody to see. */
+  asOf?: string;
+  /** What it is about, if that can be said whole in a line. */
+  title?: string;
+  task: string;
+  /** What the agent was last sent. */
+  sent: string;
+  change: FinalChange;
+  checks: CheckHistory[];
+  stories: StoryRow[];
+  timeline: Entry[];
+}
+
+export async function reportOf(loop: Loop): Promise<Report> {
+  const { run } = loop;
+  const overview = overviewOf(loop, "runner");
+  const events = allEvents(loop.journal.folder);
+  const timeline = timelineOf(events, overview.state === "running");
+  const stories = storyRows(loop, events, timeline);
+  const task = taskOf(loop);
+  return {
+    ...overview,
+    run,
+    headline: overview.isWaiting ? "Waiting" : HEADLINES[overview.state],
+    asOf: asOf(loop, overview),
+    title: titleOf(run.plan ? run.task : task),
+    task,
+    sent: readIfThere(loop.path("prompt.txt")) ?? "",
+    change: await addDiffs(loop, stories, timeline),
+    checks: checkHistories(timeline),
+    stories,
+    timeline,
+  };
+}
+
+function asOf(loop: Loop, { state }: Overview): string | undefined {
+  if (loop.run.status !== "running") return undefined;
+  const moment = (time: number) => showMoment(time, 0);
+  if (state === "running") return `As of ${moment(Date.now())}. This page does not update itself.`;
+  return `Its last sign of life was on ${moment(lastSignOfLife(loop))}.`;
+}
+
+function taskOf(loop: Loop): string {
+  const typed = attempt(() => parseState(readIfThere(copyPath(loop)) ?? "", "").prompt) ?? loop.run.task;
+  return composeTask(readIfThere(loop.path("prompt-file.md")) ?? "", typed);
+}
+
+/** Its first line, or else its first sentence. */
+function titleOf(task: string): string | undefined {
+  const line = oneLine(/^[#\s]*(.*)/.exec(task)?.[1] ?? "", 1000);
+  const candidates = [line, line.split(/(?<=[.!?:。])\s/)[0] ?? ""].map((text) => text.replace(/[.:。]$/, ""));
+  return candidates.find((text) => text && text.length <= LONGEST_TITLE && !text.endsWith("…"));
+}

@@ -1,0 +1,75 @@
+import { attempt } from "../../common/errors.ts";
+import { firstFew } from "../../common/text.ts";
+import type { Diff } from "../../git/file-diffs.ts";
+import { acceptedPlan } from "../../plan/workflow/accepted.ts";
+import { passedStories } from "../../plan/workflow/history.ts";
+import type { Event, StoryRef } from "../../rules/events.ts";
+import type { Grade } from "../../rules/proof.ts";
+import { withoutPromises } from "../../rules/tags.ts";
+import type { Loop } from "../../store/loop.ts";
+import type { Entry } from "./timeline.ts";
+
+export interface StoryRow extends StoryRef {
+  state: "passed" | "set aside" | "in progress" | "open";
+  /** Its commit, why it was set aside, or what it waits for. */
+  remark: string;
+  grade?: Grade;
+  evidence: string[];
+  entries: Entry[];
+  /** The last agent's closing words. */
+  summary: string;
+  /** What to compare, to see all its work. */
+  range?: [string, string];
+  diff?: Diff;
+}
+
+export function storyRows(loop: Loop, events: Event[], timeline: Entry[]): StoryRow[] {
+  const listed = events.findLast((event) => event.type === "plan")?.stories ?? [];
+  const landed = new Map(passedStories(events).map((story) => [story.id, story]));
+  const aside = new Map(loop.run.plan?.skipped.map((story) => [story.id, story]));
+  const begun = new Map(
+    Object.values(loop.run.lanes).flatMap((lane) => (lane.story ? [[lane.story.id, lane] as const] : [])),
+  );
+  const planned = new Map(
+    listed.length ? attempt(() => acceptedPlan(loop))?.stories.map((story) => [story.id, story]) : [],
+  );
+  const unlisted = [...landed.values(), ...aside.values(), ...[...begun.values()].flatMap(({ story }) => story ?? [])];
+  const stories = new Map([...listed, ...unlisted].map(({ id, title }) => [id, title]));
+  const passedBefore = new Set(listed.filter(({ passes }) => passes).map(({ id }) => id));
+  const hasPassed = (id: string) => planned.get(id)?.passes ?? (landed.has(id) || passedBefore.has(id));
+  const entriesOf = new Map([...stories.keys()].map((id): [string | undefined, Entry[]] => [id, []]));
+  for (const entry of timeline) entriesOf.get(entry.story)?.push(entry);
+
+  return [...stories].map(([id, title]): StoryRow => {
+    const entries = entriesOf.get(id) ?? [];
+    const row = {
+      id,
+      title,
+      entries,
+      evidence: [],
+      summary: withoutPromises(entries.findLast(({ words }) => words)?.words ?? ""),
+    };
+    const [commit, skipped, lane] = [landed.get(id), aside.get(id), begun.get(id)];
+    if (hasPassed(id)) {
+      if (!commit) return { ...row, state: "passed", remark: "before this run" };
+      const { grade, evidence = [] } = entries.at(-1) ?? {};
+      return {
+        ...row,
+        state: "passed",
+        remark: commit.commit.slice(0, 7),
+        grade,
+        evidence,
+        range: [commit.before, commit.commit],
+      };
+    }
+    if (skipped) {
+      const tip = `refs/heads/${skipped.branch}`;
+      return { ...row, state: "set aside", remark: skipped.reason, range: [skipped.left ?? `${tip}^`, tip] };
+    }
+    if (lane?.story)
+      return { ...row, state: "in progress", remark: "", range: [lane.story.tree, lane.known ?? lane.story.tree] };
+    const waits = planned.get(id)?.dependsOn.filter((other) => !hasPassed(other)) ?? [];
+    const named = waits.map((other) => (aside.has(other) ? `${other} (set aside)` : other));
+    return { ...row, state: "open", remark: named.length ? `waits for ${firstFew(named, 5).join(", ")}` : "not begun" };
+  });
+}

@@ -1,0 +1,160 @@
+import { oneLine } from "../../common/text.ts";
+import type { Diff } from "../../git/file-diffs.ts";
+import { outcomeOfAttempt, showReading } from "../../rules/climb.ts";
+import type { Event, EventOf, GateResult } from "../../rules/events.ts";
+import type { Grade } from "../../rules/proof.ts";
+import { findPromises, isBlocked } from "../../rules/tags.ts";
+import { describe, laneLabel } from "../events.ts";
+
+const START = "The start";
+
+/** One try at an iteration, a round of checks between iterations, or what else happened there. */
+export interface Entry {
+  kind: "iteration" | "checks" | "events";
+  /** Unique in the page. */
+  anchor: string;
+  title: string;
+  iteration?: number;
+  story?: string;
+  lane: string;
+  at: string;
+  ms: number;
+  tokens: number;
+  cost: number;
+  words: string;
+  gates: GateResult[];
+  notes: string[];
+  /** Its result, in a few words. */
+  outcome: { text: string; tone: "good" | "bad" | "warning" | "plain" };
+  /** Its files are not the run's: they were undone, set aside, or have not landed. */
+  isAside?: boolean;
+  attempt?: EventOf<"attempt">;
+  grade?: Grade;
+  evidence?: string[];
+  trees?: [string, string];
+  diff?: Diff;
+}
+
+/** What the outcome is made from. */
+interface Draft extends Omit<Entry, "outcome"> {
+  error?: string;
+  closing?: EventOf<"iteration-ended">;
+  fate?: "story passed" | "set aside" | "accepted";
+  isOpen: boolean;
+}
+
+export function timelineOf(events: Event[], isLive: boolean): Entry[] {
+  const drafts: Draft[] = [];
+  const latest = new Map<string, Draft>();
+  const tries = new Map<number, number>();
+  const begin = (event: Event, kind: Entry["kind"], title: string, anchor = `entry-${drafts.length}`): Draft => {
+    const empty = { ms: 0, tokens: 0, cost: 0, words: "", gates: [], notes: [] };
+    const draft = { ...empty, kind, title, anchor, lane: event.lane ?? "", at: event.at, isOpen: kind === "iteration" };
+    drafts.push(draft);
+    return draft;
+  };
+  const between = (event: Event, kind: Entry["kind"], title: string): Draft => {
+    const last = drafts.at(-1);
+    const goesOn = last && last.kind !== "iteration" && last.lane === (event.lane ?? "");
+    if (!goesOn || (kind === "checks" && last.gates.length && last.title !== title)) return begin(event, kind, title);
+    return kind === "checks" ? Object.assign(last, { kind, title }) : last;
+  };
+
+  for (const event of events) {
+    const own = latest.get(event.lane ?? "");
+    if (event.type === "started") begin(event, "checks", START).notes.push(...describe(event));
+    else if (event.type === "iteration-started") {
+      const { iteration, story } = event;
+      const count = tries.set(iteration, (tries.get(iteration) ?? 0) + 1).get(iteration) ?? 1;
+      const [title, anchor] = [`Iteration ${iteration}`, `iteration-${iteration}`];
+      const draft =
+        count > 1
+          ? begin(event, "iteration", `${title}, again`, `${anchor}-${count}`)
+          : begin(event, "iteration", title, anchor);
+      if (own) own.isOpen = false;
+      latest.set(draft.lane, Object.assign(draft, { iteration, story }));
+    } else if (event.type === "ended" || event.type === "resumed") {
+      for (const draft of latest.values()) draft.isOpen = false;
+      const last = drafts.at(-1);
+      if (event.type === "ended" && event.status === "completed" && last?.kind === "iteration")
+        last.fate ??= "accepted";
+      between(event, "events", "").notes.push(...describe(event));
+    } else if (own && (own.isOpen || concerns(own, event))) take(own, event);
+    else if (event.type === "gate") {
+      if (event.kind !== "commit" || !event.ok)
+        between(event, "checks", roundTitle(event, tries.size)).gates.push(event);
+    } else if (event.type === "spent") take(between(event, "events", ""), event);
+    else if (event.type !== "story-started" && describe(event).length)
+      between(event, "events", "").notes.push(...describe(event));
+  }
+  markAside(drafts);
+  return drafts.map((draft) => ({ ...draft, outcome: outcomeOf(draft, isLive) }));
+}
+
+/** What becomes of a story is journalled after its iteration has ended. */
+function concerns({ story }: Draft, event: Event): boolean {
+  return (event.type === "story-passed" || event.type === "story-skipped") && event.id === story;
+}
+
+function roundTitle({ baseline, lane }: EventOf<"gate">, iterations: number): string {
+  if (!baseline) return "Checks of the whole";
+  if (lane) return `${laneLabel(lane)}Checks before its work`;
+  return iterations ? "Checks before the next work" : START;
+}
+
+function take(draft: Draft, event: Event): void {
+  if (draft.isOpen && event.type !== "steered") draft.ms = Date.parse(event.at) - Date.parse(draft.at);
+  if (event.type === "spent") {
+    draft.tokens += event.tokens;
+    draft.cost += event.cost ?? 0;
+  } else if (event.type === "gate") draft.gates.push(event);
+  else if (event.type === "checkpoint") draft.trees = event.from ? [event.from, event.tree] : undefined;
+  else if (event.type === "replied") Object.assign(draft, { words: event.words, error: event.error });
+  else if (event.type === "iteration-ended") Object.assign(draft, { closing: event, isOpen: false });
+  else if (event.type === "attempt") draft.attempt = event;
+  else draft.notes.push(...describe(event));
+  if (event.type === "proof") Object.assign(draft, { grade: event.grade, evidence: event.evidence });
+  if (event.type === "story-passed") draft.fate = "story passed";
+  if (event.type === "story-skipped") draft.fate = "set aside";
+}
+
+function markAside(drafts: Draft[]): void {
+  const fates = new Map<string | undefined, Draft["fate"]>();
+  for (const draft of drafts.toReversed()) {
+    if (draft.fate && draft.story) fates.set(draft.story, draft.fate);
+    const fate = draft.story && fates.get(draft.story);
+    draft.isAside =
+      !!draft.attempt?.isUndone || fate === "set aside" || (!!draft.lane && !!draft.story && fate !== "story passed");
+  }
+}
+
+function outcomeOf(draft: Draft, isLive: boolean): Entry["outcome"] {
+  const { kind, attempt, closing, error, fate, words, story, trees } = draft;
+  const results = [...new Map(draft.gates.map((gate) => [gate.name, gate])).values()];
+  const [failed, ...alsoFailed] = results.filter(({ ok }) => !ok);
+  const promises = findPromises(words).filter(({ meant }) => meant);
+  const isGivenUp = promises.some(({ text }) => isBlocked(text));
+  if (attempt) {
+    const score = attempt.score === undefined ? "" : `${showReading(attempt)}, `;
+    return {
+      text: score + oneLine(outcomeOfAttempt(attempt), 70),
+      tone: attempt.isGain ? "good" : attempt.isUndone ? "warning" : "plain",
+    };
+  }
+  if (fate === "set aside") return { text: isGivenUp ? "gave up; set aside" : fate, tone: "bad" };
+  if (fate) return { text: fate, tone: "good" };
+  if (kind === "iteration" && !closing)
+    return { text: draft.isOpen && isLive ? "in progress" : "cut short", tone: "warning" };
+  if (error) return { text: `did not finish: ${oneLine(error, 60)}`, tone: "bad" };
+  if (isGivenUp) return { text: "gave up", tone: "bad" };
+  if (failed?.question) return { text: "claim doubted", tone: "warning" };
+  // Under some settings every iteration is checked as if it claimed.
+  const hasClaimed = closing?.claimed && (promises.length > 0 || !!story);
+  if (failed) {
+    const names = oneLine(failed.name, 40) + (alsoFailed.length ? ` and ${alsoFailed.length} more` : "");
+    return { text: `${hasClaimed ? "claim refused: " : ""}${names} failing`, tone: "bad" };
+  }
+  if (results.length) return { text: "checks pass", tone: kind === "checks" ? "good" : "plain" };
+  if (kind !== "iteration") return { text: "", tone: "plain" };
+  return { text: trees ? (trees[0] === trees[1] ? "no change" : "files changed") : "no claim", tone: "plain" };
+}
