@@ -3,7 +3,9 @@ import { expect, test } from "vitest";
 import { browserPage } from "../support/browser.ts";
 import { fakeAgent, says } from "../support/fake-agent.ts";
 import { needs } from "../support/needs.ts";
-import { CLAIM, DONE, Project, plan, story, until } from "../support/project.ts";
+import { BLOCKED, runPlan } from "../support/plans.ts";
+import { CLAIM, DONE, Project, plan, STATE, story, until } from "../support/project.ts";
+import { climb, fix, longRun, opened, parallelPlan } from "./nights.ts";
 
 const HOSTILE = `</pre><img src=x onerror="document.title='owned'"><script>document.title='owned'</script> @everyone \`\`\` \x1b]0;owned\x07${"wide".repeat(60)}`;
 
@@ -35,15 +37,20 @@ needs("chromium")(
     expect(await page.locator("h1, h2").allTextContents()).toEqual([
       "Blocked",
       "Needs you",
+      "The final change",
+      "Checks over time",
       "Stories",
-      "Cost per iteration",
+      "Cost",
       "Timeline",
+      "The prompt",
     ]);
     expect(await page.locator(".needs").innerText()).toMatch(
       /B is set aside on the branch ralph-blocked\/.*need a key/,
     );
-    for (const key of ["Tab", "Tab", "Enter"]) await page.keyboard.press(key);
-    expect(await page.locator("details").nth(1).innerText()).toMatch(
+    await page.locator("summary", { hasText: "Iteration 1" }).focus();
+    await page.keyboard.press("Enter");
+    await page.locator("#iteration-1 .file summary").first().press("Enter");
+    expect(await page.locator("#iteration-1").innerText()).toMatch(
       /<script>[\s\S]*SHIP\s+Reads well[\s\S]*\+<\/pre><img/,
     );
     expect([await page.locator("img, script").count(), requests.length]).toEqual([0, 1]);
@@ -51,7 +58,7 @@ needs("chromium")(
     const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
     const light = await background();
     await page.emulateMedia({ colorScheme: "dark" });
-    expect([light, await background()]).toEqual(["rgb(252, 252, 250)", "rgb(21, 24, 27)"]);
+    expect([light, await background()]).toEqual(["rgb(246, 246, 243)", "rgb(17, 20, 23)"]);
     expect(project.sh("git status --porcelain")).toBe("M progress.txt");
   },
 );
@@ -68,17 +75,192 @@ test("agents' text stays text in Markdown and in every terminal view", async () 
     expect([text.includes("\x1b"), text.includes("\x07"), text.length > 100]).toEqual([false, false, true]);
 });
 
-test("status --line, status --watch and log --follow keep up with a loop, and end with it", async () => {
+const inBrowser = needs("chromium");
+const texts = async (page, selector) =>
+  (await page.locator(selector).allTextContents()).map((text) => text.replace(/\s+/g, " ").trim());
+/** Each row of the timeline, as "title | outcome". */
+const rows = (page) =>
+  page
+    .locator("section:has(h2:text-is('Timeline')) > .rows > details > summary")
+    .evaluateAll((all) =>
+      all.map((row) => [...row.querySelectorAll("b, .outcome")].map((part) => part.textContent).join(" | ")),
+    );
+const markdown = async (project) => (await project.ralph("report", "--markdown")).stdout;
+
+inBrowser(
+  "a fix: the evidence, the whole change with the judge apart, the dearest iteration; then undone",
+  async () => {
+    const project = await fix();
+    const { id } = await project.status();
+    const page = await opened(project);
+    expect(await texts(page, "h1, .evidence li, .needs li")).toEqual([
+      "Completed: proved",
+      "Evidence: npm test failed before the change, and passes with the old tests",
+      "Assumed in iteration 3: I assumed that a token lasts one hour.",
+    ]);
+    expect(await texts(page, "header .command")).toContain(`ralph rollback 0 --run ${id}`);
+    const change = page.locator("section:has(h2:text-is('The final change'))");
+    expect(await texts(change, "h3, .path")).toEqual([
+      "Code",
+      "src/token.js",
+      "The judge: tests and configuration",
+      "test/token.test.js",
+    ]);
+    // The weakened test came and went, so it is in no final change.
+    expect(await change.innerText()).not.toContain(">= 0");
+    expect(await page.locator("main").innerText()).toContain("$1.77 in all. The dearest was iteration 2, at $0.94");
+    expect(await rows(page)).toEqual([
+      "The start | npm test failing",
+      "Iteration 1 | claim refused: npm test failing",
+      "Iteration 2 | claim doubted",
+      "Iteration 3 | accepted",
+    ]);
+    const description = await markdown(project);
+    expect(description).toMatch(/^## Fix token refresh\n[\s\S]*Evidence: `npm test`[\s\S]*`src\/token.js` \+3 −1/);
+    expect(description).not.toMatch(/promise|unknown/);
+
+    await project.ralph("rollback", "0");
+    const undone = await opened(project);
+    expect(await texts(undone, "h1, .evidence li")).toEqual(["Undone"]);
+    for (const text of [
+      await undone.locator("header").innerText(),
+      await markdown(project),
+      (await project.ralph("status")).stdout,
+    ]) {
+      expect(text).toMatch(/ndone[\s\S]*rolled back\. To get that back: `?git restore/);
+      expect(text).not.toMatch(/files changed|proved/);
+    }
+    project.sh((await texts(undone, ".reason .command"))[0]);
+    expect(project.read("src/token.js")).toContain("LIFETIME");
+  },
+);
+
+inBrowser(
+  "under --parallel each result stands under its own story, and a worktree's failure is not the branch's",
+  async () => {
+    const project = await parallelPlan();
+    const page = await opened(project);
+    expect(await texts(page, "section:has(h2:text-is('Stories')) .outcome")).toEqual([
+      "passed: proved",
+      "set aside",
+      "open: waits for B (set aside)",
+      "passed: checked",
+    ]);
+    const results = (id) => texts(page, `.row:has(> summary .tag:text-is('${id}')) > .body[id] > p`);
+    expect(await results("B")).toEqual(["✗ sh check.sh failed (exit code 1)"]);
+    expect((await results("D")).filter((line) => line.includes("commit"))).toEqual(["✓ commit passed"]);
+    expect(await texts(page, ".check p > span")).toEqual([
+      "green since the start",
+      expect.stringMatching(/^green since \d/),
+    ]);
+    expect(await texts(page, ".row:has(> summary .tag:text-is('B')):not(:has(.body[id])) .path")).toEqual([
+      "broken new",
+      "src/B.js new",
+    ]);
+    const { stdout } = await project.ralph("status");
+    expect([stdout.includes("✓ sh check.sh"), stdout.includes("✗")], stdout).toEqual([true, false]);
+    expect(await markdown(project)).toMatch(
+      /- \[x\] A: .*proved.*\n {2}- Added src\/A.js.\n {2}- `src\/A.js`\n- \[ \] B/,
+    );
+  },
+);
+
+inBrowser("a check says since when it is red, and links there; with no claim, none is refused", async () => {
+  const page = await opened(await longRun(20, 11));
+  expect(await texts(page, ".check p > span")).toEqual(["red since 11", "red since the start"]);
+  expect((await rows(page)).slice(1)).toEqual([
+    "Iterations 1 to 10 | test -f done failing",
+    "Iterations 11 to 20 | test $(cat count) -lt 11 and 1 more failing",
+  ]);
+  expect(await page.locator("#iteration-11").isVisible()).toBe(false);
+  await page.getByText("red since 11").click();
+  expect(await page.locator("#iteration-11").innerText()).toContain("Still working");
+});
+
+inBrowser("a climb leads with its score, and plots each attempt beside the best", async () => {
+  const page = await opened(await climb());
+  expect(await texts(page, "h1")).toEqual(["Completed: 120 → 0 in 10 iterations, 6 kept"]);
+  const kinds = await page.locator(".plot .dot").evaluateAll((dots) => dots.map((dot) => dot.classList[1]));
+  expect(kinds.join(" ")).toBe("kept undone kept none kept undone undone kept kept kept");
+  expect(await page.locator(".plot path:not(.target)").getAttribute("d")).toMatch(/^M0 0.00H10.00V20.00H20.00H30.00V/);
+});
+
+inBrowser("a repeated iteration and the final checks each have a row", async () => {
+  const stories = [story("A", { verify: ["test -f A"] }), story("B", { priority: 2 })];
+  const project = new Project({ "prd.json": plan(...stories) });
+  const agent = project.agent("sleep 60", `touch A; ${CLAIM}`, `mv A B; ${CLAIM}`, `touch A; ${CLAIM}`);
+  const first = project.start("run", "--yolo", agent);
+  await until(() => project.prompts[0]);
+  first.kill("SIGINT");
+  await first.done;
+  await project.ralph("resume");
+  expect((await rows(await opened(project))).filter((row) => !/start|before/.test(row))).toEqual([
+    "Iteration 1 | cut short",
+    "Iteration 1, again | story passed",
+    "Iteration 2 | story passed",
+    "Checks of the whole | test -f A failing",
+    "Iteration 3 | story passed",
+    "Checks of the whole | checks pass",
+  ]);
+});
+
+inBrowser("every changed line is shown, a large file hides no other, and text keeps its direction", async () => {
+  const project = new Project({ "query.sql": "-- a/old\nselect 1;\n" });
+  const work = `seq 200000 > a-large.txt; printf '++ b/new\\nselect 1;\\n' > query.sql; echo 'תיקנתי את השאילתה.'; ${CLAIM}`;
+  await project.ralph("run", "תקן את השאילתה", project.agent(work));
+  const page = await opened(project);
+  const change = page.locator("section:has(h2:text-is('The final change'))");
+  expect(await texts(change, ".file:has-text('query.sql') :is(ins, del)")).toEqual(["--- a/old", "+++ b/new"]);
+  expect(await texts(change, ".cut")).toEqual([
+    expect.stringMatching(/^Cut here: \d+ more lines.*ralph diff --all --run/),
+  ]);
+  const directions = page.locator(".title, #iteration-1 blockquote");
+  expect(await directions.evaluateAll((all) => all.map((each) => getComputedStyle(each).direction))).toEqual([
+    "rtl",
+    "rtl",
+  ]);
+});
+
+inBrowser("a live run is dated, a killed one is not called live, and a cancel says so once", async () => {
   const project = new Project();
-  expect((await project.ralph("status", "--line")).stdout).toBe("");
-  project.start("run", "Go", project.agent(`until test -f $ASIDE/go; do sleep 0.1; done; echo Last words; ${CLAIM}`));
-  await until(() => project.prompts.length);
-  expect((await project.ralph("status", "--line")).stdout).toMatch(/^ralph \w{4} running · iteration 1 of 50 · .*\n$/);
-  const [watch, follow] = [project.start("status", "--watch"), project.start("log", "--follow")];
-  await until(() => watch.output.stdout && follow.output.stdout);
-  project.write("../aside/go", "");
-  expect((await watch.done).stdout).toMatch(/running[\s\S]*completed/);
-  expect((await follow.done).stdout).toMatch(
-    /^[\d:]{8} Run \w+ started: Go\n[\s\S]*Iteration 1 of 50\n.*│ Last words[\s\S]*Ended as completed/,
-  );
+  const running = project.start("run", "Go", project.agent("sleep 60"));
+  await until(() => project.prompts[0]);
+  const live = await opened(project);
+  expect(await live.locator("header").innerText()).toMatch(/Still running\s+As of .*\d\d:\d\d/);
+  expect((await rows(live)).at(-1)).toBe("Iteration 1 | in progress");
+  running.kill("SIGKILL");
+  await until(async () => (await project.status()).status === "paused");
+  const killed = await opened(project);
+  expect(await killed.locator("header").innerText()).toMatch(/Paused[\s\S]*last sign of life/);
+  expect((await rows(killed)).at(-1)).toBe("Iteration 1 | cut short");
+  expect((await project.ralph("cancel")).text).not.toMatch(/cancelled: cancelled|deleted/);
+  expect((await project.ralph("status")).text).not.toMatch(/cancelled: cancelled|deleted/);
+});
+
+test("a run that waits says until when; a deleted state file is named as the cause", async () => {
+  const project = new Project();
+  const running = project.start("run", "Go", project.agent("echo 'API Error: 429 Too many requests' >&2; exit 1"));
+  await until(async () => /\*\*Waiting\*\*\. Waiting until .*\n\nAs of /.test(await markdown(project)));
+  project.sh(`rm ${STATE}`);
+  expect((await running.done).text).toMatch(/cancelled: its state file was deleted/);
+});
+
+inBrowser("giving up is not green though the checks pass, and pruned diffs are explained", async () => {
+  const project = new Project();
+  await runPlan(project, [`touch work; ${BLOCKED}`], "Go", "--verify", "true");
+  project.sh("git for-each-ref --format='delete %(refname)' refs/ralph/runs | git update-ref --stdin");
+  const page = await opened(project);
+  expect((await rows(page)).at(-1)).toBe("Iteration 1 | gave up");
+  expect(await page.locator("main").innerText()).toContain("checkpoints have been pruned");
+});
+
+test("--out names a file, and says so of a folder", async () => {
+  const project = new Project();
+  await project.ralph("run", "Go", project.agent(CLAIM));
+  expect(await project.ralph("report", "--out", ".")).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/is a folder. Name a file/),
+  });
+  await project.ralph("report", "--markdown", "--out", "notes/night.md");
+  expect(project.read("notes/night.md")).toMatch(/^## Go\n/);
 });
