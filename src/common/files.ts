@@ -9,6 +9,9 @@ export const TEMP_SUFFIX = ".ralph-tmp";
 
 const HELD_FOR_MS = 3000;
 
+/** A large plan is read many times an iteration, and bytes compare much faster than they decode. */
+let decodedLately: { bytes: Buffer; decoded: Decoded }[] = [];
+
 /** On Windows an editor, an indexer or a virus scanner may hold a file for a moment. */
 export function patiently<T>(action: () => T): T {
   const held = ["EPERM", "EBUSY", ...(WINDOWS ? ["EACCES"] : [])];
@@ -28,7 +31,12 @@ export function readText(path: string, limit: number): Decoded | undefined {
   if (!stats) return undefined;
   if (!stats.isFile()) throw new InputError(`${path} is not a file. Name a text file.`);
   checkSize(path, stats.size, limit);
-  return decode(patiently(() => fs.readFileSync(path)));
+  const bytes = patiently(() => fs.readFileSync(path));
+  const known = decodedLately.find((each) => each.bytes.equals(bytes));
+  if (known) return known.decoded;
+  const decoded = decode(bytes);
+  decodedLately = [{ bytes, decoded }, ...decodedLately.slice(0, 3)];
+  return decoded;
 }
 
 export function checkSize(what: string, size: number, limit: number): void {

@@ -20,8 +20,11 @@ export async function nestedRepositoryFault(loop: Loop, since: string): Promise<
   const submodules = submodulesOf(repo);
   const known = [...submodules, ...(loop.laneName ? [] : leftOut(loop, "story"))];
   const madeBySetup = readJson<string[]>(loop.path("setup.json")) ?? [];
-  const untracked = await gitList(repo, ["ls-files", "-z", "--others", "--exclude-standard"], { encoding: "latin1" });
-  const pointers = (await git(repo, ["diff-index", "--ignore-submodules=none", since], { encoding: "latin1" }))
+  const [untracked, changes] = await Promise.all([
+    gitList(repo, ["ls-files", "-z", "--others", "--exclude-standard"], { encoding: "latin1" }),
+    git(repo, ["diff-index", "--ignore-submodules=none", since], { encoding: "latin1" }),
+  ]);
+  const pointers = changes
     .split("\n")
     .filter((line) => /^:(\d+ )?160000 /.test(line))
     .map((line) => `${line.split("\t")[1]}/`);
