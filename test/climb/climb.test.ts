@@ -170,7 +170,7 @@ test.each(fc.sample(fc.noBias(fc.nat(120)), { seed: 4, numRuns: THOROUGH ? 40 : 
     const project = climbing();
     const worse = "echo 64 > n; mkdir many; seq -f many/%g 300 | xargs touch; git add -A; git commit -qm Worse";
     const runner = project.start("run", "Go", project.agent("echo 8 > n", worse, BLOCKED), SCORE);
-    await until(() => runner.output.stdout.includes("undone"));
+    await until(() => runner.output.stdout.includes("undone: worse"));
     await sleep(delay);
     runner.kill("SIGKILL");
     await runner.done;

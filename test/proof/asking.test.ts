@@ -40,7 +40,7 @@ test("all doubts are asked at once; claimed again, each stands with its answer i
   expect((await project.ralph("status", "--line")).stdout).toContain("completed: doubted");
   expect((await project.ralph("report", "--markdown")).stdout).toMatch(/Completed: doubted[\s\S]*it was wrong/);
   expect(project.sh(`cat '${(await project.ralph("report")).stdout.trim()}'`)).toMatch(
-    /Completed: doubted[\s\S]*&#60;b&#62;later/,
+    /<h1>Completed.*: doubted[\s\S]*&#60;b&#62;later/,
   );
 });
 
