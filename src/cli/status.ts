@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { plain } from "../common/text.ts";
 import { showClock } from "../common/units.ts";
+import { isAlive } from "../process/owner.ts";
 import type { Event } from "../rules/events.ts";
+import type { Loop } from "../store/loop.ts";
 import { isDriven, runsAround } from "../store/runs.ts";
 import { describe, laneLabel, TONES } from "../views/events.ts";
 import { joinLines } from "../views/line.ts";
@@ -16,7 +18,7 @@ export const status: Action = async ({ dir, flags }) => {
   if (!flags.watch) return print(...lines());
   for (let shown = ""; ; await sleep(500)) {
     const runs = runsAround(dir).filter(({ run }) => run.id === (flags.run ?? run.id));
-    const live = runs.some(isDriven);
+    const live = runs.some(hasMoreToSay);
     // When piped, a new block comes with each event, not with each tick of the clock.
     const state = screen.fancy ? joinLines(lines()) : `${live} ${runs.map(({ run }) => run.at)}`;
     if (state !== shown && screen.fancy) screen.write("\x1b[H\x1b[J");
@@ -36,8 +38,14 @@ export const log: Action = async (invocation) => {
       screen.write(`${plain(label)}${paint({ text, tone: TONES[event.type] }, screen.fancy)}\n`);
   };
   loop.journal.replay(show);
-  while (invocation.flags.follow && isDriven(loop) && !process.stdout.destroyed) {
+  while (invocation.flags.follow && hasMoreToSay(loop) && !process.stdout.destroyed) {
     await sleep(200);
     loop.journal.refresh();
   }
 };
+
+/** The pull request comes after the ending. */
+function hasMoreToSay(loop: Loop): boolean {
+  const { settings, published, owner } = loop.run;
+  return isDriven(loop) || (!!settings.pr && !published && loop.driver.staysAlive && !!owner && isAlive(owner));
+}

@@ -2,6 +2,7 @@ import { quote } from "../process/shell.ts";
 import type { OwnWorktree } from "../rules/events.ts";
 import type { Run } from "../rules/run.ts";
 import type { Loop } from "../store/loop.ts";
+import { publicationLine } from "./events.ts";
 import type { Phrase } from "./phrase.ts";
 import { typed } from "./phrase.ts";
 
@@ -21,8 +22,8 @@ export function deliveryOf({ run, dir }: Loop): Phrase[] {
 
 export function publicationOf({ published, id }: Run): Phrase[] {
   if (!published) return [];
-  if (published.url) return [[`${published.draft ? "Draft pull request" : "Pull request"}: ${published.url}`]];
-  return [[`✗ No pull request: ${published.problem}. To try again: `, typed(`ralph pr --run ${id}`)]];
+  const retry = published.url ? [] : [". To try again: ", typed(`ralph pr --run ${id}`)];
+  return [[publicationLine(published), ...retry]];
 }
 
 /** What brings back the files that a rollback has replaced. */

@@ -41,6 +41,10 @@ export function setAsidePhrase({ id, branch, reason, files = [], commits = [] }:
   return [`${oneLine(id)} is set aside on the branch ${branch}: ${reason}`, ...(what ? back : [])];
 }
 
+export function publicationLine({ url, draft, problem }: EventOf<"published">): string {
+  return url ? `${draft ? "Draft pull request" : "Pull request"}: ${url}` : `✗ No pull request: ${problem}`;
+}
+
 export function withheldLine(paths: string[]): string {
   return `Kept out of commits, checkpoints and reviews, as yours, once ignored, or likely secret: ${oneLine(paths.join(", "), 1000)}`;
 }
@@ -122,6 +126,8 @@ function wordsFor(event: Event): string[] {
       return [`${oneLine(event.id)} has left the plan`];
     case "rolled-back":
       return [`Rolled back to iteration ${event.iteration}; the files before that are in ${event.saved}`];
+    case "published":
+      return [publicationLine(event)];
     case "ended":
       return [`Ended as ${withReason(event.status, event.reason)}`];
     default:

@@ -32,7 +32,7 @@ export class LiveView {
   }
 
   event(event: Event): void {
-    if (["started", "resumed", "ended", "spent"].includes(event.type)) return;
+    if (["started", "resumed", "ended", "published", "spent"].includes(event.type)) return;
     const lane = event.lane ?? "";
     this.flush(lane);
     if (event.type === "iteration-started") this.room = MB;
