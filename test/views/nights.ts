@@ -24,7 +24,7 @@ test("it keeps its owner", () => {
   assert.equal(refresh({ owner: 7 }).owner, 7);
 });
 `;
-const costing = (text, dollars) => says(text, { total_cost_usd: dollars });
+const costing = (text, dollars) => says(text, { total_cost_usd: dollars, usage: { input_tokens: dollars * 100_000 } });
 
 /** A false claim, a weakened test, and then the fix. */
 export async function fix() {
