@@ -35,3 +35,20 @@ test("import() stands only in the rows of loader tables", () => {
     [],
   );
 });
+
+test("an ordinary stop loads no library but those of the state file and the lock", () => {
+  const reached = new Set(["hook/handle.ts", "hook/stop.ts", "work/task.ts"]);
+  for (const path of reached) {
+    const imports = path.endsWith(".ts") ? read(`src/${path}`).matchAll(/^import (?!type )[^;]*?"([^"]+)";/gm) : [];
+    for (const [, target] of imports)
+      reached.add(target.startsWith(".") ? posix.join(posix.dirname(path), target) : target);
+  }
+  expect([...reached].filter((name) => !/\.ts$|^node:/.test(name)).sort()).toEqual([
+    "fastest-levenshtein",
+    "gray-matter",
+    "parse-duration",
+    "proper-lockfile",
+    "yaml",
+    "zod/mini",
+  ]);
+});

@@ -1,26 +1,27 @@
 import { InputError, messageOf } from "../common/errors.ts";
 import { realFolder } from "../common/files.ts";
 import { plain } from "../common/text.ts";
-import { onFailure } from "./failure.ts";
-import { onPrompt, onSessionEnd, onSessionStart } from "./lifecycle.ts";
 import type { Answer, Payload } from "./protocol.ts";
 import type { Call } from "./session.ts";
-import { onStop } from "./stop.ts";
-import { onPermission, onQuestion } from "./unattended.ts";
 
+/** A stop pays only for its own code. */
 const LOADERS = {
+  stop: () => import("./stop.ts"),
+  failure: () => import("./failure.ts"),
+  lifecycle: () => import("./lifecycle.ts"),
+  unattended: () => import("./unattended.ts"),
   commands: () => import("./commands.ts"),
 };
 
 const EVENTS: Record<string, (call: Call) => Promise<Answer>> = {
-  Stop: onStop,
-  StopFailure: onFailure,
-  UserPromptSubmit: onPrompt,
+  Stop: async (call) => (await LOADERS.stop()).onStop(call),
+  StopFailure: async (call) => (await LOADERS.failure()).onFailure(call),
+  UserPromptSubmit: async (call) => (await LOADERS.lifecycle()).onPrompt(call),
   UserPromptExpansion: onCommand,
-  SessionStart: onSessionStart,
-  SessionEnd: onSessionEnd,
-  PreToolUse: onQuestion,
-  PermissionRequest: onPermission,
+  SessionStart: async (call) => (await LOADERS.lifecycle()).onSessionStart(call),
+  SessionEnd: async (call) => (await LOADERS.lifecycle()).onSessionEnd(call),
+  PreToolUse: async (call) => (await LOADERS.unattended()).onQuestion(call),
+  PermissionRequest: async (call) => (await LOADERS.unattended()).onPermission(call),
 };
 
 export async function handle(payload: Payload, dir: string): Promise<Answer> {

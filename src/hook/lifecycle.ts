@@ -1,13 +1,11 @@
 import { oneLine } from "../common/text.ts";
 import { end, recordMissedEnding } from "../engine/end.ts";
-import { type Ending, keepsStateFile } from "../rules/events.ts";
+import { keepsStateFile } from "../rules/events.ts";
 import { currentStatus, isDriven, runsAround, withoutStateFile } from "../store/runs.ts";
 import { endingFor, failureIn } from "./failure.ts";
 import type { Answer } from "./protocol.ts";
-import { type Call, endingMessage, recordUsage, sessionLoop } from "./session.ts";
+import { type Call, ESCAPED, endingMessage, recordUsage, sessionLoop } from "./session.ts";
 import { isTaskNotification, readSession } from "./transcript.ts";
-
-export const ESCAPED: Ending = { status: "paused", reason: "you interrupted it", late: true };
 
 /** Esc fires no hook. It shows as a new turn that neither we nor the host asked for. */
 export async function onPrompt(call: Call): Promise<Answer> {

@@ -14,6 +14,8 @@ import { summary } from "../views/summary.ts";
 import type { Payload } from "./protocol.ts";
 import { cursorsAtEnd, type Reading } from "./transcript.ts";
 
+export const ESCAPED: Ending = { status: "paused", reason: "you interrupted it", late: true };
+
 /** One call of the hook. */
 export interface Call {
   payload: Payload;

@@ -3,9 +3,7 @@ import { advance, type Instructions } from "../engine/advance.ts";
 import { boundary } from "../engine/boundary.ts";
 import { recordMissedEnding, withdrawClaims } from "../engine/end.ts";
 import { loadWork } from "../engine/load.ts";
-import { resume } from "../engine/resume.ts";
 import { supervise } from "../engine/supervise.ts";
-import { warmUp } from "../engine/warmup.ts";
 import { withEditedState } from "../gates/edits.ts";
 import { left } from "../rules/budget.ts";
 import { type Ending, keepsStateFile } from "../rules/events.ts";
@@ -14,13 +12,12 @@ import { CANCELLED } from "../store/runs.ts";
 import { ownState } from "../store/state-file.ts";
 import { joinLines } from "../views/line.ts";
 import { summary } from "../views/summary.ts";
-import { adoptAtStop } from "./adopt.ts";
 import { awaitedShells, pendingShells, runningTasks, waitForShells } from "./background.ts";
-import { ESCAPED } from "./lifecycle.ts";
 import { type Answer, BELL, CONTEXT_LIMIT, type Payload, REASON_LIMIT } from "./protocol.ts";
 import {
   type Call,
   driverOf,
+  ESCAPED,
   endingMessage,
   followTranscript,
   hasQueued,
@@ -31,6 +28,13 @@ import {
 } from "./session.ts";
 import { lastReply, type Reading, readSession } from "./transcript.ts";
 
+/** An ordinary stop does not pay for these. */
+const LOADERS = {
+  adopt: () => import("./adopt.ts"),
+  warmUp: () => import("../engine/warmup.ts"),
+  resume: () => import("../engine/resume.ts"),
+};
+
 /** The host writes its transcript about ten times a second. */
 const LAG_MS = 300;
 
@@ -38,7 +42,7 @@ const LAG_MS = 300;
 export async function onStop(call: Call): Promise<Answer> {
   const { payload } = call;
   const own = sessionLoop(call);
-  const { loop, message } = own ? { loop: own, message: undefined } : await adoptAtStop(call);
+  const { loop, message } = own ? { loop: own, message: undefined } : await (await LOADERS.adopt()).adoptAtStop(call);
   if (!loop) return message ? { systemMessage: message } : {};
   const told = narrate(loop);
   if (message) told.push(message);
@@ -56,7 +60,7 @@ export async function onStop(call: Call): Promise<Answer> {
       return { systemMessage: endingMessage(loop, told) };
     }
     // The file says active again. An agent can write that too, so it accepts no loosened gate.
-    await resume(loop, driverOf(payload), {}, "edit");
+    await (await LOADERS.resume()).resume(loop, driverOf(payload), {}, "edit");
     followTranscript(loop, payload);
   }
 
@@ -65,7 +69,7 @@ export async function onStop(call: Call): Promise<Answer> {
     wantsStatus ||= hasQueued(reading, "ralph-status");
   };
   const work = await supervise(loop, async () => {
-    if (idle || !loop.run.failedAtBaseline) await warmUp(loop);
+    if (idle || !loop.run.failedAtBaseline) await (await LOADERS.warmUp()).warmUp(loop);
     return loop.lane.iteration ? closeTurn(loop, payload, answerQueued) : advance(loop);
   });
   if (wantsStatus && loop.run.status === "running") told.push(joinLines(summary(loop, "session")));
