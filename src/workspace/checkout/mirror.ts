@@ -1,28 +1,19 @@
-import { cpSync, existsSync, lstatSync, mkdirSync } from "node:fs";
-import { basename, dirname, sep } from "node:path";
+import { cpSync, existsSync, mkdirSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { attempt } from "../../common/errors.ts";
-import { listFolder, readJson, remove, writeAtomic } from "../../common/files.ts";
+import { readJson, remove, writeAtomic } from "../../common/files.ts";
 import { LIMITS } from "../../common/limits.ts";
 import { WINDOWS } from "../../common/platform.ts";
 import { spawnCommand } from "../../process/spawn.ts";
+import type { Contents, Listing } from "./listing.ts";
+import { compare, FOLDER, listUnder } from "./listing.ts";
 import { type Moves, mayHoldPaths, relocateLink, relocateText } from "./relocate.ts";
 
 /** Past this many changed files, one copy of the whole is sooner done. */
 const MOST_SINGLE_COPIES = 2000;
-const NOT_COPIED = ["__pycache__", ".git"];
-
-/** What is under a path. Names are relative to it, and "" is the path itself. */
-interface Listing {
-  /** Differs when a file does. */
-  stamps: Record<string, string>;
-  links: string[];
-  /** Caches of the original's code, and pointers to its repositories. */
-  unwanted: string[];
-  bytes: number;
-}
 
 /** For each copy, by its path, what its source held when it was made. */
-type Manifest = Record<string, Listing["stamps"]>;
+type Manifest = Record<string, Contents | undefined>;
 
 export interface Mirroring {
   entries: { source: string; copy: string }[];
@@ -51,63 +42,41 @@ export async function mirror({ entries, moves, manifest, signal }: Mirroring): P
       continue;
     }
     room -= listing.bytes;
-    const copied = await update(source, copy, listing, existsSync(copy) ? before[copy] : undefined, signal);
-    relocate(source, copy, copied, listing, moves);
-    after[copy] = listing.stamps;
+    const known = existsSync(copy) ? before[copy] : undefined;
+    relocate(source, copy, await update(source, copy, listing, known, signal), listing, moves);
+    after[copy] = listing.contents;
   }
   writeAtomic(manifest, JSON.stringify(after), { durable: false });
   return leftOut;
 }
 
-/** Undefined as soon as it holds more than `room` bytes. */
-function listUnder(source: string, room: number): Listing | undefined {
-  const listing: Listing = { stamps: {}, links: [], unwanted: [], bytes: 0 };
-  const names = [""];
-  for (const name of names) {
-    const stats = attempt(() => lstatSync(source + name));
-    if (!stats) continue;
-    if (stats.isDirectory()) {
-      listing.stamps[name] = "folder";
-      for (const child of listFolder(source + name)) {
-        (NOT_COPIED.includes(child) ? listing.unwanted : names).push(name + sep + child);
-      }
-    } else if (stats.isFile() || stats.isSymbolicLink()) {
-      listing.stamps[name] = `${stats.size}:${stats.ctimeMs}`;
-      if (stats.isSymbolicLink()) listing.links.push(name);
-      listing.bytes += stats.size;
-      if (listing.bytes > room) return undefined;
-    }
-  }
-  return listing;
-}
-
-/** Returns the names that it copied. */
+/** Returns the places in the listing of what it copied. */
 async function update(
   source: string,
   copy: string,
-  { stamps, unwanted }: Listing,
-  known: Listing["stamps"] | undefined,
+  listing: Listing,
+  known: Contents | undefined,
   signal: AbortSignal,
-): Promise<string[]> {
-  const names = Object.keys(stamps);
-  const changed = known ? names.filter((name) => stamps[name] !== known[name]) : names;
-  if (stamps[""] === "folder" && (!known || changed.length > MOST_SINGLE_COPIES)) {
+): Promise<number[]> {
+  const { names, sizes } = listing.contents;
+  const { changed, gone } = compare(known, listing.contents);
+  if (sizes[0] === FOLDER && (!known || changed.length > MOST_SINGLE_COPIES)) {
     await copyFolder(source, copy, signal);
-    for (const name of unwanted) remove(copy + name);
-    return names;
+    for (const name of listing.unwanted) remove(copy + name);
+    return [...names.keys()];
   }
-  for (const name of Object.keys(known ?? {})) {
-    if (!(name in stamps)) attempt(() => remove(copy + name));
-  }
-  for (const name of changed) {
-    // A file may go, or be unreadable. If a check needs it, the unaltered tree fails there, and that is reported.
-    attempt(() => {
-      remove(copy + name);
-      if (stamps[name] === "folder") mkdirSync(copy + name, { recursive: true });
-      else cpSync(source + name, copy + name, AS_THEY_ARE);
-    });
-  }
+  for (const name of gone) attempt(() => remove(copy + name));
+  for (const at of changed) copyOne(source + names[at], copy + names[at], sizes[at] === FOLDER);
   return changed;
+}
+
+/** A file may go, or be unreadable. If a check needs it, the unaltered tree fails there, and that is reported. */
+function copyOne(source: string, copy: string, isFolder: boolean): void {
+  attempt(() => {
+    remove(copy);
+    if (isFolder) mkdirSync(copy, { recursive: true });
+    else cpSync(source, copy, AS_THEY_ARE);
+  });
 }
 
 const AS_THEY_ARE = { recursive: true, preserveTimestamps: true, verbatimSymlinks: true };
@@ -123,12 +92,11 @@ async function copyFolder(source: string, copy: string, signal: AbortSignal): Pr
   if (!exit || exit.missing) cpSync(source, copy, AS_THEY_ARE);
 }
 
-function relocate(source: string, copy: string, names: string[], { links, stamps }: Listing, moves: Moves): void {
-  const isLink = new Set(links);
-  for (const name of names) {
-    if (isLink.has(name)) attempt(() => relocateLink(source + name, copy + name, moves));
-    else if (stamps[name] !== "folder" && mayHoldPaths(basename(copy) + name)) {
-      attempt(() => relocateText(copy + name, moves));
-    }
+function relocate(source: string, copy: string, copied: number[], { links, contents }: Listing, moves: Moves): void {
+  const own = basename(copy);
+  for (const at of copied) {
+    const name = contents.names[at];
+    if (links.has(at)) attempt(() => relocateLink(source + name, copy + name, moves));
+    else if (contents.sizes[at] !== FOLDER && mayHoldPaths(own + name)) attempt(() => relocateText(copy + name, moves));
   }
 }
