@@ -11,6 +11,7 @@ const HELD_FOR_MS = 3000;
 
 /** A large plan is read many times an iteration, and bytes compare much faster than they decode. */
 let decodedLately: { bytes: Buffer; decoded: Decoded }[] = [];
+let scratch = Buffer.alloc(0);
 
 /** On Windows an editor, an indexer or a virus scanner may hold a file for a moment. */
 export function patiently<T>(action: () => T): T {
@@ -31,12 +32,18 @@ export function readText(path: string, limit: number): Decoded | undefined {
   if (!stats) return undefined;
   if (!stats.isFile()) throw new InputError(`${path} is not a file. Name a text file.`);
   checkSize(path, stats.size, limit);
-  const bytes = patiently(() => fs.readFileSync(path));
-  const known = decodedLately.find((each) => each.bytes.equals(bytes));
+  const known = decodedLately.find(({ bytes }) => bytes.length === stats.size && holds(path, bytes));
   if (known) return known.decoded;
+  const bytes = patiently(() => fs.readFileSync(path));
   const decoded = decode(bytes);
   decodedLately = [{ bytes, decoded }, ...decodedLately.slice(0, 3)];
   return decoded;
+}
+
+/** Through one buffer, since garbage makes every program slower to start. */
+function holds(path: string, bytes: Buffer): boolean {
+  if (scratch.length <= bytes.length) scratch = Buffer.allocUnsafe(bytes.length + KB);
+  return readInto(scratch, path, 0).equals(bytes);
 }
 
 export function checkSize(what: string, size: number, limit: number): void {
@@ -54,11 +61,14 @@ export function readJson<T>(path: string): T | undefined {
 
 /** Up to `length` bytes from `start`, which counts from the end when negative. */
 export function readSlice(path: string, start: number, length: number): Buffer {
-  const fd = fs.openSync(path, "r");
+  return readInto(Buffer.allocUnsafe(length), path, start);
+}
+
+function readInto(buffer: Buffer, path: string, start: number): Buffer {
+  const fd = patiently(() => fs.openSync(path, "r"));
   try {
-    const buffer = Buffer.allocUnsafe(length);
     const from = start < 0 ? Math.max(0, fs.fstatSync(fd).size + start) : start;
-    return buffer.subarray(0, fs.readSync(fd, buffer, 0, length, from));
+    return buffer.subarray(0, fs.readSync(fd, buffer, 0, buffer.length, from));
   } finally {
     fs.closeSync(fd);
   }

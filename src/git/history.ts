@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { attempt } from "../common/errors.ts";
 import { readIfThere, realFolder, remove, writeAtomic } from "../common/files.ts";
 import { isLitter } from "../common/platform.ts";
 import { bytesFrom, git, gitList, gitMaybe, nulSeparated, unlessRefused } from "./git.ts";
@@ -96,4 +97,18 @@ export function operationInProgress({ gitDir }: Repo): string | undefined {
 export async function checkedOutIn(repo: Repo, branch: string): Promise<string | undefined> {
   const path = await git(repo, ["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`]);
   return path ? realFolder(resolve(path)) : undefined;
+}
+
+export async function isBranchName(repo: Repo, name: string): Promise<boolean> {
+  return (await gitMaybe(repo, ["check-ref-format", "--branch", name])) === name;
+}
+
+/** For a name that never moves. Each snapshot needs one, and writing its file spares starting git. */
+export async function createRef(repo: Repo, name: string, object: string): Promise<void> {
+  const write = () => {
+    writeAtomic(join(repo.common, name), `${object}\n`);
+    return true;
+  };
+  // Git may be packing the refs, and remove the folder meanwhile.
+  if (existsSync(join(repo.common, "reftable")) || !attempt(write)) await git(repo, ["update-ref", name, object]);
 }

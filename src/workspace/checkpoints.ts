@@ -2,17 +2,17 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { attempt, messageOf } from "../common/errors.ts";
 import { readJson, stampOf, writeAtomic } from "../common/files.ts";
+import { LIMITS } from "../common/limits.ts";
 import { isLitter } from "../common/platform.ts";
 import { digest, firstFew } from "../common/text.ts";
-import { git, gitList } from "../git/git.ts";
+import { gitList } from "../git/git.ts";
+import { createRef } from "../git/history.ts";
 import type { Repo } from "../git/repo.ts";
 import { readable, snapshotTree, type TreeState } from "../git/snapshot.ts";
 import { Halt, type Snapshot } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { noteForms } from "./forms.ts";
 import { reportWithheld, withheldIn, withoutNoise } from "./withheld.ts";
-
-const SURVEY_LIMIT = 5000;
 
 export function refsOf(id: string): string {
   return `refs/ralph/runs/${id}`;
@@ -67,7 +67,7 @@ export async function keepTree(loop: Loop, repo: Repo): Promise<TreeState> {
 
 /** Keeps git from collecting a tree for as long as the run's checkpoints last. */
 export async function holdTree(loop: Loop, repo: Repo, tree: string): Promise<string> {
-  await git(repo, ["update-ref", `${refsOf(loop.run.id)}/${tree}`, tree]);
+  await createRef(repo, `${refsOf(loop.run.id)}/${tree}`, tree);
   return tree;
 }
 
@@ -96,7 +96,7 @@ export function snapshotFrom(loop: Loop, state?: TreeState): Snapshot {
   const { repo, dir, settings } = loop;
   if (!repo || !state || settings.no_checkpoints) return { fingerprint: survey(dir) };
   // Work in what a checkpoint skips is still work.
-  const unseen = [...state.skipped, ...withoutNoise(loop, state.withheld).slice(0, SURVEY_LIMIT)]
+  const unseen = [...state.skipped, ...withoutNoise(loop, state.withheld).slice(0, LIMITS.filesWithoutGit)]
     .map((path) => join(repo.top, readable(path)))
     .map((path) => (path.endsWith("/") ? survey(path) : stampOf(path)));
   return { tree: state.tree, fingerprint: digest(state.tree + state.head + unseen.join()) };
@@ -113,7 +113,7 @@ function survey(dir: string): string | undefined {
       else if (entry.name === ".claude" || entry.name === "node_modules" || isLitter(entry.name)) continue;
       else if (entry.isDirectory()) folders.push(path);
       else stamps.push(path + stampOf(path));
-      if (stamps.length + folders.length > SURVEY_LIMIT) return undefined;
+      if (stamps.length + folders.length > LIMITS.filesWithoutGit) return undefined;
     }
   }
   return digest(stamps.join());

@@ -10,6 +10,7 @@ export interface MarkChange {
 
 /** The plan with some stories marked as passed or open, and no other character changed. Nothing is parsed again. */
 export function withFlags(plan: Plan, changes: Map<string, MarkChange>): Plan {
+  if (!changes.size) return plan;
   const values = new Map<Mark, string>();
   for (const story of plan.stories) {
     const change = changes.get(story.id);

@@ -73,7 +73,11 @@ export function auditPlan(loop: Loop): Audit {
   const { plan: progress } = loop.run;
   if (!progress || !loop.settings.prd || !existsSync(acceptedPath(loop)) || isAway(loop)) return { flagged: [] };
   const accepted = acceptedPlan(loop);
-  const claimed = () => withFlags(accepted, new Map([[loop.lane.story?.id ?? "", { passes: true }]]));
+  let asClaimed: Plan | undefined;
+  const claimed = () => {
+    asClaimed = withFlags(accepted, new Map([[loop.lane.story?.id ?? "", { passes: true }]]));
+    return asClaimed;
+  };
   let found: Plan;
   try {
     found = readVersionOf(accepted, planPath(loop), claimed);
@@ -88,7 +92,8 @@ export function auditPlan(loop: Loop): Audit {
   const undo = flagged.map(
     (story) => [story.id, { passes: false, texts: earlierSpelling(accepted, known.get(story.id), story) }] as const,
   );
-  const plan = insistingOn(withFlags(found, new Map(undo)), flagged, known);
+  // Mostly the claim is all that differs, and a large plan takes a while to copy.
+  const plan = found === asClaimed ? accepted : insistingOn(withFlags(found, new Map(undo)), flagged, known);
   writePlan(planPath(loop), plan);
 
   const audit = { flagged: flagged.map((story) => story.id) };
