@@ -41,7 +41,7 @@ export const COMMANDS: Record<string, Command> = {
   },
   resume: {
     usage: "",
-    help: "Go on with a loop that stopped; limits given are totals",
+    help: "Go on with a loop that stopped. A limit counts what is spent already",
     keys: [...RUNNER_KEYS, "new_baseline", "detach", "json", "run"],
     load: async () => (await LOADERS.run()).resume,
   },

@@ -114,7 +114,7 @@ async function leaveFiles(loop: Loop, { late }: Ending): Promise<boolean> {
   const work = await loadWork(loop.settings);
   const stopped = loop.run.status === "running" ? late && { time: lastSignOfLife(loop) } : loop.run.standstill;
   await work.leave?.(loop, stopped || loop.lane.standstill).catch((error: unknown) => {
-    loop.notice(`The files are as the last iteration left them, and not the best: ${messageOf(error)}`);
+    loop.notice(`The files are as the last iteration left them, since undoing that failed: ${messageOf(error)}`);
   });
   return !!work.leave;
 }

@@ -1,3 +1,5 @@
+import { isBranchName } from "../git/history.ts";
+
 // --worktree: the run has a checkout and a branch of its own, and the user's never change.
 
 import { existsSync, mkdirSync } from "node:fs";
@@ -48,7 +50,7 @@ export async function planWorktree(
     );
   await requireIdentity(repo, "--worktree commits its work");
   const branch = named || `ralph/${wordsFor(task) || "task"}`;
-  if ((await gitMaybe(repo, ["check-ref-format", "--branch", branch])) !== branch) {
+  if (!(await isBranchName(repo, branch))) {
     throw new InputError(`"${oneLine(branch)}" cannot be a branch's name. Give one like --branch fix-login`);
   }
   const exists = await branchExists(repo, branch);

@@ -3,6 +3,7 @@ import { InputError } from "../common/errors.ts";
 import { checkSize } from "../common/files.ts";
 import { LIMITS } from "../common/limits.ts";
 import { milliseconds } from "../common/units.ts";
+import type { Place } from "../gates/gate.ts";
 import { validateGates } from "../gates/load.ts";
 import { currentBranch, dirtyPaths } from "../git/history.ts";
 import { findRepo, type Repo } from "../git/repo.ts";
@@ -60,26 +61,7 @@ export async function prepare({
   defaults = projectDefaults(dir),
   model,
 }: Request): Promise<Prepared> {
-  const driver = DRIVERS[mode];
-  const inherited = pick(defaults, driver.keys);
-  const notices: string[] = [];
-  if (prompt.trim()) delete inherited.prompt_file;
-  if (flags.worktree === false) delete inherited.branch;
-  if (flags.lower_score) delete inherited.raise_score;
-  if (flags.raise_score) delete inherited.lower_score;
-  if (flags.agent) delete inherited.agent_command;
-  const isItsCheck = (check: string) => !!inherited.verify?.includes(check) || /junit|\.xml/i.test(check);
-  if (inherited.junit && inherited.verify && flags.verify && !flags.junit && !flags.verify.some(isItsCheck)) {
-    notices.push("junit in .claude/ralph.yaml goes with its own verify, so it is left out. To keep it, add --junit.");
-    delete inherited.junit;
-    delete inherited.known_failures;
-  }
-  if (!driver.knowsCost && inherited.max_cost) {
-    notices.push(
-      "max_cost in .claude/ralph.yaml does not hold in a session, where no cost is reported. Use --max-tokens.",
-    );
-    delete inherited.max_cost;
-  }
+  const { inherited, notices } = inherit({ mode, prompt, flags }, defaults);
   const given = { ...inherited, ...pick(flags, SETTING_KEYS) };
   const work = await loadWork(given);
   const settings: Settings = {
@@ -90,7 +72,7 @@ export async function prepare({
   };
   if (!prompt.trim() && !settings.prompt_file && !work.defaultTask) {
     throw new InputError(
-      `There is no prompt. Type, for example: ${driver.commands.start} "Build a todo API" --completion-promise DONE --max-iterations 20`,
+      `There is no prompt. Type, for example: ${DRIVERS[mode].commands.start} "Build a todo API" --completion-promise DONE --max-iterations 20`,
     );
   }
   checkSize("The prompt", Buffer.byteLength(prompt), LIMITS.prompt);
@@ -111,17 +93,6 @@ export async function prepare({
   if (settings.pr)
     await requirePublishable(dir, repo, await futureBranch(repo, settings, worktree?.branch ?? preview.branch));
 
-  if (!repo)
-    notices.push(
-      "This folder has no git, so there are no checkpoints, diffs or rollback. To have them, type git init before you start.",
-    );
-  const gated = gatesIn(settings).length > 0 || preview.checks.length > 0;
-  if (!gated) notices.push(ungatedWarning(dir));
-  if (gatesIn({ ...settings, verify: [...(settings.verify ?? []), ...preview.checks] }).includes("proof")) {
-    notices.push(
-      repo ? RUNS_IN_COPY : "With no git the checks cannot be run on older code, so an edited test is a doubt.",
-    );
-  }
   return {
     dir,
     repo,
@@ -132,11 +103,52 @@ export async function prepare({
     about,
     notices: [
       ...notices,
+      ...gateNotices({ dir, repo }, settings, preview.checks),
       ...(preview.notices ?? []),
       ...shellWarnings(settings, preview.checks),
       ...agentWarnings(settings, mode, preview.checks, model),
     ],
   };
+}
+
+/** The project's defaults, less those that the flags replace or that this driver cannot keep. */
+function inherit(
+  { mode, prompt, flags }: Omit<Request, "dir">,
+  defaults: Settings,
+): { inherited: Settings; notices: string[] } {
+  const driver = DRIVERS[mode];
+  const inherited = pick(defaults, driver.keys);
+  const notices: string[] = [];
+  if (prompt.trim()) delete inherited.prompt_file;
+  if (flags.worktree === false) delete inherited.branch;
+  if (flags.lower_score) delete inherited.raise_score;
+  if (flags.raise_score) delete inherited.lower_score;
+  if (flags.agent) delete inherited.agent_command;
+  const isItsCheck = (check: string) => !!inherited.verify?.includes(check) || /junit|\.xml/i.test(check);
+  if (inherited.junit && inherited.verify && flags.verify && !flags.junit && !flags.verify.some(isItsCheck)) {
+    notices.push("junit in .claude/ralph.yaml goes with its own verify, so it is left out. To keep it, add --junit.");
+    delete inherited.junit;
+    delete inherited.known_failures;
+  }
+  if (!driver.knowsCost && inherited.max_cost) {
+    notices.push(
+      "max_cost in .claude/ralph.yaml does not hold in a session, where no cost is reported. Use --max-tokens.",
+    );
+    delete inherited.max_cost;
+  }
+  return { inherited, notices };
+}
+
+/** What will check the work, and what cannot. */
+function gateNotices({ dir, repo }: Place, settings: Settings, checks: string[]): string[] {
+  const gates = gatesIn({ ...settings, verify: [...(settings.verify ?? []), ...checks] });
+  return [
+    !repo &&
+      "This folder has no git, so there are no checkpoints, diffs or rollback. To have them, type git init before you start.",
+    !gates.length && ungatedWarning(dir),
+    gates.includes("proof") &&
+      (repo ? RUNS_IN_COPY : "With no git the checks cannot be run on older code, so an edited test is a doubt."),
+  ].filter((notice) => typeof notice === "string");
 }
 
 function headlineOf(text: string): string {

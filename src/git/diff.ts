@@ -19,21 +19,20 @@ export async function diffLines(
   await git(repo, ["diff-tree", "--stdin", "-r", "-p", "-M", ...flags], { input, stream: lines.write });
 }
 
-/** The patches of several pairs of trees, keyed by "FROM TO", each cut to a size. */
-export async function patches(
+/** The patch between two trees, cut to a size. */
+export async function patchBetween(
   repo: Repo,
-  pairs: readonly (readonly [string, string])[],
-  max: number,
-): Promise<Map<string, { text: string; cut: boolean }>> {
-  const found = new Map<string, { text: string; cut: boolean }>();
-  const collect = (line: string, pair: string) => {
-    const patch = found.get(pair) ?? { text: "", cut: false };
-    patch.cut ||= patch.text.length + line.length > max;
-    if (!patch.cut) patch.text += `${line}\n`;
-    found.set(pair, patch);
+  from: string,
+  to: string,
+  most: number,
+): Promise<{ text: string; isCut: boolean }> {
+  const patch = { text: "", isCut: false };
+  const collect = (line: string) => {
+    patch.isCut ||= patch.text.length + line.length > most;
+    if (!patch.isCut) patch.text += `${line}\n`;
   };
-  await diffLines(repo, pairs, collect, ["--stat"]);
-  return found;
+  await diffLines(repo, [[from, to]], collect, ["--stat"]);
+  return patch;
 }
 
 /** The paths that differ between two trees, from the top of the work tree. */

@@ -4,8 +4,7 @@ import { pathFrom, pathIn } from "../../common/files.ts";
 import { firstFew, oneLine } from "../../common/text.ts";
 import type { Place } from "../../gates/gate.ts";
 import { generatedFiles } from "../../gates/load.ts";
-import { gitMaybe } from "../../git/git.ts";
-import { dirtyPaths } from "../../git/history.ts";
+import { dirtyPaths, isBranchName } from "../../git/history.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { Flags, Settings } from "../../options/table.ts";
 import { DRIVERS } from "../../rules/drivers.ts";
@@ -52,7 +51,7 @@ export async function previewPlan(
   if (!repo) throw new InputError("A plan commits each story, so it needs git. Type: git init");
   await requireIdentity(repo, "A plan commits each story");
   const { branchName } = plan;
-  if (branchName && (await gitMaybe(repo, ["check-ref-format", "--branch", branchName])) !== branchName) {
+  if (branchName && !(await isBranchName(repo, branchName))) {
     throw new InputError(
       `${path}: "${oneLine(branchName)}" cannot be a branch's name. Change branchName to one like ralph/my-feature.`,
     );

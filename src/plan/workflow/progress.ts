@@ -5,6 +5,7 @@ import { KB, LIMITS } from "../../common/limits.ts";
 import { withoutMatches } from "../../common/lists.ts";
 import { clip, lineEnding, oneLine, plain, splice, unixLines } from "../../common/text.ts";
 import type { StoryRef } from "../../rules/events.ts";
+import { withoutPromises } from "../../rules/tags.ts";
 
 const WINDOW = 256 * KB;
 const SHOWN = 4000;
@@ -41,9 +42,7 @@ export function addEntry(path: string, story: StoryRef, text: string): () => voi
   if (isNew) writeAtomic(path, NEW_PROGRESS);
   const before = sizeOf(path);
   // Quoted, so that the agent's words cannot pose as headings.
-  const body = plain(text.replace(/<promise>[^<]*<\/promise>/g, ""))
-    .trim()
-    .replace(/^/gm, "> ");
+  const body = withoutPromises(plain(text)).replace(/^/gm, "> ");
   const time = new Date().toISOString().slice(0, 16).replace("T", " ");
   appendText(path, `\n## ${time} - ${oneLine(story.id)}\n${oneLine(story.title)}\n${body}\n---\n`);
   const after = sizeOf(path);

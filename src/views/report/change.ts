@@ -13,6 +13,10 @@ import { withheldIn } from "../../workspace/withheld.ts";
 import type { StoryRow } from "./stories.ts";
 import type { Entry } from "./timeline.ts";
 
+const PRUNED = "The run's checkpoints have been pruned, as happens after 14 days, so its diffs are gone.";
+const GROUPS = { code: "Code", judge: "The judge: tests and configuration", papers: "The plan and its notes" };
+const LARGEST_DIFF = 400 * KB;
+
 /** What a whole run has changed, from its start to its end. */
 export interface FinalChange {
   groups: { title: string; files: FileDiff[]; isWork: boolean }[];
@@ -21,62 +25,72 @@ export interface FinalChange {
   lacking?: string;
 }
 
-/** Finds the final change, and gives each story and iteration its diff. The more there are, the shorter each. */
-export async function addDiffs(loop: Loop, stories: StoryRow[], timeline: Entry[]): Promise<FinalChange> {
-  const { homeRepo: repo, run } = loop;
+type Range = [from: string, to: string];
+
+export async function finalChange(loop: Loop): Promise<FinalChange> {
   const none = (lacking: string) => ({ groups: [], more: 0, lacking });
-  if (!repo) return none("There are no diffs, since the project has no git.");
+  if (!loop.homeRepo) return none("There are no diffs, since the project has no git.");
   const whole = await wholeRun(loop).catch(() => undefined);
-  const ranges = [...stories.map(({ range }) => range), ...timeline.map(({ trees }) => trees)];
-  const trees = await treesOf(repo, [...new Set(ranges.flatMap((range) => range ?? []))]);
-  const isWithheld = withheldIn(loop);
-  const diffsOf = async (wanted: ([string, string] | undefined)[], size: number) => {
-    const pairs = wanted.map((range) => range?.map((name) => trees.get(name) ?? "") as [string, string] | undefined);
-    const known = pairs.filter((pair): pair is [string, string] => !!pair?.every(Boolean));
-    const diffs = await fileDiffs(repo, known, Math.min(400 * KB, size / Math.max(1, known.length)));
-    const shown = (diff?: Diff) =>
-      diff && { ...diff, files: diff.files.filter(({ path }) => !isWithheld(rawFrom(path))) };
-    return pairs.map((pair) => shown(diffs.get(pair?.join(" ") ?? "")));
-  };
+  if (!whole) return none(loop.run.first ? PRUNED : "There are no diffs, since the run took no checkpoints.");
 
-  const isPaper = (path: string) => paperTest(loop)(rawFrom(path));
-  for (const [at, diff] of (
-    await diffsOf(
-      stories.map(({ range }) => range),
-      2 * MB,
-    )
-  ).entries()) {
-    Object.assign(stories[at] ?? {}, {
-      diff: diff && { ...diff, files: diff.files.filter(({ path }) => !isPaper(path)) },
-    });
-  }
-  for (const [at, diff] of (
-    await diffsOf(
-      timeline.map((entry) => entry.trees),
-      3 * MB,
-    )
-  ).entries()) {
-    Object.assign(timeline[at] ?? {}, { diff });
-  }
-  if (!whole) return none(run.first ? PRUNED : "There are no diffs, since the run took no checkpoints.");
-
-  for (const tree of [whole.from, whole.tree]) trees.set(tree, tree);
-  const [{ files, more } = { files: [], more: 0 }] = await diffsOf([[whole.from, whole.tree]], MB);
-  const reports = (await generatedFiles(loop.dir, run.settings)).map((path) =>
-    pathFrom(loop.repo?.top ?? repo.top, path),
+  const { repo, from, tree } = whole;
+  const { verify = [], judge_files = [] } = loop.settings;
+  const [{ files, more } = { files: [], more: 0 }] = await diffsOf(loop, [[from, tree]], MB);
+  const reports = (await generatedFiles(loop.dir, loop.settings)).map((path) => pathFrom(repo.top, path));
+  const sorted = sortChange(
+    await changeBetween(repo, loop.repo ? loop.dir : loop.home, from, tree),
+    verify,
+    judge_files,
   );
-  const change = await changeBetween(repo, loop.home, whole.from, whole.tree);
-  const sorted = sortChange(change, run.settings.verify ?? [], run.settings.judge_files ?? []);
   const judge = new Set(sorted.files.filter(({ role }) => role !== "code").map(({ path }) => path));
-  const groupOf = (path: string) => GROUPS[isPaper(path) ? 2 : judge.has(path) ? 1 : 0];
-  const work = files.filter(({ path }) => !reports.includes(path));
-  const groups = GROUPS.map((title, at) => ({
+  const groupOf = (path: string) => {
+    if (isPaper(loop, path)) return GROUPS.papers;
+    return judge.has(path) ? GROUPS.judge : GROUPS.code;
+  };
+  const groups = Object.values(GROUPS).map((title) => ({
     title,
-    isWork: at < 2,
-    files: work.filter(({ path }) => groupOf(path) === title),
+    isWork: title !== GROUPS.papers,
+    files: files.filter(({ path }) => groupOf(path) === title && !reports.includes(path)),
   }));
   return { groups: groups.filter((group) => group.files.length), more };
 }
 
-const GROUPS = ["Code", "The judge: tests and configuration", "The plan and its notes"];
-const PRUNED = "The run's checkpoints have been pruned, as happens after 14 days, so its diffs are gone.";
+/** Gives each story and iteration its diff. */
+export async function addDiffs(loop: Loop, stories: StoryRow[], timeline: Entry[]): Promise<void> {
+  const ofStories = await diffsOf(
+    loop,
+    stories.map(({ range }) => range),
+    2 * MB,
+  );
+  for (const [at, story] of stories.entries()) story.diff = without(ofStories[at], (path) => isPaper(loop, path));
+  const ofEntries = await diffsOf(
+    loop,
+    timeline.map(({ trees }) => trees),
+    3 * MB,
+  );
+  for (const [at, entry] of timeline.entries()) entry.diff = ofEntries[at];
+}
+
+/** They share `size`, so the more there are, the shorter each. A range that git no longer has gets none. */
+async function diffsOf(loop: Loop, ranges: (Range | undefined)[], size: number): Promise<(Diff | undefined)[]> {
+  const { homeRepo: repo } = loop;
+  const names = [...new Set(ranges.flatMap((range) => range ?? []))];
+  if (!repo || !names.length) return [];
+  const trees = await treesOf(repo, names);
+  const pairs = ranges.map((range): Range | undefined => {
+    const [from, to] = range?.map((name) => trees.get(name)) ?? [];
+    return from && to ? [from, to] : undefined;
+  });
+  const known = pairs.filter((pair) => pair !== undefined);
+  const diffs = await fileDiffs(repo, known, Math.min(LARGEST_DIFF, size / known.length));
+  const isWithheld = withheldIn(loop);
+  return pairs.map((pair) => without(pair && diffs.get(pair.join(" ")), (path) => isWithheld(rawFrom(path))));
+}
+
+function without(diff: Diff | undefined, isUnwanted: (path: string) => boolean): Diff | undefined {
+  return diff && { ...diff, files: diff.files.filter(({ path }) => !isUnwanted(path)) };
+}
+
+function isPaper(loop: Loop, path: string): boolean {
+  return paperTest(loop)(rawFrom(path));
+}

@@ -12,7 +12,7 @@ import { composeTask } from "../../work/task-text.ts";
 import type { Overview } from "../overview.ts";
 import { overviewOf } from "../overview.ts";
 import type { FinalChange } from "./change.ts";
-import { addDiffs } from "./change.ts";
+import { addDiffs, finalChange } from "./change.ts";
 import type { CheckHistory } from "./checks.ts";
 import { checkHistories } from "./checks.ts";
 import type { StoryRow } from "./stories.ts";
@@ -58,6 +58,7 @@ export async function reportOf(loop: Loop): Promise<Report> {
   const events = allEvents(loop.journal.folder);
   const timeline = timelineOf(events, overview.state === "running");
   const stories = storyRows(loop, events, timeline);
+  await addDiffs(loop, stories, timeline);
   const task = taskOf(loop);
   return {
     ...overview,
@@ -67,7 +68,7 @@ export async function reportOf(loop: Loop): Promise<Report> {
     title: titleOf(run.plan ? run.task : task),
     task,
     sent: readIfThere(loop.path("prompt.txt")) ?? "",
-    change: await addDiffs(loop, stories, timeline),
+    change: await finalChange(loop),
     checks: checkHistories(timeline),
     stories,
     timeline,
