@@ -96,7 +96,7 @@ function outcomeLines({ purpose, state, report, reporting }: Tried, output: stri
   const tail = state === "passes" ? [] : output.split("\n").slice(-6);
   const needs = reporting?.runner.needs
     ? `${reporting.runner.name} needs ${reporting.runner.needs}`
-    : "see docs/runners.md";
+    : "have it write a report, and name that with --junit";
   return [
     ...tail.filter((line) => line.trim()).map((line) => `│ ${line.slice(0, 200)}`),
     `${state === "passes" ? "✓" : "✗"} The check for ${purpose} ${state}${counts}`,

@@ -64,3 +64,13 @@ test("a Markdown plan that the first release began is finished with a story for 
   expect(await project.status()).toMatchObject({ stories: { total: 3, passed: 3 } });
   expect(project.read("plan.md")).toBe("## Task 1: Lend\n- [x] Record\n- [x] Refuse\n## Optional\n- [x] Remind\n");
 });
+
+test.each(["paused-run", "session-loop", "plan-mid-story", "parallel-plan"])(
+  "%s has a report, with its change",
+  async (name) => {
+    const project = stored(name);
+    const { code, text } = await project.ralph("report", "--out", "../aside/report.html");
+    expect(code, text).toBe(0);
+    expect(project.read("../aside/report.html")).toMatch(/class="path"[\s\S]*Checks over time[\s\S]*id="iteration-1"/);
+  },
+);

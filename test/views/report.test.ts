@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { browserPage } from "../support/browser.ts";
 import { fakeAgent, says } from "../support/fake-agent.ts";
 import { needs } from "../support/needs.ts";
-import { BLOCKED, runPlan } from "../support/plans.ts";
+import { BLOCKED, planned, runPlan, WORK } from "../support/plans.ts";
 import { CLAIM, DONE, Project, plan, STATE, story, until } from "../support/project.ts";
 import { climb, fix, longRun, opened, parallelPlan } from "./nights.ts";
 
@@ -263,4 +263,26 @@ test("--out names a file, and says so of a folder", async () => {
   });
   await project.ralph("report", "--markdown", "--out", "notes/night.md");
   expect(project.read("notes/night.md")).toMatch(/^## Go\n/);
+});
+
+test("a worktree's change is still shown once it is cleaned away, and no git is given as the reason for none", async () => {
+  const work = `mkdir -p test; echo 1 > token; echo 1 > test/token.js; ${CLAIM}`;
+  const project = new Project();
+  await project.ralph("run", "Go", project.agent(work), "--worktree");
+  await project.ralph("clean");
+  expect(await markdown(project)).toMatch(/Code\*\*\s+- `token`.*\s+\*\*The judge.*\s+- `test\/token.js`/);
+
+  const bare = new Project({}, { git: false });
+  await bare.ralph("run", "Go", bare.agent(work));
+  await bare.ralph("report", "--out", "night.html");
+  expect(bare.read("night.html")).toContain("the project has no git");
+});
+
+test("a plan that is rolled back has its stories open again", async () => {
+  const project = planned("AB");
+  await runPlan(project, [WORK]);
+  await project.ralph("rollback", "1");
+  const description = await markdown(project);
+  expect(description).toMatch(/after iteration 1 was rolled back[\s\S]*- \[x\] A[\s\S]*- \[ \] B/);
+  expect([description.includes("- `A` +0"), description.includes("`B`")]).toEqual([true, false]);
 });

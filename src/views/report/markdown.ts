@@ -22,7 +22,9 @@ export function reportMarkdown(report: Report): string {
     .map(({ phrase, answer }) => said([...phrase, answer ? ` ${answer}` : ""]));
   const files = change.groups.flatMap((group) => [`**${group.title}**`, bullets(group.files.map(fileLine))]);
   const summary =
-    stories.length || run.climb ? "" : withoutPromises(report.timeline.findLast(({ words }) => words)?.words ?? "");
+    stories.length || run.climb || run.rolledBack
+      ? ""
+      : withoutPromises(report.timeline.findLast(({ words }) => words)?.words ?? "");
   const kept = report.timeline.flatMap(({ attempt }) =>
     attempt?.summit ? `${showReading(attempt)}${attempt.words && `: ${inert(attempt.words)}`}` : [],
   );
