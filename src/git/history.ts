@@ -106,7 +106,7 @@ export async function isBranchName(repo: Repo, name: string): Promise<boolean> {
 /** For a name that never moves. Each snapshot needs one, and writing its file spares starting git. */
 export async function createRef(repo: Repo, name: string, object: string): Promise<void> {
   const write = () => {
-    writeAtomic(join(repo.common, name), `${object}\n`);
+    writeAtomic(join(repo.common, name), `${object}\n`, { durable: false });
     return true;
   };
   // Git may be packing the refs, and remove the folder meanwhile.
