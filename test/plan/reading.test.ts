@@ -194,3 +194,11 @@ test.each([
   const ids = ({ stories }) => stories.map(({ id }) => id);
   expect([ids(after), ids(markdown(text, after.reading))]).toEqual([ids(before), ids(before)]);
 });
+
+test("an optional story that is done leaves the plan's criteria as closing checks", () => {
+  const text = "## Success criteria\n- [ ] It is fast\n## US-2: Export\n- [x] CSV\n**Status**: optional\n";
+  expect(parsePlan(text, "plan.md").stories.map(({ title, isClosing }) => [title, !!isClosing])).toEqual([
+    ["Export", false],
+    ["It is fast", true],
+  ]);
+});

@@ -48,7 +48,10 @@ interface Status {
 function progressOf(heading: Line, boxes: { box: Box }[], status?: Status): Pick<Story, "passes" | "marks"> {
   const marks = boxes.map(({ box }) => box.mark);
   const sign = DONE_SIGN.exec(heading.text);
-  const own = [...marks, ...(status ? [status.mark] : [])];
+  const isTicked = boxes.length > 0 && boxes.every(({ box }) => box.isTicked);
+  // A story that is done keeps a status such as "optional", which bears on how other stories are read.
+  const staysAsItIs = (isTicked || !!sign) && !!waivedByStatus(status?.word ?? "");
+  const own = [...marks, ...(status && !staysAsItIs ? [status.mark] : [])];
   const at = (start: number, on: string, length = on.length, off = ""): Mark => {
     return { start: heading.offset + start, end: heading.offset + start + length, prefix: "", on, off };
   };
@@ -57,7 +60,7 @@ function progressOf(heading: Line, boxes: { box: Box }[], status?: Status): Pick
     return { passes: true, marks: [at(sign.index, sign[0], sign[0].length, isBox ? " [ ]" : ""), ...own] };
   }
   const empty = /^#+(?= \[ \])/.exec(heading.text);
-  const passes = (boxes.length > 0 && boxes.every(({ box }) => box.isTicked)) || meansDone(status?.word);
+  const passes = isTicked || meansDone(status?.word);
   if (empty) return { passes, marks: [at(empty[0].length, " [x]", 4, " [ ]"), ...own] };
   if (own.length) return { passes, marks: own };
   const end = heading.text.trimEnd().replace(/ #+$/, "").length;

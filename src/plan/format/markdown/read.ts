@@ -60,7 +60,7 @@ class Reader {
     const { file, root, stories } = this;
     this.readSection(root, { parent: root, context: [] });
     // With nothing else to do, the criteria are the work.
-    if (stories.every(({ isClosing, waived }) => isClosing || waived))
+    if (stories.every(({ isClosing, waived, passes }) => isClosing || (waived && !passes)))
       for (const story of stories) story.isClosing = false;
     const closing = stories.filter(({ isClosing }) => isClosing);
     for (const story of closing) Object.assign(story, { confirmsOnly: true, phase: this.phase + 1 });
