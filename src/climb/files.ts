@@ -2,7 +2,6 @@ import { firstFew } from "../common/text.ts";
 import { commitRemoval, commitsIn, localCommits, planRemoval, showCommit } from "../git/commits.ts";
 import { awaitIndexLock, git, unlessRefused } from "../git/git.ts";
 import { currentBranch, headOf, isAncestor, stagePathsFrom, tipOf } from "../git/history.ts";
-import { restore } from "../git/restore.ts";
 import { readable } from "../git/snapshot.ts";
 import { differences, transfer } from "../git/trees.ts";
 import type { Climb, Summit } from "../rules/climb.ts";
@@ -11,7 +10,7 @@ import type { Loop } from "../store/loop.ts";
 import { repoOf } from "../work/repo.ts";
 import { holdTree, keepTree, leftOut } from "../workspace/checkpoints.ts";
 import { headAtStandstill, userChangesSince, withUserChanges } from "../workspace/standstill.ts";
-import { planRestoring, saveForUser } from "../workspace/take-out.ts";
+import { restoreFiles, saveForUser } from "../workspace/take-out.ts";
 
 // Every change that a climb makes to the files is journalled first, so that a crash leaves it owed and not half done.
 
@@ -59,10 +58,7 @@ export async function settleOwed(loop: Loop): Promise<Restored | undefined> {
 
 /** Returns the raw paths that it changed. */
 async function putFiles(loop: Loop, tree: string, spared: string[]): Promise<string[]> {
-  const repo = repoOf(loop);
-  const restoration = await planRestoring(loop, repo, tree, { leftOut: spared });
-  await holdTree(loop, repo, restoration.present);
-  await restore(repo, restoration);
+  const restoration = await restoreFiles(loop, repoOf(loop), tree, spared);
   loop.snapshot = undefined;
   return [...restoration.writes, ...restoration.deletes].sort();
 }

@@ -19,11 +19,12 @@ export function planRestoring(
   return planRestoration(repo, { tree, leftOut, only, ...place });
 }
 
-/** For a tree that holds all that the files do, and more. The present one is kept with the checkpoints. */
-export async function restoreFiles(loop: Loop, repo: Repo, tree: string): Promise<void> {
-  const restoration = await planRestoring(loop, repo, tree);
+/** Gives the files a tree's content, and keeps the present one with the checkpoints. `leftOut` is never deleted. */
+export async function restoreFiles(loop: Loop, repo: Repo, tree: string, leftOut: string[] = []): Promise<Restoration> {
+  const restoration = await planRestoring(loop, repo, tree, { leftOut });
   await holdTree(loop, repo, restoration.present);
   await restore(repo, restoration);
+  return restoration;
 }
 
 /** Keeps a tree or a commit under a name that is never pruned, and returns the name. */
