@@ -100,9 +100,13 @@ export function editState({ text, eol, places, head }: State, changes: Fields): 
 
 /** Who a file belongs to, as far as can be told even when it cannot be read. */
 export function ownersIn(text: string): { run?: string; session?: string } {
-  const head = unixLines(text.slice(0, LIMITS.settings)).trimStart().split("\n---")[0] ?? "";
+  const head = roughFrontmatter(text);
   const value = (key: string) => new RegExp(`^ *${key}: *["'“]?(?!null\\b)([\\w.:@-]+)`, "m").exec(head)?.[1];
   return { run: value("run_id"), session: value("session_id") };
+}
+
+function roughFrontmatter(text: string): string {
+  return unixLines(text.slice(0, LIMITS.settings)).trimStart().split("\n---")[0] ?? "";
 }
 
 /** The official plugin writes no run id, and never quotes the session. */
@@ -112,7 +116,7 @@ export function isBashFile(text: string): boolean {
 
 /** Other plugins use the same name for files of their own. One that holds its task under a key would lose it with us. */
 export function isForeign(text: string): boolean {
-  const [head = ""] = unixLines(text.slice(0, LIMITS.settings)).trimStart().split("\n---");
+  const head = roughFrontmatter(text);
   const keys = [...head.matchAll(/^([\w-]+):/gm)].map(([, key = ""]) => key.replaceAll("-", "_"));
   const holdsTask = (key: string) => /prompt|task|goal|objective|request|instruction|mission/i.test(key);
   return !ownersIn(text).run && keys.some((key) => holdsTask(key) && !Object.hasOwn(TABLE, key));
