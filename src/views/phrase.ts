@@ -16,13 +16,13 @@ export function onRun(command: string): Typed {
   return { command, takesRun: true };
 }
 
-export function commandFor({ command, takesRun }: Typed, id?: string): string {
-  return takesRun && id ? `${command} --run ${id}` : command;
+export function commandFor({ command, takesRun }: Typed, id: string): string {
+  return takesRun ? `${command} --run ${id}` : command;
 }
 
-/** With `id`, each command names the run. */
-export function phraseText(phrase: Phrase, id?: string): string {
-  return phrase.map((part) => (typeof part === "string" ? part : commandFor(part, id))).join("");
+/** For a terminal, where a command need not name the run. */
+export function phraseText(phrase: Phrase): string {
+  return phrase.map((part) => (typeof part === "string" ? part : part.command)).join("");
 }
 
 /** Splits text at its code spans, which stand at the odd places. */

@@ -4,6 +4,7 @@ import type { Climb } from "../../rules/climb.ts";
 import { showScore } from "../../rules/climb.ts";
 import type { CheckHistory } from "./checks.ts";
 import { type Html, html, linkTo, prose } from "./html.ts";
+import { totalsOf } from "./page-timeline.ts";
 import type { Entry } from "./timeline.ts";
 
 // Labels are HTML and strokes do not scale, so that a chart keeps its shape on a phone.
@@ -43,7 +44,7 @@ export function costHtml(timeline: Entry[]): Html | undefined {
   if (!measure) return undefined;
   const { key, title, most, show } = measure;
   const dearest = entries.reduce((top, entry) => (entry[key] > top[key] ? entry : top));
-  const total = timeline.reduce((sum, entry) => sum + entry[key], 0);
+  const total = totalsOf(timeline)[key];
   const bars = entries.map((entry, at) => {
     const height = (entry[key] / dearest[key]) * 100;
     return html`<rect${entry === dearest && html` class="top"`} x="${at + 0.1}" y="${(100 - height).toFixed(1)}" width="0.8" height="${height.toFixed(1)}"><title>${entry.title}: ${show(entry[key])}</title></rect>`;

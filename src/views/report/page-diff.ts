@@ -13,7 +13,7 @@ export function diffHtml({ files, more }: Diff, rest: string, openLines = 0): Ht
   return html`<div class="files">${blocks}</div>${more > 0 && cutNote(plural(more, "more file"), rest)}`;
 }
 
-export function countsHtml({ insertions, deletions }: Pick<FileDiff, "insertions" | "deletions">): Html {
+function countsHtml({ insertions, deletions }: Pick<FileDiff, "insertions" | "deletions">): Html {
   return html`<span class="counts"><span class="good">+${insertions}</span> <span class="bad">−${deletions}</span></span>`;
 }
 
