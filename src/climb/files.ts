@@ -2,7 +2,8 @@ import { firstFew } from "../common/text.ts";
 import { commitRemoval, commitsIn, localCommits, planRemoval, showCommit } from "../git/commits.ts";
 import { awaitIndexLock, git, unlessRefused } from "../git/git.ts";
 import { currentBranch, headOf, isAncestor, stagePathsFrom, tipOf } from "../git/history.ts";
-import { readable } from "../git/snapshot.ts";
+import type { GitPath } from "../git/paths.ts";
+import { toText } from "../git/paths.ts";
 import { differences, transfer } from "../git/trees.ts";
 import type { Climb, Summit } from "../rules/climb.ts";
 import type { EventOf, Standstill } from "../rules/events.ts";
@@ -56,14 +57,14 @@ export async function settleOwed(loop: Loop): Promise<Restored | undefined> {
   return event;
 }
 
-/** Returns the raw paths that it changed. */
-async function putFiles(loop: Loop, tree: string, spared: string[]): Promise<string[]> {
+/** Returns the paths that it changed. */
+async function putFiles(loop: Loop, tree: string, spared: GitPath[]): Promise<GitPath[]> {
   const restoration = await restoreFiles(loop, repoOf(loop), tree, spared);
   loop.snapshot = undefined;
   return [...restoration.writes, ...restoration.deletes].sort();
 }
 
-async function undo(loop: Loop, { summit, usersCommits = [] }: Climb, spared: string[]): Promise<Restored> {
+async function undo(loop: Loop, { summit, usersCommits = [] }: Climb, spared: GitPath[]): Promise<Restored> {
   const repo = repoOf(loop);
   const left = await headOf(repo);
   const tip = (await unlessRefused(tipOf(repo, summit.branch))) ?? summit.head;
@@ -87,13 +88,13 @@ async function undo(loop: Loop, { summit, usersCommits = [] }: Climb, spared: st
   // What the agent staged or committed goes from the index too, and the rest of it is the user's.
   const attempt = loop.lane.checkpoint ?? tree;
   const touched = await Promise.all([differences(repo, left, head), differences(repo, attempt, tree)]);
-  await stagePathsFrom(repo, head, [...new Set([...files, ...touched.flatMap((each) => [...each.keys()])])], "latin1");
+  await stagePathsFrom(repo, head, [...new Set([...files, ...touched.flatMap((each) => [...each.keys()])])]);
   if (left !== head || tip !== head) await git(repo, ["update-ref", "-m", "ralph: undo", "HEAD", head]);
   return {
     type: "restored",
     tree: await holdTree(loop, repo, tree),
     head,
-    files: firstFew(files.map(readable), MOST_LISTED),
+    files: firstFew(files.map(toText), MOST_LISTED),
     commits: firstFew(commits.map(showCommit), MOST_LISTED),
     saved,
   };

@@ -152,9 +152,3 @@ export function parentsOf(path: string): string[] {
   const parent = posix.dirname(path);
   return parent === "." ? [] : [parent, ...parentsOf(parent)];
 }
-
-/** Whether a relative path is one of some, or under one of them that ends in a slash. */
-export function withinAny(paths: readonly string[]): (path: string) => boolean {
-  const listed = new Set(paths);
-  return (path) => listed.size > 0 && (listed.has(path) || parentsOf(path).some((folder) => listed.has(`${folder}/`)));
-}

@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { listFolder } from "../common/files.ts";
 import { commitsIn, showCommit } from "../git/commits.ts";
 import { unlessRefused } from "../git/git.ts";
-import { rawFrom, readable, showPaths, snapshotTree, submodulesOf } from "../git/snapshot.ts";
+import type { GitPath } from "../git/paths.ts";
+import { showPaths, toGitPath, toText } from "../git/paths.ts";
+import { snapshotTree, submodulesOf } from "../git/snapshot.ts";
 import { differences } from "../git/trees.ts";
 import { removeLaneWorktree } from "../plan/workflow/worktree.ts";
 import { keepsStateFile } from "../rules/events.ts";
@@ -62,15 +64,17 @@ async function unsavedIn(loop: Loop, top: string, branches: string[]): Promise<s
   if (repo?.top !== top) return "files that git no longer knows";
   const state = await snapshotTree(repo, loop.path("index"), withheldIn(loop));
   const submodules = submodulesOf(repo);
-  const isLoose = (path: string) => !submodules.includes(path) || listFolder(join(top, readable(path))).length > 0;
+  const isLoose = (path: GitPath) => !submodules.includes(path) || listFolder(join(top, toText(path))).length > 0;
   const outside = [...state.skipped.filter(isLoose), ...ownWithheld(loop, state)];
   if (outside.length) return showPaths(outside, 5);
 
-  const unwanted = (await unwantedFiles(loop)).map(rawFrom);
+  const unwanted = await unwantedFiles(loop);
   // A story's worktree has only borrowed the plan and its notes.
-  const isBorrowed = (path: string) => !!loop.laneName && paperTest(loop)(path);
+  const isBorrowed = (path: GitPath) => !!loop.laneName && paperTest(loop)(path);
   const beyond = async (commit: string) => {
-    const paths = [...((await unlessRefused(differences(repo, commit, state.tree)))?.keys() ?? ["everything"])];
+    const paths = [
+      ...((await unlessRefused(differences(repo, commit, state.tree)))?.keys() ?? [toGitPath("everything")]),
+    ];
     return paths.filter((path) => !unwanted.includes(path) && !isBorrowed(path));
   };
   const nameless = await commitsIn(repo, "HEAD", "--not", "--branches", "--remotes", "--tags");

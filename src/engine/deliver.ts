@@ -1,10 +1,9 @@
-import { join } from "node:path";
 import { pathFrom, pathIn } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
 import { changedPaths } from "../git/diff.ts";
 import { git } from "../git/git.ts";
 import { anyPushed, commitTree, dirtyPaths, headOf, isAncestor, tipOf } from "../git/history.ts";
-import { rawFrom } from "../git/snapshot.ts";
+import { absolutePath } from "../git/paths.ts";
 import { differences, treeOf, withFiles } from "../git/trees.ts";
 import type { Loop } from "../store/loop.ts";
 import { isPlanPaper } from "../store/plan-files.ts";
@@ -21,9 +20,7 @@ export async function deliver(loop: Loop): Promise<void> {
   const tip = await tipOf(repo, branch);
   const state = await keepTree(loop, repo);
   const committed = await differences(repo, tip, state.tree);
-  const unwanted = (await unwantedFiles(loop))
-    .map(rawFrom)
-    .filter((path) => committed.has(path) && !committed.get(path)?.before);
+  const unwanted = (await unwantedFiles(loop)).filter((path) => committed.has(path) && !committed.get(path)?.before);
   const tree = await withFiles(repo, state.tree, new Map(unwanted.map((path) => [path, undefined])));
   let head = tip;
   if (tree !== (await treeOf(repo, tip))) {
@@ -49,9 +46,9 @@ async function papersInTheWay(loop: Loop, head: string): Promise<string[]> {
   const { homeRepo: home, settings } = loop;
   if (!home || !settings.prd) return [];
   const plan = pathIn(loop.home, settings.prd);
-  const dirty = (await dirtyPaths(home)).filter((path) => isPlanPaper(plan, join(home.top, path)));
+  const dirty = (await dirtyPaths(home)).filter((path) => isPlanPaper(plan, absolutePath(home, path)));
   const changed = dirty.length ? await changedPaths(home, "HEAD", head) : [];
-  return dirty.filter((path) => changed.includes(path)).map((path) => pathFrom(loop.home, join(home.top, path)));
+  return dirty.filter((path) => changed.includes(path)).map((path) => pathFrom(loop.home, absolutePath(home, path)));
 }
 
 /** On resume, the commit that marked the work as unfinished gives way to the work itself, unless others may have it. */

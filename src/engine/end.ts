@@ -1,11 +1,11 @@
 import { messageOf } from "../common/errors.ts";
-import { pathFrom, remove } from "../common/files.ts";
+import { remove } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
 import { summarizeChanges } from "../gates/changes.ts";
 import { generatedFiles } from "../gates/load.ts";
 import { unlessRefused } from "../git/git.ts";
 import { tipOf } from "../git/history.ts";
-import { rawFrom } from "../git/snapshot.ts";
+import { gitPathOf } from "../git/paths.ts";
 import { differences, treeOf, withFiles } from "../git/trees.ts";
 import { LOADERS } from "../process/load.ts";
 import { spawnCommand } from "../process/spawn.ts";
@@ -129,7 +129,7 @@ async function sumUp(loop: Loop, hasCheckpoint: boolean): Promise<Omit<Standstil
   const result = isAway(loop) ? head && (await treeOf(repo, head)) : tree;
   if (run.first && result) {
     // A report that git tracks is in the checkpoints.
-    const reports = (await generatedFiles(loop.dir, run.settings)).map((path) => rawFrom(pathFrom(repo.top, path)));
+    const reports = (await generatedFiles(loop.dir, run.settings)).map((path) => gitPathOf(repo, path));
     const changed = reports.length ? await differences(repo, run.first.tree, result) : undefined;
     const asAtFirst = reports
       .filter((path) => changed?.has(path))

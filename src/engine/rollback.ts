@@ -1,8 +1,10 @@
 import { InputError, messageOf } from "../common/errors.ts";
 import { pathFrom, remove } from "../common/files.ts";
 import { awaitIndexLock } from "../git/git.ts";
+import type { GitPath } from "../git/paths.ts";
+import { showPaths, toText } from "../git/paths.ts";
 import { restore } from "../git/restore.ts";
-import { rawFrom, readable, showPaths, snapshotTree } from "../git/snapshot.ts";
+import { snapshotTree } from "../git/snapshot.ts";
 import { differences } from "../git/trees.ts";
 import { quote } from "../process/shell.ts";
 import type { Loop } from "../store/loop.ts";
@@ -48,10 +50,10 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
   const last = await treeAtStandstill(loop, repo, loop.run.standstill ?? { time: lastSignOfLife(loop) }, now.tree);
 
   // A plan has the whole work tree to itself.
-  const folder = rawFrom(pathFrom(repo.top, loop.dir));
-  const isInFolder = (path: string) => !!undoing || !folder || path.startsWith(`${folder}/`);
+  const folder = pathFrom(repo.top, loop.dir);
+  const isInFolder = (path: GitPath) => !!undoing || !folder || toText(path).startsWith(`${folder}/`);
   const changed = await differences(repo, target, last);
-  const only = (path: string) => changed.has(path) && isInFolder(path);
+  const only = (path: GitPath) => changed.has(path) && isInFolder(path);
   const request = { leftOut: leftOut(loop, String(iteration)), only, formsOf: checkpoint.tree };
   const restoration = await planRestoring(loop, repo, target, request);
   const { writes, deletes, skipped, blocked, present } = restoration;
@@ -62,11 +64,11 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
   }
   const since = await differences(repo, last, present);
   const result: Rollback = {
-    restored: writes.map(readable),
-    deleted: deletes.map(readable),
-    changedSince: [...writes, ...deletes].filter((path) => since.has(path)).map(readable),
-    leftAlone: [...skipped, ...now.withheld.slice(0, 20)].map(readable),
-    outside: [...changed.keys()].filter((path) => !isInFolder(path)).map(readable),
+    restored: writes.map(toText),
+    deleted: deletes.map(toText),
+    changedSince: [...writes, ...deletes].filter((path) => since.has(path)).map(toText),
+    leftAlone: [...skipped, ...now.withheld.slice(0, 20)].map(toText),
+    outside: [...changed.keys()].filter((path) => !isInFolder(path)).map(toText),
     commits: undoing?.commits ?? [],
     reopened: undoing?.reopened ?? [],
   };

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { readIfThere } from "../common/files.ts";
 import { digest, oneLine } from "../common/text.ts";
 import { git, gitList, gitMaybe } from "./git.ts";
+import type { GitPath } from "./paths.ts";
 import type { Repo } from "./repo.ts";
 import { transfer, treeOf } from "./trees.ts";
 
@@ -58,8 +59,8 @@ export interface Removal {
   floor: string;
   /** What the branch should hold. If the floor holds something else, a commit on top must make it so. */
   tree: string;
-  /** Raw paths where a commit that stays has changed the same lines, and keeps them. */
-  clashes: string[];
+  /** Paths where a commit that stays has changed the same lines, and keeps them. */
+  clashes: GitPath[];
 }
 
 /** How to take some commits off a branch, and no others. One that is pushed, or under another's, is not rewritten. */
@@ -74,7 +75,7 @@ export async function planRemoval(repo: Repo, since: string, tip: string, unwant
     floor = commit.parents[0] ?? floor;
   }
   let tree = await treeOf(repo, floor);
-  const clashes: string[] = [];
+  const clashes: GitPath[] = [];
   for (const { id, parents } of [...remaining.values()].filter((commit) => commit.parents.length === 1)) {
     const undone = await transfer(repo, tree, { from: id, to: parents[0] ?? id, prefer: "target" });
     tree = undone.tree;

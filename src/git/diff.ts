@@ -1,5 +1,6 @@
 import { splitLines } from "../common/lines.ts";
-import { git, gitList } from "./git.ts";
+import { git, gitPaths } from "./git.ts";
+import type { GitPath } from "./paths.ts";
 import type { Repo } from "./repo.ts";
 
 /** Streams the patches between pairs of trees, line by line, from one git process. */
@@ -35,7 +36,7 @@ export async function patchBetween(
   return patch;
 }
 
-/** The paths that differ between two trees, from the top of the work tree. */
-export function changedPaths(repo: Repo, from: string, to: string, filters: string[] = []): Promise<string[]> {
-  return gitList(repo, ["diff-tree", "-r", "-z", "--name-only", ...filters, from, to]);
+/** The paths that differ between two trees. */
+export function changedPaths(repo: Repo, from: string, to: string, filters: string[] = []): Promise<GitPath[]> {
+  return gitPaths(repo, ["diff-tree", "-r", "-z", "--name-only", ...filters, from, to]);
 }

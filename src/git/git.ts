@@ -6,12 +6,16 @@ import { InputError } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
 import { showDuration } from "../common/units.ts";
 import { type Exit, spawnCommand } from "../process/spawn.ts";
+import type { GitPath } from "./paths.ts";
+import { bytesOf, fromBytes } from "./paths.ts";
 import type { Repo } from "./repo.ts";
 
 export interface GitOptions {
   /** An index file to use in place of the user's. */
   index?: string;
   input?: string;
+  /** In place of input, for a command that takes -z and --stdin. */
+  paths?: readonly GitPath[];
   /** latin1 carries file names that are not UTF-8 there and back. */
   encoding?: "utf8" | "latin1";
   env?: Record<string, string>;
@@ -57,7 +61,8 @@ async function runGit(
   args: string[],
   options: GitOptions,
 ): Promise<{ exit: Exit; stdout: string; stderr: string }> {
-  const { index, input, encoding = "utf8", stream } = options;
+  const { index, paths, encoding = paths ? "latin1" : "utf8", stream } = options;
+  const input = paths ? nulSeparated(paths.map(bytesOf)) : options.input;
   const { limits } = repo;
   const chunks = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
   const cut = new AbortController();
@@ -101,6 +106,11 @@ export function hangOf(command: string, ms: number): string {
 /** For commands that print a list with -z. */
 export async function gitList(repo: Repo, args: string[], options?: GitOptions): Promise<string[]> {
   return (await git(repo, args, options)).split("\0").filter(Boolean);
+}
+
+/** For commands that print paths with -z. */
+export async function gitPaths(repo: Repo, args: string[], options?: GitOptions): Promise<GitPath[]> {
+  return (await gitList(repo, args, { ...options, encoding: "latin1" })).map(fromBytes);
 }
 
 export async function bytesFrom(repo: Repo, args: string[]): Promise<Buffer> {

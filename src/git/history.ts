@@ -3,7 +3,9 @@ import { join, resolve } from "node:path";
 import { attempt } from "../common/errors.ts";
 import { readIfThere, realFolder, remove, writeAtomic } from "../common/files.ts";
 import { isLitter } from "../common/platform.ts";
-import { bytesFrom, git, gitList, gitMaybe, nulSeparated, unlessRefused } from "./git.ts";
+import { bytesFrom, git, gitList, gitMaybe, unlessRefused } from "./git.ts";
+import type { GitPath } from "./paths.ts";
+import { absolutePath, fromBytes, toText } from "./paths.ts";
 import type { Repo } from "./repo.ts";
 
 export function headOf(repo: Repo): Promise<string> {
@@ -44,11 +46,12 @@ export async function anyPushed(repo: Repo, since: string): Promise<boolean> {
   return (await count()) !== (await count("--not", "--remotes"));
 }
 
-/** Paths with uncommitted changes, untracked ones included, from the top of the work tree. */
-export async function dirtyPaths(repo: Repo): Promise<string[]> {
+/** Paths with uncommitted changes, untracked ones included. */
+export async function dirtyPaths(repo: Repo): Promise<GitPath[]> {
   const args = ["status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty"];
-  const entries = (await gitList(repo, args)).filter((entry) => !(entry.startsWith("??") && isLitter(entry.slice(3))));
-  return entries.map((entry) => entry.slice(3));
+  const entries = await gitList(repo, args, { encoding: "latin1" });
+  const isUntrackedLitter = (entry: string) => entry.startsWith("??") && isLitter(entry.slice(3));
+  return entries.filter((entry) => !isUntrackedLitter(entry)).map((entry) => fromBytes(entry.slice(3)));
 }
 
 /** A commit for safe keeping. It moves no branch. */
@@ -59,21 +62,21 @@ export function commitTree(repo: Repo, tree: string, parents: string[], message:
 }
 
 /** A file's bytes in a commit; undefined if it is not there. */
-export function fileAt(repo: Repo, commit: string, path: string): Promise<Buffer | undefined> {
-  return unlessRefused(bytesFrom(repo, ["cat-file", "--filters", `${commit}:${path}`]));
+export function fileAt(repo: Repo, commit: string, path: GitPath): Promise<Buffer | undefined> {
+  return unlessRefused(bytesFrom(repo, ["cat-file", "--filters", `${commit}:${toText(path)}`]));
 }
 
 /** Makes a file as a commit has it, which may be absent. The index is not touched. */
-export async function restoreFile(repo: Repo, commit: string, path: string): Promise<void> {
+export async function restoreFile(repo: Repo, commit: string, path: GitPath): Promise<void> {
   const content = await fileAt(repo, commit, path);
-  if (content) writeAtomic(join(repo.top, path), content, { durable: false });
-  else remove(join(repo.top, path));
+  if (content) writeAtomic(absolutePath(repo, path), content, { durable: false });
+  else remove(absolutePath(repo, path));
 }
 
 /** Makes the index agree with a commit on these paths. The files are not touched. */
-export async function stagePathsFrom(repo: Repo, commit: string, paths: string[], encoding?: "latin1"): Promise<void> {
+export async function stagePathsFrom(repo: Repo, commit: string, paths: GitPath[]): Promise<void> {
   const args = ["--literal-pathspecs", "reset", "--quiet", commit, "--pathspec-from-file=-", "--pathspec-file-nul"];
-  if (paths.length) await git(repo, args, { input: nulSeparated(paths), encoding });
+  if (paths.length) await git(repo, args, { paths });
 }
 
 export async function isAncestor(repo: Repo, commit: string, of: string): Promise<boolean> {

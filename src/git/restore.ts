@@ -1,9 +1,11 @@
-import { chmodSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
-import { parentsOf, remove, withinAny } from "../common/files.ts";
-import { git, gitList, nulSeparated } from "./git.ts";
+import { remove } from "../common/files.ts";
+import { git, gitList, gitPaths } from "./git.ts";
+import type { GitPath } from "./paths.ts";
+import { bytesOf, filesUnder, foldersAbove, fromBytes, onDisk, statOf, toText, withinAny } from "./paths.ts";
 import type { Repo } from "./repo.ts";
-import { addPaths, rawPath, readable, snapshotTree, statRaw, type Withhold } from "./snapshot.ts";
+import { addPaths, snapshotTree, type Withhold } from "./snapshot.ts";
 import { swapFiles } from "./swap.ts";
 import { differences, SUBMODULE_MODE } from "./trees.ts";
 
@@ -12,29 +14,29 @@ export type FileForm = readonly [mode: number, size?: number];
 
 export interface RestoreRequest {
   tree: string;
-  /** Raw paths that the tree leaves out on purpose; folders end in a slash. They are never deleted. */
-  leftOut: string[];
-  /** The raw paths to restore. The rest stay as they are. */
-  only(path: string): boolean;
+  /** Paths that the tree leaves out on purpose; folders end in a slash. They are never deleted. */
+  leftOut: GitPath[];
+  /** The paths to restore. The rest stay as they are. */
+  only(path: GitPath): boolean;
   withhold: Withhold;
-  forms: Map<string, FileForm>;
+  forms: Map<GitPath, FileForm>;
   /** A folder of ours, which is emptied. */
   scratch: string;
 }
 
-/** What it would take to make the files match a tree. Paths are raw. */
+/** What it would take to make the files match a tree. */
 export interface Restoration extends RestoreRequest {
   /** The files as they are, with every path that would be touched. */
   present: string;
-  ignored: string[];
-  writes: string[];
-  deletes: string[];
+  ignored: GitPath[];
+  writes: GitPath[];
+  deletes: GitPath[];
   /** What stands where a file must go. */
-  inTheWay: string[];
+  inTheWay: GitPath[];
   /** Nested repositories and huge files. */
-  skipped: string[];
+  skipped: GitPath[];
   /** Files that cannot be written without harm to one of those. */
-  blocked: string[];
+  blocked: GitPath[];
 }
 
 /** It changes nothing. */
@@ -44,10 +46,10 @@ export async function planRestoration(repo: Repo, request: RestoreRequest): Prom
   const now = await snapshotTree(repo, index, request.withhold);
   const wasLeftOut = withinAny(request.leftOut);
   const skipped = new Set(now.skipped);
-  const writes: string[] = [];
-  const deletes: string[] = [];
-  const inTheWay: string[] = [];
-  const blocked: string[] = [];
+  const writes: GitPath[] = [];
+  const deletes: GitPath[] = [];
+  const inTheWay: GitPath[] = [];
+  const blocked: GitPath[] = [];
   for (const [path, { before, after }] of await differences(repo, now.tree, request.tree)) {
     if (!request.only(path)) continue;
     if ([before?.mode, after?.mode].includes(SUBMODULE_MODE)) skipped.add(path);
@@ -55,7 +57,8 @@ export async function planRestoration(repo: Repo, request: RestoreRequest): Prom
       if (!wasLeftOut(path)) deletes.push(path);
     } else {
       const obstacles = obstaclesAt(repo, path);
-      const mustStay = (other: string) => other.split("/").includes(".git") || (other !== path && wasLeftOut(other));
+      const mustStay = (other: GitPath) =>
+        toText(other).split("/").includes(".git") || (other !== path && wasLeftOut(other));
       if (obstacles.some(mustStay)) blocked.push(path);
       else {
         skipped.delete(path);
@@ -68,7 +71,7 @@ export async function planRestoration(repo: Repo, request: RestoreRequest): Prom
   const present = await git(repo, ["write-tree"], { index });
 
   await git(repo, ["read-tree", request.tree], { index });
-  const listed = await gitList(repo, ["ls-files", "-z"], { index, encoding: "latin1" });
+  const listed = await gitPaths(repo, ["ls-files", "-z"], { index });
   const covered = await ignoredOnceRestored(repo, request.scratch, listed, deletes);
   const doomed = deletes.filter((path) => !covered.has(path));
   const rewrites = sameFiles(repo, listed, doomed).filter((path) => !writes.includes(path));
@@ -87,48 +90,46 @@ export async function restore(repo: Repo, { scratch, writes, deletes, inTheWay, 
   remove(scratch);
 }
 
-async function checkOut(repo: Repo, index: string, folder: string, paths: string[]): Promise<void> {
+async function checkOut(repo: Repo, index: string, folder: string, paths: GitPath[]): Promise<void> {
   mkdirSync(folder, { recursive: true });
   const args = ["checkout-index", "--force", `--prefix=${folder}/`, "-z", "--stdin"];
-  await git(repo, args, { index, encoding: "latin1", input: nulSeparated(paths) });
+  await git(repo, args, { index, paths });
 }
 
 /** A newer file that the restored ignore rules cover, such as .env, is not ours to delete. */
 async function ignoredOnceRestored(
   repo: Repo,
   scratch: string,
-  listed: string[],
-  paths: string[],
-): Promise<Set<string>> {
+  listed: GitPath[],
+  paths: GitPath[],
+): Promise<Set<GitPath>> {
   if (!paths.length) return new Set();
   const [index, top] = [join(scratch, "index"), join(scratch, "rules")];
   await checkOut(
     repo,
     index,
     top,
-    listed.filter((path) => posix.basename(path) === ".gitignore"),
+    listed.filter((path) => posix.basename(toText(path)) === ".gitignore"),
   );
-  const options = { index, encoding: "latin1", input: nulSeparated(paths.map((path) => `./${path}`)) } as const;
-  const ignored = await gitList({ ...repo, top }, ["check-ignore", "--no-index", "-z", "--stdin"], {
-    ...options,
-    accept: [1],
-  });
-  return new Set(ignored.map((path) => path.slice(2)));
+  // With ./ before it, no name reads as a pathspec's magic.
+  const options = { index, paths: paths.map((path) => fromBytes(`./${bytesOf(path)}`)), accept: [1] };
+  const ignored = await gitList({ ...repo, top }, ["check-ignore", "--no-index", "-z", "--stdin"], options);
+  return new Set(ignored.map((path) => fromBytes(path.slice(2))));
 }
 
 /** On a disk that ignores case, deleting src/a deletes Src/a too, which must then be written again. */
-function sameFiles(repo: Repo, wanted: string[], deletes: string[]): string[] {
-  const folded = (path: string) => readable(path).normalize().toLowerCase();
+function sameFiles(repo: Repo, wanted: GitPath[], deletes: GitPath[]): GitPath[] {
+  const folded = (path: GitPath) => toText(path).normalize().toLowerCase();
   const doomed = new Set(deletes.map(folded));
-  return wanted.filter((path) => doomed.has(folded(path)) && statRaw(repo, path));
+  return wanted.filter((path) => doomed.has(folded(path)) && statOf(repo, path));
 }
 
 /** With no form noted, a file keeps the permissions that it has now. */
-function giveForm(repo: Repo, staging: Repo, path: string, form?: FileForm): void {
-  const made = statRaw(staging, path);
+function giveForm(repo: Repo, staging: Repo, path: GitPath, form?: FileForm): void {
+  const made = statOf(staging, path);
   if (!made?.isFile()) return;
-  const file = rawPath(staging, path);
-  const current = statRaw(repo, path);
+  const file = onDisk(staging, path);
+  const current = statOf(repo, path);
   const [mode = current?.isFile() ? current.mode : made.mode, size = made.size] = form ?? [];
   if (size !== made.size) {
     const unix = readFileSync(file, "latin1").replaceAll("\r\n", "\n");
@@ -140,13 +141,7 @@ function giveForm(repo: Repo, staging: Repo, path: string, form?: FileForm): voi
 }
 
 /** The files that writing this path would replace or remove. */
-function obstaclesAt(repo: Repo, path: string): string[] {
-  const blocking = parentsOf(path).findLast((dir) => statRaw(repo, dir)?.isDirectory() === false);
+function obstaclesAt(repo: Repo, path: GitPath): GitPath[] {
+  const blocking = foldersAbove(path).findLast((dir) => statOf(repo, dir)?.isDirectory() === false);
   return blocking ? [blocking] : filesUnder(repo, path);
-}
-
-function filesUnder(repo: Repo, path: string): string[] {
-  const stats = statRaw(repo, path);
-  if (!stats?.isDirectory()) return stats ? [path] : [];
-  return readdirSync(rawPath(repo, path), "latin1").flatMap((name) => filesUnder(repo, `${path}/${name}`));
 }

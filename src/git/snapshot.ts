@@ -3,35 +3,33 @@ import {
   constants,
   copyFileSync,
   existsSync,
-  lstatSync,
   mkdirSync,
   readFileSync,
-  type Stats,
   statSync,
   utimesSync,
 } from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { dirname, join } from "node:path";
 import { attempt } from "../common/errors.ts";
-import { parentsOf, remove, rename } from "../common/files.ts";
+import { remove, rename } from "../common/files.ts";
 import { LIMITS, MB } from "../common/limits.ts";
-import { firstFew, oneLine } from "../common/text.ts";
-import { git, gitList, nulSeparated, unlessRefused } from "./git.ts";
+import { git, gitList, unlessRefused } from "./git.ts";
+import type { GitPath } from "./paths.ts";
+import { foldersAbove, fromBytes, isFolder, onDisk, statOf, toText } from "./paths.ts";
 import type { Repo } from "./repo.ts";
 
-/** Paths here are raw: bytes as latin1. `readable` makes one fit to show. */
 export interface TreeState {
   tree: string;
   head: string;
-  ignored: string[];
+  ignored: GitPath[];
   /** Nested repositories, and files that are huge or cannot be read. */
-  skipped: string[];
+  skipped: GitPath[];
   /** Files that the caller keeps out of git. */
-  withheld: string[];
+  withheld: GitPath[];
   /** Those that differ from the snapshot before. */
-  changed: string[];
+  changed: GitPath[];
 }
 
-export type Withhold = (path: string) => boolean;
+export type Withhold = (path: GitPath) => boolean;
 
 const STATUS =
   "status --porcelain=v2 -z --branch --no-ahead-behind -uall --ignored=matching --no-renames --ignore-submodules=all";
@@ -42,7 +40,7 @@ export async function snapshotTree(repo: Repo, index: string, withhold: Withhold
   // An index that a crash damaged, or whose shared part git has expired, is made again.
   const update = existsSync(index) ? await unlessRefused(updateTree(repo, index, withhold)) : undefined;
   // So is one that may hold files that are ignored from now on.
-  if (update && !update.changed.some((path) => /(^|\/)\.gitignore$/.test(path))) return update;
+  if (update && !update.changed.some((path) => /(^|\/)\.gitignore$/.test(toText(path)))) return update;
   await seedIndex(repo, index, withhold);
   const afresh = await updateTree(repo, index, withhold);
   return { ...afresh, changed: [...new Set([...(update?.changed ?? []), ...afresh.changed])] };
@@ -58,11 +56,11 @@ async function updateTree(repo: Repo, index: string, withhold: Withhold): Promis
     skipped: submodulesOf(repo),
     withheld: [],
   };
-  const changed = new Set<string>();
+  const changed = new Set<GitPath>();
   for (const entry of await gitList(repo, STATUS.split(" "), options)) {
     const fields = entry.split(" ");
     const [kind = "", code = "", value = ""] = fields;
-    const path = fields.slice(FIELDS_BEFORE_PATH[kind]).join(" ");
+    const path = fromBytes(fields.slice(FIELDS_BEFORE_PATH[kind]).join(" "));
     if (code === "branch.oid" && kind === "#") state.head = value;
     else if (kind === "!") state.ignored.push(path);
     else if (kind !== "#" && differsFromIndex(repo, kind, code, path)) {
@@ -75,27 +73,27 @@ async function updateTree(repo: Repo, index: string, withhold: Withhold): Promis
   return { ...state, changed: [...changed], tree: await git(repo, ["write-tree"], options) };
 }
 
-function canKeep(repo: Repo, path: string): boolean {
-  if (path.endsWith("/")) return false;
-  const stats = statRaw(repo, path);
+function canKeep(repo: Repo, path: GitPath): boolean {
+  if (isFolder(path)) return false;
+  const stats = statOf(repo, path);
   if (!stats?.isFile()) return true;
   return (
-    stats.size <= LIMITS.snapshotFile && attempt(() => accessSync(rawPath(repo, path), constants.R_OK) ?? true) === true
+    stats.size <= LIMITS.snapshotFile && attempt(() => accessSync(onDisk(repo, path), constants.R_OK) ?? true) === true
   );
 }
 
-function differsFromIndex(repo: Repo, kind: string, code: string, path: string): boolean {
+function differsFromIndex(repo: Repo, kind: string, code: string, path: GitPath): boolean {
   if (kind !== "1" || code[1] !== ".") return true;
   // "D." is in HEAD but not in our index: deleted, or committed although it is ignored.
-  return code === "D." && !!statRaw(repo, path)?.isFile();
+  return code === "D." && !!statOf(repo, path)?.isFile();
 }
 
 /** Makes the index agree with the disk on these paths, ignored or not. */
-export async function addPaths(repo: Repo, index: string, paths: string[]): Promise<void> {
-  const folders = new Set(paths.flatMap(parentsOf));
-  const links = new Set([...folders].filter((folder) => statRaw(repo, folder)?.isSymbolicLink()));
+export async function addPaths(repo: Repo, index: string, paths: GitPath[]): Promise<void> {
+  const folders = new Set(paths.flatMap(foldersAbove));
+  const links = new Set([...folders].filter((folder) => statOf(repo, folder)?.isSymbolicLink()));
   // Where a folder has become a link, git refuses to look for what was in it.
-  const isBeyondLink = (path: string) => links.size > 0 && parentsOf(path).some((folder) => links.has(folder));
+  const isBeyondLink = (path: GitPath) => links.size > 0 && foldersAbove(path).some((folder) => links.has(folder));
   await updateIndex(repo, index, ["--force-remove"], paths.filter(isBeyondLink));
   await updateIndex(
     repo,
@@ -105,34 +103,13 @@ export async function addPaths(repo: Repo, index: string, paths: string[]): Prom
   );
 }
 
-async function updateIndex(repo: Repo, index: string, flags: string[], paths: string[]): Promise<void> {
-  const options = { index, encoding: "latin1", input: nulSeparated(paths) } as const;
-  if (paths.length) await git(repo, ["update-index", ...flags, "-z", "--stdin"], options);
+async function updateIndex(repo: Repo, index: string, flags: string[], paths: GitPath[]): Promise<void> {
+  if (paths.length) await git(repo, ["update-index", ...flags, "-z", "--stdin"], { index, paths });
 }
 
-export function rawPath(repo: Repo, path: string): Buffer {
-  return Buffer.concat([Buffer.from(repo.top + sep), Buffer.from(path, "latin1")]);
-}
-
-export function statRaw(repo: Repo, path: string): Stats | undefined {
-  return attempt(() => lstatSync(rawPath(repo, path)));
-}
-
-export function readable(path: string): string {
-  return Buffer.from(path, "latin1").toString();
-}
-
-export function showPaths(paths: string[], most = 10): string {
-  return oneLine(firstFew(paths.map(readable), most).join(", "), 100 * most);
-}
-
-export function rawFrom(path: string): string {
-  return Buffer.from(path).toString("latin1");
-}
-
-export function submodulesOf(repo: Repo): string[] {
+export function submodulesOf(repo: Repo): GitPath[] {
   const listed = attempt(() => readFileSync(join(repo.top, ".gitmodules"), "latin1")) ?? "";
-  return [...listed.matchAll(/^[ \t]*path *= *(.*\S)/gm)].map(([, path]) => `${path}/`);
+  return [...listed.matchAll(/^[ \t]*path *= *(.*\S)/gm)].map(([, path]) => fromBytes(`${path}/`));
 }
 
 /** A copy of the user's index spares hashing every file. */
@@ -149,12 +126,11 @@ async function seedIndex(repo: Repo, index: string, withhold: Withhold): Promise
   utimesSync(draft, atime, Math.floor(mtimeMs) / 1000);
   const options = { index: draft, encoding: "latin1" } as const;
   const entries = await gitList(repo, ["ls-files", "-v", "-z"], options);
-  const hidden = entries
-    .filter((entry) => /^[a-zS]/.test(entry) && statRaw(repo, entry.slice(2)))
-    .map((entry) => entry.slice(2));
+  const pathOf = (entry: string) => fromBytes(entry.slice(2));
+  const hidden = entries.filter((entry) => /^[a-zS]/.test(entry) && statOf(repo, pathOf(entry))).map(pathOf);
   await updateIndex(repo, draft, ["--no-assume-unchanged"], hidden);
   await updateIndex(repo, draft, ["--no-skip-worktree"], hidden);
-  await updateIndex(repo, draft, ["--force-remove"], entries.map((entry) => entry.slice(2)).filter(withhold));
+  await updateIndex(repo, draft, ["--force-remove"], entries.map(pathOf).filter(withhold));
   // Split, a large index is not written out whole, twice, for each checkpoint.
   if (size > MB) await git(repo, ["update-index", "--split-index"], options);
   rename(draft, index);

@@ -1,15 +1,16 @@
 import { copyFileSync, lstatSync, mkdirSync, readlinkSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
 import { join, sep } from "node:path";
 import { attempt, codeOf } from "../common/errors.ts";
-import { parentsOf, remove, rename } from "../common/files.ts";
+import { remove, rename } from "../common/files.ts";
+import type { GitPath } from "./paths.ts";
+import { foldersAbove, onDisk } from "./paths.ts";
 import type { Repo } from "./repo.ts";
-import { rawPath } from "./snapshot.ts";
 
 export interface Swap {
-  /** Raw paths of files to take out of the work tree. */
-  remove: string[];
-  /** Raw paths of files to move into it, from the staging folder. */
-  put: string[];
+  /** Paths of files to take out of the work tree. */
+  remove: GitPath[];
+  /** Paths of files to move into it, from the staging folder. */
+  put: GitPath[];
   /** Where those that are taken out wait until all is done. */
   bin: string;
 }
@@ -26,17 +27,17 @@ export function swapFiles(repo: Repo, staging: Repo, swap: Swap): void {
     // Out before in: on a disk that ignores case, a new name may be an old one.
     for (const [at, path] of swap.remove.entries()) {
       try {
-        move(rawPath(repo, path), Buffer.from(join(swap.bin, String(at))));
+        move(onDisk(repo, path), Buffer.from(join(swap.bin, String(at))));
       } catch (error) {
         // It has gone already, under its other spelling.
         if (codeOf(error) !== "ENOENT") throw error;
       }
     }
-    const needed = new Set(swap.put.flatMap(parentsOf));
-    for (const folder of swap.remove.flatMap(parentsOf)) {
-      if (!needed.has(folder)) attempt(() => rmdirSync(rawPath(repo, folder)));
+    const needed = new Set(swap.put.flatMap(foldersAbove));
+    for (const folder of swap.remove.flatMap(foldersAbove)) {
+      if (!needed.has(folder)) attempt(() => rmdirSync(onDisk(repo, folder)));
     }
-    for (const path of swap.put) move(rawPath(staging, path), rawPath(repo, path));
+    for (const path of swap.put) move(onDisk(staging, path), onDisk(repo, path));
   } catch (error) {
     for (const [from, to] of moved.toReversed()) moveFile(to, from);
     throw error;

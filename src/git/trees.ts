@@ -1,9 +1,12 @@
 // Arithmetic on trees, which touches no file of the project. Paths here are raw: bytes as latin1.
+
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { remove } from "../common/files.ts";
-import { bytesFrom, git, gitList, gitMaybe, nulSeparated } from "./git.ts";
+import { bytesFrom, git, gitList, gitMaybe, gitPaths, nulSeparated } from "./git.ts";
+import type { GitPath } from "./paths.ts";
+import { bytesOf, fromBytes } from "./paths.ts";
 import type { Repo } from "./repo.ts";
 
 /** A file in a tree. */
@@ -19,14 +22,14 @@ export interface Difference {
 
 export const SUBMODULE_MODE = "160000";
 
-export async function differences(repo: Repo, from: string, to: string): Promise<Map<string, Difference>> {
-  const found = new Map<string, Difference>();
+export async function differences(repo: Repo, from: string, to: string): Promise<Map<GitPath, Difference>> {
+  const found = new Map<GitPath, Difference>();
   if (from === to) return found;
   const listed = await gitList(repo, ["diff-tree", "-r", "-z", "--no-renames", from, to], { encoding: "latin1" });
   const blob = (mode = "", id = "") => (Number(mode) ? { mode, id } : undefined);
   for (let at = 0; at < listed.length; at += 2) {
     const [oldMode, newMode, oldId, newId] = listed[at]?.slice(1).split(" ") ?? [];
-    found.set(listed[at + 1] ?? "", { before: blob(oldMode, oldId), after: blob(newMode, newId) });
+    found.set(fromBytes(listed[at + 1] ?? ""), { before: blob(oldMode, oldId), after: blob(newMode, newId) });
   }
   return found;
 }
@@ -36,10 +39,14 @@ export function treeOf(repo: Repo, commit: string): Promise<string> {
 }
 
 /** A tree with some files replaced. Undefined removes one. */
-export async function withFiles(repo: Repo, tree: string, files: Map<string, StoredFile | undefined>): Promise<string> {
+export async function withFiles(
+  repo: Repo,
+  tree: string,
+  files: Map<GitPath, StoredFile | undefined>,
+): Promise<string> {
   if (!files.size) return treeOf(repo, tree);
   const none = "0".repeat((await treeOf(repo, tree)).length);
-  const entries = [...files].map(([path, blob]) => `${blob?.mode ?? 0} ${blob?.id ?? none}\t${path}`);
+  const entries = [...files].map(([path, blob]) => `${blob?.mode ?? 0} ${blob?.id ?? none}\t${bytesOf(path)}`);
   return inScratch(async (folder) => {
     const index = join(folder, "index");
     await git(repo, ["read-tree", tree], { index });
@@ -58,7 +65,7 @@ export interface Transfer {
   to: string;
   /** Which side wins where both changed the same lines. */
   prefer: "change" | "target";
-  only?(path: string): boolean;
+  only?(path: GitPath): boolean;
 }
 
 /** Makes a change to another tree. `clashes` are the paths where one side's lines had to give way. */
@@ -66,11 +73,11 @@ export async function transfer(
   repo: Repo,
   target: string,
   change: Transfer,
-): Promise<{ tree: string; clashes: string[] }> {
+): Promise<{ tree: string; clashes: GitPath[] }> {
   const { from, to, prefer, only = () => true } = change;
   const [wanted, own] = await Promise.all([differences(repo, from, to), differences(repo, from, target)]);
-  const files = new Map<string, StoredFile | undefined>();
-  const clashes: string[] = [];
+  const files = new Map<GitPath, StoredFile | undefined>();
+  const clashes: GitPath[] = [];
   for (const [path, { before, after }] of [...wanted].filter(([each]) => only(each))) {
     const current = own.has(path) ? own.get(path)?.after : before;
     if (current?.id === before?.id || current?.id === after?.id) {
@@ -115,4 +122,9 @@ async function inScratch<T>(action: (folder: string) => Promise<T>): Promise<T> 
   } finally {
     remove(folder);
   }
+}
+
+/** Every path in a tree or a commit. */
+export function pathsIn(repo: Repo, tree: string): Promise<GitPath[]> {
+  return gitPaths(repo, ["ls-tree", "-r", "-z", "--name-only", tree]);
 }

@@ -1,9 +1,9 @@
-import { join } from "node:path";
 import { messageOf } from "../common/errors.ts";
 import { withEditedState } from "../gates/edits.ts";
 import { generatedFiles } from "../gates/load.ts";
 import { dirtyPaths } from "../git/history.ts";
-import { rawFrom } from "../git/snapshot.ts";
+import type { GitPath } from "../git/paths.ts";
+import { absolutePath } from "../git/paths.ts";
 import { joining } from "../plan/format/order.ts";
 import type { Story } from "../plan/format/story.ts";
 import { auditPlan, pauseFor, reportPutBack, restoreLostPlan } from "../plan/workflow/accepted.ts";
@@ -62,7 +62,7 @@ async function finishApart(main: Loop): Promise<Ending | undefined> {
   const isPaper = paperTest(main);
   const repo = repoOf(main);
   const generated = await generatedFiles(main.dir, main.settings);
-  const isUsers = (path: string) => !isPaper(rawFrom(path)) && !generated.includes(join(repo.top, path));
+  const isUsers = (path: GitPath) => !isPaper(path) && !generated.includes(absolutePath(repo, path));
   const isBegun = !!main.run.lanes[laneName(FINAL)]?.story;
   if (!isEveryStoryPassed(main) || !(isBegun || isAway(main) || (await dirtyPaths(repo)).some(isUsers)))
     return undefined;

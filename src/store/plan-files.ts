@@ -1,7 +1,8 @@
 import { dirname, join, relative } from "node:path";
 import { isInside, pathIn, readIfThere } from "../common/files.ts";
 import { branchOnDisk } from "../git/history.ts";
-import { readable } from "../git/snapshot.ts";
+import type { GitPath } from "../git/paths.ts";
+import { toText } from "../git/paths.ts";
 import type { Loop } from "./loop.ts";
 
 export function planPath({ main, home, settings, run }: Loop): string {
@@ -35,8 +36,8 @@ export function isAway({ main }: Loop): boolean {
   return branchOnDisk(main.repo) !== branch;
 }
 
-/** Whether a raw path from the top of a work tree is one of the plan's papers. */
-export function paperTest(loop: Loop): (path: string) => boolean {
+/** Whether a path from the top of a work tree is one of the plan's papers. */
+export function paperTest(loop: Loop): (path: GitPath) => boolean {
   const top = loop.main.repo?.top ?? loop.main.dir;
-  return (path) => !!loop.settings.prd && isPlanPaper(planPath(loop), join(top, readable(path)));
+  return (path) => !!loop.settings.prd && isPlanPaper(planPath(loop), join(top, toText(path)));
 }

@@ -2,10 +2,11 @@ import { pathFrom, readJson } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
 import { generatedFiles } from "../gates/load.ts";
 import { commitsIn, localCommits } from "../git/commits.ts";
-import { git, gitList } from "../git/git.ts";
+import { git, gitPaths } from "../git/git.ts";
 import { currentBranch, isAncestor, stagePathsFrom } from "../git/history.ts";
+import type { GitPath } from "../git/paths.ts";
+import { toGitPath } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
-import { rawFrom } from "../git/snapshot.ts";
 import type { GateResult, StoryRef } from "../rules/events.ts";
 import { branchOf } from "../rules/run.ts";
 import type { Loop } from "../store/loop.ts";
@@ -64,10 +65,10 @@ export async function returnToBranch(loop: Loop, since: string): Promise<GateRes
 /** Takes what is no part of the work out of the index again. Only new files: a tracked one is the agent's. */
 async function unstageUnwanted(loop: Loop, repo: Repo, since: string): Promise<void> {
   const args = ["diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", since];
-  const added = await gitList(repo, args, { encoding: "latin1" });
+  const added = await gitPaths(repo, args);
   const isWithheld = withheldIn(loop);
   const isPaper = paperTest(loop);
-  const generated = new Set((await unwantedFiles(loop)).map(rawFrom));
+  const generated = new Set(await unwantedFiles(loop));
   const withheld = added.filter((path) => isWithheld(path) && !isPaper(path));
   // One that came in with a remote's commit is not ours to delete.
   const arrived = withheld.length ? await addedByOthers(repo, since) : new Set();
@@ -76,22 +77,22 @@ async function unstageUnwanted(loop: Loop, repo: Repo, since: string): Promise<v
     loop,
     withheld.filter((path) => !arrived.has(path)),
   );
-  await stagePathsFrom(repo, since, unwanted, "latin1");
+  await stagePathsFrom(repo, since, unwanted);
 }
 
-async function addedByOthers(repo: Repo, since: string): Promise<Set<string>> {
+async function addedByOthers(repo: Repo, since: string): Promise<Set<GitPath>> {
   const own = new Set((await localCommits(repo, `${since}..HEAD`)).map(({ id }) => id));
   const others = (await commitsIn(repo, `${since}..HEAD`)).filter(({ id }) => !own.has(id));
   const input = others.map(({ id }) => `${id}\n`).join("");
   const args = ["diff-tree", "--stdin", "--no-commit-id", "-r", "-z", "--name-only", "--diff-filter=A"];
-  return new Set(await gitList(repo, args, { input, encoding: "latin1" }));
+  return new Set(await gitPaths(repo, args, { input }));
 }
 
 /** Reports, and what --setup made, are no part of the work. */
-export async function unwantedFiles(loop: Loop): Promise<string[]> {
+export async function unwantedFiles(loop: Loop): Promise<GitPath[]> {
   const reports = await generatedFiles(loop.dir, loop.settings);
   return [
     ...reports.map((path) => pathFrom(repoOf(loop).top, path)).filter((path) => !path.startsWith("..")),
     ...(readJson<string[]>(loop.path("setup.json")) ?? []),
-  ];
+  ].map(toGitPath);
 }

@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { listFolder, readJson } from "../common/files.ts";
-import { git, gitList, gitMaybe } from "../git/git.ts";
+import { git, gitMaybe, gitPaths } from "../git/git.ts";
+import type { GitPath } from "../git/paths.ts";
+import { absolutePath, fromBytes, isFolder, showPaths, toText } from "../git/paths.ts";
 import { findRepo, type Repo } from "../git/repo.ts";
-import { readable, showPaths, statRaw, submodulesOf } from "../git/snapshot.ts";
+import { submodulesOf } from "../git/snapshot.ts";
 import type { GateResult } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { leftOut } from "../workspace/checkpoints.ts";
@@ -21,20 +23,20 @@ export async function nestedRepositoryFault(loop: Loop, since: string): Promise<
   const known = [...submodules, ...(loop.laneName ? [] : leftOut(loop, "story"))];
   const madeBySetup = readJson<string[]>(loop.path("setup.json")) ?? [];
   const [untracked, changes] = await Promise.all([
-    gitList(repo, ["ls-files", "-z", "--others", "--exclude-standard"], { encoding: "latin1" }),
+    gitPaths(repo, ["ls-files", "-z", "--others", "--exclude-standard"]),
     git(repo, ["diff-index", "--ignore-submodules=none", since], { encoding: "latin1" }),
   ]);
   const pointers = changes
     .split("\n")
     .filter((line) => /^:(\d+ )?160000 /.test(line))
-    .map((line) => `${line.split("\t")[1]}/`);
+    .map((line) => fromBytes(`${line.split("\t")[1]}/`));
   const isWithheld = withheldIn(loop);
-  const isNew = (path: string) =>
+  const isNew = (path: GitPath) =>
     !known.includes(path) &&
     !isWithheld(path) &&
-    !madeBySetup.includes(readable(path).slice(0, -1)) &&
-    statRaw(repo, `${path}.git`);
-  const fresh = [...untracked.filter((path) => path.endsWith("/")), ...pointers].filter(isNew);
+    !madeBySetup.includes(toText(path).slice(0, -1)) &&
+    existsSync(join(absolutePath(repo, path), ".git"));
+  const fresh = [...untracked.filter(isFolder), ...pointers].filter(isNew);
   if (fresh.length) {
     const summary = `${showPaths(fresh)} has a git repository of its own, so its files would not be committed`;
     return fault(summary, "If the files belong to this project, remove the .git folder in it.");
@@ -52,8 +54,8 @@ export async function nestedRepositoryFault(loop: Loop, since: string): Promise<
 }
 
 /** Commits that only it has; or, if it was never checked out, any file. */
-async function holdsOwnWork(repo: Repo, path: string): Promise<boolean> {
-  const folder = join(repo.top, readable(path));
+async function holdsOwnWork(repo: Repo, path: GitPath): Promise<boolean> {
+  const folder = absolutePath(repo, path);
   const inner = existsSync(join(folder, ".git")) ? findRepo(folder) : undefined;
   if (!inner) return listFolder(folder).length > 0;
   return !!(await gitMaybe({ ...inner, limits: repo.limits }, ["rev-list", "-1", "--branches", "--not", "--remotes"]));

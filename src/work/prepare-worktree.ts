@@ -5,8 +5,10 @@ import { readJson, writeAtomic } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
 import { runForResult } from "../gates/command.ts";
 import { changedPaths } from "../git/diff.ts";
+import type { GitPath } from "../git/paths.ts";
+import { onDisk, statOf, toGitPath, toText } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
-import { rawFrom, rawPath, readable, statRaw, type TreeState } from "../git/snapshot.ts";
+import type { TreeState } from "../git/snapshot.ts";
 import { Halt } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { paperTest } from "../store/plan-files.ts";
@@ -49,7 +51,7 @@ async function copyIgnored(loop: Loop, origin: Repo, destination: Destination, h
   const entries = [...new Map(wanted.map((entry) => [entry.path, entry])).values()].filter(({ path }) => {
     const isTaken =
       existsSync(join(destination.top, path)) && (hasWork || !statSync(join(destination.top, path)).isDirectory());
-    return !isTaken && !paperTest(loop)(rawFrom(path));
+    return !isTaken && !paperTest(loop)(toGitPath(path));
   });
   mkdirSync(destination.home, { recursive: true });
   await linkSiblings(destination, loop.homeRepo ?? origin);
@@ -60,7 +62,7 @@ async function copyIgnored(loop: Loop, origin: Repo, destination: Destination, h
     );
   }
   // They may be ignored only by a rule that the user has not committed.
-  withholdToo(loop, { ignored: copied.flatMap((path) => [rawFrom(path), `${rawFrom(path)}/`]) });
+  withholdToo(loop, { ignored: copied.flatMap((path) => [toGitPath(path), toGitPath(`${path}/`)]) });
   const given = { moves, copied, at: Date.now() };
   writeAtomic(loop.path("given.json"), JSON.stringify(given));
   return given;
@@ -76,16 +78,16 @@ async function setUp(loop: Loop, setup: string): Promise<void> {
   }
   const after = await keepTree(loop, repo);
   const nested = after.skipped.filter((path) => !before.skipped.includes(path));
-  const made = await changedPaths(repo, before.tree, after.tree, ["--diff-filter=A"]);
-  made.push(...nested.map((path) => readable(path).replace(/\/$/, "")));
+  const made = (await changedPaths(repo, before.tree, after.tree, ["--diff-filter=A"])).map(toText);
+  made.push(...nested.map((path) => toText(path).replace(/\/$/, "")));
   if (!existsSync(loop.path("setup.json"))) writeAtomic(loop.path("setup.json"), JSON.stringify(made));
 }
 
-/** Files that stay out of git, and that were written in the worktree after it was prepared. Paths are raw. */
-export function ownWithheld(loop: Loop, { withheld, ignored }: TreeState): string[] {
+/** Files that stay out of git, and that were written in the worktree after it was prepared. */
+export function ownWithheld(loop: Loop, { withheld, ignored }: TreeState): GitPath[] {
   const { at = 0 } = givenTo(loop) ?? {};
   const files = [...withheld, ...ignored].filter(looksSecret);
-  return files.filter((path) => (statRaw(repoOf(loop), path)?.mtimeMs ?? 0) > at);
+  return files.filter((path) => (statOf(repoOf(loop), path)?.mtimeMs ?? 0) > at);
 }
 
 /**
@@ -96,15 +98,15 @@ export async function sortOutWithheld(lane: Loop): Promise<void> {
   const repo = repoOf(lane);
   const { copied = [], at = 0 } = givenTo(lane) ?? {};
   const state = await keepTree(lane, repo);
-  const isRewritten = (path: string) => copied.includes(readable(path)) && (statRaw(repo, path)?.mtimeMs ?? 0) > at;
+  const isRewritten = (path: GitPath) => copied.includes(toText(path)) && (statOf(repo, path)?.mtimeMs ?? 0) > at;
   stopWithholding(
     lane,
     state.withheld.filter((path) => isRewritten(path) && !looksSecret(path)),
   );
   for (const path of lane.settings.setup ? state.withheld.filter(looksSecret) : ownWithheld(lane, state)) {
-    const copy = lane.main.path("kept", lane.laneName, readable(path));
-    if (!existsSync(copy)) lane.notice(`${readable(path)} will not land, and a copy is kept in ${dirname(copy)}`);
+    const copy = lane.main.path("kept", lane.laneName, toText(path));
+    if (!existsSync(copy)) lane.notice(`${toText(path)} will not land, and a copy is kept in ${dirname(copy)}`);
     mkdirSync(dirname(copy), { recursive: true, mode: 0o700 });
-    attempt(() => copyFileSync(rawPath(repo, path), copy));
+    attempt(() => copyFileSync(onDisk(repo, path), copy));
   }
 }

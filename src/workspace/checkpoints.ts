@@ -5,10 +5,12 @@ import { readJson, stampOf, writeAtomic } from "../common/files.ts";
 import { LIMITS } from "../common/limits.ts";
 import { isLitter } from "../common/platform.ts";
 import { digest, firstFew } from "../common/text.ts";
-import { gitList } from "../git/git.ts";
 import { createRef } from "../git/history.ts";
+import type { GitPath } from "../git/paths.ts";
+import { absolutePath, toText } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
-import { readable, snapshotTree, type TreeState } from "../git/snapshot.ts";
+import { snapshotTree, type TreeState } from "../git/snapshot.ts";
+import { pathsIn } from "../git/trees.ts";
 import { Halt, type Snapshot } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { noteForms } from "./forms.ts";
@@ -56,7 +58,7 @@ export async function keepTree(loop: Loop, repo: Repo): Promise<TreeState> {
   const state = await snapshotTree(repo, loop.path("index"), withheldIn(loop));
   const { tree } = state;
   const isFirst = !loop.laneName && !existsSync(loop.path("forms.jsonl"));
-  const all = isFirst && (await gitList(repo, ["ls-tree", "-r", "-z", "--name-only", tree], { encoding: "latin1" }));
+  const all = isFirst && (await pathsIn(repo, tree));
   noteForms(loop, repo, tree, all || state.changed);
   reportWithheld(loop, state.withheld);
   if (![loop.lane.before.tree, loop.run.checkpoint?.tree].includes(tree)) {
@@ -78,12 +80,12 @@ export function saveLeftOut(loop: Loop, name: string, { ignored, skipped, withhe
   });
 }
 
-export function leftOut(loop: Loop, name: string): string[] {
-  return readJson<string[]>(loop.main.path("left-out", name)) ?? [];
+export function leftOut(loop: Loop, name: string): GitPath[] {
+  return readJson<GitPath[]>(loop.main.path("left-out", name)) ?? [];
 }
 
 function recordCheckpoint(loop: Loop, iteration: number, state: TreeState): void {
-  const skipped = firstFew(state.skipped.map(readable), 20);
+  const skipped = firstFew(state.skipped.map(toText), 20);
   const known = loop.run.checkpoint?.skipped ?? [];
   const fresh = skipped.filter((path) => !known.includes(path));
   if (fresh.length)
@@ -97,7 +99,7 @@ export function snapshotFrom(loop: Loop, state?: TreeState): Snapshot {
   if (!repo || !state || settings.no_checkpoints) return { fingerprint: survey(dir) };
   // Work in what a checkpoint skips is still work.
   const unseen = [...state.skipped, ...withoutNoise(loop, state.withheld).slice(0, LIMITS.filesWithoutGit)]
-    .map((path) => join(repo.top, readable(path)))
+    .map((path) => absolutePath(repo, path))
     .map((path) => (path.endsWith("/") ? survey(path) : stampOf(path)));
   return { tree: state.tree, fingerprint: digest(state.tree + state.head + unseen.join()) };
 }

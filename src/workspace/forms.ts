@@ -1,4 +1,6 @@
 import { appendToFile } from "../common/files.ts";
+import type { GitPath } from "../git/paths.ts";
+import { bytesOf, fromBytes, statOf } from "../git/paths.ts";
 
 // Git keeps neither a file's permissions nor, where it converts them, its line ends. So each snapshot notes the mode and
 // the size of the files that changed, and a restored file is given the same.
@@ -8,29 +10,29 @@ import { readIfThere } from "../common/files.ts";
 import { parseLine } from "../common/lines.ts";
 import type { Repo } from "../git/repo.ts";
 import type { FileForm } from "../git/restore.ts";
-import { statRaw } from "../git/snapshot.ts";
 import type { Loop } from "../store/loop.ts";
 
 type Line = { tree: string; forms: Record<string, FileForm> };
 
-export function noteForms(loop: Loop, repo: Repo, tree: string, paths: string[]): void {
+export function noteForms(loop: Loop, repo: Repo, tree: string, paths: GitPath[]): void {
   const forms = paths.flatMap((path) => {
-    const stats = statRaw(repo, path);
-    return stats?.isFile() ? [[path, [stats.mode & 0o777, stats.size]] as const] : [];
+    const stats = statOf(repo, path);
+    return stats?.isFile() ? [[bytesOf(path), [stats.mode & 0o777, stats.size]] as const] : [];
   });
   if (!paths.length && existsSync(loop.path("forms.jsonl"))) return;
   appendToFile(loop.path("forms.jsonl"), `${JSON.stringify({ tree, forms: Object.fromEntries(forms) })}\n`);
 }
 
 /** The forms as they were when the files first made this tree. */
-export function formsAt(loop: Loop, tree: string): Map<string, FileForm> {
+export function formsAt(loop: Loop, tree: string): Map<GitPath, FileForm> {
   const lines = (readIfThere(loop.path("forms.jsonl")) ?? "")
     .split("\n")
     .flatMap((line) => parseLine<Line>(Buffer.from(line)) ?? []);
   const first = lines.findIndex((line) => line.tree === tree);
   const next = lines.findIndex((line, at) => at > first && line.tree !== tree);
   const upToThen = first < 0 || next < 0 ? lines : lines.slice(0, next);
-  const forms = upToThen.flatMap((line) => Object.entries(line.forms));
+  const entries = upToThen.flatMap((line) => Object.entries(line.forms));
+  const forms = entries.map(([path, form]) => [fromBytes(path), form] as const);
   // A tree that was put together has never been on the disk, so the sizes are of other versions.
   return new Map(first < 0 ? forms.map(([path, [mode]]) => [path, [mode]]) : forms);
 }

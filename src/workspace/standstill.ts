@@ -1,10 +1,11 @@
 // What changes while a run is stopped is the user's. This is where that is told from the run's own work.
 
-import { parentsOf } from "../common/files.ts";
 import { firstFew } from "../common/text.ts";
 import { gitMaybe, unlessRefused } from "../git/git.ts";
+import type { GitPath } from "../git/paths.ts";
+import { foldersAbove, statOf, toGitPath, toText } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
-import { readable, statRaw, type TreeState } from "../git/snapshot.ts";
+import type { TreeState } from "../git/snapshot.ts";
 import { type Difference, differences, transfer, withFiles } from "../git/trees.ts";
 import type { EventOf, Standstill } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
@@ -14,8 +15,8 @@ export interface UserChanges {
   /** The files when the run stopped, and now. */
   from: string;
   now: TreeState;
-  /** By raw path. */
-  files: Map<string, Difference>;
+  /** By path. */
+  files: Map<GitPath, Difference>;
 }
 
 export async function userChangesSince(loop: Loop, repo: Repo, standstill: Standstill): Promise<UserChanges> {
@@ -40,8 +41,8 @@ export async function treeAtStandstill(
 }
 
 /** For a file that is gone, when its folder last changed. */
-function writtenAt(repo: Repo, path: string): number {
-  const nearest = [path, ...parentsOf(path), "."].map((each) => statRaw(repo, each)).find(Boolean);
+function writtenAt(repo: Repo, path: GitPath): number {
+  const nearest = [path, ...foldersAbove(path), toGitPath(".")].map((each) => statOf(repo, each)).find(Boolean);
   return nearest?.mtimeMs ?? 0;
 }
 
@@ -75,7 +76,7 @@ export function recordUserChanges(
     type: "user-changes",
     from,
     to: now.tree,
-    files: firstFew([...files.keys()].map(readable), 10),
+    files: firstFew([...files.keys()].map(toText), 10),
     ...more,
   });
 }

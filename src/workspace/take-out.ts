@@ -1,5 +1,6 @@
 import { timestamp } from "../common/units.ts";
 import { git } from "../git/git.ts";
+import type { GitPath } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
 import { planRestoration, type Restoration, type RestoreRequest, restore } from "../git/restore.ts";
 import type { Loop } from "../store/loop.ts";
@@ -20,7 +21,12 @@ export function planRestoring(
 }
 
 /** Gives the files a tree's content, and keeps the present one with the checkpoints. `leftOut` is never deleted. */
-export async function restoreFiles(loop: Loop, repo: Repo, tree: string, leftOut: string[] = []): Promise<Restoration> {
+export async function restoreFiles(
+  loop: Loop,
+  repo: Repo,
+  tree: string,
+  leftOut: GitPath[] = [],
+): Promise<Restoration> {
   const restoration = await planRestoring(loop, repo, tree, { leftOut });
   await holdTree(loop, repo, restoration.present);
   await restore(repo, restoration);

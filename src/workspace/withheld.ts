@@ -1,9 +1,13 @@
 // The one rule for what stays out of our commits, checkpoints and reviews. Paths here are raw.
-import { isInside, parentsOf, pathFrom, readJson, withinAny, writeAtomic } from "../common/files.ts";
+
+import { isInside, readJson, writeAtomic } from "../common/files.ts";
 import { isLitter } from "../common/platform.ts";
-import { gitList, gitMaybe } from "../git/git.ts";
+import { gitPaths, unlessRefused } from "../git/git.ts";
+import type { GitPath } from "../git/paths.ts";
+import { asFolder, foldersAbove, gitPathOf, toText, withinAny } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
-import { rawFrom, readable, type Withhold } from "../git/snapshot.ts";
+import type { Withhold } from "../git/snapshot.ts";
+import { pathsIn } from "../git/trees.ts";
 import { WITHHELD_NAMED } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 
@@ -12,13 +16,13 @@ const HARMLESS = /(^|\/)((__)?fixtures?(__)?|test[_-]?data)\/|(^|\/)\.env\.[^/]*
 
 interface Lists {
   /** What was ignored when the run began, or has been since. Folders end in a slash. */
-  ignored: string[];
+  ignored: GitPath[];
   /** Untracked files that the user made while the run was stopped. */
-  theirs: string[];
+  theirs: GitPath[];
   /** Files that would be withheld, but that the user has committed. */
-  tracked: string[];
+  tracked: GitPath[];
   /** What the gates write. */
-  generated?: string[];
+  generated?: GitPath[];
 }
 
 function listsOf(loop: Loop): Lists | undefined {
@@ -29,13 +33,13 @@ export function withheldIn(loop: Loop): Withhold {
   const { ignored = [], theirs = [], tracked = [], generated = [] } = listsOf(loop) ?? {};
   const isListed = withinAny([...ignored, ...theirs, ...generated]);
   const isTracked = new Set(tracked);
-  return (path) => !isTracked.has(path) && (isListed(path) || looksSecret(path) || isLitter(path));
+  return (path) => !isTracked.has(path) && (isListed(path) || looksSecret(path) || isLitter(toText(path)));
 }
 
 /** Of some withheld files, those that somebody made on purpose. */
-export function withoutNoise(loop: Loop, paths: string[]): string[] {
+export function withoutNoise(loop: Loop, paths: GitPath[]): GitPath[] {
   const generated = new Set(paths.length ? listsOf(loop)?.generated : []);
-  return paths.filter((path) => !isLitter(path) && !generated.has(path));
+  return paths.filter((path) => !isLitter(toText(path)) && !generated.has(path));
 }
 
 /** Keeps files that a gate has written out of the checkpoints, unless the run began with them in git. */
@@ -43,17 +47,16 @@ export async function withholdGenerated(loop: Loop, files: string[]): Promise<vo
   const { repo, run } = loop;
   if (!repo || !files.length) return;
   const isWithheld = withheldIn(loop);
-  const paths = files.filter((path) => isInside(repo.top, path)).map((path) => rawFrom(pathFrom(repo.top, path)));
+  const paths = files.filter((path) => isInside(repo.top, path)).map((path) => gitPathOf(repo, path));
   const fresh = paths.filter((path) => !isWithheld(path));
   if (!fresh.length) return;
-  const args = ["ls-tree", "-r", "-z", "--name-only", run.first?.tree ?? "HEAD"];
-  const kept = new Set((await gitMaybe(repo, args, { encoding: "latin1" }))?.split("\0"));
+  const kept = new Set(await unlessRefused(pathsIn(repo, run.first?.tree ?? "HEAD")));
   const lists = listsOf(loop) ?? { ignored: [], theirs: [], tracked: [] };
   save(loop, { ...lists, generated: [...(lists.generated ?? []), ...fresh.filter((path) => !kept.has(path))] });
 }
 
-export function looksSecret(path: string): boolean {
-  return SECRET.test(path) && !HARMLESS.test(path);
+export function looksSecret(path: GitPath): boolean {
+  return SECRET.test(toText(path)) && !HARMLESS.test(toText(path));
 }
 
 export function withholdToo(loop: Loop, more: Partial<Pick<Lists, "ignored" | "theirs">>): void {
@@ -67,7 +70,7 @@ export function withholdToo(loop: Loop, more: Partial<Pick<Lists, "ignored" | "t
   if (lists.ignored.length + lists.theirs.length > ignored.length + theirs.length) save(loop, lists);
 }
 
-export function stopWithholding(loop: Loop, paths: string[]): void {
+export function stopWithholding(loop: Loop, paths: GitPath[]): void {
   const lists = listsOf(loop);
   if (lists && paths.length) save(loop, { ...lists, ignored: lists.ignored.filter((path) => !paths.includes(path)) });
 }
@@ -78,33 +81,31 @@ export function stopWithholding(loop: Loop, paths: string[]): void {
  */
 export async function takeStock(loop: Loop, repo: Repo, commit?: string): Promise<void> {
   const earlier = listsOf(loop);
-  const options = { encoding: "latin1" } as const;
-  const [ignoredNow, committed = ""] = await Promise.all([
-    gitList(repo, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"], options),
-    gitMaybe(repo, ["ls-tree", "-r", "-z", "--name-only", commit ?? "HEAD"], options),
+
+  const [ignoredNow, committed = []] = await Promise.all([
+    gitPaths(repo, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]),
+    unlessRefused(pathsIn(repo, commit ?? "HEAD")),
   ]);
   const { ignored = [], theirs = [] } = earlier ?? {};
   // Git also lists a folder that merely holds nothing else, and what the agent puts there is not ignored.
-  const holders = new Set(
-    ignoredNow.flatMap((path) => parentsOf(path.replace(/\/$/, "")).map((folder) => `${folder}/`)),
-  );
+  const holders = new Set(ignoredNow.flatMap((path) => foldersAbove(path).map(asFolder)));
   const all = [...new Set([...ignored, ...ignoredNow.filter((path) => !holders.has(path))])];
   const isListed = withinAny([...all, ...theirs]);
-  const tracked = committed.split("\0").filter((path) => isListed(path) || looksSecret(path) || isLitter(path));
+  const tracked = committed.filter((path) => isListed(path) || looksSecret(path) || isLitter(toText(path)));
   save(loop, { ...earlier, ignored: all, theirs, tracked: (!commit && earlier?.tracked) || tracked });
 }
 
 /** Tells the user, once for each, of files that git would take and we do not. */
-export function reportWithheld(loop: Loop, withheld: string[]): void {
+export function reportWithheld(loop: Loop, withheld: GitPath[]): void {
   const paths = withoutNoise(loop, withheld);
   if (!paths.length) return;
   const folders = new Set(listsOf(loop)?.ignored);
-  const outermost = (path: string) =>
-    parentsOf(path)
-      .map((folder) => `${folder}/`)
+  const outermost = (path: GitPath) =>
+    foldersAbove(path)
+      .map(asFolder)
       .findLast((folder) => folders.has(folder)) ?? path;
   const known = loop.run.withheld ?? [];
-  const fresh = [...new Set(paths.map(outermost))].map(readable).filter((path) => !known.includes(path));
+  const fresh = [...new Set(paths.map(outermost))].map(toText).filter((path) => !known.includes(path));
   if (fresh.length && known.length < WITHHELD_NAMED)
     loop.record({ type: "withheld", paths: fresh.slice(0, WITHHELD_NAMED) });
 }

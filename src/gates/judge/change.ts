@@ -5,8 +5,8 @@ import { attempt } from "../../common/errors.ts";
 import { pathFrom } from "../../common/files.ts";
 import { LIMITS } from "../../common/limits.ts";
 import { readBlobs } from "../../git/blobs.ts";
+import { toText } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
-import { readable } from "../../git/snapshot.ts";
 import { differences, type StoredFile } from "../../git/trees.ts";
 import { isResidue } from "./names.ts";
 import type { ReadFile } from "./trace.ts";
@@ -36,7 +36,7 @@ export interface Change {
 export async function changeBetween(repo: Repo, dir: string, from: string, to: string): Promise<Change> {
   const versionOf = (stored?: StoredFile): Version | undefined => stored && { text: "", stored };
   const files = [...(await differences(repo, from, to))]
-    .map(([path, { before, after }]) => ({ path: readable(path), before: versionOf(before), after: versionOf(after) }))
+    .map(([path, { before, after }]) => ({ path: toText(path), before: versionOf(before), after: versionOf(after) }))
     .filter(({ path }) => !isResidue(path));
   const versions = files.flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
   const blobs = versions.map(({ stored }) => stored?.id ?? "");

@@ -2,8 +2,9 @@ import { pathFrom } from "../../common/files.ts";
 import { KB, LIMITS, MB } from "../../common/limits.ts";
 import { digest, firstFew } from "../../common/text.ts";
 import { gitList } from "../../git/git.ts";
+import { toText } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
-import { readable, type TreeState } from "../../git/snapshot.ts";
+import type { TreeState } from "../../git/snapshot.ts";
 import type { Loop } from "../../store/loop.ts";
 import { DisposableCheckout, type Overlay } from "../../workspace/checkout/disposable.ts";
 import type { Site } from "../../workspace/confine.ts";
@@ -80,7 +81,7 @@ export class ChecksInCopy {
     if (this.checkout) return this.checkout;
     const { loop, repo, state } = this;
     const checkout = new DisposableCheckout(loop, repo, state.tree);
-    await checkout.open([...state.skipped, ...state.withheld].map(readable));
+    await checkout.open([...state.skipped, ...state.withheld].map(toText));
     const { setup } = loop.settings;
     if (setup) {
       const listing = await gitList(repo, ["ls-tree", "-r", "-z", state.tree]);

@@ -2,8 +2,9 @@ import { firstFew, oneLine, slug } from "../../common/text.ts";
 import { type Commit, commitRemoval, commitsIn, localCommits, planRemoval, showCommit } from "../../git/commits.ts";
 import { git, gitMaybe, unlessRefused } from "../../git/git.ts";
 import { branchExists, commitTree, freeBranch, headOf, operationInProgress } from "../../git/history.ts";
+import type { GitPath } from "../../git/paths.ts";
+import { showPaths, toText } from "../../git/paths.ts";
 import { restore } from "../../git/restore.ts";
-import { readable, showPaths } from "../../git/snapshot.ts";
 import { transfer, treeOf } from "../../git/trees.ts";
 import type { EventOf } from "../../rules/events.ts";
 import { allEvents } from "../../store/journal.ts";
@@ -61,7 +62,7 @@ async function takeOut(
   const { tree } = await transfer(repo, story.tree, { from: story.head, to: removal.tree, prefer: "change" });
   // The plan and the notes are the run's, not the story's.
   const isPaper = paperTest(loop);
-  const request = { leftOut: leftOut(loop, "story"), only: (path: string) => !isPaper(path), formsOf: story.tree };
+  const request = { leftOut: leftOut(loop, "story"), only: (path: GitPath) => !isPaper(path), formsOf: story.tree };
   const restoration = await planRestoring(loop, repo, tree, request);
   const target = await commitRemoval(repo, removal, `revert: set ${oneLine(story.id)} aside`);
 
@@ -75,7 +76,7 @@ async function takeOut(
   }
   await git(repo, ["reset", "--quiet", target]);
   if (auditPlan(loop).problem) writePlan(planPath(loop), acceptedPlan(loop));
-  const files = [...restoration.writes, ...restoration.deletes].sort().map(readable);
+  const files = [...restoration.writes, ...restoration.deletes].sort().map(toText);
   const left = await holdTree(loop, repo, tree);
   return { left, files: firstFew(files, MOST_LISTED), commits: firstFew(commits.map(showCommit), MOST_LISTED) };
 }

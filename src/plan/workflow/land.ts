@@ -1,8 +1,8 @@
-import { join } from "node:path";
 import type { Round } from "../../gates/gate.ts";
 import { moveBaseline } from "../../gates/load.ts";
 import { recordResult, runRound } from "../../gates/round.ts";
 import { changedPaths } from "../../git/diff.ts";
+import { absolutePath } from "../../git/paths.ts";
 import { allPass } from "../../rules/decide.ts";
 import type { Ending, EventOf, GateResult } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
@@ -85,5 +85,5 @@ async function movedSince(main: Loop, commit: string): Promise<string[]> {
   const repo = repoOf(main);
   const committed = await changedPaths(repo, commit, await branchTip(main));
   // The plan may be one that git ignores.
-  return [planPath(main), ...committed.map((path) => join(repo.top, path))];
+  return [planPath(main), ...committed.map((path) => absolutePath(repo, path))];
 }

@@ -4,6 +4,8 @@ import { decode } from "../../common/encoding.ts";
 import { attempt } from "../../common/errors.ts";
 import { isInside, pathFrom, readSlice, remove, sizeOf, writeAtomic } from "../../common/files.ts";
 import { fileAt, restoreFile } from "../../git/history.ts";
+import type { GitPath } from "../../git/paths.ts";
+import { gitPathOf } from "../../git/paths.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath, progressPath } from "../../store/plan-files.ts";
 import { branchTip, repoOf } from "../../work/repo.ts";
@@ -20,7 +22,7 @@ export async function lendFiles(lane: Loop): Promise<void> {
 }
 
 /** Puts the plan and the progress file in a worktree as the run has them. Returns their paths from its top. */
-export function copyPapersIn(lane: Loop): string[] {
+export function copyPapersIn(lane: Loop): GitPath[] {
   const live = livePapers(lane);
   const pairs = [
     [live.plan, copyIn(lane, planPath(lane))],
@@ -29,7 +31,7 @@ export function copyPapersIn(lane: Loop): string[] {
   return pairs.flatMap(([source = "", copy]) => {
     if (!copy || !existsSync(source)) return [];
     writeAtomic(copy, readFileSync(source), { durable: false });
-    return pathFrom(repoOf(lane).top, copy);
+    return gitPathOf(repoOf(lane), copy);
   });
 }
 
@@ -40,7 +42,7 @@ export async function liveProgress(loop: Loop): Promise<string> {
   if (progress !== standIn) remove(standIn);
   else if (!existsSync(standIn)) {
     const repo = repoOf(loop.main);
-    const committed = await fileAt(repo, await branchTip(loop), pathFrom(repo.top, progressPath(loop)));
+    const committed = await fileAt(repo, await branchTip(loop), gitPathOf(repo, progressPath(loop)));
     if (committed) writeAtomic(standIn, committed);
   }
   return progress;
@@ -71,7 +73,7 @@ export async function clearCopies(lane: Loop): Promise<void> {
   const repo = repoOf(lane);
   const base = await storyBase(lane);
   for (const copy of [planPath(lane), progressPath(lane)].flatMap((path) => copyIn(lane, path) ?? [])) {
-    await restoreFile(repo, base, pathFrom(repo.top, copy));
+    await restoreFile(repo, base, gitPathOf(repo, copy));
   }
 }
 

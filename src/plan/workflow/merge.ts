@@ -1,10 +1,10 @@
-import { join } from "node:path";
-import { firstFew } from "../../common/text.ts";
 import { runForResult } from "../../gates/command.ts";
 import { moveBaseline } from "../../gates/load.ts";
 import { changedPaths } from "../../git/diff.ts";
-import { git, gitList } from "../../git/git.ts";
+import { git, gitPaths } from "../../git/git.ts";
 import { commitTree, isAncestor } from "../../git/history.ts";
+import type { GitPath } from "../../git/paths.ts";
+import { absolutePath, showPaths } from "../../git/paths.ts";
 import type { GateResult } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { nestedRepositoryFault } from "../../work/nested.ts";
@@ -48,13 +48,13 @@ export async function mergeBranchIn(lane: Loop): Promise<CatchUp> {
     : await commitTree(repo, `${tip}^{tree}`, [base], "the branch");
   const args = ["merge", "--no-commit", "--no-ff", "--no-autostash", theirs];
   const merge = await runForResult(lane, { file: "git", args }, "merge");
-  const unmerged = await gitList(repo, ["diff-files", "-z", "--name-only", "--diff-filter=U", "--ignore-submodules"]);
+  const unmerged = await gitPaths(repo, ["diff-files", "-z", "--name-only", "--diff-filter=U", "--ignore-submodules"]);
   const conflicts = [...new Set(unmerged)];
   if (!merge.ok && !conflicts.length) return { merged: false, failure: mergeFault(merge.summary, merge.detail) };
   await git(repo, ["reset", "--quiet", tip]);
 
   const arrived = (await changedPaths(repo, base, tip)).filter((path) => !conflicts.includes(path));
-  await moveBaseline(lane, { paths: arrived.map((path) => join(repo.top, path)) });
+  await moveBaseline(lane, { paths: arrived.map((path) => absolutePath(repo, path)) });
   const tipTree = await git(repo, ["rev-parse", `${tip}^{tree}`]);
   lane.record({ type: "baseline", red: lane.run.failedAtBaseline ?? [], tree: tipTree });
   return { merged: true, failure: conflicts.length ? conflictIn(conflicts) : undefined };
@@ -64,9 +64,9 @@ export function mergeFault(summary: string, detail?: string): GateResult {
   return { kind: "merge", name: "merge", ok: false, summary, detail };
 }
 
-function conflictIn(files: string[]): GateResult {
+function conflictIn(files: GitPath[]): GateResult {
   return mergeFault(
-    `conflict in ${firstFew(files, 10).join(", ")}`,
+    `conflict in ${showPaths(files)}`,
     "Other stories have landed, and their work is merged into your files. Resolve each conflict so that both sides' work is kept, and remove the markers.",
   );
 }

@@ -1,10 +1,10 @@
-import { join } from "node:path";
 import { InputError } from "../../common/errors.ts";
 import { pathFrom, pathIn } from "../../common/files.ts";
-import { firstFew, oneLine } from "../../common/text.ts";
+import { oneLine } from "../../common/text.ts";
 import type { Place } from "../../gates/gate.ts";
 import { generatedFiles } from "../../gates/load.ts";
 import { dirtyPaths, isBranchName } from "../../git/history.ts";
+import { absolutePath, showPaths } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { Flags, Settings } from "../../options/table.ts";
 import { DRIVERS } from "../../rules/drivers.ts";
@@ -82,9 +82,9 @@ function firstIteration(dir: string, plan: Plan, settings: Settings): ReturnType
 
 async function requireCleanTree(repo: Repo, plan: string, generated: string[]): Promise<void> {
   const isOurs = (path: string) => isPlanPaper(plan, path) || generated.includes(path);
-  const foreign = (await dirtyPaths(repo)).filter((path) => !isOurs(join(repo.top, path)));
+  const foreign = (await dirtyPaths(repo)).filter((path) => !isOurs(absolutePath(repo, path)));
   if (!foreign.length) return;
-  const named = oneLine(firstFew(foreign, 5).join(", "), 400);
+  const named = showPaths(foreign, 5);
   throw new InputError(
     `A plan needs the work tree to itself, and there are uncommitted changes: ${named}. If a loop left them, type ralph resume; otherwise commit them, or type: git stash -u`,
   );

@@ -6,8 +6,9 @@ import { oneLine } from "../../common/text.ts";
 import { changedPaths } from "../../git/diff.ts";
 import { git } from "../../git/git.ts";
 import { checkedOutIn, currentBranch, dirtyPaths, headOf, restoreFile, stagePathsFrom } from "../../git/history.ts";
+import type { GitPath } from "../../git/paths.ts";
+import { absolutePath, showPaths, statOf } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
-import { rawFrom, showPaths, statRaw } from "../../git/snapshot.ts";
 import { type EventOf, type GateResult, Halt } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { isAway, isPlanPaper, planPath } from "../../store/plan-files.ts";
@@ -22,10 +23,10 @@ import { hasLanded } from "./worktree.ts";
 export async function commitInWorktree(lane: Loop, story: EventOf<"story-started">, passed: Plan): Promise<GateResult> {
   const [repo, mainRepo] = [repoOf(lane), repoOf(lane.main)];
   const tip = await headOf(repo);
-  const isPaper = (path: string) => isPlanPaper(planPath(lane), join(mainRepo.top, path));
+  const isPaper = (path: GitPath) => isPlanPaper(planPath(lane), absolutePath(mainRepo, path));
   const papers = isAway(lane) ? [] : (await dirtyPaths(mainRepo)).filter(isPaper);
-  const stamps = papers.map((path) => stampOf(join(mainRepo.top, path)));
-  for (const path of papers) copyOrRemove(join(mainRepo.top, path), join(repo.top, path));
+  const stamps = papers.map((path) => stampOf(absolutePath(mainRepo, path)));
+  for (const path of papers) copyOrRemove(absolutePath(mainRepo, path), absolutePath(repo, path));
   const standIns = isAway(lane) ? copyPapersIn(lane) : [];
   if (standIns.length) writePlan(join(repo.top, pathFrom(mainRepo.top, planPath(lane))), passed);
 
@@ -51,9 +52,8 @@ export async function commitInWorktree(lane: Loop, story: EventOf<"story-started
   }
 
   const added = await changedPaths(mainRepo, tip, commit, ["--diff-filter=A"]);
-  const taken = added.filter((path) => !isPaper(path) && statRaw(mainRepo, rawFrom(path))?.isDirectory() === false);
-  if (taken.length)
-    throw cannotLand(`it adds ${showPaths(taken.map(rawFrom))}, and you have a file of that name. Move yours away`);
+  const taken = added.filter((path) => !isPaper(path) && statOf(mainRepo, path)?.isDirectory() === false);
+  if (taken.length) throw cannotLand(`it adds ${showPaths(taken)}, and you have a file of that name. Move yours away`);
   // Git moves a branch past uncommitted files only if the index already has them as they will be.
   await stagePathsFrom(mainRepo, commit, papers);
   try {
@@ -63,12 +63,12 @@ export async function commitInWorktree(lane: Loop, story: EventOf<"story-started
     throw error instanceof Halt ? error : cannotLand(messageOf(error));
   }
   // A commit hook may have formatted them. One that a person has edited meanwhile stays as it is.
-  const unedited = papers.filter((path, at) => stampOf(join(mainRepo.top, path)) === stamps[at]);
+  const unedited = papers.filter((path, at) => stampOf(absolutePath(mainRepo, path)) === stamps[at]);
   await restorePaths(mainRepo, commit, unedited);
   return result;
 }
 
-async function restorePaths(repo: Repo, commit: string, paths: string[]): Promise<void> {
+async function restorePaths(repo: Repo, commit: string, paths: GitPath[]): Promise<void> {
   for (const path of paths) await restoreFile(repo, commit, path);
 }
 

@@ -1,12 +1,12 @@
 import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { decode } from "../../common/encoding.ts";
 import { attempt, InputError } from "../../common/errors.ts";
-import { pathFrom, writeAtomic } from "../../common/files.ts";
+import { writeAtomic } from "../../common/files.ts";
 import { timestamp } from "../../common/units.ts";
 import { commitsIn } from "../../git/commits.ts";
 import { git, gitMaybe } from "../../git/git.ts";
 import { currentBranch, dirtyPaths, fileAt, freeBranch, headOf, isAncestor, tipOf } from "../../git/history.ts";
+import { absolutePath, gitPathOf } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath } from "../../store/plan-files.ts";
@@ -40,7 +40,7 @@ export async function archiveBranch(loop: Loop, repo: Repo, name: string): Promi
   if (!base) return;
 
   const plan = planPath(loop);
-  const uncommitted = (await dirtyPaths(repo)).map((path) => join(repo.top, path));
+  const uncommitted = (await dirtyPaths(repo)).map((path) => absolutePath(repo, path));
   const carried = [plan, ...uncommitted].filter((path) => existsSync(path));
   const contents = new Map(carried.map((path) => [path, readFileSync(path)]));
   const switchWithFiles = async (...target: string[]) => {
@@ -55,7 +55,7 @@ export async function archiveBranch(loop: Loop, repo: Repo, name: string): Promi
 /** Today's plan, with the flags as they were in a commit. */
 async function reopenStories(loop: Loop, repo: Repo, commit: string): Promise<void> {
   const path = planPath(loop);
-  const bytes = await fileAt(repo, commit, pathFrom(repo.top, path));
+  const bytes = await fileAt(repo, commit, gitPathOf(repo, path));
   const original = bytes && attempt(() => parsePlan(decode(bytes).text, path, readingOf(loop)));
   const passedThen = new Set(original?.stories.filter((story) => story.passes).map((story) => story.id));
   const plan = planAt(loop, path);

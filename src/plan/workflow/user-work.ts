@@ -1,10 +1,11 @@
 import { InputError } from "../../common/errors.ts";
-import { pathFrom, remove } from "../../common/files.ts";
+import { remove } from "../../common/files.ts";
 import { generatedFiles } from "../../gates/load.ts";
 import { type Commit, commitsIn, commitToKeep, localCommits } from "../../git/commits.ts";
-import { git, gitList } from "../../git/git.ts";
+import { git, gitPaths } from "../../git/git.ts";
 import { headOf, stagePathsFrom } from "../../git/history.ts";
-import { rawFrom, showPaths } from "../../git/snapshot.ts";
+import type { GitPath } from "../../git/paths.ts";
+import { gitPathOf, showPaths } from "../../git/paths.ts";
 import { differences, transfer, treeOf } from "../../git/trees.ts";
 import type { Loop } from "../../store/loop.ts";
 import { paperTest } from "../../store/plan-files.ts";
@@ -74,23 +75,21 @@ export async function takeInUserWork(loop: Loop, branch: string, cameFrom?: stri
   });
 }
 
-/** Of what the user changed, the raw paths that they have not committed. */
+/** Of what the user changed, the paths that they have not committed. */
 async function uncommittedPart(
   loop: Loop,
   head: string,
   changes: UserChanges,
-): Promise<{ edits: string[]; additions: string[] }> {
+): Promise<{ edits: GitPath[]; additions: GitPath[] }> {
   const repo = repoOf(loop);
   const uncommitted = await differences(repo, head, changes.now.tree);
-  const staged = new Set(
-    await gitList(repo, ["diff-index", "--cached", "-z", "--name-only", head], { encoding: "latin1" }),
-  );
-  const generated = (await generatedFiles(loop.dir, loop.settings)).map((path) => rawFrom(pathFrom(repo.top, path)));
+  const staged = new Set(await gitPaths(repo, ["diff-index", "--cached", "-z", "--name-only", head]));
+  const generated = (await generatedFiles(loop.dir, loop.settings)).map((path) => gitPathOf(repo, path));
   const isPaper = paperTest(loop);
   const paths = [...changes.files.keys()].filter((path) => uncommitted.has(path) && !isPaper(path));
-  const isUntracked = (path: string) => !uncommitted.get(path)?.before && !staged.has(path);
+  const isUntracked = (path: GitPath) => !uncommitted.get(path)?.before && !staged.has(path);
   // A new file of the story's that the user has edited is committed like a tracked one, or it would go with the story.
-  const isAddition = (path: string) => isUntracked(path) && !changes.files.get(path)?.before;
+  const isAddition = (path: GitPath) => isUntracked(path) && !changes.files.get(path)?.before;
   const edits = paths.filter((path) => !isAddition(path) && !(isUntracked(path) && generated.includes(path)));
   return { edits, additions: paths.filter((path) => isAddition(path) && !generated.includes(path)) };
 }
@@ -101,7 +100,7 @@ async function commitEdits(
   branch: string,
   head: string,
   { from, now }: UserChanges,
-  edits: string[],
+  edits: GitPath[],
 ): Promise<string> {
   const repo = repoOf(loop);
   const edited = new Set(edits);
@@ -115,7 +114,7 @@ async function commitEdits(
   const commit = await commitToKeep(repo, tree, head, MESSAGE);
   const move = async (to: string, was: string) => {
     await git(repo, ["update-ref", "-m", `commit: ${MESSAGE}`, `refs/heads/${branch}`, to, was]);
-    await stagePathsFrom(repo, to, edits, "latin1");
+    await stagePathsFrom(repo, to, edits);
   };
   await move(commit, head);
   loop.notice(

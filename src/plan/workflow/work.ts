@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
-import { isInside, pathFrom } from "../../common/files.ts";
+import { isInside } from "../../common/files.ts";
 import { codeSpan, oneLine, plural } from "../../common/text.ts";
 import { recordResult } from "../../gates/round.ts";
 import { branchOnDisk, restoreFile } from "../../git/history.ts";
+import { gitPathOf } from "../../git/paths.ts";
 import { DEFAULTS } from "../../options/defaults.ts";
 import { allPass, gaveUp } from "../../rules/decide.ts";
 import { isEnding } from "../../rules/events.ts";
@@ -132,7 +133,7 @@ async function mendMainTree(loop: Loop): Promise<string[]> {
   const { repo, lane } = loop;
   const progress = progressPath(loop);
   if (repo && lane.before.tree && !existsSync(progress) && isInside(repo.top, progress)) {
-    await restoreFile(repo, lane.before.tree, pathFrom(repo.top, progress));
+    await restoreFile(repo, lane.before.tree, gitPathOf(repo, progress));
   }
   return told;
 }

@@ -5,7 +5,7 @@ import { sortChange } from "../../gates/judge/sort.ts";
 import { generatedFiles } from "../../gates/load.ts";
 import type { Diff, FileDiff } from "../../git/file-diffs.ts";
 import { fileDiffs, treesOf } from "../../git/file-diffs.ts";
-import { rawFrom } from "../../git/snapshot.ts";
+import { toGitPath } from "../../git/paths.ts";
 import type { Loop } from "../../store/loop.ts";
 import { paperTest } from "../../store/plan-files.ts";
 import { wholeRun } from "../../workspace/run-trees.ts";
@@ -84,7 +84,7 @@ async function diffsOf(loop: Loop, ranges: (Range | undefined)[], size: number):
   const known = pairs.filter((pair) => pair !== undefined);
   const diffs = await fileDiffs(repo, known, Math.min(LARGEST_DIFF, size / known.length));
   const isWithheld = withheldIn(loop);
-  return pairs.map((pair) => without(pair && diffs.get(pair.join(" ")), (path) => isWithheld(rawFrom(path))));
+  return pairs.map((pair) => without(pair && diffs.get(pair.join(" ")), (path) => isWithheld(toGitPath(path))));
 }
 
 function without(diff: Diff | undefined, isUnwanted: (path: string) => boolean): Diff | undefined {
@@ -92,5 +92,5 @@ function without(diff: Diff | undefined, isUnwanted: (path: string) => boolean):
 }
 
 function isPaper(loop: Loop, path: string): boolean {
-  return paperTest(loop)(rawFrom(path));
+  return paperTest(loop)(toGitPath(path));
 }
