@@ -10,7 +10,8 @@ import type { EventOf, Standstill } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { repoOf } from "../work/repo.ts";
 import { holdTree, keepTree, leftOut } from "../workspace/checkpoints.ts";
-import { headAtStandstill, userChangesSince, withUserChanges } from "../workspace/standstill.ts";
+import { userChangesSince, withUserChanges } from "../workspace/standstill.ts";
+import { headAtStandstill } from "../workspace/stopped-head.ts";
 import { restoreFiles, saveForUser } from "../workspace/take-out.ts";
 
 // Every change that a climb makes to the files is journalled first, so that a crash leaves it owed and not half done.

@@ -79,7 +79,7 @@ export function sizeOf(path: string): number {
 }
 
 /** Differs after any write to the file; undefined when it does not exist. */
-export function stampOf(path: string): string | undefined {
+export function stampOf(path: fs.PathLike): string | undefined {
   const stats = attempt(() => fs.statSync(path, { bigint: true }));
   return stats && `${stats.size}:${stats.ino}:${stats.mtimeNs}:${stats.ctimeNs}`;
 }

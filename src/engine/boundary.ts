@@ -83,8 +83,7 @@ async function judge(
   { checks, results, runsOwnGates }: Inspection,
   submission: Submission,
 ): Promise<{ claim: Claim; round: Round }> {
-  if (runsOwnGates)
-    return { claim: said, round: { purpose: "progress", checks, results, submission, generated: () => [] } };
+  if (runsOwnGates) return { claim: said, round: { purpose: "progress", checks, results, submission } };
   const isImplicit = () =>
     gatesStandForClaim(loop.run, loop.lane, turn, said, { changed, isLast: submission.isLastChance() });
   for (let implicit = isImplicit(); ; implicit = true) {

@@ -12,11 +12,10 @@ import { keepsStateFile } from "../rules/events.ts";
 import { allEvents } from "../store/journal.ts";
 import { Loop } from "../store/loop.ts";
 import { WORKTREES } from "../store/places.ts";
-import { paperTest } from "../store/plan-files.ts";
+import { noteTest } from "../store/plan-files.ts";
 import { currentStatus, isDriven, runsAround } from "../store/runs.ts";
-import { unwantedFiles } from "../work/commit.ts";
 import { ownWithheld } from "../work/prepare-worktree.ts";
-import { withheldIn } from "../workspace/withheld.ts";
+import { ownershipOf } from "../workspace/ownership.ts";
 import { removeOwnWorktree } from "./own-worktree.ts";
 
 export interface Cleaning {
@@ -62,20 +61,19 @@ async function cleanLanes(main: Loop, dryRun: boolean): Promise<Cleaning[]> {
 async function unsavedIn(loop: Loop, top: string, branches: string[]): Promise<string | undefined> {
   const { repo } = loop;
   if (repo?.top !== top) return "files that git no longer knows";
-  const state = await snapshotTree(repo, loop.path("index"), withheldIn(loop));
+  const state = await snapshotTree(repo, loop.path("index"), ownershipOf(loop).isWithheld);
   const submodules = submodulesOf(repo);
   const isLoose = (path: GitPath) => !submodules.includes(path) || listFolder(join(top, toText(path))).length > 0;
   const outside = [...state.skipped.filter(isLoose), ...ownWithheld(loop, state)];
   if (outside.length) return showPaths(outside, 5);
 
-  const unwanted = await unwantedFiles(loop);
   // A story's worktree has only borrowed the plan and its notes.
-  const isBorrowed = (path: GitPath) => !!loop.laneName && paperTest(loop)(path);
+  const isBorrowed = (path: GitPath) => !!loop.laneName && noteTest(loop)(path);
   const beyond = async (commit: string) => {
     const paths = [
       ...((await unlessRefused(differences(repo, commit, state.tree)))?.keys() ?? [toGitPath("everything")]),
     ];
-    return paths.filter((path) => !unwanted.includes(path) && !isBorrowed(path));
+    return paths.filter((path) => ownershipOf(loop).isDelivered(path) && !isBorrowed(path));
   };
   const nameless = await commitsIn(repo, "HEAD", "--not", "--branches", "--remotes", "--tags");
   if (nameless.length) return `the commit ${nameless.map(showCommit)[0]}`;

@@ -1,14 +1,17 @@
 import { pathFrom, pathIn } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
 import { changedPaths } from "../git/diff.ts";
-import { git } from "../git/git.ts";
-import { anyPushed, commitTree, dirtyPaths, headOf, isAncestor, tipOf } from "../git/history.ts";
-import { absolutePath } from "../git/paths.ts";
-import { differences, treeOf, withFiles } from "../git/trees.ts";
+import { git, unlessRefused } from "../git/git.ts";
+import { anyPushed, commitTree, headOf, isAncestor, tipOf } from "../git/history.ts";
+import { absolutePath, withoutSlash } from "../git/paths.ts";
+import type { Repo } from "../git/repo.ts";
+import { dirtyPaths } from "../git/status.ts";
+import { takeFiles, treeOf } from "../git/trees.ts";
 import type { Loop } from "../store/loop.ts";
-import { isPlanPaper } from "../store/plan-files.ts";
-import { unwantedFiles } from "../work/commit.ts";
+import { isPlanNote } from "../store/plan-files.ts";
 import { keepTree } from "../workspace/checkpoints.ts";
+import { recordOthersCommits } from "../workspace/observe.ts";
+import { withoutOutput } from "../workspace/ownership.ts";
 
 /** However a run ends, its work goes on its branch. What no gate accepted is marked so, and runs no hook. */
 export async function deliver(loop: Loop): Promise<void> {
@@ -18,13 +21,10 @@ export async function deliver(loop: Loop): Promise<void> {
   if (!run.iteration && run.status !== "completed") return;
   const { branch, base } = run.worktree;
   const tip = await tipOf(repo, branch);
-  const state = await keepTree(loop, repo);
-  const committed = await differences(repo, tip, state.tree);
-  const unwanted = (await unwantedFiles(loop)).filter((path) => committed.has(path) && !committed.get(path)?.before);
-  const tree = await withFiles(repo, state.tree, new Map(unwanted.map((path) => [path, undefined])));
+  const parent = (await isAncestor(repo, tip, "HEAD")) ? await headOf(repo) : tip;
+  const tree = await treeToCommit(loop, repo, base, parent);
   let head = tip;
   if (tree !== (await treeOf(repo, tip))) {
-    const parent = (await isAncestor(repo, tip, "HEAD")) ? await headOf(repo) : tip;
     const message = `wip: unfinished (${run.status}): ${oneLine(run.task, 50)}\n\n${run.reason}`;
     head = await commitTree(repo, tree, [parent], message);
     await git(repo, ["update-ref", "-m", "commit: unfinished", `refs/heads/${branch}`, head, tip]);
@@ -41,12 +41,20 @@ export async function deliver(loop: Loop): Promise<void> {
   });
 }
 
+/** The work as it stands, on top of `parent`. A checkpoint cannot tell what became of the files that it skips. */
+async function treeToCommit(loop: Loop, repo: Repo, base: string, parent: string): Promise<string> {
+  await unlessRefused(recordOthersCommits(loop, repo, base));
+  const { tree, skipped } = await keepTree(loop, repo);
+  const unseen = new Set(skipped.map(withoutSlash));
+  return takeFiles(repo, await withoutOutput(loop, repo, tree, parent), parent, (path) => unseen.has(path));
+}
+
 /** The plan and its notes, where the user has them uncommitted and the branch has them too. From the loop's folder. */
 async function papersInTheWay(loop: Loop, head: string): Promise<string[]> {
   const { homeRepo: home, settings } = loop;
   if (!home || !settings.prd) return [];
   const plan = pathIn(loop.home, settings.prd);
-  const dirty = (await dirtyPaths(home)).filter((path) => isPlanPaper(plan, absolutePath(home, path)));
+  const dirty = (await dirtyPaths(home)).filter((path) => isPlanNote(loop.home, plan, absolutePath(home, path)));
   const changed = dirty.length ? await changedPaths(home, "HEAD", head) : [];
   return dirty.filter((path) => changed.includes(path)).map((path) => pathFrom(loop.home, absolutePath(home, path)));
 }

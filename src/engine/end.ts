@@ -2,11 +2,9 @@ import { messageOf } from "../common/errors.ts";
 import { remove } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
 import { summarizeChanges } from "../gates/changes.ts";
-import { generatedFiles } from "../gates/load.ts";
 import { unlessRefused } from "../git/git.ts";
 import { tipOf } from "../git/history.ts";
-import { gitPathOf } from "../git/paths.ts";
-import { differences, treeOf, withFiles } from "../git/trees.ts";
+import { treeOf } from "../git/trees.ts";
 import { LOADERS } from "../process/load.ts";
 import { spawnCommand } from "../process/spawn.ts";
 import { type Ending, keepsStateFile, type Standstill } from "../rules/events.ts";
@@ -20,6 +18,7 @@ import { ownState, removeState, restoreIfSwept, saveState, witnessPath } from ".
 import { removeCheckouts } from "../workspace/checkout/places.ts";
 import { takeCheckpoint, takeSnapshot } from "../workspace/checkpoints.ts";
 import { markerOf } from "../workspace/job.ts";
+import { withoutOutput } from "../workspace/ownership.ts";
 import { deliver } from "./deliver.ts";
 import { loadWork, publish } from "./load.ts";
 
@@ -128,13 +127,7 @@ async function sumUp(loop: Loop, hasCheckpoint: boolean): Promise<Omit<Standstil
   const head = await unlessRefused(tipOf(repo, branchOf(run)));
   const result = isAway(loop) ? head && (await treeOf(repo, head)) : tree;
   if (run.first && result) {
-    // A report that git tracks is in the checkpoints.
-    const reports = (await generatedFiles(loop.dir, run.settings)).map((path) => gitPathOf(repo, path));
-    const changed = reports.length ? await differences(repo, run.first.tree, result) : undefined;
-    const asAtFirst = reports
-      .filter((path) => changed?.has(path))
-      .map((path) => [path, changed?.get(path)?.before] as const);
-    const work = await withFiles(repo, result, new Map(asAtFirst));
+    const work = await withoutOutput(loop, repo, result, run.first.tree);
     const changes = await summarizeChanges(repo, loop.dir, run.first.tree, work, run.settings.verify ?? []);
     loop.record({ type: "changes", ...changes });
   }

@@ -11,10 +11,10 @@ import type { Loop } from "../store/loop.ts";
 import { lastSignOfLife } from "../store/pulse.ts";
 import { isDriven, isLive, requireWorkTree, runsAround, sameTree } from "../store/runs.ts";
 import { holdTree, leftOut } from "../workspace/checkpoints.ts";
+import { ownershipOf } from "../workspace/ownership.ts";
 import { findCheckpoint, withLaterUserChanges } from "../workspace/run-trees.ts";
 import { treeAtStandstill } from "../workspace/standstill.ts";
 import { planRestoring, saveForUser } from "../workspace/take-out.ts";
-import { withheldIn } from "../workspace/withheld.ts";
 import { deliver } from "./deliver.ts";
 import { recordMissedEnding } from "./end.ts";
 import { loadWork } from "./load.ts";
@@ -46,7 +46,7 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
   await requireNoLiveLoop(loop, dryRun);
   const undoing = await (await loadWork(loop.settings)).planUndoing?.(loop, iteration, checkpoint);
   const target = await withLaterUserChanges(loop, repo, checkpoint, undoing?.tree ?? checkpoint.tree);
-  const now = await snapshotTree(repo, loop.path("index"), withheldIn(loop));
+  const now = await snapshotTree(repo, loop.path("index"), ownershipOf(loop).isWithheld);
   const last = await treeAtStandstill(loop, repo, loop.run.standstill ?? { time: lastSignOfLife(loop) }, now.tree);
 
   // A plan has the whole work tree to itself.

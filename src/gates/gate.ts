@@ -63,8 +63,7 @@ export interface Round extends RoundRequest {
   checks: string[];
   results: GateResult[];
   reports?: ReportWatch;
-  /** The files that its gates have written. */
-  generated(): string[];
+
   /** The loop was stopped while the gates ran. */
   halt?: Ending;
 }

@@ -1,7 +1,7 @@
 import { type GateName, gatesIn } from "../options/gates.ts";
 import type { Settings } from "../options/table.ts";
 import type { Loop } from "../store/loop.ts";
-import { withholdGenerated } from "../workspace/withheld.ts";
+import { recordReports } from "../workspace/observe.ts";
 import type { BaselineMove, Gate, Place } from "./gate.ts";
 
 /** In the order that they run. A gate's code and libraries load only if it is set. */
@@ -35,5 +35,5 @@ export async function generatedFiles(dir: string, settings: Settings): Promise<s
 
 /** Call before a checkpoint, so that it holds none of those files. */
 export async function leaveOutGenerated(loop: Loop): Promise<void> {
-  await withholdGenerated(loop, await generatedFiles(loop.dir, loop.settings));
+  await recordReports(loop, await generatedFiles(loop.dir, loop.settings));
 }

@@ -11,6 +11,7 @@ import { findTags } from "../rules/tags.ts";
 import type { Loop } from "../store/loop.ts";
 import { changedBetween, keepTree, takeSnapshot } from "../workspace/checkpoints.ts";
 import { logPath } from "../workspace/job.ts";
+import { withoutOutput } from "../workspace/ownership.ts";
 import type { Gate, Submission } from "./gate.ts";
 
 const DIFF_IN_PROMPT = 80 * KB;
@@ -89,7 +90,7 @@ async function changes(loop: Loop): Promise<string> {
   const { repo, lane } = loop;
   if (!repo || !lane.base) return "There is no diff, since the project has no git history. Read the files.";
   const { tree } = await keepTree(loop, repo);
-  const patch = await patchBetween(repo, lane.base, tree, 16 * MB);
+  const patch = await patchBetween(repo, lane.base, await withoutOutput(loop, repo, tree, lane.base), 16 * MB);
   if (!patch.text) return "No file has changed.";
   if (patch.text.length <= DIFF_IN_PROMPT && !patch.isCut) return fenced(patch.text);
   const path = logPath(loop, "diff");

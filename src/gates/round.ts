@@ -2,10 +2,10 @@ import { allPass } from "../rules/decide.ts";
 import { gateFingerprint } from "../rules/edits.ts";
 import type { GateResult } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
-import { withholdGenerated } from "../workspace/withheld.ts";
+import { watchingOutput } from "../workspace/observe.ts";
 import { withEditedState } from "./edits.ts";
 import { isBaseline, isClaim, type Round, type RoundRequest } from "./gate.ts";
-import { loadGates } from "./load.ts";
+import { leaveOutGenerated, loadGates } from "./load.ts";
 
 /** Runs the gates and journals their results. If an edit saved meanwhile changed them, it runs them again. */
 export async function runRound(loop: Loop, request: RoundRequest): Promise<Round> {
@@ -25,8 +25,8 @@ export function recordResult(loop: Loop, result: GateResult): GateResult {
 async function runOnce(loop: Loop, request: RoundRequest): Promise<Round> {
   const checks = [...new Set([...(loop.settings.verify ?? []), ...(request.checks ?? [])])];
   const gates = await loadGates({ ...loop.settings, verify: checks });
-  const generated = () => gates.flatMap((gate) => gate.generated?.(loop.dir, loop.settings) ?? []);
-  const round: Round = { ...request, checks, generated, results: [...(request.results ?? [])] };
+
+  const round: Round = { ...request, checks, results: [...(request.results ?? [])] };
   const baseline = isBaseline(round) || undefined;
   const collect = async (results?: AsyncIterable<GateResult>) => {
     for await (const result of results ?? []) {
@@ -37,8 +37,11 @@ async function runOnce(loop: Loop, request: RoundRequest): Promise<Round> {
 
   const checking = request.isCheckedAlready ? [] : gates;
   for (const gate of checking) gate.beginRound?.(loop, round);
-  for (const gate of checking) await collect(gate.check?.(loop, round));
-  await withholdGenerated(loop, generated());
+  const runChecks = async () => {
+    for (const gate of checking) await collect(gate.check?.(loop, round));
+  };
+  await (checks.length || loop.settings.holdout ? watchingOutput(loop, !!baseline, runChecks) : runChecks());
+  await leaveOutGenerated(loop);
   if (!isClaim(round)) return round;
   for (const gate of gates) {
     if (allPass(round.results)) await collect(gate.confirm?.(loop, round));

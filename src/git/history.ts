@@ -2,10 +2,9 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { attempt } from "../common/errors.ts";
 import { readIfThere, realFolder, remove, writeAtomic } from "../common/files.ts";
-import { isLitter } from "../common/platform.ts";
-import { bytesFrom, git, gitList, gitMaybe, unlessRefused } from "./git.ts";
+import { bytesFrom, git, gitMaybe, unlessRefused } from "./git.ts";
 import type { GitPath } from "./paths.ts";
-import { absolutePath, fromBytes, toText } from "./paths.ts";
+import { absolutePath, toText } from "./paths.ts";
 import type { Repo } from "./repo.ts";
 
 export function headOf(repo: Repo): Promise<string> {
@@ -44,14 +43,6 @@ export async function freeBranch(repo: Repo, name: string): Promise<string> {
 export async function anyPushed(repo: Repo, since: string): Promise<boolean> {
   const count = (...more: string[]) => git(repo, ["rev-list", "--count", `${since}..HEAD`, ...more]);
   return (await count()) !== (await count("--not", "--remotes"));
-}
-
-/** Paths with uncommitted changes, untracked ones included. */
-export async function dirtyPaths(repo: Repo): Promise<GitPath[]> {
-  const args = ["status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty"];
-  const entries = await gitList(repo, args, { encoding: "latin1" });
-  const isUntrackedLitter = (entry: string) => entry.startsWith("??") && isLitter(entry.slice(3));
-  return entries.filter((entry) => !isUntrackedLitter(entry)).map((entry) => fromBytes(entry.slice(3)));
 }
 
 /** A commit for safe keeping. It moves no branch. */

@@ -12,10 +12,11 @@ import { dirname, join } from "node:path";
 import { attempt } from "../common/errors.ts";
 import { remove, rename } from "../common/files.ts";
 import { LIMITS, MB } from "../common/limits.ts";
-import { git, gitList, unlessRefused } from "./git.ts";
+import { git, gitList, gitPaths, unlessRefused } from "./git.ts";
 import type { GitPath } from "./paths.ts";
 import { foldersAbove, fromBytes, isFolder, onDisk, statOf, toText } from "./paths.ts";
 import type { Repo } from "./repo.ts";
+import { hiddenPaths } from "./status.ts";
 
 export interface TreeState {
   tree: string;
@@ -50,27 +51,33 @@ async function updateTree(repo: Repo, index: string, withhold: Withhold): Promis
   const options = { index, encoding: "latin1" } as const;
   // Only one process drives a loop, so a lock here is left from a crash.
   remove(`${index}.lock`);
-  const state: Omit<TreeState, "tree" | "changed"> = {
-    head: "",
-    ignored: [],
-    skipped: submodulesOf(repo),
-    withheld: [],
-  };
+  const state: Pick<TreeState, "head" | "ignored" | "skipped"> = { head: "", ignored: [], skipped: submodulesOf(repo) };
+  const withheld = new Set<GitPath>();
   const changed = new Set<GitPath>();
+  const indexed: GitPath[] = [];
   for (const entry of await gitList(repo, STATUS.split(" "), options)) {
     const fields = entry.split(" ");
     const [kind = "", code = "", value = ""] = fields;
     const path = fromBytes(fields.slice(FIELDS_BEFORE_PATH[kind]).join(" "));
+    if (kind === "u" || (kind === "1" && !code.startsWith("D"))) indexed.push(path);
     if (code === "branch.oid" && kind === "#") state.head = value;
     else if (kind === "!") state.ignored.push(path);
-    else if (kind !== "#" && differsFromIndex(repo, kind, code, path)) {
-      if (withhold(path)) state.withheld.push(path);
-      else if (canKeep(repo, path)) changed.add(path);
+    else if (kind === "#") continue;
+    else if (withhold(path)) withheld.add(path);
+    else if (differsFromIndex(repo, kind, code, path)) {
+      if (canKeep(repo, path)) changed.add(path);
       else state.skipped.push(path);
     }
   }
+  await updateIndex(
+    repo,
+    index,
+    ["--force-remove"],
+    indexed.filter((path) => withheld.has(path)),
+  );
   await addPaths(repo, index, [...changed]);
-  return { ...state, changed: [...changed], tree: await git(repo, ["write-tree"], options) };
+  const tree = await git(repo, ["write-tree"], options);
+  return { ...state, tree, changed: [...changed], withheld: [...withheld].filter((path) => statOf(repo, path)) };
 }
 
 function canKeep(repo: Repo, path: GitPath): boolean {
@@ -124,14 +131,13 @@ async function seedIndex(repo: Repo, index: string, withhold: Withhold): Promise
   // Git distrusts entries as new as the index itself, so the copy must be no newer.
   const { atime, mtimeMs, size } = statSync(source);
   utimesSync(draft, atime, Math.floor(mtimeMs) / 1000);
-  const options = { index: draft, encoding: "latin1" } as const;
-  const entries = await gitList(repo, ["ls-files", "-v", "-z"], options);
-  const pathOf = (entry: string) => fromBytes(entry.slice(2));
-  const hidden = entries.filter((entry) => /^[a-zS]/.test(entry) && statOf(repo, pathOf(entry))).map(pathOf);
+  const hidden = (await hiddenPaths(repo, draft)).filter((path) => statOf(repo, path));
   await updateIndex(repo, draft, ["--no-assume-unchanged"], hidden);
   await updateIndex(repo, draft, ["--no-skip-worktree"], hidden);
-  await updateIndex(repo, draft, ["--force-remove"], entries.map(pathOf).filter(withhold));
+
+  const listed = await gitPaths(repo, ["ls-files", "-z"], { index: draft });
+  await updateIndex(repo, draft, ["--force-remove"], listed.filter(withhold));
   // Split, a large index is not written out whole, twice, for each checkpoint.
-  if (size > MB) await git(repo, ["update-index", "--split-index"], options);
+  if (size > MB) await git(repo, ["update-index", "--split-index"], { index: draft });
   rename(draft, index);
 }

@@ -128,3 +128,14 @@ async function inScratch<T>(action: (folder: string) => Promise<T>): Promise<T> 
 export function pathsIn(repo: Repo, tree: string): Promise<GitPath[]> {
   return gitPaths(repo, ["ls-tree", "-r", "-z", "--name-only", tree]);
 }
+
+/** A tree with some of its files as another has them. */
+export async function takeFiles(
+  repo: Repo,
+  tree: string,
+  source: string,
+  only: (path: GitPath) => boolean,
+): Promise<string> {
+  const differing = [...(await differences(repo, tree, source))].filter(([path]) => only(path));
+  return withFiles(repo, tree, new Map(differing.map(([path, { after }]) => [path, after])));
+}

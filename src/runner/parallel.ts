@@ -1,9 +1,7 @@
 import { messageOf } from "../common/errors.ts";
 import { withEditedState } from "../gates/edits.ts";
-import { generatedFiles } from "../gates/load.ts";
-import { dirtyPaths } from "../git/history.ts";
 import type { GitPath } from "../git/paths.ts";
-import { absolutePath } from "../git/paths.ts";
+import { dirtyPaths } from "../git/status.ts";
 import { joining } from "../plan/format/order.ts";
 import type { Story } from "../plan/format/story.ts";
 import { auditPlan, pauseFor, reportPutBack, restoreLostPlan } from "../plan/workflow/accepted.ts";
@@ -15,8 +13,9 @@ import { limitReached } from "../rules/budget.ts";
 import { type Ending, Halt } from "../rules/events.ts";
 import { laneOf } from "../rules/run.ts";
 import type { Loop } from "../store/loop.ts";
-import { isAway, paperTest } from "../store/plan-files.ts";
+import { isAway } from "../store/plan-files.ts";
 import { repoOf } from "../work/repo.ts";
+import { ownershipOf } from "../workspace/ownership.ts";
 import { iterate } from "./iterate.ts";
 
 /** A story begun in the main tree is finished there, and so are the final checks. */
@@ -59,10 +58,9 @@ export async function runParallel(main: Loop): Promise<Ending | undefined> {
 
 /** The final checks must see the plan's branch, and no edit of the user's. If the main tree is not that, they get a worktree. */
 async function finishApart(main: Loop): Promise<Ending | undefined> {
-  const isPaper = paperTest(main);
   const repo = repoOf(main);
-  const generated = await generatedFiles(main.dir, main.settings);
-  const isUsers = (path: GitPath) => !isPaper(path) && !generated.includes(absolutePath(repo, path));
+  const ownership = ownershipOf(main);
+  const isUsers = (path: GitPath) => !["notes", "output"].includes(ownership.of(path));
   const isBegun = !!main.run.lanes[laneName(FINAL)]?.story;
   if (!isEveryStoryPassed(main) || !(isBegun || isAway(main) || (await dirtyPaths(repo)).some(isUsers)))
     return undefined;

@@ -1,9 +1,16 @@
 import { dirname, join, relative } from "node:path";
-import { isInside, pathIn, readIfThere } from "../common/files.ts";
+import { isInside, pathFrom, pathIn, readIfThere } from "../common/files.ts";
 import { branchOnDisk } from "../git/history.ts";
 import type { GitPath } from "../git/paths.ts";
-import { toText } from "../git/paths.ts";
+import { absolutePath, gitPathOf } from "../git/paths.ts";
+import { scoreCommand } from "../options/table.ts";
 import type { Loop } from "./loop.ts";
+
+/** From the plan's folder. An archive is one of ours, or of snarktank's script: the folder may hold the project's own code too. */
+const NOTES =
+  /^(progress\.txt|\.last-branch|archive\/(\d{8}-\d{6}-[^/]*\/[^/]+|\d{4}-\d\d-\d\d-[^/]*\/(prd\.json|progress\.txt)))$/;
+/** What /ralph-prd writes. */
+const PLAN_SOURCE = /^tasks\/prd-[^/]*\.md$/;
 
 export function planPath({ main, home, settings, run }: Loop): string {
   const original = pathIn(home, settings.prd ?? "");
@@ -21,10 +28,10 @@ export function progressBeside(plan: string): string {
   return join(dirname(plan), "progress.txt");
 }
 
-/** The plan, and the files that are kept about it. They belong to the run, not to a story. */
-export function isPlanPaper(plan: string, path: string): boolean {
-  const papers = [plan, progressBeside(plan), join(dirname(plan), ".last-branch"), join(dirname(plan), "archive")];
-  return papers.some((paper) => isInside(paper, path)) || /[\\/]tasks[\\/]prd-[^\\/]*\.md$/.test(path);
+/** The plan, and the files that are kept about it. They belong to the run, not to a story. All three paths are absolute. */
+export function isPlanNote(dir: string, plan: string, path: string): boolean {
+  if (path === plan) return true;
+  return NOTES.test(pathFrom(dirname(plan), path)) || PLAN_SOURCE.test(pathFrom(dir, path));
 }
 
 /** The main checkout is on another branch than the plan's, and no story is being worked on there. */
@@ -36,8 +43,14 @@ export function isAway({ main }: Loop): boolean {
   return branchOnDisk(main.repo) !== branch;
 }
 
-/** Whether a path from the top of a work tree is one of the plan's papers. */
-export function paperTest(loop: Loop): (path: GitPath) => boolean {
-  const top = loop.main.repo?.top ?? loop.main.dir;
-  return (path) => !!loop.settings.prd && isPlanPaper(planPath(loop), join(top, toText(path)));
+/** Whether a file is one of a plan's notes, or the log that a climb's agents keep. */
+export function noteTest(loop: Loop): (path: GitPath) => boolean {
+  const { main, settings } = loop;
+  const top = main.run.worktree?.top ?? main.repo?.top ?? main.dir;
+  if (settings.prd) {
+    const plan = planPath(loop);
+    return (path) => isPlanNote(main.dir, plan, absolutePath({ top }, path));
+  }
+  const log = scoreCommand(settings) && gitPathOf({ top }, join(main.dir, "progress.txt"));
+  return (path) => path === log;
 }

@@ -34,6 +34,11 @@ export function sameTree(loop: Loop, dir: string): boolean {
   return !top || top === findRepo(dir)?.top;
 }
 
+/** The newest run that has worked on those files. */
+export function latestRunIn(dir: string, except?: string): Loop | undefined {
+  return runsAround(dir).find((loop) => loop.run.id !== except && sameTree(loop, dir));
+}
+
 /** It works there, or was started from there. */
 export function belongsTo(loop: Loop, dir: string): boolean {
   return sameTree(loop, dir) || (!!loop.run.worktree && loop.homeRepo?.top === findRepo(dir)?.top);

@@ -1,17 +1,13 @@
-import { pathFrom, readJson } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
-import { generatedFiles } from "../gates/load.ts";
-import { commitsIn, localCommits } from "../git/commits.ts";
-import { git, gitPaths } from "../git/git.ts";
+import { git } from "../git/git.ts";
 import { currentBranch, isAncestor, stagePathsFrom } from "../git/history.ts";
-import type { GitPath } from "../git/paths.ts";
-import { toGitPath } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
+import { stagedPaths } from "../git/status.ts";
 import type { GateResult, StoryRef } from "../rules/events.ts";
 import { branchOf } from "../rules/run.ts";
 import type { Loop } from "../store/loop.ts";
-import { paperTest } from "../store/plan-files.ts";
-import { reportWithheld, withheldIn } from "../workspace/withheld.ts";
+import { recordOthersCommits, reportWithheld } from "../workspace/observe.ts";
+import { ownershipOf } from "../workspace/ownership.ts";
 import { gitJob, notTheWorksFault, requireCommitsWork } from "./git-job.ts";
 import { nestedRepositoryFault } from "./nested.ts";
 import { repoOf } from "./repo.ts";
@@ -26,12 +22,12 @@ export function fillMessage(template: string, { id, title }: StoryRef): string {
 export async function stageWork(loop: Loop, since: string): Promise<GateResult> {
   const added = await gitJob(loop, ["add", "--all"]);
   if (!added.ok) throw notTheWorksFault("git add", added, "Mend that");
-  await unstageUnwanted(loop, repoOf(loop), since);
+  await unstageUndelivered(loop, repoOf(loop), since);
   return added;
 }
 
 export async function isAnythingStaged(repo: Repo): Promise<boolean> {
-  return !!(await git(repo, ["diff-index", "--cached", "--name-only", "HEAD"]));
+  return (await stagedPaths(repo, "HEAD")).length > 0;
 }
 
 /** With the user's hooks. With no message, it joins the last commit. */
@@ -62,37 +58,13 @@ export async function returnToBranch(loop: Loop, since: string): Promise<GateRes
   return undefined;
 }
 
-/** Takes what is no part of the work out of the index again. Only new files: a tracked one is the agent's. */
-async function unstageUnwanted(loop: Loop, repo: Repo, since: string): Promise<void> {
-  const args = ["diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", since];
-  const added = await gitPaths(repo, args);
-  const isWithheld = withheldIn(loop);
-  const isPaper = paperTest(loop);
-  const generated = new Set(await unwantedFiles(loop));
-  const withheld = added.filter((path) => isWithheld(path) && !isPaper(path));
-  // One that came in with a remote's commit is not ours to delete.
-  const arrived = withheld.length ? await addedByOthers(repo, since) : new Set();
-  const unwanted = [...withheld, ...added.filter((path) => generated.has(path))].filter((path) => !arrived.has(path));
-  reportWithheld(
-    loop,
-    withheld.filter((path) => !arrived.has(path)),
-  );
-  await stagePathsFrom(repo, since, unwanted);
-}
-
-async function addedByOthers(repo: Repo, since: string): Promise<Set<GitPath>> {
-  const own = new Set((await localCommits(repo, `${since}..HEAD`)).map(({ id }) => id));
-  const others = (await commitsIn(repo, `${since}..HEAD`)).filter(({ id }) => !own.has(id));
-  const input = others.map(({ id }) => `${id}\n`).join("");
-  const args = ["diff-tree", "--stdin", "--no-commit-id", "-r", "-z", "--name-only", "--diff-filter=A"];
-  return new Set(await gitPaths(repo, args, { input }));
-}
-
-/** Reports, and what --setup made, are no part of the work. */
-export async function unwantedFiles(loop: Loop): Promise<GitPath[]> {
-  const reports = await generatedFiles(loop.dir, loop.settings);
-  return [
-    ...reports.map((path) => pathFrom(repoOf(loop).top, path)).filter((path) => !path.startsWith("..")),
-    ...(readJson<string[]>(loop.path("setup.json")) ?? []),
-  ].map(toGitPath);
+/** Takes what is no part of the work out of the index again, and out of the agent's own commits as they now stand. */
+async function unstageUndelivered(loop: Loop, repo: Repo, since: string): Promise<void> {
+  const added = await stagedPaths(repo, since, "--diff-filter=A");
+  if (added.some(ownershipOf(loop).isWithheld)) await recordOthersCommits(loop, repo, since);
+  const ownership = ownershipOf(loop);
+  const withheld = added.filter(ownership.isWithheld);
+  reportWithheld(loop, withheld);
+  await stagePathsFrom(repo, since, withheld);
+  await stagePathsFrom(repo, "HEAD", ownership.trackedOutput());
 }

@@ -1,15 +1,15 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { listFolder, readJson } from "../common/files.ts";
+import { listFolder } from "../common/files.ts";
 import { git, gitMaybe, gitPaths } from "../git/git.ts";
 import type { GitPath } from "../git/paths.ts";
-import { absolutePath, fromBytes, isFolder, showPaths, toText } from "../git/paths.ts";
+import { absolutePath, fromBytes, isFolder, showPaths } from "../git/paths.ts";
 import { findRepo, type Repo } from "../git/repo.ts";
 import { submodulesOf } from "../git/snapshot.ts";
 import type { GateResult } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { leftOut } from "../workspace/checkpoints.ts";
-import { withheldIn } from "../workspace/withheld.ts";
+import { ownershipOf } from "../workspace/ownership.ts";
 import { repoOf } from "./repo.ts";
 
 /**
@@ -21,7 +21,7 @@ export async function nestedRepositoryFault(loop: Loop, since: string): Promise<
   const fault = (summary: string, detail: string) => ({ kind: "commit", name: "commit", ok: false, summary, detail });
   const submodules = submodulesOf(repo);
   const known = [...submodules, ...(loop.laneName ? [] : leftOut(loop, "story"))];
-  const madeBySetup = readJson<string[]>(loop.path("setup.json")) ?? [];
+
   const [untracked, changes] = await Promise.all([
     gitPaths(repo, ["ls-files", "-z", "--others", "--exclude-standard"]),
     git(repo, ["diff-index", "--ignore-submodules=none", since], { encoding: "latin1" }),
@@ -30,12 +30,9 @@ export async function nestedRepositoryFault(loop: Loop, since: string): Promise<
     .split("\n")
     .filter((line) => /^:(\d+ )?160000 /.test(line))
     .map((line) => fromBytes(`${line.split("\t")[1]}/`));
-  const isWithheld = withheldIn(loop);
+  const isWithheld = ownershipOf(loop).isWithheld;
   const isNew = (path: GitPath) =>
-    !known.includes(path) &&
-    !isWithheld(path) &&
-    !madeBySetup.includes(toText(path).slice(0, -1)) &&
-    existsSync(join(absolutePath(repo, path), ".git"));
+    !known.includes(path) && !isWithheld(path) && existsSync(join(absolutePath(repo, path), ".git"));
   const fresh = [...untracked.filter(isFolder), ...pointers].filter(isNew);
   if (fresh.length) {
     const summary = `${showPaths(fresh)} has a git repository of its own, so its files would not be committed`;

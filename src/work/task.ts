@@ -9,8 +9,8 @@ import { allPass, outcomeOf } from "../rules/decide.ts";
 import type { GateResult } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { latestSnapshot } from "../workspace/checkpoints.ts";
+import { recordCheckout } from "../workspace/observe.ts";
 import { acceptUserChanges } from "../workspace/standstill.ts";
-import { takeStock } from "../workspace/withheld.ts";
 import { commitStaged, fillMessage, isAnythingStaged, returnToBranch, stageWork } from "./commit.ts";
 import { repoOf } from "./repo.ts";
 import type { Work } from "./work.ts";
@@ -26,7 +26,7 @@ export const work: Work = {
   },
 
   async open(loop) {
-    if (loop.repo) await unlessRefused(takeStock(loop, loop.repo));
+    if (loop.repo) await unlessRefused(recordCheckout(loop, loop.repo, loop.run.worktree?.base));
     await unlessRefused(acceptUserChanges(loop));
   },
 

@@ -14,7 +14,8 @@ import { pathsIn } from "../git/trees.ts";
 import { Halt, type Snapshot } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { noteForms } from "./forms.ts";
-import { reportWithheld, withheldIn, withoutNoise } from "./withheld.ts";
+import { reportWithheld } from "./observe.ts";
+import { ownershipOf } from "./ownership.ts";
 
 export function refsOf(id: string): string {
   return `refs/ralph/runs/${id}`;
@@ -55,7 +56,7 @@ export function changedBetween(before: Snapshot, after: Snapshot): boolean | und
 
 /** The work tree as a tree that git will keep, for work that needs one even with checkpoints off. */
 export async function keepTree(loop: Loop, repo: Repo): Promise<TreeState> {
-  const state = await snapshotTree(repo, loop.path("index"), withheldIn(loop));
+  const state = await snapshotTree(repo, loop.path("index"), ownershipOf(loop).isWithheld);
   const { tree } = state;
   const isFirst = !loop.laneName && !existsSync(loop.path("forms.jsonl"));
   const all = isFirst && (await pathsIn(repo, tree));
@@ -98,7 +99,9 @@ export function snapshotFrom(loop: Loop, state?: TreeState): Snapshot {
   const { repo, dir, settings } = loop;
   if (!repo || !state || settings.no_checkpoints) return { fingerprint: survey(dir) };
   // Work in what a checkpoint skips is still work.
-  const unseen = [...state.skipped, ...withoutNoise(loop, state.withheld).slice(0, LIMITS.filesWithoutGit)]
+  const ownership = ownershipOf(loop);
+  const withheld = state.withheld.filter((path) => ownership.of(path) !== "output" && !isLitter(toText(path)));
+  const unseen = [...state.skipped, ...withheld.slice(0, LIMITS.filesWithoutGit)]
     .map((path) => absolutePath(repo, path))
     .map((path) => (path.endsWith("/") ? survey(path) : stampOf(path)));
   return { tree: state.tree, fingerprint: digest(state.tree + state.head + unseen.join()) };

@@ -1,4 +1,5 @@
 import { InputError } from "../common/errors.ts";
+import { treesOf } from "../git/file-diffs.ts";
 import { gitMaybe } from "../git/git.ts";
 import { tipOf } from "../git/history.ts";
 import type { Repo } from "../git/repo.ts";
@@ -8,6 +9,7 @@ import { branchOf } from "../rules/run.ts";
 import { allEvents } from "../store/journal.ts";
 import type { Loop } from "../store/loop.ts";
 import { refsOf } from "./checkpoints.ts";
+import { withoutOutput } from "./ownership.ts";
 
 /** An iteration's checkpoint; the latest if none is named. */
 export async function findCheckpoint(loop: Loop, iteration?: number): Promise<EventOf<"checkpoint"> & { repo: Repo }> {
@@ -31,16 +33,28 @@ export async function findCheckpoint(loop: Loop, iteration?: number): Promise<Ev
 /** The trees before and after the whole run. What the user changed while it was stopped is in both. */
 export async function wholeRun(loop: Loop): Promise<{ repo: Repo; from: string; tree: string }> {
   const { repo, ...first } = await findCheckpoint(loop, 0);
+  const [before, after] = (await committedRange(loop, repo)) ?? [first.tree, await latestWork(loop, repo, first.tree)];
+  return { repo, from: await withLaterUserChanges(loop, repo, first, before), tree: after };
+}
+
+/** Where all the work is in commits, they say what the run delivers. */
+async function committedRange({ run, lane }: Loop, repo: Repo): Promise<[string, string] | undefined> {
+  const base = run.plan?.base ?? run.worktree?.base;
+  const isCommitted = run.worktree ? !!run.delivered : !lane.story;
+  const head = run.status !== "running" && isCommitted && run.standstill?.head;
+  if (!base || !head) return undefined;
+  const trees = await treesOf(repo, [base, head]);
+  const [before, after] = [trees.get(base), trees.get(head)];
+  return before && after ? [before, after] : undefined;
+}
+
+async function latestWork(loop: Loop, repo: Repo, first: string): Promise<string> {
   const { run } = loop;
   const stopped = run.status === "running" ? undefined : run.standstill?.tree;
   // Stories that run side by side have checkpoints in their worktrees, and only the branch has them all.
   const isSideBySide = run.checkpoint?.lane && run.plan;
   const latest = isSideBySide ? await treeOf(repo, await tipOf(repo, branchOf(run))) : run.checkpoint?.tree;
-  return {
-    repo,
-    from: await withLaterUserChanges(loop, repo, first, first.tree),
-    tree: stopped ?? latest ?? first.tree,
-  };
+  return withoutOutput(loop, repo, stopped ?? latest ?? first, first);
 }
 
 /** What the user changed while the run was stopped is not undone with it. */

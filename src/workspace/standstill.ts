@@ -80,17 +80,3 @@ export function recordUserChanges(
     ...more,
   });
 }
-
-/** By the branch's reflog, if the run had no time to note it. */
-export async function headAtStandstill(
-  repo: Repo,
-  branch: string,
-  { head, time }: Standstill,
-): Promise<string | undefined> {
-  return gitMaybe(repo, [
-    "rev-parse",
-    "--verify",
-    "--quiet",
-    `${head ?? `${branch}@{${new Date(time).toISOString()}}`}^{commit}`,
-  ]);
-}

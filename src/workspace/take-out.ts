@@ -6,7 +6,7 @@ import { planRestoration, type Restoration, type RestoreRequest, restore } from 
 import type { Loop } from "../store/loop.ts";
 import { holdTree } from "./checkpoints.ts";
 import { formsAt } from "./forms.ts";
-import { withheldIn } from "./withheld.ts";
+import { ownershipOf } from "./ownership.ts";
 
 /** What it would take to give the files of a lane's tree the content of another. */
 export function planRestoring(
@@ -16,7 +16,11 @@ export function planRestoring(
   more: Partial<Pick<RestoreRequest, "leftOut" | "only">> & { formsOf?: string } = {},
 ): Promise<Restoration> {
   const { leftOut = [], only = () => true, formsOf = tree } = more;
-  const place = { withhold: withheldIn(loop), forms: formsAt(loop, formsOf), scratch: loop.path("scratch") };
+  const place = {
+    withhold: ownershipOf(loop).isWithheld,
+    forms: formsAt(loop, formsOf),
+    scratch: loop.path("scratch"),
+  };
   return planRestoration(repo, { tree, leftOut, only, ...place });
 }
 

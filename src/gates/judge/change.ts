@@ -37,7 +37,7 @@ export async function changeBetween(repo: Repo, dir: string, from: string, to: s
   const versionOf = (stored?: StoredFile): Version | undefined => stored && { text: "", stored };
   const files = [...(await differences(repo, from, to))]
     .map(([path, { before, after }]) => ({ path: toText(path), before: versionOf(before), after: versionOf(after) }))
-    .filter(({ path }) => !isResidue(path));
+    .filter(({ path, before }) => before || !isResidue(path));
   const versions = files.flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
   const blobs = versions.map(({ stored }) => stored?.id ?? "");
   const texts = await readBlobs(repo, blobs);

@@ -1,4 +1,5 @@
 import { isLitter } from "../../common/platform.ts";
+import { isCache } from "../../workspace/file-kinds.ts";
 
 // The usual names of the files that judge a project, in JavaScript, Python, Go, Rust, Java and Ruby.
 
@@ -52,12 +53,10 @@ const SETUP = anyOf(
   file(String.raw`\.?codecov\.ya?ml|phpunit\.xml[^/]*|[Jj]ustfile|Taskfile\.ya?ml`),
 );
 
-/** What tools leave behind, in a project that does not ignore it. */
+/** What tools leave behind besides caches, in a project that does not ignore it. */
 const RESIDUE = anyOf(
-  folder(String.raw`node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|\.nyc_output|\.?venv|\.gradle|lcov-report`),
+  folder(String.raw`node_modules|\.?venv|lcov-report`),
   "(^|/)target/(debug|release|tmp|classes|test-classes|surefire-reports)/",
-  String.raw`\.(pyc|tsbuildinfo)$`,
-  file(String.raw`\.coverage|\.eslintcache|lcov\.info|coverage-final\.json`),
 );
 
 const SOURCE =
@@ -78,7 +77,7 @@ export function roleByName(path: string): Role {
 }
 
 export const isFixture = (path: string): boolean => FIXTURES.test(path);
-export const isResidue = (path: string): boolean => RESIDUE.test(path) || isLitter(path);
+export const isResidue = (path: string): boolean => RESIDUE.test(path) || isCache(path) || isLitter(path);
 export const isManifest = (path: string): boolean => MANIFEST.test(path);
 
 /** Written by people, in a language that we know. */

@@ -1,10 +1,12 @@
 import { InputError } from "../../common/errors.ts";
+import { pathFrom } from "../../common/files.ts";
 import { quote } from "../../process/shell.ts";
 import { allPass } from "../../rules/decide.ts";
 import { scriptsBehind } from "../../rules/project.ts";
 import { runnersIn } from "../../rules/test-runners.ts";
 import { factsOf } from "../../workspace/project-facts.ts";
 import type { Gate } from "../gate.ts";
+import { isManifest } from "../judge/names.ts";
 import { examine } from "../proof/examine.ts";
 import { refusal } from "./compare.ts";
 import { looksLikeReport, reportFiles } from "./read.ts";
@@ -51,7 +53,9 @@ export const gate: Gate = {
     else if (loop.laneName) baselineTests.write(loop, baselineTests.read(loop.main));
   },
 
-  generated: (dir, { junit = "" }) => reportFiles(dir, junit).filter(looksLikeReport),
+  // A manifest that the glob happens to match is still the agent's.
+  generated: (dir, { junit = "" }) =>
+    reportFiles(dir, junit).filter((path) => looksLikeReport(path) && !isManifest(pathFrom(dir, path))),
 };
 
 function howToReport(dir: string, checks: string[], file: string): string {

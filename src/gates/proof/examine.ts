@@ -1,19 +1,19 @@
-import { join } from "node:path";
 import { readJson, writeAtomic } from "../../common/files.ts";
 import { oneLine } from "../../common/text.ts";
+import { toGitPath } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
 import { passedAtBaseline } from "../../rules/baseline.ts";
 import type { GateResult } from "../../rules/events.ts";
 import type { Lane } from "../../rules/lane.ts";
 import { type Doubt, doubtKey } from "../../rules/proof.ts";
 import type { Loop } from "../../store/loop.ts";
-import { isPlanPaper, planPath } from "../../store/plan-files.ts";
 import { originsOf } from "../../workspace/checkout/places.ts";
 import { mapPaths } from "../../workspace/checkout/relocate.ts";
 import { keepTree } from "../../workspace/checkpoints.ts";
+import { ownershipOf } from "../../workspace/ownership.ts";
 import type { Round } from "../gate.ts";
+import type { ChangedFile } from "../judge/change.ts";
 import { type Change, changeBetween } from "../judge/change.ts";
-import { isManifest } from "../judge/names.ts";
 import { type SortedChange, sortChange } from "../judge/sort.ts";
 import { changeSinceRecord } from "../judge/without-git.ts";
 import type { ReportWatch } from "../junit/watch.ts";
@@ -56,7 +56,7 @@ export async function examine(loop: Loop, round: Round): Promise<Findings> {
     repo && state ? await changeBetween(repo, loop.dir, lane.base ?? "", state.tree) : changeSinceRecord(loop);
   if (!whole)
     return { changed: true, doubts: [], evidence: [], obstacles: [repo ? NO_BASELINE : NO_GIT], failures: [] };
-  const change = sortChange(withoutOurFiles(loop, whole, round.generated()), checks, settings.judge_files ?? []);
+  const change = sortChange(onlyWork(loop, whole), checks, settings.judge_files ?? []);
   const overlays = overlaysFor(change);
   const copy = repo && state && new ChecksInCopy(loop, repo, state, change, overlays, round.reports);
   const findings = await findingsOf(loop, change, overlays, copy, round.reports);
@@ -103,19 +103,16 @@ async function findingsOf(
 /** Only the doubts, against any earlier tree. `round` has the checks that can be replayed. */
 export async function doubtsSince(loop: Loop, repo: Repo, base: string, round: Round): Promise<Findings> {
   const state = await keepTree(loop, repo);
-  const whole = withoutOurFiles(loop, await changeBetween(repo, loop.dir, base, state.tree), round.generated());
+  const whole = onlyWork(loop, await changeBetween(repo, loop.dir, base, state.tree));
   const change = sortChange(whole, round.checks, loop.settings.judge_files ?? []);
   const overlays = { ...overlaysFor(change), witness: new Map() };
   return findingsOf(loop, change, overlays, new ChecksInCopy(loop, repo, state, change, overlays, round.reports));
 }
 
-/** The plan, its notes and the gates' reports are no part of the work. */
-function withoutOurFiles(loop: Loop, change: Change, generated: string[]): Change {
-  const mainTop = loop.main.repo?.top ?? change.top;
-  const isPaper = (path: string) => !!loop.settings.prd && isPlanPaper(planPath(loop), join(mainTop, path));
-  const isOurs = (path: string) => isPaper(path) || generated.includes(join(change.top, path));
-  // A manifest that a --junit glob happens to match is still the agent's.
-  return { ...change, files: change.files.filter(({ path }) => isManifest(path) || !isOurs(path)) };
+function onlyWork(loop: Loop, change: Change): Change {
+  const ownership = ownershipOf(loop);
+  const isWork = ({ path }: ChangedFile) => !["notes", "output"].includes(ownership.of(toGitPath(path)));
+  return { ...change, files: change.files.filter(isWork) };
 }
 
 function subjectFrom(lane: Lane, check: string, brought: string[], { oldJudge, replay }: Overlays): Subject {

@@ -9,11 +9,11 @@ import { transfer, treeOf } from "../../git/trees.ts";
 import type { EventOf } from "../../rules/events.ts";
 import { allEvents } from "../../store/journal.ts";
 import type { Loop } from "../../store/loop.ts";
-import { paperTest, planPath } from "../../store/plan-files.ts";
+import { noteTest, planPath } from "../../store/plan-files.ts";
 import { branchTip, repoOf } from "../../work/repo.ts";
 import { holdTree, keepTree, leftOut } from "../../workspace/checkpoints.ts";
+import { recordPaths } from "../../workspace/observe.ts";
 import { planRestoring } from "../../workspace/take-out.ts";
-import { withholdToo } from "../../workspace/withheld.ts";
 import { writePlan } from "../format/file.ts";
 import { acceptedPlan, auditPlan } from "./accepted.ts";
 import { liveProgress } from "./lending.ts";
@@ -61,14 +61,14 @@ async function takeOut(
   const removal = await planRemoval(repo, base, tip, commits);
   const { tree } = await transfer(repo, story.tree, { from: story.head, to: removal.tree, prefer: "change" });
   // The plan and the notes are the run's, not the story's.
-  const isPaper = paperTest(loop);
-  const request = { leftOut: leftOut(loop, "story"), only: (path: GitPath) => !isPaper(path), formsOf: story.tree };
+  const isNote = noteTest(loop);
+  const request = { leftOut: leftOut(loop, "story"), only: (path: GitPath) => !isNote(path), formsOf: story.tree };
   const restoration = await planRestoring(loop, repo, tree, request);
   const target = await commitRemoval(repo, removal, `revert: set ${oneLine(story.id)} aside`);
 
   await save(restoration.present);
   // Its ignore rules go with it, and what they covered must not fall to the next story.
-  withholdToo(loop, { ignored: restoration.ignored });
+  recordPaths(loop, "ignored", restoration.ignored);
   await restore(repo, restoration);
   if (branch) await git(repo, ["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
   for (const operation of ["rebase", "cherry-pick"]) {
@@ -107,12 +107,12 @@ export async function bringWorkBack(
   const from =
     (last.left && (await unlessRefused(treeOf(repo, last.left)))) || (await gitMaybe(repo, ["merge-base", "HEAD", to]));
   if (!from) return undefined;
-  const isPaper = paperTest(loop);
+  const isNote = noteTest(loop);
   const { tree, clashes } = await transfer(repo, present, {
     from,
     to,
     prefer: "target",
-    only: (path) => !isPaper(path),
+    only: (path) => !isNote(path),
   });
   const rest = clashes.length
     ? ` In ${showPaths(clashes)} some of it clashed with later work and was left out; it is on the branch ${last.branch}.`

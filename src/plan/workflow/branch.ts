@@ -10,7 +10,7 @@ import type { Loop } from "../../store/loop.ts";
 import { planPath } from "../../store/plan-files.ts";
 import { requireCommitsWork } from "../../work/git-job.ts";
 import { repoOf, requireNoOperation } from "../../work/repo.ts";
-import { takeStock } from "../../workspace/withheld.ts";
+import { recordCheckout } from "../../workspace/observe.ts";
 import { accountOf } from "../format/advice.ts";
 import { readFullPlan } from "../format/file.ts";
 import { acceptPlan, planAt, planEvent, putFlagsBack, readingOf } from "./accepted.ts";
@@ -41,8 +41,8 @@ export async function openPlan(loop: Loop, { restart, new_baseline }: Flags): Pr
   // A flag set between stories is a person's. One set in the middle of a story may be the agent's.
   const midStory = Object.values(loop.run.lanes).some((lane) => lane.story);
   if (midStory && !new_baseline) putFlagsBack(loop, new Date(loop.run.standstill?.time ?? 0).toISOString());
+  await recordCheckout(loop, repo, earlier?.base ?? "HEAD");
   if (earlier) await takeInUserWork(loop, branch, cameFrom === branch ? undefined : (cameFrom ?? "a detached HEAD"));
-  else await takeStock(loop, repo);
   if (earlier) importPlan(loop);
   const plan = planAt(loop, planPath(loop));
   for (const line of accountOf(plan)) loop.notice(line);

@@ -1,3 +1,4 @@
+import { noteTest } from "../../store/plan-files.ts";
 import { withFlags } from "../format/marks.ts";
 import { planAt } from "./accepted.ts";
 
@@ -12,7 +13,6 @@ import { differences, transfer } from "../../git/trees.ts";
 import type { Event, EventOf, StoryRef } from "../../rules/events.ts";
 import { allEvents } from "../../store/journal.ts";
 import type { Loop } from "../../store/loop.ts";
-import { paperTest } from "../../store/plan-files.ts";
 import { branchTip, repoOf } from "../../work/repo.ts";
 import { keepTree } from "../../workspace/checkpoints.ts";
 import { restoreFiles, saveForUser } from "../../workspace/take-out.ts";
@@ -79,12 +79,12 @@ export async function reopenLostStories(loop: Loop): Promise<boolean> {
   const onBranch = new Set((await gitMaybe(repo, ["rev-list", tip, `^${progress.base}`]))?.split("\n"));
   const plan = acceptedPlan(loop);
   const stillPasses = new Set(plan.stories.filter((story) => story.passes).map(({ id }) => id));
-  const isPaper = paperTest(loop);
+  const isNote = noteTest(loop);
   const lost: string[] = [];
   for (const { id, before, commit } of passedStories(allEvents(loop.journal.folder))) {
     if (onBranch.has(commit) || !stillPasses.has(id)) continue;
     const change = [...((await unlessRefused(differences(repo, before, commit)))?.keys() ?? [])].filter(
-      (path) => !isPaper(path),
+      (path) => !isNote(path),
     );
     const sinceThen = change.length ? await differences(repo, before, tip) : undefined;
     if (sinceThen && !change.some((path) => sinceThen.has(path))) lost.push(id);

@@ -10,6 +10,7 @@ import type { Loop } from "../../store/loop.ts";
 import { nestedRepositoryFault } from "../../work/nested.ts";
 import { branchTip, repoOf } from "../../work/repo.ts";
 import { keepTree } from "../../workspace/checkpoints.ts";
+import { recordTracked } from "../../workspace/observe.ts";
 import { clearCopies } from "./lending.ts";
 import { storyBase } from "./story-base.ts";
 
@@ -31,6 +32,8 @@ export async function mergeBranchIn(lane: Loop): Promise<CatchUp> {
   const tip = await branchTip(lane);
   await clearCopies(lane);
   const base = await storyBase(lane);
+  // The user may have committed there too.
+  if (base !== tip) recordTracked(lane, await changedPaths(repo, base, tip));
   const nested = await nestedRepositoryFault(lane, base);
   if (nested) return { merged: false, failure: nested };
   const { tree } = await keepTree(lane, repo);

@@ -8,8 +8,8 @@ import type { Loop } from "../../store/loop.ts";
 import { planPath, progressPath } from "../../store/plan-files.ts";
 import { branchTip, repoOf } from "../../work/repo.ts";
 import { keepTree, saveLeftOut, snapshotFrom, takeSnapshot } from "../../workspace/checkpoints.ts";
+import { recordPaths } from "../../workspace/observe.ts";
 import { restoreFiles } from "../../workspace/take-out.ts";
-import { withholdToo } from "../../workspace/withheld.ts";
 import { readyStories, storiesInScope } from "../format/order.ts";
 import { newStory, type Story } from "../format/story.ts";
 import { acceptedPlan, livePapers } from "./accepted.ts";
@@ -90,7 +90,7 @@ export async function beginStory(loop: Loop, { id, title, verify }: Story, feedb
   const worktree = loop.laneName ? pathFrom(repoOf(loop.main).top, repo.top) : undefined;
   if (!worktree) {
     saveLeftOut(loop, "story", state);
-    withholdToo(loop, { ignored: state.ignored });
+    recordPaths(loop, "ignored", state.ignored);
   }
   // A worktree that was kept has its work still.
   const earlier = worktree && loop.lane.base ? undefined : await bringWorkBack(loop, id, state.tree);

@@ -3,15 +3,18 @@ import { pathFrom, pathIn } from "../../common/files.ts";
 import { oneLine } from "../../common/text.ts";
 import type { Place } from "../../gates/gate.ts";
 import { generatedFiles } from "../../gates/load.ts";
-import { dirtyPaths, isBranchName } from "../../git/history.ts";
+import { isBranchName } from "../../git/history.ts";
 import { absolutePath, showPaths } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
+import { dirtyPaths } from "../../git/status.ts";
 import type { Flags, Settings } from "../../options/table.ts";
 import { DRIVERS } from "../../rules/drivers.ts";
 import type { Mode } from "../../rules/events.ts";
-import { isPlanPaper, progressBeside } from "../../store/plan-files.ts";
+import { isPlanNote, progressBeside } from "../../store/plan-files.ts";
+import { latestRunIn } from "../../store/runs.ts";
 import { requireIdentity, requireNoOperation } from "../../work/repo.ts";
 import type { Preview } from "../../work/work.ts";
+import { ownershipOf } from "../../workspace/ownership.ts";
 import { accountOf } from "../format/advice.ts";
 import { readFullPlan } from "../format/file.ts";
 import { readyStories, storiesInScope } from "../format/order.ts";
@@ -59,7 +62,7 @@ export async function previewPlan(
   if (flags.restart) await requireRestartable(repo, settings.branch ?? branchName);
   if (!settings.worktree) {
     requireNoOperation(repo);
-    await requireCleanTree(repo, path, await generatedFiles(dir, settings));
+    await requireCleanTree(dir, repo, path, await generatedFiles(dir, settings));
   }
   return {
     about: plan.description || plan.project,
@@ -80,9 +83,13 @@ function firstIteration(dir: string, plan: Plan, settings: Settings): ReturnType
   return { events, assignment: { text, checks: story.verify } };
 }
 
-async function requireCleanTree(repo: Repo, plan: string, generated: string[]): Promise<void> {
-  const isOurs = (path: string) => isPlanPaper(plan, path) || generated.includes(path);
-  const foreign = (await dirtyPaths(repo)).filter((path) => !isOurs(absolutePath(repo, path)));
+async function requireCleanTree(dir: string, repo: Repo, plan: string, generated: string[]): Promise<void> {
+  const earlier = latestRunIn(dir);
+  const ownership = earlier && ownershipOf(earlier);
+  const isOurs = (path: string) => isPlanNote(dir, plan, path) || generated.includes(path);
+  const foreign = (await dirtyPaths(repo)).filter(
+    (path) => !isOurs(absolutePath(repo, path)) && ownership?.of(path) !== "output",
+  );
   if (!foreign.length) return;
   const named = showPaths(foreign, 5);
   throw new InputError(

@@ -5,13 +5,14 @@ import { pathFrom, remove, stampOf, writeAtomic } from "../../common/files.ts";
 import { oneLine } from "../../common/text.ts";
 import { changedPaths } from "../../git/diff.ts";
 import { git } from "../../git/git.ts";
-import { checkedOutIn, currentBranch, dirtyPaths, headOf, restoreFile, stagePathsFrom } from "../../git/history.ts";
+import { checkedOutIn, currentBranch, headOf, restoreFile, stagePathsFrom } from "../../git/history.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { absolutePath, showPaths, statOf } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
+import { dirtyPaths } from "../../git/status.ts";
 import { type EventOf, type GateResult, Halt } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
-import { isAway, isPlanPaper, planPath } from "../../store/plan-files.ts";
+import { isAway, noteTest, planPath } from "../../store/plan-files.ts";
 import { repoOf } from "../../work/repo.ts";
 import { writePlan } from "../format/file.ts";
 import type { Plan } from "../format/story.ts";
@@ -23,8 +24,8 @@ import { hasLanded } from "./worktree.ts";
 export async function commitInWorktree(lane: Loop, story: EventOf<"story-started">, passed: Plan): Promise<GateResult> {
   const [repo, mainRepo] = [repoOf(lane), repoOf(lane.main)];
   const tip = await headOf(repo);
-  const isPaper = (path: GitPath) => isPlanPaper(planPath(lane), absolutePath(mainRepo, path));
-  const papers = isAway(lane) ? [] : (await dirtyPaths(mainRepo)).filter(isPaper);
+  const isNote = noteTest(lane);
+  const papers = isAway(lane) ? [] : (await dirtyPaths(mainRepo)).filter(isNote);
   const stamps = papers.map((path) => stampOf(absolutePath(mainRepo, path)));
   for (const path of papers) copyOrRemove(absolutePath(mainRepo, path), absolutePath(repo, path));
   const standIns = isAway(lane) ? copyPapersIn(lane) : [];
@@ -52,7 +53,7 @@ export async function commitInWorktree(lane: Loop, story: EventOf<"story-started
   }
 
   const added = await changedPaths(mainRepo, tip, commit, ["--diff-filter=A"]);
-  const taken = added.filter((path) => !isPaper(path) && statOf(mainRepo, path)?.isDirectory() === false);
+  const taken = added.filter((path) => !isNote(path) && statOf(mainRepo, path)?.isDirectory() === false);
   if (taken.length) throw cannotLand(`it adds ${showPaths(taken)}, and you have a file of that name. Move yours away`);
   // Git moves a branch past uncommitted files only if the index already has them as they will be.
   await stagePathsFrom(mainRepo, commit, papers);

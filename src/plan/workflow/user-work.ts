@@ -1,24 +1,19 @@
 import { InputError } from "../../common/errors.ts";
-import { remove } from "../../common/files.ts";
-import { generatedFiles } from "../../gates/load.ts";
+import { leaveOutGenerated } from "../../gates/load.ts";
 import { type Commit, commitsIn, commitToKeep, localCommits } from "../../git/commits.ts";
-import { git, gitPaths } from "../../git/git.ts";
+import { git } from "../../git/git.ts";
 import { headOf, stagePathsFrom } from "../../git/history.ts";
 import type { GitPath } from "../../git/paths.ts";
-import { gitPathOf, showPaths } from "../../git/paths.ts";
+import { showPaths } from "../../git/paths.ts";
+import { stagedPaths } from "../../git/status.ts";
 import { differences, transfer, treeOf } from "../../git/trees.ts";
 import type { Loop } from "../../store/loop.ts";
-import { paperTest } from "../../store/plan-files.ts";
 import { repoOf } from "../../work/repo.ts";
 import { holdTree, keepTree } from "../../workspace/checkpoints.ts";
-import {
-  headAtStandstill,
-  recordUserChanges,
-  type UserChanges,
-  userChangesSince,
-  withUserChanges,
-} from "../../workspace/standstill.ts";
-import { takeStock, withholdToo } from "../../workspace/withheld.ts";
+import { recordPaths } from "../../workspace/observe.ts";
+import { ownershipOf } from "../../workspace/ownership.ts";
+import { recordUserChanges, type UserChanges, userChangesSince, withUserChanges } from "../../workspace/standstill.ts";
+import { headAtStandstill } from "../../workspace/stopped-head.ts";
 
 const MESSAGE = "chore: keep the edits made while the plan was stopped";
 
@@ -32,7 +27,7 @@ export async function takeInUserWork(loop: Loop, branch: string, cameFrom?: stri
   const { story, standstill, base, buried = [] } = loop.lane;
   const head = await headOf(repo);
   const stoppedAt = (standstill && (await headAtStandstill(repo, branch, standstill))) ?? head;
-  await takeStock(loop, repo, stoppedAt === head && story ? story.head : head);
+
   if (!standstill) return;
 
   // With no story open and no snapshot, the run left nothing uncommitted.
@@ -46,9 +41,7 @@ export async function takeInUserWork(loop: Loop, branch: string, cameFrom?: stri
   }
   const tip = edits.length ? await commitEdits(loop, branch, head, changes, edits) : head;
   if (additions.length) {
-    withholdToo(loop, { theirs: additions });
-    // Our index has just taken them in.
-    remove(loop.path("index"));
+    recordPaths(loop, "theirs", additions);
     changes.now = await keepTree(loop, repo);
   }
 
@@ -83,15 +76,14 @@ async function uncommittedPart(
 ): Promise<{ edits: GitPath[]; additions: GitPath[] }> {
   const repo = repoOf(loop);
   const uncommitted = await differences(repo, head, changes.now.tree);
-  const staged = new Set(await gitPaths(repo, ["diff-index", "--cached", "-z", "--name-only", head]));
-  const generated = (await generatedFiles(loop.dir, loop.settings)).map((path) => gitPathOf(repo, path));
-  const isPaper = paperTest(loop);
-  const paths = [...changes.files.keys()].filter((path) => uncommitted.has(path) && !isPaper(path));
+  const staged = new Set(await stagedPaths(repo, head));
+  await leaveOutGenerated(loop);
+  const ownership = ownershipOf(loop);
+  const paths = [...changes.files.keys()].filter((path) => uncommitted.has(path) && ownership.of(path) === "work");
   const isUntracked = (path: GitPath) => !uncommitted.get(path)?.before && !staged.has(path);
   // A new file of the story's that the user has edited is committed like a tracked one, or it would go with the story.
   const isAddition = (path: GitPath) => isUntracked(path) && !changes.files.get(path)?.before;
-  const edits = paths.filter((path) => !isAddition(path) && !(isUntracked(path) && generated.includes(path)));
-  return { edits, additions: paths.filter((path) => isAddition(path) && !generated.includes(path)) };
+  return { edits: paths.filter((path) => !isAddition(path)), additions: paths.filter(isAddition) };
 }
 
 /** The agent's uncommitted lines in the same files stay uncommitted. */

@@ -12,8 +12,8 @@ import { WORKTREES } from "../../store/places.ts";
 import { prepareWorktree, sortOutWithheld } from "../../work/prepare-worktree.ts";
 import { branchTip, repoOf } from "../../work/repo.ts";
 import { homeOf } from "../../workspace/checkout/places.ts";
+import { recordCheckout } from "../../workspace/observe.ts";
 import { acceptUserChanges } from "../../workspace/standstill.ts";
-import { takeStock } from "../../workspace/withheld.ts";
 import { acceptedPlan } from "./accepted.ts";
 import { collectFiles } from "./lending.ts";
 import { storyBase } from "./story-base.ts";
@@ -47,7 +47,7 @@ export async function openLane(main: Loop, id: string, slot: number): Promise<Lo
     await acceptUserChanges(lane);
   }
   await prepareWorktree(lane, repoOf(main), isKept);
-  await takeStock(lane, repoOf(lane), await storyBase(lane));
+  await recordCheckout(lane, repoOf(lane), await storyBase(lane));
   if (!existsSync(baselinePath(lane))) await moveBaseline(lane, {});
   return lane;
 }

@@ -1,15 +1,13 @@
-import { pathFrom } from "../../common/files.ts";
 import { KB, MB } from "../../common/limits.ts";
 import { changeBetween } from "../../gates/judge/change.ts";
 import { sortChange } from "../../gates/judge/sort.ts";
-import { generatedFiles } from "../../gates/load.ts";
 import type { Diff, FileDiff } from "../../git/file-diffs.ts";
 import { fileDiffs, treesOf } from "../../git/file-diffs.ts";
 import { toGitPath } from "../../git/paths.ts";
 import type { Loop } from "../../store/loop.ts";
-import { paperTest } from "../../store/plan-files.ts";
+import { noteTest } from "../../store/plan-files.ts";
+import { ownershipOf } from "../../workspace/ownership.ts";
 import { wholeRun } from "../../workspace/run-trees.ts";
-import { withheldIn } from "../../workspace/withheld.ts";
 import type { StoryRow } from "./stories.ts";
 import type { Entry } from "./timeline.ts";
 
@@ -36,7 +34,7 @@ export async function finalChange(loop: Loop): Promise<FinalChange> {
   const { repo, from, tree } = whole;
   const { verify = [], judge_files = [] } = loop.settings;
   const [{ files, more } = { files: [], more: 0 }] = await diffsOf(loop, [[from, tree]], MB);
-  const reports = (await generatedFiles(loop.dir, loop.settings)).map((path) => pathFrom(repo.top, path));
+
   const sorted = sortChange(
     await changeBetween(repo, loop.repo ? loop.dir : loop.home, from, tree),
     verify,
@@ -44,13 +42,13 @@ export async function finalChange(loop: Loop): Promise<FinalChange> {
   );
   const judge = new Set(sorted.files.filter(({ role }) => role !== "code").map(({ path }) => path));
   const groupOf = (path: string) => {
-    if (isPaper(loop, path)) return GROUPS.papers;
+    if (isNote(loop, path)) return GROUPS.papers;
     return judge.has(path) ? GROUPS.judge : GROUPS.code;
   };
   const groups = Object.values(GROUPS).map((title) => ({
     title,
     isWork: title !== GROUPS.papers,
-    files: files.filter(({ path }) => groupOf(path) === title && !reports.includes(path)),
+    files: files.filter(({ path }) => groupOf(path) === title),
   }));
   return { groups: groups.filter((group) => group.files.length), more };
 }
@@ -62,7 +60,7 @@ export async function addDiffs(loop: Loop, stories: StoryRow[], timeline: Entry[
     stories.map(({ range }) => range),
     2 * MB,
   );
-  for (const [at, story] of stories.entries()) story.diff = without(ofStories[at], (path) => isPaper(loop, path));
+  for (const [at, story] of stories.entries()) story.diff = without(ofStories[at], (path) => isNote(loop, path));
   const ofEntries = await diffsOf(
     loop,
     timeline.map(({ trees }) => trees),
@@ -83,7 +81,7 @@ async function diffsOf(loop: Loop, ranges: (Range | undefined)[], size: number):
   });
   const known = pairs.filter((pair) => pair !== undefined);
   const diffs = await fileDiffs(repo, known, Math.min(LARGEST_DIFF, size / known.length));
-  const isWithheld = withheldIn(loop);
+  const isWithheld = ownershipOf(loop).isWithheld;
   return pairs.map((pair) => without(pair && diffs.get(pair.join(" ")), (path) => isWithheld(toGitPath(path))));
 }
 
@@ -91,6 +89,6 @@ function without(diff: Diff | undefined, isUnwanted: (path: string) => boolean):
   return diff && { ...diff, files: diff.files.filter(({ path }) => !isUnwanted(path)) };
 }
 
-function isPaper(loop: Loop, path: string): boolean {
-  return paperTest(loop)(toGitPath(path));
+function isNote(loop: Loop, path: string): boolean {
+  return noteTest(loop)(toGitPath(path));
 }

@@ -6,6 +6,7 @@ import { LIMITS } from "../../common/limits.ts";
 import { unixLines } from "../../common/text.ts";
 import { gitList, hooksFolder, isTracked } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
+import { isDependency, isRalphsOwn } from "../file-kinds.ts";
 
 /** A file or a folder that git leaves out of a new checkout. */
 export interface IgnoredEntry {
@@ -15,9 +16,7 @@ export interface IgnoredEntry {
   source: string;
 }
 
-const DEPENDENCIES = /(^|\/)(node_modules|\.?venv|vendor|\.yarn|\.pnp\.[^/]+|\.bundle|[^/]+\.egg-info)(\/|$)/;
-const NEVER =
-  /(^|\/)(__pycache__|\.ralph-worktrees|\.claude\/(ralph|ralph-(loop|running)[^/]*|worktrees))(\/|$)|\.ralph-tmp$/;
+const NEVER_COPIED = /(^|\/)(__pycache__|\.claude\/worktrees)(\/|$)/;
 const LIST = ["ls-files", "-z", "--others", "--ignored", "--directory"];
 
 /**
@@ -26,11 +25,11 @@ const LIST = ["ls-files", "-z", "--others", "--ignored", "--directory"];
  */
 export async function ignoredEntries(repo: Repo, extra: string[] = []): Promise<IgnoredEntry[]> {
   const ignored = outermost(await gitList(repo, [...LIST, "--exclude-standard"]));
-  const isDependency = (path: string) => DEPENDENCIES.test(path) || isVirtualEnv(join(repo.top, path));
-  const others = ignored.filter((path) => !isDependency(path));
-  const wanted = [...ignored.filter(isDependency), ...extra, ...(await narrowToIncluded(repo, others))];
+  const dependencies = ignored.filter((path) => isDependency(repo.top, path));
+  const others = ignored.filter((path) => !isDependency(repo.top, path));
+  const wanted = [...dependencies, ...extra, ...(await narrowToIncluded(repo, others))];
   return outermost(wanted)
-    .filter((path) => !NEVER.test(path))
+    .filter((path) => !NEVER_COPIED.test(path) && !isRalphsOwn(path))
     .map((path) => ({ path, source: sourceOf(repo, path) }));
 }
 
@@ -40,10 +39,6 @@ export async function ignoredHooks(repo: Repo): Promise<IgnoredEntry[]> {
   const path = pathFrom(repo.top, folder);
   if (!isInside(repo.top, folder) || isInside(repo.common, folder) || !existsSync(folder)) return [];
   return (await isTracked(repo, folder)) ? [] : [{ path, source: folder }];
-}
-
-export function isVirtualEnv(folder: string): boolean {
-  return existsSync(join(folder, "pyvenv.cfg"));
 }
 
 async function narrowToIncluded(repo: Repo, ignored: string[]): Promise<string[]> {
@@ -68,6 +63,6 @@ function outermost(entries: string[]): string[] {
 function sourceOf(repo: Repo, path: string): string {
   const full = join(repo.top, path);
   const real = attempt(() => realpathSync(full)) ?? full;
-  const borrowed = !isInside(repo.top, real) && (DEPENDENCIES.test(path) || isVirtualEnv(real));
+  const borrowed = !isInside(repo.top, real) && isDependency(repo.top, path);
   return borrowed ? real : full;
 }

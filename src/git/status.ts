@@ -1,0 +1,43 @@
+import { isLitter } from "../common/platform.ts";
+import { gitList, gitPaths } from "./git.ts";
+import type { GitPath } from "./paths.ts";
+import { fromBytes, toText } from "./paths.ts";
+import type { Repo } from "./repo.ts";
+
+/** What git sees beside the last commit. A folder is listed only if a rule ignores it whole, or it is a repository. */
+export interface Uncommitted {
+  /** Files of the index or of the last commit that differ. */
+  changed: GitPath[];
+  untracked: GitPath[];
+  ignored: GitPath[];
+}
+
+const STATUS = ["status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty"];
+
+export async function listUncommitted(repo: Repo): Promise<Uncommitted> {
+  const found: Uncommitted = { changed: [], untracked: [], ignored: [] };
+  for (const entry of await gitList(repo, [...STATUS, "--ignored=matching"], { encoding: "latin1" })) {
+    const path = fromBytes(entry.slice(3));
+    if (entry.startsWith("!!")) found.ignored.push(path);
+    else if (entry.startsWith("??")) found.untracked.push(path);
+    else found.changed.push(path);
+  }
+  return found;
+}
+
+/** Paths with uncommitted changes, untracked ones included. */
+export async function dirtyPaths(repo: Repo): Promise<GitPath[]> {
+  const { changed, untracked } = await listUncommitted(repo);
+  return [...changed, ...untracked.filter((path) => !isLitter(toText(path)))];
+}
+
+/** Paths where the index differs from a commit. */
+export function stagedPaths(repo: Repo, commit: string, ...filters: string[]): Promise<GitPath[]> {
+  return gitPaths(repo, ["diff-index", "--cached", "-z", "--name-only", ...filters, commit]);
+}
+
+/** Tracked files whose changes git has been told not to see: assume-unchanged and skip-worktree. */
+export async function hiddenPaths(repo: Repo, index?: string): Promise<GitPath[]> {
+  const entries = await gitList(repo, ["ls-files", "-v", "-z"], { index, encoding: "latin1" });
+  return entries.filter((entry) => /^[a-zS]/.test(entry)).map((entry) => fromBytes(entry.slice(2)));
+}

@@ -1,0 +1,64 @@
+// What a file's name suggests. A name decides nothing about a tracked file: ownership.ts has the rule.
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { isLitter } from "../common/platform.ts";
+import type { GitPath } from "../git/paths.ts";
+import { absolutePath, foldersAbove, isFolder, toText } from "../git/paths.ts";
+import type { Repo } from "../git/repo.ts";
+
+const inFolder = (names: string) => `(^|/)(${names})/`;
+const named = (names: string) => `(^|/)(${names})$`;
+const anyOf = (...patterns: string[]) => new RegExp(patterns.join("|"));
+
+const SECRET = anyOf(
+  named(String.raw`\.env(\.[^/]*)?|[^/]+\.env|\.envrc|\.dev\.vars|id_[^/.]*(\.pub)?`),
+  named(String.raw`[^/]*\.(pem|key|p12|pfx|jks|keystore|ppk)`),
+  named(String.raw`([\w.-]*[._-])?(credentials|secrets)\.(json|ya?ml|toml)|credentials`),
+  named(String.raw`(client_secret|service[_-]?account)[^/]*\.json|\.(netrc|pgpass|pypirc|git-credentials)`),
+);
+const HARMLESS = anyOf(
+  inFolder("(__)?fixtures?(__)?|test[_-]?data|templates|locales|i18n"),
+  named("[^/]*(example|sample|template)[^/]*"),
+);
+const DEPENDENCY = anyOf(
+  String.raw`(^|/)(node_modules|\.?venv|vendor|\.yarn|\.pnp\.[^/]+|\.bundle|[^/]+\.egg-info)(/|$)`,
+);
+const CACHE = anyOf(
+  inFolder(String.raw`__pycache__|\.\w+[_-]cache|\.(cache|nyc_output|gradle|turbo|hypothesis|tox|nox)`),
+  named(String.raw`[^/]*\.(pyc|tsbuildinfo)|\.coverage|\.eslintcache|lcov\.info|coverage-final\.json`),
+);
+const BUILD_OUTPUT = anyOf(
+  inFolder(String.raw`dist|_?build|target|obj|coverage|htmlcov|\.(next|nuxt|svelte-kit|output|build)`),
+  named(String.raw`[^/]*\.(o|obj|a|so|dylib|dll|class)`),
+);
+const OURS = /(^|\/)(\.ralph-worktrees|\.claude\/(ralph|ralph-(loop|running)[^/]*))(\/|$)|\.ralph-tmp$/;
+
+export function looksSecret(path: string): boolean {
+  return SECRET.test(path) && !HARMLESS.test(path);
+}
+
+export const isCache = (path: string): boolean => CACHE.test(path);
+export const isBuildOutput = (path: string): boolean => BUILD_OUTPUT.test(path);
+export const isRalphsOwn = (path: string): boolean => OURS.test(path);
+
+export function isDependency(top: string, path: string): boolean {
+  return DEPENDENCY.test(path) || isVirtualEnv(join(top, path));
+}
+
+export function isVirtualEnv(folder: string): boolean {
+  return existsSync(join(folder, "pyvenv.cfg"));
+}
+
+/** For a path that stays out of git: whether a tool keeps it for itself, so that no commit is expected to hold it. */
+export function belongsToTool(repo: Repo, path: GitPath): boolean {
+  const text = toText(path);
+  if (isCache(text) || isLitter(text) || isRalphsOwn(text) || DEPENDENCY.test(text)) return true;
+  const folders = [...(isFolder(path) ? [path] : []), ...foldersAbove(path)].map((each) => absolutePath(repo, each));
+  return folders.some((folder) => isVirtualEnv(folder) || existsSync(join(folder, "CACHEDIR.TAG")));
+}
+
+/** For a path that stays out of git: whether installing or building makes it again. */
+export function isRebuildable(repo: Repo, path: GitPath): boolean {
+  return isBuildOutput(toText(path)) || belongsToTool(repo, path);
+}

@@ -1,0 +1,17 @@
+import { gitMaybe } from "../git/git.ts";
+import type { Repo } from "../git/repo.ts";
+import type { Standstill } from "../rules/events.ts";
+
+/** By the branch's reflog, if the run had no time to note it. */
+export async function headAtStandstill(
+  repo: Repo,
+  branch: string,
+  { head, time }: Standstill,
+): Promise<string | undefined> {
+  return gitMaybe(repo, [
+    "rev-parse",
+    "--verify",
+    "--quiet",
+    `${head ?? `${branch}@{${new Date(time).toISOString()}}`}^{commit}`,
+  ]);
+}
