@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { fakeAgent, says } from "../support/fake-agent.ts";
-import { BLOCKED, PAUSE, planned } from "../support/plans.ts";
+import { BLOCKED, PAUSE, planned, subjects, withRemote } from "../support/plans.ts";
 import { CLAIM, Project, STATE, until } from "../support/project.ts";
 import { Session } from "../support/session.ts";
 
@@ -188,4 +188,34 @@ test("with no score, a check that breaks is traced to its iteration, and the end
   expect(project.sh(diff)).toContain("broken");
   await project.ralph(/last passed after iteration 1. To go back there: ralph (.*)/.exec(text)[1].split(" "));
   expect(["good", "broken"].map((name) => project.has(name))).toEqual([true, false]);
+});
+
+test("the commits that an undo takes off the branch are saved under a name that it prints", async () => {
+  const project = climbing();
+  const { text } = await climb(project, ["echo 64 > n; git commit -qam Worse"]);
+  expect(subjects(project, "HEAD")).toEqual(["first"]);
+  const names = text.match(/refs\/ralph\/saved\/[\w-]+/g) ?? [];
+  expect(project.sh(`git log --format=%s HEAD ${names.join(" ")}`), text).toContain("Worse");
+});
+
+test("an undo spares a commit that the user made on top of the attempt's", async () => {
+  const project = climbing();
+  await climb(project, [`echo 64 > n; git commit -qam Worse; ${PAUSE}`, BLOCKED]);
+  project.sh("echo mine > mine; git add mine; git commit -qm Mine");
+  const mine = project.sh("git rev-parse HEAD");
+  const { text } = await project.ralph("resume");
+  expect(project.sh("git rev-list HEAD"), text).toContain(mine);
+  expect(project.sh("git show HEAD:mine")).toBe("mine");
+  expect(project.sh("git show HEAD:n")).toBe("10");
+  expect(project.sh("git status --porcelain")).toBe("");
+});
+
+test("an attempt's commit that is pushed stays, and is reverted by a new one", async () => {
+  const project = climbing();
+  withRemote(project);
+  await climb(project, ["echo 64 > n; git commit -qam Worse; git push -q origin main"]);
+  expect(subjects(project, "HEAD")).toEqual(["first", "Worse", expect.stringMatching(/^revert/)]);
+  expect(project.sh("git rev-parse HEAD~")).toBe(project.sh("git -C ../remote rev-parse main"));
+  expect(project.read("n")).toBe("10\n");
+  expect(project.sh("git status --porcelain")).toBe("");
 });

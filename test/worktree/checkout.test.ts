@@ -150,3 +150,14 @@ test("a rollback, and the command that takes it back, leave the main checkout al
   project.sh(/files back.*?: (git .*)/.exec(text)[1]);
   expect([checkoutOf(project), project.sh('cat "$(cat $ASIDE/where)/token"')]).toEqual([before, "fixed"]);
 });
+
+test("clean keeps a worktree whose commit is on no branch, and names the commit", async () => {
+  const project = new Project();
+  await project.ralph(RUN, project.agent(`pwd > $ASIDE/where; ${FIX}`));
+  const where = project.read("../aside/where").trim();
+  project.sh(`cd '${where}'; git switch -q --detach; echo mine > notes; git add notes; git commit -qm Notes`);
+  const commit = project.sh(`git -C '${where}' rev-parse --short=7 HEAD`);
+  const { text } = await project.ralph("clean");
+  expect(existsSync(`${where}/notes`)).toBe(true);
+  expect(text).toContain(commit);
+});

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { which } from "../../src/process/which.ts";
 import { needs } from "../support/needs.ts";
 import { BLOCKED, subjects } from "../support/plans.ts";
 import { Project, STATE, until } from "../support/project.ts";
@@ -97,4 +98,21 @@ needs("gh")("a run that completes with a doubt opens a draft", async () => {
   const { code, text } = await project.ralph(RUN, "--pr", "--verify", "node --test", agent);
   expect(code, text).toBe(0);
   expect([(await project.status()).proof, pulls[0].isDraft]).toEqual(["doubted", true]);
+});
+
+needs("gh")("a push runs the pre-push hook", async () => {
+  const project = new Project();
+  await withGitHub(project);
+  project.write(".git/hooks/pre-push", "#!/bin/sh\ntouch $ASIDE/hook-ran\n", 0o755);
+  await project.ralph(RUN, "--pr", project.agent(FIX));
+  expect(project.has("../aside/hook-ran")).toBe(true);
+});
+
+(which("gh") ? needs("bwrap") : needs("gh"))("under --sandbox a push runs no pre-push hook", async () => {
+  const project = new Project();
+  await withGitHub(project);
+  project.write(".git/hooks/pre-push", "#!/bin/sh\ntouch $ASIDE/hook-ran\nexit 1\n", 0o755);
+  const { text } = await project.ralph(RUN, "--pr", "--sandbox", "--agent-command", FIX);
+  expect(project.has("../aside/hook-ran")).toBe(false);
+  expect(pushed(project), text).toContain(BRANCH);
 });
