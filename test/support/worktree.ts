@@ -36,17 +36,96 @@ export async function withGitHub(project) {
       repository: { ...about, pullRequest: pulls[0], pullRequests: { nodes: pulls, totalCount: pulls.length } },
     };
   };
+  await serveApi(project, (sent, { method }) => {
+    if (method === "PATCH") pulls[0].body = sent.body;
+    return answer(sent);
+  });
+  project.env.GH_REPO = "github.localhost/acme/app";
+  project.sh("git remote add hub http://github.localhost/acme/app.git");
+  return pulls;
+}
+
+/**
+ * A stand-in for a GitHub with several repositories, which answers for the one that it is asked about. `origin` has
+ * the address of the first, and pushes to a local remote; a second is the remote `upstream`. Each is "owner/name", and
+ * `isFork` makes the second the first's parent. Returns the pull requests, each with the `repository` that it is in.
+ */
+export async function withRepositories(project, { origin = "acme/app", upstream = "", isFork = false } = {}) {
+  const address = (repository) => `http://github.localhost/${repository}`;
+  project.sh(`git config --global protocol.http.allow never; git init -q --bare ../remote
+    git remote add origin ${address(origin)}.git; git config remote.origin.pushurl 'file://${project.path("../remote")}'
+    git push -q origin main`);
+  if (upstream) project.sh(`git remote add upstream ${address(upstream)}.git`);
+
+  const pulls = [];
+  const about = (repository) => {
+    const [login, name] = repository.split("/");
+    const parent = isFork && repository === origin ? about(upstream) : null;
+    const names = { id: repository, name, nameWithOwner: repository, owner: { login }, url: address(repository) };
+    return { ...names, parent, isFork: !!parent, viewerPermission: "WRITE", defaultBranchRef: { name: "main" } };
+  };
+  const create = (input) => {
+    const repository = input.repositoryId;
+    const [branch, login = about(repository).owner.login] = input.headRefName.split(":").reverse();
+    const number = pulls.length + 1;
+    const pull = {
+      ...input,
+      id: String(number),
+      number,
+      repository,
+      url: `${address(repository)}/pull/${number}`,
+      state: "OPEN",
+      isDraft: !!input.draft,
+      headRefName: branch,
+      headRepositoryOwner: { login },
+      isCrossRepository: login !== about(repository).owner.login,
+    };
+    pulls.push(pull);
+    return { id: pull.id, url: pull.url };
+  };
+  const answer = ({ query = "", variables = {} }) => {
+    const { input, owner, name, repo = name, pr_number } = variables;
+    if (query.includes("createPullRequest")) return { createPullRequest: { pullRequest: create(input) } };
+    if (query.startsWith("mutation")) {
+      const pull = pulls.find(({ id }) => id === input.pullRequestId);
+      if (query.includes("updatePullRequest")) pull.body = input.body;
+      else pull.isDraft = !query.includes("ReadyForReview");
+      return {};
+    }
+    const nodes = pulls.filter(({ repository }) => repository === `${owner}/${repo}`);
+    const pullRequest = nodes.find(({ number }) => number === pr_number);
+    const pullRequests = { nodes, totalCount: nodes.length };
+    return { repository: { ...about(`${owner}/${repo}`), pullRequest, pullRequests } };
+  };
+  await serveApi(project, (sent, { method, url }) => {
+    if (method !== "PATCH") return answer(sent);
+    pulls[Number(url.split("/").at(-1)) - 1].body = sent.body;
+    return {};
+  });
+  return pulls;
+}
+
+async function serveApi(project, answer) {
   const server = createServer(async (request, response) => {
     const sent = JSON.parse(Buffer.concat(await request.toArray()).toString() || "{}");
-    if (request.method === "PATCH") pulls[0].body = sent.body;
-    response.setHeader("content-type", "application/json").end(JSON.stringify({ data: answer(sent) }));
+    response.setHeader("content-type", "application/json").end(JSON.stringify({ data: answer(sent, request) }));
   });
   const socket = project.path("../api");
   await new Promise((resolve) => server.listen(socket, resolve));
   onCleanUp(() => server.close());
   // Every request of gh goes to that socket, whatever its host.
   project.write("../home/.config/gh/config.yml", `version: "1"\nhttp_unix_socket: ${socket}\n`);
-  Object.assign(project.env, { GH_HOST: "github.localhost", GH_REPO: "github.localhost/acme/app", GH_TOKEN: "dummy" });
-  project.sh("git remote add hub http://github.localhost/acme/app.git");
-  return pulls;
+  Object.assign(project.env, { GH_HOST: "github.localhost", GH_TOKEN: "dummy" });
+}
+
+/** What a run printed before its first iteration, and from the line that says how it ended. */
+export const startOf = ({ stdout }) => stdout.split(/Iteration 1 of/)[0];
+export const endingOf = ({ stdout }) => stdout.slice(stdout.search(/^Ralph \w+ (?!started)/m));
+
+/** Gives a project the submodule `sub`, which holds some files. */
+export function withSubmodule(project, files) {
+  for (const [path, content] of Object.entries(files)) project.write(`../aside/lib/${path}`, content);
+  project.sh(`git config --global protocol.file.allow always
+    (cd $ASIDE/lib; git init -q; git add -A; git commit -qm first)
+    git submodule -q add $ASIDE/lib sub; git commit -qm Sub`);
 }
