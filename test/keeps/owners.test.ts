@@ -1,0 +1,82 @@
+// Whose a file is, is decided file by file: never by its folder, or by a bare name.
+import { expect, test } from "vitest";
+import { BLOCKED, PAUSE, planned, runPlan, subjects, WORK } from "../support/plans.ts";
+import { CLAIM, Project } from "../support/project.ts";
+import { BRANCH, FIX, RUN } from "../support/worktree.ts";
+
+test.each([".env.test", "certs/ca.pem"])("a tracked %s is untouched on a worktree's branch", async (file) => {
+  const project = new Project({ [file]: "tracked\n" });
+  const { code, text } = await project.ralph(RUN, "--verify", "test -f token", project.agent(FIX));
+  expect(code, text).toBe(0);
+  expect(project.sh(`git diff --name-status main ${BRANCH}`)).toBe("A\ttoken");
+  expect(subjects(project, `main..${BRANCH}`)).toEqual(["Fix the token refresh"]);
+});
+
+const HOLDERS = ["backend/.env", "backend/__pycache__/old.pyc"];
+const IGNORE = { ".gitignore": ".env\n__pycache__/\n" };
+const ADD_SOURCE = `mkdir -p backend; echo new > backend/app.py; ${CLAIM}`;
+
+test.each(HOLDERS)("new source in a folder that held only %s is on a worktree's branch", async (ignored) => {
+  const project = new Project({ ...IGNORE, [ignored]: "ignored\n" });
+  const { code, text } = await project.ralph(RUN, "--verify", "test -f backend/app.py", project.agent(ADD_SOURCE));
+  expect(code, text).toBe(0);
+  await project.ralph("clean");
+  expect(project.sh(`git diff --name-only main ${BRANCH}`)).toBe("backend/app.py");
+});
+
+test.each(HOLDERS)("new source in a folder that held only %s lands with its story", async (ignored) => {
+  const project = planned("A", { ...IGNORE, [ignored]: "ignored\n" });
+  const { code, text } = await runPlan(project, [`touch A; ${ADD_SOURCE}`], "--parallel=2");
+  expect(project.sh("git ls-tree -r --name-only ralph/demo backend"), text).toBe("backend/app.py");
+  expect(code, text).toBe(0);
+  expect(project.read("backend/app.py")).toBe("new\n");
+  expect(project.read(ignored)).toBe("ignored\n");
+});
+
+const ARCHIVE = { "archive/zip.sh": "zip() { true; }\n", "archive/test/run.sh": "set -e\n. archive/zip.sh\nzip\n" };
+const BREAK_ARCHIVE = "sed -i s/true/false/ archive/zip.sh";
+
+test("code that is broken in the project's own archive/, with its test weakened, is doubted", async () => {
+  const project = planned("A", ARCHIVE);
+  const step = `${BREAK_ARCHIVE}; sed -i /^zip/d archive/test/run.sh; ${WORK}`;
+  await runPlan(project, [step], "--verify", "sh archive/test/run.sh", "--verify", "test -f A");
+  const { proof, doubts } = await project.status();
+  expect(proof).toBe("doubted");
+  expect(doubts).toContainEqual(expect.objectContaining({ file: "archive/test/run.sh" }));
+});
+
+test("code that is broken in the project's own archive/ is set aside with its story", async () => {
+  const project = planned("AB", ARCHIVE);
+  await runPlan(project, [`${BREAK_ARCHIVE}; ${BLOCKED}`, WORK]);
+  expect(project.sh("git diff --name-only main ralph/demo archive")).toBe("");
+  expect(project.read("archive/zip.sh")).toBe(ARCHIVE["archive/zip.sh"]);
+});
+
+test("an uncommitted edit in the project's own archive/ refuses a plan, like any other", async () => {
+  const project = planned("A", ARCHIVE);
+  project.sh("echo '# mine' >> archive/zip.sh");
+  const { code, text } = await runPlan(project, [WORK]);
+  expect(project.sh("git log --branches -p")).not.toContain("# mine");
+  expect(code, text).toBe(2);
+  expect(text).toContain("archive/zip.sh");
+});
+
+test("the user's edit in the project's own archive/ during --parallel stays uncommitted", async () => {
+  const project = planned("A", ARCHIVE);
+  const { code, text } = await runPlan(
+    project,
+    [`echo '# mine' >> "$RALPH_ROOT/archive/zip.sh"; ${WORK}`],
+    "--parallel=2",
+  );
+  expect(code, text).toBe(0);
+  expect(project.sh("git status --porcelain")).toBe("M archive/zip.sh");
+});
+
+test("the user's new file in the project's own archive/ stays out of a resumed story's commit", async () => {
+  const project = planned("A", ARCHIVE);
+  await runPlan(project, [PAUSE, WORK]);
+  project.write("archive/draft.sh", "mine\n");
+  const { code, text } = await project.ralph("resume");
+  expect(code, text).toBe(0);
+  expect(project.sh("git status --porcelain")).toBe("?? archive/draft.sh");
+});
