@@ -24,7 +24,7 @@ export const clean: Action = async ({ dir, flags }) => {
   const removed = flags.dry_run ? "Would remove" : "Removed";
   const lines = cleanings.map(({ run, path, unsaved }) =>
     unsaved
-      ? `Kept ${path} (run ${run}). It has work that is saved nowhere else: ${unsaved}`
+      ? `Kept ${path} (run ${run}). It has work that is saved nowhere else: ${unsaved}. Save or delete that, and clean again`
       : `${removed} ${path} (run ${run})`,
   );
   print(...(lines.length ? lines : ["No finished run has a worktree."]));

@@ -60,8 +60,9 @@ function rollbackLines(result: engine.Rollback, iteration: number, worktree?: Ow
   const when = iteration ? `how iteration ${iteration} left them` : "the start";
   const untouched = commits.length ? "" : " Commits and staged changes are as they were.";
   const history = worktree ? ` That is on the branch ${worktree.branch}, and not in your checkout.` : untouched;
+  const done = `${saved ? "Restored" : "Would restore"} ${files} to ${when}.${history}`;
   return [
-    `${saved ? "Restored" : "Would restore"} ${files} to ${when}.${history}`,
+    result.wasCutShort ? `Finished the rollback to ${when}, which had been cut short.` : done,
     ...restored.map((path) => `  restore ${path}${note(path)}`),
     ...deleted.map((path) => `  delete  ${path}${note(path)}`),
     ...commits.map((commit) => `  undo    ${commit}`),

@@ -1,5 +1,7 @@
 import { firstFew, oneLine } from "../common/text.ts";
 import { runRound } from "../gates/round.ts";
+import { changedPaths } from "../git/diff.ts";
+import type { GitPath } from "../git/paths.ts";
 import { isProofOn } from "../options/gates.ts";
 import type { Climb } from "../rules/climb.ts";
 import { isLastGate } from "../rules/climb.ts";
@@ -8,6 +10,8 @@ import { isRealGain, meanOf } from "../rules/noise.ts";
 import { feedbackOn, listFailures } from "../rules/prompt.ts";
 import { gainOver } from "../rules/score.ts";
 import type { Loop } from "../store/loop.ts";
+import { repoOf } from "../work/repo.ts";
+import { workTest } from "./files.ts";
 import { doubtsInReplay, gamingIn } from "./gaming.ts";
 import { measure, measureInTurns } from "./measure.ts";
 
@@ -23,16 +27,17 @@ export interface Decision {
   halt?: Ending;
 }
 
-/** Takes the score, and runs the gates for what would be kept. It changes no file for good. */
-export async function decide(loop: Loop, climb: Climb, tree: string): Promise<Decision> {
+/** Takes the score, and runs the gates for what would be kept. It changes no file for good. `outside` is what the attempt changed out of git. */
+export async function decide(loop: Loop, climb: Climb, tree: string, outside: GitPath[]): Promise<Decision> {
+  const isUnchanged = !(await changedPaths(repoOf(loop), climb.summit.tree, tree)).some(workTest(loop));
   const first = await measure(loop, climb);
-  if (tree === climb.summit.tree) {
+  if (isUnchanged) {
     const score = typeof first === "string" ? undefined : first.value;
     return {
       outcome: "unchanged",
-      why: "no file changed",
+      why: outside.length ? "no file in git changed" : "no file changed",
       score,
-      isNoisy: score !== undefined && score !== climb.best,
+      isNoisy: score !== undefined && score !== climb.best && !outside.length,
     };
   }
   if (typeof first === "string") return { outcome: "undone", why: `no score: ${first}` };

@@ -42,6 +42,7 @@ function rulesOf(settings: Settings, isNoisy: boolean): string {
   return [
     "Try one idea, and begin your last message with a line that says what it was.",
     `The loop then takes the score. If that is ${kept}, your change is kept; otherwise it is undone, commits too.`,
+    "Keep any notes for later attempts in progress.txt, which is never undone.",
     gates.length > 0 && `It is also undone if it breaks this: ${gates.join(" and ")}.`,
     isProofOn(settings) &&
       "So is one that edits the score's scripts or any configuration, silences a checker, or weakens a test. New tests are fine.",

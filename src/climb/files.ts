@@ -1,18 +1,22 @@
 import { firstFew } from "../common/text.ts";
-import { commitRemoval, commitsIn, localCommits, planRemoval, showCommit } from "../git/commits.ts";
-import { awaitIndexLock, git, unlessRefused } from "../git/git.ts";
-import { currentBranch, headOf, isAncestor, stagePathsFrom, tipOf } from "../git/history.ts";
+import type { Commit } from "../git/commits.ts";
+import { commitRemoval, localCommits, planRemoval, showCommit } from "../git/commits.ts";
+import { changedPaths } from "../git/diff.ts";
+import { unlessRefused } from "../git/git.ts";
+import { currentBranch, isAncestor, tipOf } from "../git/history.ts";
+import { planHeadMove } from "../git/move-head.ts";
 import type { GitPath } from "../git/paths.ts";
 import { toText } from "../git/paths.ts";
 import { differences, transfer } from "../git/trees.ts";
 import type { Climb, Summit } from "../rules/climb.ts";
-import type { EventOf, Standstill } from "../rules/events.ts";
+import type { EventOf } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { repoOf } from "../work/repo.ts";
 import { holdTree, keepTree, leftOut } from "../workspace/checkpoints.ts";
-import { userChangesSince, withUserChanges } from "../workspace/standstill.ts";
-import { headAtStandstill } from "../workspace/stopped-head.ts";
-import { restoreFiles, saveForUser } from "../workspace/take-out.ts";
+import { ownershipOf } from "../workspace/ownership.ts";
+import { folderTest } from "../workspace/run-trees.ts";
+import { planFiles, saveForUser, takeBack } from "../workspace/takeback.ts";
+import { keepOthersChanges } from "./others.ts";
 
 // Every change that a climb makes to the files is journalled first, so that a crash leaves it owed and not half done.
 
@@ -26,19 +30,44 @@ export async function presentSummit(loop: Loop): Promise<Summit> {
   return { tree, head, branch: await currentBranch(repo) };
 }
 
-/** Lets an action show other trees in the work tree, and then puts the present files back. */
+/** Lets an action show other trees in the work tree, and then puts the present files back. What others save meanwhile stays. */
 export async function withFilesAside<T>(
   loop: Loop,
-  action: (show: (tree: string) => Promise<unknown>, present: string) => Promise<T>,
+  action: (show: (tree: string) => Promise<void>, present: string) => Promise<T>,
 ): Promise<T> {
   const repo = repoOf(loop);
-  const { tree, ignored, skipped, withheld } = await keepTree(loop, repo);
-  loop.record({ type: "restoring", tree });
+  const { tree: present, ignored, skipped, withheld } = await keepTree(loop, repo);
+  loop.record({ type: "restoring", tree: present });
+  let shown = present;
+  const show = async (tree: string) => {
+    const now = await keepOthersChanges(loop);
+    const inPlaceOfShown = async (other: string) =>
+      now === shown ? other : (await transfer(repo, now, { from: shown, to: other, prefer: "target" })).tree;
+    if (now !== shown)
+      loop.record({ type: "restoring", tree: await holdTree(loop, repo, await inPlaceOfShown(present)) });
+    const target = await inPlaceOfShown(tree);
+    const changed = await differences(repo, now, target);
+    const isWork = workTest(loop);
+    const request = {
+      leftOut: [...ignored, ...skipped, ...withheld],
+      only: (path: GitPath) => changed.has(path) && isWork(path),
+    };
+    if (changed.size)
+      await takeBack(loop, { files: await planFiles(loop, repo, target, { ...request, formsOf: tree }) });
+    shown = tree;
+  };
   try {
-    return await action((other) => putFiles(loop, other, [...ignored, ...skipped, ...withheld]), tree);
+    return await action(show, present);
   } finally {
-    await settleOwed(loop);
+    await show(present);
+    loop.record({ type: "restored", tree: present });
   }
+}
+
+/** The agents' log of ideas, and what measuring writes, belong to no attempt. */
+export function workTest(loop: Loop): (path: GitPath) => boolean {
+  const ownership = ownershipOf(loop);
+  return (path) => ownership.of(path) === "work";
 }
 
 /** Takes the files and the agent's commits back to the best. */
@@ -51,75 +80,59 @@ export async function goBack(loop: Loop, { tree }: Summit): Promise<void> {
 export async function settleOwed(loop: Loop): Promise<Restored | undefined> {
   const { climb } = loop.run;
   if (!climb?.owed) return undefined;
-  const spared = leftOut(loop, String(climb.iteration));
-  const event = climb.owed.isUndo ? await undo(loop, climb, spared) : undefined;
-  if (!event) await putFiles(loop, climb.owed.tree, spared);
-  loop.record(event ?? { type: "restored", tree: climb.owed.tree });
-  return event;
+  const spared = [...leftOut(loop, String(climb.iteration)), ...leftOut(loop, "attempt")];
+  if (climb.owed.isUndo) return undo(loop, climb, spared);
+  const { tree } = climb.owed;
+  const files = await planFiles(loop, repoOf(loop), tree, { leftOut: spared, only: workTest(loop) });
+  await takeBack(loop, { files, result: { type: "restored", tree } });
+  return undefined;
 }
 
-/** Returns the paths that it changed. */
-async function putFiles(loop: Loop, tree: string, spared: GitPath[]): Promise<GitPath[]> {
-  const restoration = await restoreFiles(loop, repoOf(loop), tree, spared);
-  loop.snapshot = undefined;
-  return [...restoration.writes, ...restoration.deletes].sort();
-}
-
-async function undo(loop: Loop, { summit, usersCommits = [] }: Climb, spared: GitPath[]): Promise<Restored> {
+async function undo(loop: Loop, climb: Climb, spared: GitPath[]): Promise<Restored> {
   const repo = repoOf(loop);
-  const left = await headOf(repo);
-  const tip = (await unlessRefused(tipOf(repo, summit.branch))) ?? summit.head;
-  const isOnTop = tip === summit.head || (await isAncestor(repo, summit.head, tip));
-  const local = tip === summit.head ? [] : await localCommits(repo, `${summit.head}..${tip}`);
-  const commits = local.filter(({ identity }) => !usersCommits.includes(identity));
-  const removal = isOnTop && tip !== summit.head ? await planRemoval(repo, summit.head, tip, commits) : undefined;
-  // What came from a remote meanwhile stays.
-  const tree = removal
-    ? (await transfer(repo, summit.tree, { from: summit.head, to: removal.tree, prefer: "change" })).tree
-    : summit.tree;
-  const head = removal
-    ? await commitRemoval(repo, removal, "revert: undo an attempt that did not improve the score")
-    : summit.head;
-  const saved = left === head ? undefined : await saveForUser(repo, left);
-
-  const files = await putFiles(loop, tree, spared);
-  await awaitIndexLock(repo);
-  if (summit.branch && (await currentBranch(repo)) !== summit.branch)
-    await git(repo, ["symbolic-ref", "HEAD", `refs/heads/${summit.branch}`]);
-  // What the agent staged or committed goes from the index too, and the rest of it is the user's.
-  const attempt = loop.lane.checkpoint ?? tree;
-  const touched = await Promise.all([differences(repo, left, head), differences(repo, attempt, tree)]);
-  await stagePathsFrom(repo, head, [...new Set([...files, ...touched.flatMap((each) => [...each.keys()])])]);
-  if (left !== head || tip !== head) await git(repo, ["update-ref", "-m", "ralph: undo", "HEAD", head]);
-  return {
+  const { summit } = climb;
+  const { tree, head, commits } = await withoutAttemptsCommits(loop, climb);
+  const [isWork, isInFolder] = [workTest(loop), folderTest(loop, repo)];
+  const only = (path: GitPath) => isWork(path) && isInFolder(path);
+  const files = await planFiles(loop, repo, tree, { leftOut: spared, only, formsOf: summit.tree });
+  const outside = (await changedPaths(repo, tree, files.to)).filter((path) => isWork(path) && !isInFolder(path));
+  const move = await planHeadMove(repo, summit.branch, head);
+  const left = move.was.head ?? head;
+  const result: Restored = {
     type: "restored",
-    tree: await holdTree(loop, repo, tree),
+    tree: files.to,
     head,
-    files: firstFew(files.map(toText), MOST_LISTED),
+    files: firstFew([...files.writes, ...files.deletes].map(toText).sort(), MOST_LISTED),
     commits: firstFew(commits.map(showCommit), MOST_LISTED),
-    saved,
+    saved: left === head ? undefined : await saveForUser(repo, left),
   };
+  if (outside.length) recordNotUndone(loop, outside);
+  await takeBack(loop, { files, head: move, result });
+  return result;
 }
 
-/** What the user has changed or committed since the run stopped becomes part of the best. */
-export async function takeInUserChanges(loop: Loop, standstill: Standstill): Promise<void> {
+/** The branch and the files without the attempt's commits. The user's stay, and so does what came from a remote. */
+async function withoutAttemptsCommits(
+  loop: Loop,
+  { summit, usersCommits = [] }: Climb,
+): Promise<{ tree: string; head: string; commits: Commit[] }> {
   const repo = repoOf(loop);
-  const { climb } = loop.run;
-  if (!climb) return;
-  const changes = await userChangesSince(loop, repo, standstill);
-  const [head, branch] = [changes.now.head, await currentBranch(repo)];
-  const stoppedAt = (await headAtStandstill(repo, branch ?? "HEAD", standstill)) ?? head;
-  const theirs = stoppedAt === head ? [] : await commitsIn(repo, `${stoppedAt}..${head}`);
-  // If no commit of the agent's lies under theirs, or they have gone elsewhere, an undo goes back no further.
-  const hasOwn =
-    stoppedAt !== climb.summit.head &&
-    branch === climb.summit.branch &&
-    (await isAncestor(repo, climb.summit.head, head));
-  const summit = {
-    tree: await withUserChanges(loop, repo, climb.summit.tree, changes),
-    head: hasOwn ? climb.summit.head : head,
-    branch,
-  };
-  const owed = climb.owed && { ...climb.owed, tree: await withUserChanges(loop, repo, climb.owed.tree, changes) };
-  loop.record({ type: "summit-moved", summit, owed, commits: theirs.map(({ identity }) => identity) });
+  const tip = (await unlessRefused(tipOf(repo, summit.branch))) ?? summit.head;
+  if (tip === summit.head) return { ...summit, commits: [] };
+  const isInFolder = folderTest(loop, repo);
+  const commits: Commit[] = [];
+  for (const commit of await localCommits(repo, `${summit.head}..${tip}`)) {
+    const paths = await changedPaths(repo, commit.parents[0] ?? commit.id, commit.id);
+    if (!usersCommits.includes(commit.identity) && (!paths.length || paths.some(isInFolder))) commits.push(commit);
+  }
+  if (!(await isAncestor(repo, summit.head, tip))) return { ...summit, commits };
+  const removal = await planRemoval(repo, summit.head, tip, commits);
+  const { tree } = await transfer(repo, summit.tree, { from: summit.head, to: removal.tree, prefer: "change" });
+  const head = await commitRemoval(repo, removal, "revert: undo an attempt that did not improve the score");
+  return { tree, head, commits };
+}
+
+/** The best files are then measured anew, since they are no longer what they were. */
+export function recordNotUndone(loop: Loop, paths: GitPath[]): void {
+  loop.record({ type: "not-undone", files: firstFew(paths.map(toText), MOST_LISTED) });
 }

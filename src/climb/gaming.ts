@@ -7,7 +7,7 @@ import { isManifest, isSource, roleByName } from "../gates/judge/names.ts";
 import { sortChange } from "../gates/judge/sort.ts";
 import { Trace } from "../gates/judge/trace.ts";
 import { doubtsInDiff } from "../gates/proof/diff.ts";
-import { doubtsSince } from "../gates/proof/examine.ts";
+import { doubtsSince, onlyWork } from "../gates/proof/examine.ts";
 import { overlaysFor } from "../gates/proof/overlays.ts";
 import type { Settings } from "../options/table.ts";
 import { scoreCommand } from "../options/table.ts";
@@ -34,7 +34,7 @@ export function scriptsOfScore(
 export async function gamingIn(loop: Loop, best: string, candidate: string): Promise<string[]> {
   const { settings, dir } = loop;
   const { judge_files: globs = [], verify = [] } = settings;
-  const whole = await changeBetween(repoOf(loop), dir, best, candidate);
+  const whole = onlyWork(loop, await changeBetween(repoOf(loop), dir, best, candidate));
   const change = sortChange(whole, [scoreCommand(settings) ?? "", ...verify], globs);
   const scripts = [...scriptsOfScore(whole, "before", settings), ...scriptsOfScore(whole, "after", settings)];
   const { oldJudge } = overlaysFor(change);

@@ -11,6 +11,8 @@ import { meanOf, smallestGain, TURNS } from "../rules/noise.ts";
 import type { Score, ScoreOutput, ScoreTerms } from "../rules/score.ts";
 import { METRIC, readScore, rounded } from "../rules/score.ts";
 import type { Loop } from "../store/loop.ts";
+import { watchingOutput } from "../workspace/observe.ts";
+import { ownershipOf } from "../workspace/ownership.ts";
 import { presentSummit, withFilesAside } from "./files.ts";
 
 const AT_FIRST = 3;
@@ -35,7 +37,9 @@ export async function measure(loop: Loop, terms: ScoreTerms | undefined): Promis
     code,
     summary,
     detail = "",
-  } = await runForResult(loop, scoreCommand(loop.settings) ?? "", "score", { onOutput });
+  } = await watchingOutput(loop, !loop.run.climb, () =>
+    runForResult(loop, scoreCommand(loop.settings) ?? "", "score", { onOutput }),
+  );
   lines.end();
   const score = readScore({ ...output, code }, terms);
   if (typeof score !== "string") return { ...score, code };
@@ -67,8 +71,9 @@ export async function measureSummit(loop: Loop): Promise<void> {
   const values = readings.map(({ value }) => value);
   const { unit = "", code = 0 } = earlier ?? readings[0] ?? {};
   const isNoisy = new Set(values).size > 1;
-  const summit = climb?.summit ?? (await presentSummit(loop));
-  loop.record({ type: "measured", command, score: meanOf(values), unit, code, summit, under, isNoisy });
+  const summit = loop.run.climb?.summit ?? (await presentSummit(loop));
+  const rewrites = climb?.rewrites ?? ownershipOf(loop).trackedOutput();
+  loop.record({ type: "measured", command, score: meanOf(values), unit, code, summit, under, isNoisy, rewrites });
 
   const shown = (value: number) => showScore(value, { unit, isNoisy });
   loop.notice(`The score is ${shown(meanOf(values))}, from the line "${readings[0]?.line}"`);

@@ -5,23 +5,29 @@ import type { Submission } from "../gates/gate.ts";
 import { recordResult, runRound } from "../gates/round.ts";
 import { unlessRefused } from "../git/git.ts";
 import { headOf } from "../git/history.ts";
+import type { GitPath } from "../git/paths.ts";
+import { showPaths, withoutSlash } from "../git/paths.ts";
+import { pathsIn } from "../git/trees.ts";
 import { DEFAULTS } from "../options/defaults.ts";
 import { isProofOn } from "../options/gates.ts";
 import type { Climb } from "../rules/climb.ts";
-import { climbEnding } from "../rules/climb.ts";
+import { climbEnding, showScore } from "../rules/climb.ts";
 import { allPass, outcomeOf, stalled } from "../rules/decide.ts";
+import type { Ending } from "../rules/events.ts";
 import { withoutPromises } from "../rules/tags.ts";
 import type { Loop } from "../store/loop.ts";
-import { repoOf } from "../work/repo.ts";
+import { repoOf, requireNoOperation } from "../work/repo.ts";
 import { commitTask, work as task } from "../work/task.ts";
 import type { Verdict, Work } from "../work/work.ts";
-import { latestSnapshot, takeCheckpoint } from "../workspace/checkpoints.ts";
+import { keepTree, latestSnapshot, saveLeftOut, takeCheckpoint } from "../workspace/checkpoints.ts";
+import { changesOutsideGit } from "../workspace/outside-git.ts";
 import type { Decision } from "./attempt.ts";
 import { decide } from "./attempt.ts";
 import { briefing } from "./briefing.ts";
-import { goBack, presentSummit, settleOwed, takeInUserChanges } from "./files.ts";
+import { goBack, presentSummit, recordNotUndone, settleOwed } from "./files.ts";
 import { scriptsOfScore } from "./gaming.ts";
 import { measureSummit } from "./measure.ts";
+import { keepOthersChanges, takeInUserChanges } from "./others.ts";
 
 const SHARED =
   "An attempt that is undone takes with it whatever changed in this checkout meanwhile. To go on working here, use ralph run --worktree.";
@@ -37,6 +43,7 @@ export const work: Work = {
       throw new InputError(
         "A score needs git and a commit, to undo an attempt. Type: git init && git add -A && git commit",
       );
+    if (!settings.worktree) requireNoOperation(repo);
     const scripts = scriptsOfScore({ top: repo.top, folder: pathFrom(repo.top, dir), files: [] }, "before", settings);
     const held = `An edit to ${oneLine(scripts.join(", "))} is undone, since the score's command runs that. To allow it: --judge-files '!FILE'`;
     return {
@@ -56,6 +63,7 @@ export const work: Work = {
   async next(loop, forbidden) {
     await settleOwed(loop);
     await measureSummit(loop);
+    if (!loop.lane.open) saveLeftOut(loop, "attempt", await keepTree(loop, repoOf(loop)));
     const failing = stalled(loop.run, loop.lane);
     if (failing?.status === "failed") return failing;
     // After an iteration, `finish` has looked already.
@@ -68,6 +76,13 @@ export const work: Work = {
   inspect: async () => ({ checks: [], flagged: false, results: [], feedback: [], runsOwnGates: true }),
 
   async finish(loop, claim, { submission }) {
+    const outside = await changedOutOfGit(loop);
+    const lasting = outside.filter(({ isTracked }) => isTracked).map(({ path }) => path);
+    if (lasting.length) {
+      recordNotUndone(loop, lasting);
+      const reason = `the attempt changed ${showPaths(lasting)}, which no checkpoint holds, so it can be neither kept nor undone. Put that back or commit it, and resume`;
+      return { accepted: false, results: [], feedback: [], ending: { status: "paused", reason } };
+    }
     await settleOwed(loop);
     await measureSummit(loop);
     const { climb } = loop.run;
@@ -76,9 +91,14 @@ export const work: Work = {
       const reason = "the checkpoint failed, so the attempt could not be undone. Mend that";
       return { accepted: false, results: [], feedback: [], ending: { status: "paused", reason } };
     }
-    const decision = await decide(loop, climb, tree);
+    const paths = outside.map(({ path }) => path);
+    const decision = await decide(loop, climb, tree, paths);
     if (decision.halt) return { accepted: false, results: [], feedback: [], ending: decision.halt };
+    await keepOthersChanges(loop);
     const feedback = await carryOut(loop, climb, decision);
+    if (decision.outcome !== "kept" && paths.length) recordNotUndone(loop, paths);
+    const unsettled = decision.outcome === "kept" ? undefined : await confirmBest(loop, climb);
+    if (unsettled) return { accepted: false, results: [], feedback, ending: unsettled };
     const { ending, results } = claim.blocked
       ? { ending: outcomeOf(claim, []), results: [] }
       : await conclude(loop, claim.done, submission);
@@ -90,15 +110,46 @@ export const work: Work = {
   async leave(loop, standstill) {
     const { lane, repo, run } = loop;
     if (!run.climb || !repo) return;
+    const isInTurn = lane.open && !lane.checkpoint;
     if (standstill) await takeInUserChanges(loop, standstill);
+    else if (!isInTurn) await keepOthersChanges(loop);
     const { summit, owed } = loop.run.climb ?? run.climb;
     const present = await presentSummit(loop);
     const isAtSummit = present.tree === summit.tree && (present.head === summit.head || !lane.open);
     if (isAtSummit && !owed) return;
-    if (lane.open && !owed && !lane.checkpoint) await takeCheckpoint(loop, lane.iteration);
+    if (isInTurn && !owed) await takeCheckpoint(loop, lane.iteration);
     await goBack(loop, summit);
   },
 };
+
+/** What the latest turn changed, and no undo can take back. */
+async function changedOutOfGit(loop: Loop): Promise<{ path: GitPath; isTracked: boolean }[]> {
+  const repo = repoOf(loop);
+  const { summit } = loop.run.climb ?? {};
+  if (!summit) return [];
+  const changes = await changesOutsideGit(
+    loop,
+    repo,
+    await keepTree(loop, repo),
+    summit.tree,
+    loop.lane.turns?.slice(-1),
+  );
+  const lasting = changes.filter(({ kind }) => kind !== "build" && kind !== "hidden");
+  const inBest = new Set(lasting.length ? await pathsIn(repo, summit.tree) : []);
+  return lasting.map(({ path }) => ({ path, isTracked: inBest.has(withoutSlash(path)) }));
+}
+
+/** Where something was left as it is, the best files must still give the best score. */
+async function confirmBest(loop: Loop, before: Climb): Promise<Ending | undefined> {
+  const { notUndone, measuredUnder } = loop.run.climb ?? before;
+  if (!notUndone || measuredUnder) return undefined;
+  await measureSummit(loop);
+  const { best, isNoisy } = loop.run.climb ?? before;
+  if (isNoisy || best === before.best) return undefined;
+  const moved = `${showScore(before.best, before)} to ${showScore(best, before)}`;
+  const reason = `${oneLine(notUndone.join(", "), 400)} changed and cannot be undone, which takes the score from ${moved}. Put that back or accept it, and resume`;
+  return { status: "paused", reason };
+}
 
 /** Keeps or undoes an attempt, and returns what the next agent is told. */
 async function carryOut(loop: Loop, climb: Climb, decision: Decision): Promise<string[]> {

@@ -152,3 +152,24 @@ export function parentsOf(path: string): string[] {
   const parent = posix.dirname(path);
   return parent === "." ? [] : [parent, ...parentsOf(parent)];
 }
+
+/** Whether a relative path, by a link among the folders above it, is really outside its folder. */
+export function leadsOut(folder: string, path: string): boolean {
+  return !isInside(realFolder(folder), realFolder(dirname(join(folder, path))));
+}
+
+/** In a folder of ours: removes any link or file that stands in place of a folder above a path. Returns the whole path. */
+export function clearWayTo(folder: string, path: string): string {
+  for (const parent of parentsOf(path).toReversed()) {
+    if (fs.lstatSync(join(folder, parent), { throwIfNoEntry: false })?.isDirectory() === false)
+      remove(join(folder, parent));
+  }
+  return join(folder, path);
+}
+
+/** Writes a file in a folder of ours. A link there is replaced, and never written through. */
+export function writeWithin(folder: string, path: string, content: string | Buffer): void {
+  const full = clearWayTo(folder, path);
+  if (fs.lstatSync(full, { throwIfNoEntry: false })?.isFile() === false) remove(full);
+  writeAtomic(full, content, { durable: false });
+}

@@ -2,21 +2,14 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { listFolder } from "../common/files.ts";
 import { commitsIn, showCommit } from "../git/commits.ts";
-import { unlessRefused } from "../git/git.ts";
-import type { GitPath } from "../git/paths.ts";
-import { showPaths, toGitPath, toText } from "../git/paths.ts";
-import { snapshotTree, submodulesOf } from "../git/snapshot.ts";
-import { differences } from "../git/trees.ts";
-import { removeLaneWorktree } from "../plan/workflow/worktree.ts";
+import { showPaths } from "../git/paths.ts";
 import { keepsStateFile } from "../rules/events.ts";
 import { allEvents } from "../store/journal.ts";
 import { Loop } from "../store/loop.ts";
 import { WORKTREES } from "../store/places.ts";
-import { noteTest } from "../store/plan-files.ts";
 import { currentStatus, isDriven, runsAround } from "../store/runs.ts";
-import { ownWithheld } from "../work/prepare-worktree.ts";
-import { ownershipOf } from "../workspace/ownership.ts";
-import { removeOwnWorktree } from "./own-worktree.ts";
+import { takeWorktreeAway, unsavedFiles } from "../workspace/checkout/remove.ts";
+import { finishInterrupted } from "./interrupted.ts";
 
 export interface Cleaning {
   run: string;
@@ -29,6 +22,7 @@ export interface Cleaning {
 export async function cleanWorktrees(dir: string, dryRun: boolean): Promise<Cleaning[]> {
   const cleanings: Cleaning[] = [];
   for (const loop of runsAround(dir).filter((each) => !keepsStateFile(currentStatus(each).status) && !isDriven(each))) {
+    if (!dryRun) await finishInterrupted(loop);
     const lanes = await cleanLanes(loop, dryRun);
     cleanings.push(...lanes);
     const { worktree, id } = loop.run;
@@ -37,7 +31,7 @@ export async function cleanWorktrees(dir: string, dryRun: boolean): Promise<Clea
       ? "a story's worktree in it"
       : await unsavedIn(loop, worktree.top, []);
     cleanings.push({ run: id, path: worktree.top, unsaved });
-    if (!unsaved && !dryRun) await removeOwnWorktree(loop, worktree);
+    if (!unsaved && !dryRun) await takeWorktreeAway(loop, "");
   }
   return cleanings;
 }
@@ -52,7 +46,7 @@ async function cleanLanes(main: Loop, dryRun: boolean): Promise<Cleaning[]> {
     const worktree = join(folder, name);
     const unsaved = await unsavedIn(new Loop(main.journal, { main, name, worktree, slot: 1 }), worktree, aside);
     cleanings.push({ run: run.id, path: worktree, unsaved });
-    if (!unsaved && !dryRun) await removeLaneWorktree(main, name);
+    if (!unsaved && !dryRun) await takeWorktreeAway(main, name);
   }
   return cleanings;
 }
@@ -61,22 +55,7 @@ async function cleanLanes(main: Loop, dryRun: boolean): Promise<Cleaning[]> {
 async function unsavedIn(loop: Loop, top: string, branches: string[]): Promise<string | undefined> {
   const { repo } = loop;
   if (repo?.top !== top) return "files that git no longer knows";
-  const state = await snapshotTree(repo, loop.path("index"), ownershipOf(loop).isWithheld);
-  const submodules = submodulesOf(repo);
-  const isLoose = (path: GitPath) => !submodules.includes(path) || listFolder(join(top, toText(path))).length > 0;
-  const outside = [...state.skipped.filter(isLoose), ...ownWithheld(loop, state)];
-  if (outside.length) return showPaths(outside, 5);
-
-  // A story's worktree has only borrowed the plan and its notes.
-  const isBorrowed = (path: GitPath) => !!loop.laneName && noteTest(loop)(path);
-  const beyond = async (commit: string) => {
-    const paths = [
-      ...((await unlessRefused(differences(repo, commit, state.tree)))?.keys() ?? [toGitPath("everything")]),
-    ];
-    return paths.filter((path) => ownershipOf(loop).isDelivered(path) && !isBorrowed(path));
-  };
-  const nameless = await commitsIn(repo, "HEAD", "--not", "--branches", "--remotes", "--tags");
-  if (nameless.length) return `the commit ${nameless.map(showCommit)[0]}`;
-  for (const branch of branches) if (!(await beyond(`refs/heads/${branch}`)).length) return undefined;
-  return showPaths(await beyond("HEAD"), 5) || undefined;
+  const [nameless] = await commitsIn(repo, "HEAD", "--not", "--branches", "--remotes", "--tags");
+  if (nameless) return `the commit ${showCommit(nameless)}`;
+  return showPaths(await unsavedFiles(loop, repo, branches), 20) || undefined;
 }

@@ -20,6 +20,7 @@ import { takeCheckpoint, takeSnapshot } from "../workspace/checkpoints.ts";
 import { markerOf } from "../workspace/job.ts";
 import { withoutOutput } from "../workspace/ownership.ts";
 import { deliver } from "./deliver.ts";
+import { finishInterrupted } from "./interrupted.ts";
 import { loadWork, publish } from "./load.ts";
 
 const NOTIFY_TIMEOUT = 30_000;
@@ -33,6 +34,8 @@ export async function end(loop: Loop, ending: Ending): Promise<void> {
   const hurried = ending.late || (loop.signal.aborted && !loop.driver.staysAlive && ending.status === "paused");
   const time = ending.lastActive ?? (ending.late ? lastSignOfLife(loop) : Date.now());
   const noSummary = (error: unknown) => void loop.notice(`No summary of changes: ${messageOf(error)}`);
+  const finishing = () => finishInterrupted(loop).catch((error: unknown) => loop.notice(messageOf(error)));
+  if (!hurried) await finishing();
   const hasLeft = keepsStateFile(status) && ending.status !== "paused" && (await leaveFiles(loop, ending));
   const files = hasLeft || (status === "running" && !hurried) ? await sumUp(loop, hasLeft).catch(noSummary) : undefined;
   const ended = await loop.locked(() => {
@@ -49,6 +52,7 @@ export async function end(loop: Loop, ending: Ending): Promise<void> {
   });
   if (!ended) return;
   if (hurried && status === "running") await withdrawClaims(loop, stoppedAt);
+  if (ending.late) await finishing();
   await handOver(loop);
   // A hook has no time for it now, and the next ending will do it.
   if (loop.driver.staysAlive || !loop.signal.aborted) removeCheckouts(loop);
@@ -72,7 +76,11 @@ export function isHandOverDue({ run }: Loop): boolean {
 /** Journals an ending that nobody was there to see, and ends what a dead driver left. Returns their names. */
 export async function recordMissedEnding(loop: Loop): Promise<string[]> {
   const ending = unrecordedEnding(loop);
-  if (!ending) return [];
+  if (!ending) {
+    // The user may be on another branch, and resuming says so.
+    if (!isDriven(loop)) await finishInterrupted(loop).catch(() => {});
+    return [];
+  }
   const leftovers = loop.run.status === "running" && !isDriven(loop) ? await sweepLeftovers(loop) : [];
   await end(loop, ending);
   return leftovers;

@@ -1,4 +1,6 @@
 import { isBranchName } from "../git/history.ts";
+import { deleteWorktree } from "../workspace/checkout/delete.ts";
+import { removeWorktree } from "../workspace/checkout/remove.ts";
 
 // --worktree: the run has a checkout and a branch of its own, and the user's never change.
 
@@ -8,7 +10,7 @@ import { InputError } from "../common/errors.ts";
 import { remove } from "../common/files.ts";
 import { oneLine, slug } from "../common/text.ts";
 import { validateGates } from "../gates/load.ts";
-import { git, gitMaybe, unlessRefused } from "../git/git.ts";
+import { git, unlessRefused } from "../git/git.ts";
 import { branchExists, checkedOutIn, currentBranch, headOf, tipOf } from "../git/history.ts";
 import type { Repo } from "../git/repo.ts";
 import { addWorktree, reattach } from "../git/worktrees.ts";
@@ -37,12 +39,7 @@ export interface WorktreePlan {
 }
 
 /** Refuses what cannot work. It changes nothing. */
-export async function planWorktree(
-  dir: string,
-  repo: Repo | undefined,
-  named: string,
-  task: string,
-): Promise<WorktreePlan> {
+export async function planWorktree(repo: Repo | undefined, named: string, task: string): Promise<WorktreePlan> {
   const head = repo && (await unlessRefused(headOf(repo)));
   if (!repo || !head)
     throw new InputError(
@@ -57,16 +54,26 @@ export async function planWorktree(
   const plan = { repo, branch, exists, isNamed: !!named, base: head, from: await currentBranch(repo) };
   if (!named || !exists) return plan;
 
+  const holder = await finishedHolderOf(repo, branch, "or name another with --branch");
+  return { ...plan, base: await tipOf(repo, branch), holder };
+}
+
+/** The finished run that still has a branch checked out. Any other holder refuses it. */
+async function finishedHolderOf(repo: Repo, branch: string, fix: string): Promise<Loop | undefined> {
   const place = await checkedOutIn(repo, branch);
-  const holder = runsAround(dir).find(
-    (loop) => loop.run.worktree?.top === place && !keepsStateFile(currentStatus(loop).status),
-  );
-  if (place && !holder) {
-    throw new InputError(
-      `The branch ${branch} is checked out in ${place}. Switch that to another, or name another with --branch.`,
-    );
-  }
-  return { ...plan, base: await tipOf(repo, branch), holder: place ? holder : undefined };
+  if (!place) return undefined;
+  const isHolder = (loop: Loop) => loop.run.worktree?.top === place && !keepsStateFile(currentStatus(loop).status);
+  const holder = runsAround(repo.top).find(isHolder);
+  if (holder) return holder;
+  throw new InputError(`The branch ${branch} is checked out in ${place}. Switch that to another, ${fix}.`);
+}
+
+/** A later run may have continued the branch. Its work is then in these files too, and stays. */
+export async function takeBranchBack(loop: Loop, branch: string): Promise<void> {
+  const repo = repoOf(loop);
+  if ((await currentBranch(repo)) === branch) return;
+  await releaseBranch({ holder: await finishedHolderOf(repo, branch, "and try again") });
+  await unlessRefused(git(repo, ["switch", "--quiet", "--no-overwrite-ignore", branch]));
 }
 
 function wordsFor(task: string): string {
@@ -96,7 +103,7 @@ export function worktreeFor(
   };
 }
 
-export async function releaseBranch({ holder }: WorktreePlan): Promise<void> {
+export async function releaseBranch({ holder }: Pick<WorktreePlan, "holder">): Promise<void> {
   if (holder?.repo) await git(holder.repo, ["update-ref", "--no-deref", "HEAD", await headOf(holder.repo)]);
 }
 
@@ -113,34 +120,21 @@ export async function openOwnWorktree(loop: Loop, worktree: OwnWorktree): Promis
   }
   if (hasWork) await reattach(home, top, `refs/heads/${branch}`);
   else {
-    await removeOwnWorktree(loop, worktree);
+    await removeWorktree(loop, "");
     await addWorktree(home, top, `refs/heads/${branch}`);
-    loop.undoSteps?.push(() => removeOwnWorktree(loop, worktree));
+    loop.undoSteps?.push(() => deleteWorktree(loop, "", []));
   }
   loop.forgetRepo();
   const repo = repoOf(loop);
   mkdirSync(loop.dir, { recursive: true });
   // A crash leaves its lock behind, and nothing else works here.
   remove(join(repo.gitDir, "index.lock"));
-  if (
-    (await currentBranch(repo)) !== branch &&
-    (await unlessRefused(git(repo, ["switch", "--quiet", branch]))) === undefined
-  ) {
-    const place = await checkedOutIn(home, branch);
-    if (place)
-      throw new InputError(`The branch ${branch} is checked out in ${place}. Switch that to another, and resume.`);
-  }
+
+  await takeBranchBack(loop, branch);
   loop.notice(`Working in ${loop.dir}, on the branch ${branch}`);
   await prepareWorktree(loop, home, hasWork);
   if (loop.run.iteration) return;
   await requireCommitsWork(loop);
   // What they name may be among the user's uncommitted files.
   await validateGates(loop, loop.settings);
-}
-
-export async function removeOwnWorktree(loop: Loop, { folder, top }: OwnWorktree): Promise<void> {
-  remove(folder);
-  for (const name of ["given.json", "index"]) remove(loop.path(name));
-  if (loop.homeRepo) await gitMaybe(loop.homeRepo, ["worktree", "remove", "--force", "--force", top]);
-  loop.forgetRepo();
 }

@@ -89,7 +89,7 @@ export async function prepare({
   const fromFile = settings.prompt_file && !settings.prd ? readPromptFile(dir, settings.prompt_file) : "";
   const about = preview.about || prompt || (settings.worktree ? headlineOf(fromFile) : "");
   const named = settings.branch ?? preview.branch ?? "";
-  const worktree = settings.worktree ? await planWorktree(dir, repo, named, about || (settings.prd ?? "")) : undefined;
+  const worktree = settings.worktree ? await planWorktree(repo, named, about || (settings.prd ?? "")) : undefined;
   if (worktree && (await dirtyPaths(worktree.repo)).length) notices.push(LEFT_OUT);
   if (settings.pr)
     await requirePublishable(dir, repo, await futureBranch(repo, settings, worktree?.branch ?? preview.branch));

@@ -27,6 +27,7 @@ import {
 import { editState, parseState, type State } from "../store/state-format.ts";
 import { showEnded } from "../workspace/leftovers.ts";
 import { sweepLeftovers, withdrawClaims } from "./end.ts";
+import { finishInterrupted } from "./interrupted.ts";
 import { loadWork, requirePublishable } from "./load.ts";
 import { checkFeasible } from "./prepare.ts";
 import { requireFreeWorkTree } from "./start.ts";
@@ -36,6 +37,8 @@ import { agentWarnings, shellWarnings } from "./warnings.ts";
 export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "person" | "agent" | "edit"): Promise<void> {
   const given = pick(flags, SETTING_KEYS);
   if (given.allow) given.allow = [...new Set([...(loop.settings.allow ?? []), ...given.allow])];
+  // A rollback that was cut short decides whether there is anything to resume.
+  if (loop.run.status !== "running" && loop.lane.takeback?.result.type === "rolled-back") await finishInterrupted(loop);
   requireResumable(loop, driver);
   const proposed = settingsFor(loop, stateOf(loop), given);
   await checkFeasible(proposed, driver.mode);

@@ -1,9 +1,8 @@
 import { InputError, messageOf } from "../common/errors.ts";
-import { pathFrom, remove } from "../common/files.ts";
-import { awaitIndexLock } from "../git/git.ts";
+import { currentBranch } from "../git/history.ts";
+import { planHeadMove } from "../git/move-head.ts";
 import type { GitPath } from "../git/paths.ts";
-import { showPaths, toText } from "../git/paths.ts";
-import { restore } from "../git/restore.ts";
+import { toText } from "../git/paths.ts";
 import { snapshotTree } from "../git/snapshot.ts";
 import { differences } from "../git/trees.ts";
 import { quote } from "../process/shell.ts";
@@ -12,12 +11,13 @@ import { lastSignOfLife } from "../store/pulse.ts";
 import { isDriven, isLive, requireWorkTree, runsAround, sameTree } from "../store/runs.ts";
 import { holdTree, leftOut } from "../workspace/checkpoints.ts";
 import { ownershipOf } from "../workspace/ownership.ts";
-import { findCheckpoint, withLaterUserChanges } from "../workspace/run-trees.ts";
+import { findCheckpoint, folderTest, withLaterUserChanges } from "../workspace/run-trees.ts";
 import { treeAtStandstill } from "../workspace/standstill.ts";
-import { planRestoring, saveForUser } from "../workspace/take-out.ts";
-import { deliver } from "./deliver.ts";
+import { planFiles, saveForUser, takeBack } from "../workspace/takeback.ts";
 import { recordMissedEnding } from "./end.ts";
+import { finishInterrupted, followRollback } from "./interrupted.ts";
 import { loadWork } from "./load.ts";
+import { takeBranchBack } from "./own-worktree.ts";
 
 export interface Rollback {
   restored: string[];
@@ -32,7 +32,19 @@ export interface Rollback {
   /** Where the files and the commits are kept. Absent in a dry run. */
   saved?: string;
   keptBranch?: string;
+  /** All that was done was to finish the same rollback, which a crash had cut short. */
+  wasCutShort?: boolean;
 }
+
+const NOTHING: Rollback = {
+  restored: [],
+  deleted: [],
+  changedSince: [],
+  leftAlone: [],
+  outside: [],
+  commits: [],
+  reopened: [],
+};
 
 /** Undoes what the run changed after an iteration, and nothing else, after saving all that this will touch. */
 export async function rollback(loop: Loop, iteration: number, dryRun = false): Promise<Rollback> {
@@ -44,25 +56,23 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
   }
   const { repo, ...checkpoint } = await findCheckpoint(loop, iteration);
   await requireNoLiveLoop(loop, dryRun);
+  const finished = dryRun ? undefined : await finishInterrupted(loop);
+  if (finished?.type === "rolled-back" && finished.iteration === iteration)
+    return { ...NOTHING, saved: finished.saved, wasCutShort: true };
+  if (loop.run.worktree && !dryRun) await takeBranchBack(loop, loop.run.worktree.branch);
   const undoing = await (await loadWork(loop.settings)).planUndoing?.(loop, iteration, checkpoint);
   const target = await withLaterUserChanges(loop, repo, checkpoint, undoing?.tree ?? checkpoint.tree);
   const now = await snapshotTree(repo, loop.path("index"), ownershipOf(loop).isWithheld);
   const last = await treeAtStandstill(loop, repo, loop.run.standstill ?? { time: lastSignOfLife(loop) }, now.tree);
 
   // A plan has the whole work tree to itself.
-  const folder = pathFrom(repo.top, loop.dir);
-  const isInFolder = (path: GitPath) => !!undoing || !folder || toText(path).startsWith(`${folder}/`);
+  const isInFolder = undoing ? () => true : folderTest(loop, repo);
   const changed = await differences(repo, target, last);
   const only = (path: GitPath) => changed.has(path) && isInFolder(path);
   const request = { leftOut: leftOut(loop, String(iteration)), only, formsOf: checkpoint.tree };
-  const restoration = await planRestoring(loop, repo, target, request);
-  const { writes, deletes, skipped, blocked, present } = restoration;
-  if (blocked.length) {
-    throw new InputError(
-      `Nothing was changed: a repository or an ignored file stands in the place of ${showPaths(blocked)}. Move that away.`,
-    );
-  }
-  const since = await differences(repo, last, present);
+  const files = await planFiles(loop, repo, target, request);
+  const { writes, deletes, skipped } = files;
+  const since = await differences(repo, last, files.from);
   const result: Rollback = {
     restored: writes.map(toText),
     deleted: deletes.map(toText),
@@ -72,26 +82,17 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
     commits: undoing?.commits ?? [],
     reopened: undoing?.reopened ?? [],
   };
-  if (dryRun) {
-    remove(restoration.scratch);
-    return result;
-  }
+  if (dryRun) return result;
 
-  if (undoing) await awaitIndexLock(repo);
-  const saved = await saveForUser(repo, present);
-  await restore(repo, restoration).catch((error: unknown) => {
-    throw new InputError(`Nothing was changed, since not every file could be restored: ${messageOf(error)}`);
+  const { head, kept } = (await undoing?.prepare().catch(refuse)) ?? {};
+  const saved = await saveForUser(repo, files.from);
+  const { reopened } = result;
+  await takeBack(loop, {
+    files,
+    head: head && kept ? await planHeadMove(repo, await currentBranch(repo), head) : undefined,
+    result: { type: "rolled-back", iteration, saved, tree: await holdTree(loop, repo, target), head, reopened },
   });
-  const { head, kept } = (await undoing?.carryOut()) ?? {};
-  loop.record({
-    type: "rolled-back",
-    iteration,
-    saved,
-    tree: await holdTree(loop, repo, target),
-    head,
-    reopened: result.reopened,
-  });
-  await deliver(loop);
+  await followRollback(loop, reopened);
   return { ...result, saved, keptBranch: kept };
 }
 
@@ -105,4 +106,10 @@ async function requireNoLiveLoop(loop: Loop, dryRun: boolean): Promise<void> {
     if (!dryRun) await recordMissedEnding(other);
   }
   loop.journal.refresh();
+}
+
+function refuse(error: unknown): never {
+  throw new InputError(
+    `Nothing was changed, since the commit that undoes the work could not be made: ${messageOf(error)}`,
+  );
 }

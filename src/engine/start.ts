@@ -27,7 +27,8 @@ export async function start(
 ): Promise<Loop> {
   const others = runsAround(dir);
   const said = [...notices];
-  const abandoned = others.filter((each) => each.run.status === "running" && belongsTo(each, dir) && !isDriven(each));
+  const isLeftOpen = ({ run, lane }: Loop) => run.status === "running" || !!lane.takeback;
+  const abandoned = others.filter((each) => isLeftOpen(each) && belongsTo(each, dir) && !isDriven(each));
   for (const other of abandoned) {
     const ended = await recordMissedEnding(other);
     if (ended.length)

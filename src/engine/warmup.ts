@@ -8,6 +8,7 @@ import { Halt } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { keepTree, latestSnapshot, takeCheckpoint } from "../workspace/checkpoints.ts";
 import { reopenUnfinished } from "./deliver.ts";
+import { finishInterrupted } from "./interrupted.ts";
 import { loadWork } from "./load.ts";
 import { openOwnWorktree } from "./own-worktree.ts";
 
@@ -22,6 +23,7 @@ export async function warmUp(loop: Loop, flags: Flags = {}): Promise<void> {
     if (missing) throw new Halt(missing);
     await requireLimitsHold([...(loop.settings.yolo ? [] : workers), ...reviewers], loop.home);
   }
+  await finishInterrupted(loop);
   if (loop.run.worktree) await openOwnWorktree(loop, loop.run.worktree);
   const work = await loadWork(loop.settings);
   await work.open?.(loop, flags);

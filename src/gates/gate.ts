@@ -29,9 +29,9 @@ export interface RoundRequest {
   /**
    * "story" is the baseline of a story's own checks. "progress" follows an iteration with no claim. "merge" checks an
    * accepted claim again, with other stories' work, and "final" checks the last tree of a plan or a climb. "attempt"
-   * checks what a climb would keep.
+   * checks what a climb would keep, and "commit" what a commit hook has changed.
    */
-  purpose: "baseline" | "story" | "progress" | "claim" | "merge" | "final" | "attempt";
+  purpose: "baseline" | "story" | "progress" | "claim" | "merge" | "final" | "attempt" | "commit";
   /** Checks besides --verify. */
   checks?: string[];
   /** These very files have passed the checks, and `results` says so. */
@@ -82,5 +82,5 @@ export function isBaseline({ purpose }: RoundRequest): boolean {
 
 /** The round decides whether work is done. */
 export function isClaim(round: RoundRequest): boolean {
-  return !isBaseline(round) && round.purpose !== "progress";
+  return !isBaseline(round) && round.purpose !== "progress" && round.purpose !== "commit";
 }

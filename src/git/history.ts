@@ -1,10 +1,10 @@
-import { existsSync } from "node:fs";
+import { existsSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { attempt } from "../common/errors.ts";
-import { readIfThere, realFolder, remove, writeAtomic } from "../common/files.ts";
+import { leadsOut, readIfThere, realFolder, remove, writeAtomic, writeWithin } from "../common/files.ts";
 import { bytesFrom, git, gitMaybe, unlessRefused } from "./git.ts";
 import type { GitPath } from "./paths.ts";
-import { absolutePath, toText } from "./paths.ts";
+import { onDisk, toText } from "./paths.ts";
 import type { Repo } from "./repo.ts";
 
 export function headOf(repo: Repo): Promise<string> {
@@ -57,11 +57,17 @@ export function fileAt(repo: Repo, commit: string, path: GitPath): Promise<Buffe
   return unlessRefused(bytesFrom(repo, ["cat-file", "--filters", `${commit}:${toText(path)}`]));
 }
 
-/** Makes a file as a commit has it, which may be absent. The index is not touched. */
+/** Makes a file as a commit has it, which may be absent. The index is not touched, and no link is followed. */
 export async function restoreFile(repo: Repo, commit: string, path: GitPath): Promise<void> {
-  const content = await fileAt(repo, commit, path);
-  if (content) writeAtomic(absolutePath(repo, path), content, { durable: false });
-  else remove(absolutePath(repo, path));
+  if (leadsOut(repo.top, toText(path))) return;
+  const [entry, content] = await Promise.all([
+    gitMaybe(repo, ["--literal-pathspecs", "ls-tree", commit, "--", toText(path)]),
+    fileAt(repo, commit, path),
+  ]);
+  const isLink = entry?.startsWith("120000");
+  if (content && !isLink) return writeWithin(repo.top, toText(path), content);
+  remove(onDisk(repo, path));
+  if (content) symlinkSync(content, onDisk(repo, path));
 }
 
 /** Makes the index agree with a commit on these paths. The files are not touched. */

@@ -1,13 +1,4 @@
-import {
-  accessSync,
-  constants,
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  statSync,
-  utimesSync,
-} from "node:fs";
+import { accessSync, constants, copyFileSync, existsSync, mkdirSync, statSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { attempt } from "../common/errors.ts";
 import { remove, rename } from "../common/files.ts";
@@ -17,6 +8,7 @@ import type { GitPath } from "./paths.ts";
 import { foldersAbove, fromBytes, isFolder, onDisk, statOf, toText } from "./paths.ts";
 import type { Repo } from "./repo.ts";
 import { hiddenPaths } from "./status.ts";
+import { submodulesOf } from "./submodules.ts";
 
 export interface TreeState {
   tree: string;
@@ -112,11 +104,6 @@ export async function addPaths(repo: Repo, index: string, paths: GitPath[]): Pro
 
 async function updateIndex(repo: Repo, index: string, flags: string[], paths: GitPath[]): Promise<void> {
   if (paths.length) await git(repo, ["update-index", ...flags, "-z", "--stdin"], { index, paths });
-}
-
-export function submodulesOf(repo: Repo): GitPath[] {
-  const listed = attempt(() => readFileSync(join(repo.top, ".gitmodules"), "latin1")) ?? "";
-  return [...listed.matchAll(/^[ \t]*path *= *(.*\S)/gm)].map(([, path]) => fromBytes(`${path}/`));
 }
 
 /** A copy of the user's index spares hashing every file. */

@@ -44,7 +44,7 @@ export function swapFiles(repo: Repo, staging: Repo, swap: Swap): void {
   }
 }
 
-function moveFile(from: Buffer, to: Buffer): void {
+export function moveFile(from: Buffer, to: Buffer): void {
   mkdirSync(to.subarray(0, Math.max(to.lastIndexOf("/"), to.lastIndexOf(sep))), { recursive: true });
   // Only empty folders can be left there.
   if (lstatSync(to, { throwIfNoEntry: false })?.isDirectory()) remove(to);

@@ -1,4 +1,5 @@
 import { plural } from "../common/text.ts";
+import type { GitPath } from "../git/paths.ts";
 import { scoreCommand } from "../options/table.ts";
 import type { Ending, Event, EventOf } from "./events.ts";
 import type { LatestResult } from "./results.ts";
@@ -36,6 +37,10 @@ export interface Climb extends ScoreTerms {
   owed?: { tree: string; isUndo?: boolean };
   /** The identities of commits that the user made while it was stopped. */
   usersCommits?: string[];
+  /** Tracked files that measuring writes. */
+  rewrites?: GitPath[];
+  /** The first few things that changed in an attempt, and that no undo could take back. */
+  notUndone?: string[];
 }
 
 export function climbAfter({ climb, gates, settings }: Run, event: Event): Climb | undefined {
@@ -43,7 +48,7 @@ export function climbAfter({ climb, gates, settings }: Run, event: Event): Climb
     const { command, score, unit, code, summit, under, isNoisy } = event;
     const begun = { command, unit, code, start: score, iteration: 0, kept: 0, drought: 0, attempts: [] };
     const earlier = climb?.command === command ? climb : undefined;
-    const measured = { best: score, summit, gates, measuredUnder: under };
+    const measured = { best: score, summit, gates, measuredUnder: under, rewrites: event.rewrites };
     return { ...(earlier ?? begun), ...measured, isNoisy: isNoisy || earlier?.isNoisy };
   }
   if (!climb || !scoreCommand(settings)) return undefined;
@@ -58,6 +63,10 @@ export function climbAfter({ climb, gates, settings }: Run, event: Event): Climb
         usersCommits: [...(climb.usersCommits ?? []), ...event.commits].slice(-1000),
         measuredUnder: event.summit.tree === climb.summit.tree ? climb.measuredUnder : undefined,
       };
+    case "not-undone": {
+      const notUndone = [...new Set([...(climb.notUndone ?? []), ...event.files])].slice(0, ATTEMPTS_KEPT);
+      return { ...climb, notUndone, measuredUnder: undefined };
+    }
     case "restoring":
       return { ...climb, owed: { tree: event.tree, isUndo: event.isUndo } };
     case "restored":
@@ -77,7 +86,14 @@ export function climbAfter({ climb, gates, settings }: Run, event: Event): Climb
         owed: undefined,
       };
     case "resumed":
-      return { ...climb, drought: 0, gates: climb.gates.filter((result) => !isLastGate(result)) };
+      return {
+        ...climb,
+        drought: 0,
+        gates: climb.gates.filter((result) => !isLastGate(result)),
+        // The user may have put back what no undo could, and no snapshot would show that.
+        measuredUnder: climb.notUndone ? undefined : climb.measuredUnder,
+        notUndone: undefined,
+      };
     default:
       return climb;
   }

@@ -1,3 +1,5 @@
+import type { HeadMove } from "../git/move-head.ts";
+import type { GitPath } from "../git/paths.ts";
 import type { Settings } from "../options/table.ts";
 import type { Owner } from "../process/owner.ts";
 import type { Climb, Summit } from "./climb.ts";
@@ -56,6 +58,17 @@ export interface Standstill {
   time: number;
   tree?: string;
   head?: string;
+}
+
+/** Something that is being taken away. It is journalled before it is done, so that a crash cannot leave it half done. */
+export interface Takeback {
+  /** The trees before and after, and the one whose file modes hold. */
+  files?: { from: string; to: string; formsOf: string };
+  head?: HeadMove;
+  /** A story's worktree, or with no name the run's own. The files in `keep` are moved to the run's folder first. */
+  worktree?: { name: string; keep: GitPath[] };
+  /** What the journal says once it is done. */
+  result: NewEvent;
 }
 
 export const WITHHELD_NAMED = 20;
@@ -170,7 +183,7 @@ export type NewEvent =
   | { type: "notice"; text: string }
   | { type: "baseline"; red: string[]; tree?: string }
   | { type: "baseline-moved" }
-  | { type: "checkpoint"; iteration: number; tree: string; from?: string; skipped: string[] }
+  | { type: "checkpoint"; iteration: number; tree: string; head?: string; from?: string; skipped: string[] }
   | { type: "iteration-started"; iteration: number; cap: number; story?: string; before: StoredSnapshot }
   | { type: "spent"; tokens: number; cost?: number; reviewer?: boolean }
   | { type: "denied"; what: string }
@@ -240,6 +253,8 @@ export type NewEvent =
       summit: Summit;
       under: string;
       isNoisy: boolean;
+      /** Tracked files that measuring writes. */
+      rewrites?: GitPath[];
     } & ScoreTerms)
   | {
       type: "attempt";
@@ -256,6 +271,7 @@ export type NewEvent =
       isNoisy?: boolean;
     }
   | { type: "summit-moved"; summit: Summit; owed?: Climb["owed"]; commits: string[] }
+  | { type: "not-undone"; files: string[] }
   | { type: "restoring"; tree: string; isUndo?: boolean }
   | {
       type: "restored";
@@ -266,14 +282,25 @@ export type NewEvent =
       commits?: string[];
       saved?: string;
     }
+  | ({ type: "taking-back"; by: Owner } & Takeback)
+  | { type: "takeback-abandoned" }
+  | { type: "files-changed" }
+  | {
+      /** A worktree is gone. `kept` are the first few files that were in no commit, and `folder` is where they are now. */
+      type: "worktree-removed";
+      name: string;
+      kept: string[];
+      folder: string;
+    }
   | { type: "slept"; ms: number }
   | { type: "withheld"; paths: string[] }
   | { type: "state-file-named" }
   | { type: "worktree-lost" }
   | { type: "cancelling" }
   | {
-      /** What was changed while the run was stopped. */
+      /** What was changed while the run was stopped, or `whileMeasuring` in a climb. */
       type: "user-changes";
+      whileMeasuring?: boolean;
       /** The files then, and now. */
       from: string;
       to: string;
@@ -296,6 +323,6 @@ export type NewEvent =
     }
   | ({ type: "ended"; left?: Standstill } & Ending);
 
-/** A line of the journal. `lane` is set on events of a story that runs in a worktree. */
-export type Event = NewEvent & { at: string; lane?: string };
+/** A line of the journal. `lane` is set on events of a story that runs in a worktree, and `endsTakeback` on the result of one. */
+export type Event = NewEvent & { at: string; lane?: string; endsTakeback?: boolean };
 export type EventOf<T extends Event["type"]> = Extract<Event, { type: T }>;

@@ -3,6 +3,7 @@ import type { Event, EventOf, Snapshot, Standstill } from "./events.ts";
 import type { Doubt, Proof } from "./proof.ts";
 import type { Run } from "./run.ts";
 import type { Trend } from "./trend.ts";
+import { trendAfter } from "./trend.ts";
 
 /** One line of work. A run has the lane "", and one more for each story in a worktree. */
 export interface Lane {
@@ -39,20 +40,55 @@ export interface Lane {
   askedIn?: number;
   /** Of the latest claim, if the proof accepted it. */
   proof?: Proof;
+  /** It has begun, and must be finished before the files are looked at. */
+  takeback?: EventOf<"taking-back">;
+  /** When the agent was at work on this task or story. A file that was written then is the agent's. */
+  turns?: { from: number; to?: number }[];
+  /** The user's commit hook refused the latest commit. */
+  isRefusedByHook?: boolean;
   trend?: Trend;
   reply?: EventOf<"replied">;
   last?: EventOf<"iteration-ended">;
 }
 
+const TURNS_KEPT = 50;
+
 export const NEW_LANE: Lane = { iteration: 0, open: false, attempts: 0, idle: 0, before: {}, baseline: {} };
 
-export function laneChange(run: Run, lane: Lane, event: Event): Partial<Lane> {
+export function laneAfter(run: Run, lane: Lane, event: Event): Lane {
+  const taken = event.endsTakeback && { takeback: undefined, known: lane.takeback?.files?.to ?? lane.known };
+  return {
+    ...lane,
+    ...laneChange(run, lane, event),
+    ...taken,
+    turns: turnsAfter(lane, event),
+    trend: trendAfter(run, lane, event),
+  };
+}
+
+function turnsAfter({ turns = [], base }: Lane, event: Event): Lane["turns"] {
+  const endedAt = (time: number) => turns.map(({ from, to = time }) => ({ from, to }));
+  if (event.type === "story-started") return event.worktree && base ? turns : [];
+  if (event.type === "replied") return endedAt(Date.parse(event.at));
+  if (event.type === "ended") return endedAt(event.left?.time ?? Date.parse(event.at));
+  if (event.type !== "iteration-started") return turns;
+  const all = [...endedAt(Date.parse(event.at)), { from: Date.parse(event.at) }];
+  const [first, second, ...rest] = all;
+  return first && second && all.length > TURNS_KEPT ? [{ ...second, from: first.from }, ...rest] : all;
+}
+
+function laneChange(run: Run, lane: Lane, event: Event): Partial<Lane> {
   switch (event.type) {
+    case "taking-back":
+      return { takeback: event };
+    case "takeback-abandoned":
+      return { takeback: undefined };
     case "edited":
       return { iteration: event.iteration ?? lane.iteration };
     case "baseline":
       return { base: event.tree, baseline: { ...lane.baseline, ...run.baseline } };
     case "gate":
+      if (event.kind === "commit") return { isRefusedByHook: !event.ok && !!event.verbatim };
       return isBaselineCheck(event) ? { baseline: withResult(lane.baseline, event), briefed: false } : {};
     case "iteration-started": {
       const before = { fingerprint: event.before.mark, tree: event.before.tree };
@@ -124,7 +160,16 @@ export function laneChange(run: Run, lane: Lane, event: Event): Partial<Lane> {
       // What went wrong with one story is no concern of the next.
       const last = lane.last && { ...lane.last, feedback: [], calls: undefined };
       const baseline = event.lane ? lane.baseline : {};
-      return { story: undefined, attempts: 0, idle: 0, last, baseline, asked: undefined, proof: undefined };
+      return {
+        story: undefined,
+        attempts: 0,
+        idle: 0,
+        last,
+        baseline,
+        asked: undefined,
+        proof: undefined,
+        isRefusedByHook: false,
+      };
     }
     default:
       return {};

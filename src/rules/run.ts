@@ -5,13 +5,13 @@ import { type BaselineResults, baselineAfter } from "./baseline.ts";
 import type { Climb } from "./climb.ts";
 import { climbAfter } from "./climb.ts";
 import type { Changes, Driver, Event, EventOf, HostMemory, Limit, OwnWorktree, Standstill, Status } from "./events.ts";
-import { type Lane, laneChange, NEW_LANE, withoutFeedback } from "./lane.ts";
+import { WITHHELD_NAMED } from "./events.ts";
+import { type Lane, laneAfter, NEW_LANE, withoutFeedback } from "./lane.ts";
 import type { Denial } from "./permissions.ts";
 import { withDenial } from "./permissions.ts";
 import { type PlanProgress, planAfter } from "./plan-progress.ts";
 import { type Proof, proofAfter, withoutStories } from "./proof.ts";
 import { type LatestResult, resultsAfter, slowChecksAfter } from "./results.ts";
-import { trendAfter } from "./trend.ts";
 
 const NOTES_KEPT = 10;
 
@@ -76,6 +76,8 @@ export interface Run extends Driver {
   assumptions?: Assumption[];
   /** The first few files that were kept out of git. */
   withheld?: string[];
+  /** Removed worktrees that had files in no commit. */
+  keptFiles?: EventOf<"worktree-removed">[];
   /** Limits that were raised by an edit to the state file. */
   raised?: string[];
   denials?: Denial[];
@@ -116,10 +118,7 @@ export function apply(run: Run, event: Event): Run {
   const elapsed = Math.max(0, run.elapsed + passed - (event.type === "slept" ? event.ms : 0));
   const name = event.lane ?? "";
   const lane = laneOf(run, name);
-  const lanes = {
-    ...run.lanes,
-    [name]: { ...lane, ...laneChange(run, lane, event), trend: trendAfter(run, lane, event) },
-  };
+  const lanes = { ...run.lanes, [name]: laneAfter(run, lane, event) };
   if (name && event.type === "story-passed") delete lanes[name];
   const parts = {
     lanes,
@@ -129,7 +128,10 @@ export function apply(run: Run, event: Event): Run {
     baseline: baselineAfter(run, event),
     proof: proofAfter(run, event),
   };
-  return { ...run, at: event.at, elapsed, ...parts, ...runChange(run, event) };
+  // Cleaning up after a run is no news of it.
+  const isCleanUp = event.type === "worktree-removed" || (event.type === "taking-back" && !!event.worktree);
+  const at = isCleanUp && run.status !== "running" ? run.at : event.at;
+  return { ...run, at, elapsed, ...parts, ...runChange(run, event) };
 }
 
 /** Time spent by `now`, if the run is still going. */
@@ -200,6 +202,8 @@ function runChange(run: Run, event: Event): Partial<Run> {
       return { denials: withDenial(run.denials ?? [], event.what) };
     case "withheld":
       return { withheld: [...(run.withheld ?? []), ...event.paths] };
+    case "worktree-removed":
+      return event.kept.length ? { keptFiles: [...(run.keptFiles ?? []), event].slice(-WITHHELD_NAMED) } : {};
     case "rolled-back":
       return afterRollback(run, event);
     case "baseline":

@@ -8,13 +8,14 @@ import { auditPlan, pauseFor, reportPutBack, restoreLostPlan } from "../plan/wor
 import { reopenLostStories } from "../plan/workflow/history.ts";
 import { importPlan } from "../plan/workflow/import.ts";
 import { available, beginStory, FINAL, isEveryStoryPassed, releaseFinished } from "../plan/workflow/next.ts";
-import { clearLanded, laneName, openLane, removeWorktree } from "../plan/workflow/worktree.ts";
+import { clearLanded, laneName, openLane } from "../plan/workflow/worktree.ts";
 import { limitReached } from "../rules/budget.ts";
 import { type Ending, Halt } from "../rules/events.ts";
 import { laneOf } from "../rules/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { isAway } from "../store/plan-files.ts";
 import { repoOf } from "../work/repo.ts";
+import { removeWorktree } from "../workspace/checkout/remove.ts";
 import { ownershipOf } from "../workspace/ownership.ts";
 import { iterate } from "./iterate.ts";
 
@@ -69,7 +70,7 @@ async function finishApart(main: Loop): Promise<Ending | undefined> {
     let ending = await iterate(lane);
     while (!ending && lane.lane.story) ending = await iterate(lane);
     const isKept = !!main.run.lanes[lane.laneName]?.iteration;
-    if (!isKept) await removeWorktree(main, FINAL);
+    if (!isKept) await removeWorktree(main, lane.laneName);
     if (ending) return ending;
   }
 }
@@ -82,7 +83,7 @@ async function runLane(main: Loop, story: Story, slot: number): Promise<Ending |
     if (ending) return ending;
     await releaseFinished(lane);
   }
-  if (!main.run.lanes[lane.laneName]) await main.inTurn(() => removeWorktree(main, story.id));
+  if (!main.run.lanes[lane.laneName]) await main.inTurn(() => removeWorktree(main, lane.laneName));
   return undefined;
 }
 

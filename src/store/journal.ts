@@ -8,7 +8,7 @@ import { type Event, JOURNAL_VERSION, type NewEvent } from "../rules/events.ts";
 import { apply, firstRun, type Run } from "../rules/run.ts";
 
 /** Raise this whenever the fold changes: older caches are then ignored. */
-const CACHE_VERSION = 6;
+const CACHE_VERSION = 7;
 const CACHE_EVERY = 16 * KB;
 
 interface Cache {
@@ -64,7 +64,7 @@ export class Journal {
     this.refresh();
   }
 
-  append(event: NewEvent, lane?: string): void {
+  append(event: NewEvent & { endsTakeback?: boolean }, lane?: string): void {
     this.refresh();
     const { type, ...rest } = event;
     const line = JSON.stringify({ type, at: new Date().toISOString(), lane: lane || undefined, ...rest });

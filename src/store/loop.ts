@@ -106,7 +106,7 @@ export class Loop {
     return join(this.journal.folder, ...(this.laneName ? ["lanes", this.laneName] : []), ...parts);
   }
 
-  record(event: NewEvent): void {
+  record(event: NewEvent & { endsTakeback?: boolean }): void {
     this.journal.append(event, this.laneName);
   }
 

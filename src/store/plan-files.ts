@@ -1,5 +1,5 @@
 import { dirname, join, relative } from "node:path";
-import { isInside, pathFrom, pathIn, readIfThere } from "../common/files.ts";
+import { isInside, leadsOut, pathFrom, pathIn, readIfThere } from "../common/files.ts";
 import { branchOnDisk } from "../git/history.ts";
 import type { GitPath } from "../git/paths.ts";
 import { absolutePath, gitPathOf } from "../git/paths.ts";
@@ -17,7 +17,8 @@ export function planPath({ main, home, settings, run }: Loop): string {
   // A run's own worktree has a copy, and the user's stays as it is.
   if (!run.worktree) return original;
   const copy = join(main.dir, relative(home, original));
-  return isInside(run.worktree.top, copy) ? copy : original;
+  const { top } = run.worktree;
+  return isInside(top, copy) && !leadsOut(top, pathFrom(top, copy)) ? copy : original;
 }
 
 export function progressPath(loop: Loop): string {

@@ -49,6 +49,10 @@ export function withheldLine(paths: string[]): string {
   return `Kept out of commits, checkpoints and reviews, as yours, once ignored, or likely secret: ${oneLine(paths.join(", "), 1000)}`;
 }
 
+export function keptLine({ kept, folder }: EventOf<"worktree-removed">): string {
+  return `In no commit, and so kept in ${folder}: ${oneLine(kept.join(", "), 1000)}`;
+}
+
 /** Some reasons begin with their status. */
 export function withReason(status: string, reason: string): string {
   return reason.startsWith(`${status} `) ? reason : `${status}: ${reason}`;
@@ -114,13 +118,19 @@ function wordsFor(event: Event): string[] {
     }
     case "restored":
       return undoLines(event);
+    case "worktree-removed":
+      return event.kept.length ? [keptLine(event)] : [];
+    case "not-undone":
+      return [`Changed too, and left as it is: ${oneLine(event.files.join(", "), 1000)}`];
     case "slept":
       return [`The machine slept for ${showDuration(event.ms)}, which spends no limit`];
     case "withheld":
       return [withheldLine(event.paths)];
     case "user-changes":
       return event.files.length
-        ? [`Changed while the run was stopped, and kept as yours: ${oneLine(event.files.join(", "), 1000)}`]
+        ? [
+            `Changed while the ${event.whileMeasuring ? "score was taken" : "run was stopped"}, and kept as yours: ${oneLine(event.files.join(", "), 1000)}`,
+          ]
         : [];
     case "story-dropped":
       return [`${oneLine(event.id)} has left the plan`];

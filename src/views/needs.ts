@@ -6,7 +6,7 @@ import { showAnswer, showDoubt } from "../rules/proof.ts";
 import type { Run } from "../rules/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { WORKTREES } from "../store/places.ts";
-import { setAsidePhrase, withheldLine } from "./events.ts";
+import { keptLine, setAsidePhrase, withheldLine } from "./events.ts";
 import type { Phrase } from "./phrase.ts";
 import { typed } from "./phrase.ts";
 
@@ -63,12 +63,24 @@ function aboutTheWork(run: Run): string[] {
   ];
 }
 
-function aboutTheRun({ run, repo }: Loop): Phrase[] {
+function aboutTheRun({ run, repo, lane }: Loop): Phrase[] {
   const worktrees = repo && join(repo.top, WORKTREES, run.id);
   const isUnmerged = run.status !== "running" && worktrees && existsSync(worktrees);
   return [
     ...wayBackToGreen(run),
     ...(run.withheld ? [[withheldLine(run.withheld)]] : []),
+    ...(run.keptFiles ?? []).map((event) => [keptLine(event)]),
+    ...(run.climb?.notUndone?.length
+      ? [[`Changed during attempts, and not undone: ${oneLine(run.climb.notUndone.join(", "), 1000)}`]]
+      : []),
+    ...(lane.takeback?.result.type === "rolled-back"
+      ? [
+          [
+            "A rollback was cut short. To finish it: ",
+            typed(`ralph rollback ${lane.takeback.result.iteration} --run ${run.id}`),
+          ],
+        ]
+      : []),
     ...repeatedDenials(run),
     ...(run.raised ?? []).map((change) => [`A limit was raised in the state file (${change})`]),
     ...(isUnmerged ? [[`Unmerged work is in ${worktrees}`]] : []),

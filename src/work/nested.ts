@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { listFolder } from "../common/files.ts";
-import { git, gitMaybe, gitPaths } from "../git/git.ts";
+import { git, gitPaths } from "../git/git.ts";
 import type { GitPath } from "../git/paths.ts";
 import { absolutePath, fromBytes, isFolder, showPaths } from "../git/paths.ts";
-import { findRepo, type Repo } from "../git/repo.ts";
-import { submodulesOf } from "../git/snapshot.ts";
+import type { Repo } from "../git/repo.ts";
+import { hasOwnCommits, repoAt, submodulesOf } from "../git/submodules.ts";
 import type { GateResult } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { leftOut } from "../workspace/checkpoints.ts";
@@ -41,7 +41,7 @@ export async function nestedRepositoryFault(loop: Loop, since: string): Promise<
   if (!loop.laneName) return undefined;
 
   const changed = new Set(pointers);
-  for (const path of submodules) if (await holdsOwnWork(repo, path)) changed.add(path);
+  for (const path of submodules) if (await holdsOwnWork(repo, path, since)) changed.add(path);
   if (!changed.size) return undefined;
   const summary = `the submodule ${showPaths([...changed])} has changed, and that cannot land from a worktree`;
   return fault(
@@ -51,9 +51,6 @@ export async function nestedRepositoryFault(loop: Loop, since: string): Promise<
 }
 
 /** Commits that only it has; or, if it was never checked out, any file. */
-async function holdsOwnWork(repo: Repo, path: GitPath): Promise<boolean> {
-  const folder = absolutePath(repo, path);
-  const inner = existsSync(join(folder, ".git")) ? findRepo(folder) : undefined;
-  if (!inner) return listFolder(folder).length > 0;
-  return !!(await gitMaybe({ ...inner, limits: repo.limits }, ["rev-list", "-1", "--branches", "--not", "--remotes"]));
+async function holdsOwnWork(repo: Repo, path: GitPath, since: string): Promise<boolean> {
+  return repoAt(repo, path) ? hasOwnCommits(repo, path, since) : listFolder(absolutePath(repo, path)).length > 0;
 }

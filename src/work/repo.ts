@@ -18,7 +18,7 @@ export function requireNoOperation(repo: Repo): void {
   const operation = operationInProgress(repo);
   if (!operation) return;
   throw new InputError(
-    `A plan cannot commit in the middle of a ${operation}. Finish that, or type: git ${operation} --abort`,
+    `Ralph cannot commit or undo in the middle of a ${operation}. Finish that, or type: git ${operation} --abort`,
   );
 }
 

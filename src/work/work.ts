@@ -33,6 +33,8 @@ export interface Work {
   leave?(loop: Loop, standstill?: Standstill): Promise<void>;
   /** For a rollback: what else must be undone with the files. */
   planUndoing?(loop: Loop, iteration: number, checkpoint: EventOf<"checkpoint">): Promise<Undoing>;
+  /** After a rollback: marks these stories as not done. */
+  reopen?(loop: Loop, ids: string[]): void;
   /** A change to the work that only a person may accept. */
   loosened?(loop: Loop): string | undefined;
 }
@@ -77,6 +79,6 @@ export interface Undoing {
   /** Commits that it takes off the branch, and stories that it opens again. */
   commits: string[];
   reopened: string[];
-  /** Once the files are restored. Returns the branch's new tip, and where the old one is kept if it moved. */
-  carryOut(): Promise<{ head: string; kept?: string }>;
+  /** Makes the branch's new tip, and keeps the old one on a branch if it will move. It moves nothing yet. */
+  prepare(): Promise<{ head: string; kept?: string }>;
 }

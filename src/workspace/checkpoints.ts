@@ -92,7 +92,14 @@ function recordCheckpoint(loop: Loop, iteration: number, state: TreeState): void
   if (fresh.length)
     loop.notice(`Checkpoints skip nested repositories, and files that are huge or cannot be read: ${fresh.join(", ")}`);
   saveLeftOut(loop, String(iteration), state);
-  loop.record({ type: "checkpoint", iteration, tree: state.tree, from: loop.lane.before.tree, skipped });
+  loop.record({
+    type: "checkpoint",
+    iteration,
+    tree: state.tree,
+    head: state.head,
+    from: loop.lane.before.tree,
+    skipped,
+  });
 }
 
 export function snapshotFrom(loop: Loop, state?: TreeState): Snapshot {

@@ -1,4 +1,5 @@
 import { appendToFile } from "../common/files.ts";
+import type { FileForm } from "../git/apply.ts";
 import type { GitPath } from "../git/paths.ts";
 import { bytesOf, fromBytes, statOf } from "../git/paths.ts";
 
@@ -9,7 +10,6 @@ import { existsSync } from "node:fs";
 import { readIfThere } from "../common/files.ts";
 import { parseLine } from "../common/lines.ts";
 import type { Repo } from "../git/repo.ts";
-import type { FileForm } from "../git/restore.ts";
 import type { Loop } from "../store/loop.ts";
 
 type Line = { tree: string; forms: Record<string, FileForm> };

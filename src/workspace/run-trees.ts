@@ -2,6 +2,8 @@ import { InputError } from "../common/errors.ts";
 import { treesOf } from "../git/file-diffs.ts";
 import { gitMaybe } from "../git/git.ts";
 import { tipOf } from "../git/history.ts";
+import type { GitPath } from "../git/paths.ts";
+import { asFolder, gitPathOf, withinAny } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
 import { transfer, treeOf } from "../git/trees.ts";
 import type { EventOf } from "../rules/events.ts";
@@ -74,4 +76,9 @@ export async function withLaterUserChanges(
     target = (await transfer(repo, target, { from: event.from, to: event.to, prefer: "change" })).tree;
   }
   return target;
+}
+
+/** In a checkout that it shares, a loop in a subfolder takes back nothing outside that folder. */
+export function folderTest({ dir, run }: Loop, repo: Repo): (path: GitPath) => boolean {
+  return dir === repo.top || run.worktree ? () => true : withinAny([asFolder(gitPathOf(repo, dir))]);
 }

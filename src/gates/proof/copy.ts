@@ -8,10 +8,12 @@ import type { TreeState } from "../../git/snapshot.ts";
 import type { Loop } from "../../store/loop.ts";
 import { DisposableCheckout, type Overlay } from "../../workspace/checkout/disposable.ts";
 import type { Site } from "../../workspace/confine.ts";
+import type { OutsideChange } from "../../workspace/outside-git.ts";
 import { type CommandResult, failedInOrder, runForResult } from "../command.ts";
 import { isManifest, isSource } from "../judge/names.ts";
 import type { SortedChange } from "../judge/sort.ts";
 import type { ReportWatch } from "../junit/watch.ts";
+import { commitOverlay } from "./commit.ts";
 import { canaryFor, type Overlays } from "./overlays.ts";
 import type { Trial } from "./trials.ts";
 import { type Stage, showCheck } from "./trials.ts";
@@ -22,6 +24,7 @@ const DOING: Record<Stage, string> = {
   witness: "on the old code, with the new tests",
   unaltered: "with nothing altered, to see that it works there",
   canary: "on broken code, to see that it reads the copy",
+  commit: "on the commit itself, without what stays out of it",
 };
 
 /** Runs checks in the disposable checkout, which it opens when the first one needs it. */
@@ -29,6 +32,7 @@ export class ChecksInCopy {
   private checkout?: DisposableCheckout;
   private failedSetup?: CommandResult;
   private canary?: Overlay;
+  private readonly unaltered = new Map<string, Trial>();
 
   constructor(
     private readonly loop: Loop,
@@ -37,6 +41,7 @@ export class ChecksInCopy {
     private readonly change: SortedChange,
     private readonly overlays: Overlays,
     private readonly reports?: ReportWatch,
+    private readonly outside: { changes: OutsideChange[]; base: string } = { changes: [], base: "" },
   ) {}
 
   /** What the user should know if a check fails there. */
@@ -46,7 +51,19 @@ export class ChecksInCopy {
     return leftOut.length ? [`Ignored files are copied up to ${limit}, which left out ${leftOut.join(", ")}`] : [];
   }
 
+  /** What the agent has changed, and the commit will lack. */
+  get uncommitted(): OutsideChange[] {
+    return this.outside.changes;
+  }
+
   async run(stage: Stage, check: string): Promise<Trial> {
+    if (stage !== "unaltered") return this.runOnce(stage, check);
+    const trial = this.unaltered.get(check) ?? (await this.runOnce(stage, check));
+    this.unaltered.set(check, trial);
+    return trial;
+  }
+
+  private async runOnce(stage: Stage, check: string): Promise<Trial> {
     const { loop } = this;
     loop.notice(`Proof: running ${showCheck(check)} in a copy, ${DOING[stage]}`);
     const checkout = await this.open();
@@ -72,6 +89,7 @@ export class ChecksInCopy {
 
   private async overlayFor(stage: Stage): Promise<Overlay | undefined> {
     if (stage === "unaltered") return undefined;
+    if (stage === "commit") return commitOverlay(this.loop, this.repo, this.outside.changes, this.outside.base);
     if (stage !== "canary") return this.overlays[stage];
     this.canary ??= canaryFor(this.change, await this.paths(), this.overlays.oldJudge);
     return this.canary;
@@ -81,7 +99,10 @@ export class ChecksInCopy {
     if (this.checkout) return this.checkout;
     const { loop, repo, state } = this;
     const checkout = new DisposableCheckout(loop, repo, state.tree);
-    await checkout.open([...state.skipped, ...state.withheld].map(toText));
+    await checkout.open(
+      [...state.skipped, ...state.withheld].map(toText),
+      this.uncommitted.map(({ path }) => toText(path)),
+    );
     const { setup } = loop.settings;
     if (setup) {
       const listing = await gitList(repo, ["ls-tree", "-r", "-z", state.tree]);

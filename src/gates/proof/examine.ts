@@ -1,6 +1,6 @@
-import { readJson, writeAtomic } from "../../common/files.ts";
+import { readJson, stampOf, writeAtomic } from "../../common/files.ts";
 import { oneLine } from "../../common/text.ts";
-import { toGitPath } from "../../git/paths.ts";
+import { isFolder, onDisk, toGitPath } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
 import { passedAtBaseline } from "../../rules/baseline.ts";
 import type { GateResult } from "../../rules/events.ts";
@@ -10,6 +10,7 @@ import type { Loop } from "../../store/loop.ts";
 import { originsOf } from "../../workspace/checkout/places.ts";
 import { mapPaths } from "../../workspace/checkout/relocate.ts";
 import { keepTree } from "../../workspace/checkpoints.ts";
+import { changesOutsideCommit } from "../../workspace/outside-git.ts";
 import { ownershipOf } from "../../workspace/ownership.ts";
 import type { Round } from "../gate.ts";
 import type { ChangedFile } from "../judge/change.ts";
@@ -17,6 +18,7 @@ import { type Change, changeBetween } from "../judge/change.ts";
 import { type SortedChange, sortChange } from "../judge/sort.ts";
 import { changeSinceRecord } from "../judge/without-git.ts";
 import type { ReportWatch } from "../junit/watch.ts";
+import { tryCommit } from "./commit.ts";
 import { ChecksInCopy } from "./copy.ts";
 import { doubtsInDiff } from "./diff.ts";
 import { type Overlays, overlaysFor } from "./overlays.ts";
@@ -47,18 +49,29 @@ export async function examine(loop: Loop, round: Round): Promise<Findings> {
   const { checks } = round;
   const { repo, lane, settings } = loop;
   const state = repo && lane.base ? await keepTree(loop, repo) : undefined;
+  const base = lane.base ?? "";
+  const changes = repo && state ? await changesOutsideCommit(loop, repo, state, base) : [];
+  const stamps =
+    repo && changes.map(({ path }) => [path, isFolder(path) ? lane.iteration : stampOf(onDisk(repo, path))]);
   // The same work, claimed again with an answer, needs no run.
-  const key = JSON.stringify([lane.base, lane.userChanged, state?.tree, checks, settings.judge_files, settings.setup]);
+  const key = JSON.stringify([
+    lane.base,
+    lane.userChanged,
+    state?.tree,
+    checks,
+    settings.judge_files,
+    settings.setup,
+    stamps,
+  ]);
   const saved = readJson<{ key: string; findings: Findings }>(loop.path("proof.json"));
   if (state && saved?.key === key && !saved.findings.obstacles.length) return saved.findings;
 
-  const whole =
-    repo && state ? await changeBetween(repo, loop.dir, lane.base ?? "", state.tree) : changeSinceRecord(loop);
+  const whole = repo && state ? await changeBetween(repo, loop.dir, base, state.tree) : changeSinceRecord(loop);
   if (!whole)
     return { changed: true, doubts: [], evidence: [], obstacles: [repo ? NO_BASELINE : NO_GIT], failures: [] };
   const change = sortChange(onlyWork(loop, whole), checks, settings.judge_files ?? []);
   const overlays = overlaysFor(change);
-  const copy = repo && state && new ChecksInCopy(loop, repo, state, change, overlays, round.reports);
+  const copy = repo && state && new ChecksInCopy(loop, repo, state, change, overlays, round.reports, { changes, base });
   const findings = await findingsOf(loop, change, overlays, copy, round.reports);
   writeAtomic(loop.path("proof.json"), JSON.stringify({ key, findings }), { durable: false });
   return findings;
@@ -86,16 +99,19 @@ async function findingsOf(
     run: (stage, check) => (copy ? copy.run(stage, check) : Promise.reject(new Error(NO_GIT))),
   };
   const shown = await holdTrials(subjects, trials, !inDiff.length);
+  const onCommit = await tryCommit(copy?.uncommitted ?? [], [...change.brought.keys()], trials, shown);
   const obstacles = [...new Set(shown.obstacles.values())];
   // A check's own output is in the files too, so the checkpoint from before the checks is asked as well.
   const changed =
     !!loop.lane.userChanged || (change.files.length > 0 && loop.lane.checkpoint !== (loop.lane.base ?? "none"));
   return {
     changed,
-    doubts: bounded([...doubtsFromReplay(shown, change, replay), ...inDiff]),
+    doubts: bounded([...doubtsFromReplay(shown, change, replay), ...inDiff, ...onCommit]),
     evidence: evidenceFrom(shown, change, reports),
     obstacles: obstacles.length ? [...obstacles, ...(copy?.shortcomings ?? [])] : [],
-    failures: shown.regressions.map(({ failures, isWhole, ...result }) => result),
+    failures: [...shown.regressions, shown.failsOnCommit ?? []]
+      .flat()
+      .map(({ failures, isWhole, ...result }) => result),
     failingOldTests: failingOldTests(shown),
   };
 }
@@ -106,10 +122,16 @@ export async function doubtsSince(loop: Loop, repo: Repo, base: string, round: R
   const whole = onlyWork(loop, await changeBetween(repo, loop.dir, base, state.tree));
   const change = sortChange(whole, round.checks, loop.settings.judge_files ?? []);
   const overlays = { ...overlaysFor(change), witness: new Map() };
-  return findingsOf(loop, change, overlays, new ChecksInCopy(loop, repo, state, change, overlays, round.reports));
+  const outside = { changes: await changesOutsideCommit(loop, repo, state, base), base };
+  return findingsOf(
+    loop,
+    change,
+    overlays,
+    new ChecksInCopy(loop, repo, state, change, overlays, round.reports, outside),
+  );
 }
 
-function onlyWork(loop: Loop, change: Change): Change {
+export function onlyWork(loop: Loop, change: Change): Change {
   const ownership = ownershipOf(loop);
   const isWork = ({ path }: ChangedFile) => !["notes", "output"].includes(ownership.of(toGitPath(path)));
   return { ...change, files: change.files.filter(isWork) };

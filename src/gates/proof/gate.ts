@@ -63,10 +63,11 @@ function holdoutEvidence({ run }: Loop, { partial }: Submission): string[] {
 
 function refusal(doubts: Doubt[], { failures, obstacles }: Findings, advice: string[]): GateResult {
   const listed = doubts.map((doubt) => `- ${showDoubt(doubt)}`);
-  const isShown = doubts.some(({ kind }) => kind === "replay");
-  const [failure] = isShown ? failures : [];
-  const output =
-    failure?.detail && `With the old tests and configuration, it printed:\n${fenced(clip(failure.detail, 2500))}`;
+  const isReplay = doubts.some(({ kind }) => kind === "replay");
+  const isCommit = doubts.some(({ kind }) => kind === "uncommitted");
+  const failure = isReplay ? failures[0] : isCommit ? failures.at(-1) : undefined;
+  const how = isReplay ? "With the old tests and configuration" : "On the commit itself";
+  const output = failure?.detail && `${how}, it printed:\n${fenced(clip(failure.detail, 2500))}`;
   const files = [...new Set(doubts.map(({ file, text }) => file || text))];
   return {
     ...RESULT,

@@ -3,7 +3,7 @@ import { codeSpan, oneLine } from "../../common/text.ts";
 import type { GateResult } from "../../rules/events.ts";
 import type { TestCase } from "../junit/test-case.ts";
 
-export type Stage = "replay" | "oldJudge" | "witness" | "unaltered" | "canary";
+export type Stage = "replay" | "oldJudge" | "witness" | "unaltered" | "canary" | "commit";
 
 export interface Subject {
   check: string;
@@ -39,6 +39,8 @@ export interface Shown {
   obstacles: Map<string, string>;
   /** Checks that needed a replay, and could not have one. */
   unreplayed: string[];
+  /** A check that fails on the commit itself. */
+  failsOnCommit?: Trial;
 }
 
 /** Each check is run at most four times. With `wantEvidence` false, there are doubts already and no witness is run. */

@@ -6,6 +6,7 @@ import type { GateResult, StoryRef } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { commitStaged, fillMessage, isAnythingStaged, stageWork } from "../../work/commit.ts";
 import { repoOf } from "../../work/repo.ts";
+import { currentStory } from "./next.ts";
 
 /**
  * Gives a story its one commit, with the user's hooks. If the agent made that commit after `since`,
@@ -22,8 +23,9 @@ export async function commitStory(loop: Loop, story: StoryRef, since: string): P
 
   // In a worktree every commit is on the branch already, where other stories build on it.
   const amend = ownCommitAt === 0 && !loop.laneName && !(await anyPushed(repo, "HEAD~"));
-  if (amend) return commitStaged(loop);
-  return commitStaged(loop, committed ? `chore: record ${oneLine(story.id)} as passed` : message);
+  const checks = currentStory(loop)?.verify;
+  if (amend) return commitStaged(loop, undefined, checks);
+  return commitStaged(loop, committed ? `chore: record ${oneLine(story.id)} as passed` : message, checks);
 }
 
 function isStoryCommit(subject: string, message: string, { id }: StoryRef): boolean {

@@ -1,4 +1,6 @@
+import { planHeadMove } from "../../git/move-head.ts";
 import { noteTest } from "../../store/plan-files.ts";
+import { planFiles, saveForUser, takeBack } from "../../workspace/takeback.ts";
 import { withFlags } from "../format/marks.ts";
 import { planAt } from "./accepted.ts";
 
@@ -15,7 +17,6 @@ import { allEvents } from "../../store/journal.ts";
 import type { Loop } from "../../store/loop.ts";
 import { branchTip, repoOf } from "../../work/repo.ts";
 import { keepTree } from "../../workspace/checkpoints.ts";
-import { restoreFiles, saveForUser } from "../../workspace/take-out.ts";
 import { writePlan } from "../format/file.ts";
 import type { Plan } from "../format/story.ts";
 import { acceptedPlan, acceptPlan, livePapers, planEvent } from "./accepted.ts";
@@ -37,8 +38,11 @@ export async function putCommitsBack(loop: Loop): Promise<string[]> {
   if ((await currentBranch(repo)) === branch) {
     const from = (await gitMaybe(repo, ["merge-base", story.head, tip])) ?? tip;
     const now = await keepTree(loop, repo);
-    await restoreFiles(loop, repo, (await transfer(repo, now.tree, { from, to: story.head, prefer: "target" })).tree);
-    await git(repo, ["reset", "--quiet", story.head]);
+    const { tree } = await transfer(repo, now.tree, { from, to: story.head, prefer: "target" });
+    await takeBack(loop, {
+      files: await planFiles(loop, repo, tree),
+      head: await planHeadMove(repo, branch, story.head),
+    });
   } else await git(repo, ["update-ref", `refs/heads/${branch}`, story.head]);
   const text = `Put back commits that were taken off ${branch}: ${firstFew(lost.map(showCommit), 5).join("; ")}. Work on top of them. The branch as it was left is ${saved}`;
   loop.notice(text);

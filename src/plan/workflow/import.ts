@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { attempt } from "../../common/errors.ts";
-import { pathIn, readIfThere, writeAtomic } from "../../common/files.ts";
+import { pathFrom, pathIn, readIfThere, writeAtomic, writeWithin } from "../../common/files.ts";
 import type { Ending } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath, progressBeside, progressPath } from "../../store/plan-files.ts";
@@ -16,18 +16,20 @@ export function importPlan(loop: Loop): void {
   const { worktree, plan: progress } = loop.run;
   const [source, copy] = [pathIn(loop.home, loop.settings.prd ?? ""), planPath(loop)];
   if (!worktree || source === copy) return;
+  const bringIn = (from: string, to: string) =>
+    writeWithin(worktree.top, pathFrom(worktree.top, to), readFileSync(from));
   const memory = loop.main.path("plan-source");
   // The user may be in the middle of an edit, or on another branch.
   const theirs = progress ? attempt(() => planAt(loop, source)) : planAt(loop, source);
   if (theirs && (!progress || theirs.text !== readIfThere(memory))) {
     const ours = progress ? acceptedPlan(loop) : worktree.isNew ? undefined : attempt(() => planAt(loop, copy));
     const passed = ours?.stories.filter((story) => story.passes).map(({ id }) => [id, { passes: true }] as const);
-    writeAtomic(copy, readFileSync(source));
+    bringIn(source, copy);
     writePlan(copy, withFlags(theirs, new Map(passed)));
     writeAtomic(memory, theirs.text);
   }
   const notes = progressBeside(source);
-  if (!progress && worktree.isNew && existsSync(notes)) writeAtomic(progressPath(loop), readFileSync(notes));
+  if (!progress && worktree.isNew && existsSync(notes)) bringIn(notes, progressPath(loop));
 }
 
 /** Takes in an edit to the main checkout's plan as any other: one that loosens it pauses. */

@@ -2,7 +2,16 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { decode } from "../../common/encoding.ts";
 import { attempt } from "../../common/errors.ts";
-import { isInside, pathFrom, readSlice, remove, sizeOf, writeAtomic } from "../../common/files.ts";
+import {
+  isInside,
+  leadsOut,
+  pathFrom,
+  readSlice,
+  remove,
+  sizeOf,
+  writeAtomic,
+  writeWithin,
+} from "../../common/files.ts";
 import { fileAt, restoreFile } from "../../git/history.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { gitPathOf } from "../../git/paths.ts";
@@ -30,7 +39,7 @@ export function copyPapersIn(lane: Loop): GitPath[] {
   ];
   return pairs.flatMap(([source = "", copy]) => {
     if (!copy || !existsSync(source)) return [];
-    writeAtomic(copy, readFileSync(source), { durable: false });
+    writeWithin(repoOf(lane).top, pathFrom(repoOf(lane).top, copy), readFileSync(source));
     return gitPathOf(repoOf(lane), copy);
   });
 }
@@ -79,7 +88,8 @@ export async function clearCopies(lane: Loop): Promise<void> {
 
 function copyIn(lane: Loop, path: string): string | undefined {
   const { top } = repoOf(lane.main);
-  return isInside(top, path) ? join(repoOf(lane).top, pathFrom(top, path)) : undefined;
+  const isWithin = isInside(top, path) && !leadsOut(repoOf(lane).top, pathFrom(top, path));
+  return isWithin ? join(repoOf(lane).top, pathFrom(top, path)) : undefined;
 }
 
 function wholeFile(path: string): Buffer {

@@ -9,7 +9,7 @@ import { planPath, progressPath } from "../../store/plan-files.ts";
 import { branchTip, repoOf } from "../../work/repo.ts";
 import { keepTree, saveLeftOut, snapshotFrom, takeSnapshot } from "../../workspace/checkpoints.ts";
 import { recordPaths } from "../../workspace/observe.ts";
-import { restoreFiles } from "../../workspace/take-out.ts";
+import { planFiles, takeBack } from "../../workspace/takeback.ts";
 import { readyStories, storiesInScope } from "../format/order.ts";
 import { newStory, type Story } from "../format/story.ts";
 import { acceptedPlan, livePapers } from "./accepted.ts";
@@ -105,7 +105,7 @@ export async function beginStory(loop: Loop, { id, title, verify }: Story, feedb
     feedback: [...feedback, ...(earlier ? [earlier.told] : [])],
   });
   if (!earlier) return snapshotFrom(loop, state);
-  await restoreFiles(loop, repo, earlier.tree);
+  await takeBack(loop, { files: await planFiles(loop, repo, earlier.tree) });
   return takeSnapshot(loop);
 }
 

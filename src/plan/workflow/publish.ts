@@ -1,13 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../common/errors.ts";
-import { pathFrom, remove, stampOf, writeAtomic } from "../../common/files.ts";
+import { leadsOut, pathFrom, remove, stampOf, writeAtomic, writeWithin } from "../../common/files.ts";
 import { oneLine } from "../../common/text.ts";
 import { changedPaths } from "../../git/diff.ts";
 import { git } from "../../git/git.ts";
 import { checkedOutIn, currentBranch, headOf, restoreFile, stagePathsFrom } from "../../git/history.ts";
 import type { GitPath } from "../../git/paths.ts";
-import { absolutePath, showPaths, statOf } from "../../git/paths.ts";
+import { absolutePath, onDisk, showPaths, statOf, toText } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
 import { dirtyPaths } from "../../git/status.ts";
 import { type EventOf, type GateResult, Halt } from "../../rules/events.ts";
@@ -27,7 +27,7 @@ export async function commitInWorktree(lane: Loop, story: EventOf<"story-started
   const isNote = noteTest(lane);
   const papers = isAway(lane) ? [] : (await dirtyPaths(mainRepo)).filter(isNote);
   const stamps = papers.map((path) => stampOf(absolutePath(mainRepo, path)));
-  for (const path of papers) copyOrRemove(absolutePath(mainRepo, path), absolutePath(repo, path));
+  for (const path of papers) copyOrRemove(mainRepo, repo, path);
   const standIns = isAway(lane) ? copyPapersIn(lane) : [];
   if (standIns.length) writePlan(join(repo.top, pathFrom(mainRepo.top, planPath(lane))), passed);
 
@@ -73,7 +73,7 @@ async function restorePaths(repo: Repo, commit: string, paths: GitPath[]): Promi
   for (const path of paths) await restoreFile(repo, commit, path);
 }
 
-function copyOrRemove(from: string, to: string): void {
-  if (existsSync(from)) writeAtomic(to, readFileSync(from), { durable: false });
-  else remove(to);
+function copyOrRemove(from: Repo, to: Repo, path: GitPath): void {
+  if (existsSync(onDisk(from, path))) writeWithin(to.top, toText(path), readFileSync(onDisk(from, path)));
+  else if (!leadsOut(to.top, toText(path))) remove(onDisk(to, path));
 }

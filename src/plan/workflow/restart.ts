@@ -1,17 +1,18 @@
-import { existsSync, readFileSync } from "node:fs";
 import { decode } from "../../common/encoding.ts";
 import { attempt, InputError } from "../../common/errors.ts";
-import { writeAtomic } from "../../common/files.ts";
 import { timestamp } from "../../common/units.ts";
 import { commitsIn } from "../../git/commits.ts";
 import { git, gitMaybe } from "../../git/git.ts";
 import { currentBranch, fileAt, freeBranch, headOf, isAncestor, tipOf } from "../../git/history.ts";
-import { absolutePath, gitPathOf } from "../../git/paths.ts";
+import { planHeadMove } from "../../git/move-head.ts";
+import { gitPathOf } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
 import { dirtyPaths } from "../../git/status.ts";
+import { differences } from "../../git/trees.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath } from "../../store/plan-files.ts";
 import { runsAround } from "../../store/runs.ts";
+import { planFiles, takeBack } from "../../workspace/takeback.ts";
 import { parsePlan, writePlan } from "../format/file.ts";
 import { withFlags } from "../format/marks.ts";
 import { planAt, readingOf } from "./accepted.ts";
@@ -33,23 +34,24 @@ export async function archiveBranch(loop: Loop, repo: Repo, name: string): Promi
   const cut = await forkPoint(loop, repo, name);
   // From another branch that has all that it was cut from, it begins there, with whatever is newer.
   const base = current !== name && (await isAncestor(repo, cut, "HEAD")) ? undefined : cut;
-  const wayBack = current ? [current] : ["--detach", await headOf(repo)];
+  const head = await headOf(repo);
   const archived = await freeBranch(repo, `archive/${name}-${timestamp()}`);
   await git(repo, ["branch", "-m", name, archived]);
   loop.undoSteps?.push(() => git(repo, ["branch", "-M", archived, name]));
   loop.notice(`The old branch is now ${archived}`);
   if (!base) return;
 
-  const plan = planPath(loop);
-  const uncommitted = (await dirtyPaths(repo)).map((path) => absolutePath(repo, path));
-  const carried = [plan, ...uncommitted].filter((path) => existsSync(path));
-  const contents = new Map(carried.map((path) => [path, readFileSync(path)]));
-  const switchWithFiles = async (...target: string[]) => {
-    await git(repo, ["switch", "--discard-changes", ...target]);
-    for (const [path, content] of contents) writeAtomic(path, content);
-  };
-  await switchWithFiles("-c", name, base);
-  loop.undoSteps?.push(() => switchWithFiles(...(current === name ? [archived] : wayBack)));
+  // The plan, and whatever is uncommitted, come along as they are.
+  const carried = new Set([gitPathOf(repo, planPath(loop)), ...(await dirtyPaths(repo))]);
+  const changed = await differences(repo, head, base);
+  const files = await planFiles(loop, repo, base, { only: (path) => changed.has(path) && !carried.has(path) });
+  await git(repo, ["branch", "--no-track", name, base]);
+  await takeBack(loop, { files, head: await planHeadMove(repo, name, base) });
+  loop.undoSteps?.push(async () => {
+    const isOurs = await differences(repo, files.from, files.to);
+    const back = await planFiles(loop, repo, files.from, { only: (path) => isOurs.has(path) });
+    await takeBack(loop, { files: back, head: await planHeadMove(repo, current === name ? archived : current, head) });
+  });
   await reopenStories(loop, repo, base);
 }
 

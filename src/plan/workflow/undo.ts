@@ -10,7 +10,7 @@ import { allEvents } from "../../store/journal.ts";
 import type { Loop } from "../../store/loop.ts";
 import { repoOf, requireNoOperation } from "../../work/repo.ts";
 import type { Undoing } from "../../work/work.ts";
-import { passedStories, reopen } from "./history.ts";
+import { passedStories } from "./history.ts";
 
 /** A plan's rollback takes the commits of later stories off its branch, and opens those stories again. */
 export async function planUndoing(loop: Loop, iteration: number, checkpoint: EventOf<"checkpoint">): Promise<Undoing> {
@@ -46,16 +46,12 @@ export async function planUndoing(loop: Loop, iteration: number, checkpoint: Eve
     tree: isOnBranch ? checkpoint.tree : (await withStories()).tree,
     commits: commits.map(showCommit),
     reopened,
-    async carryOut() {
+    async prepare() {
       const kept = commits.length
         ? await freeBranch(repo, `archive/${plan.branch || "plan"}-${timestamp()}`)
         : undefined;
       const head = await commitRemoval(repo, removal, `revert: undo run ${loop.run.id} after iteration ${iteration}`);
-      if (kept) {
-        await git(repo, ["branch", kept, tip]);
-        await git(repo, ["reset", "--quiet", head]);
-      }
-      if (reopened.length) reopen(loop, reopened);
+      if (kept) await git(repo, ["branch", kept, tip]);
       return { head, kept };
     },
   };

@@ -23,7 +23,7 @@ import {
 import { setAside } from "./aside.ts";
 import { BUILT_IN_PROMPT } from "./assignment.ts";
 import { openPlan } from "./branch.ts";
-import { putCommitsBack } from "./history.ts";
+import { putCommitsBack, reopen } from "./history.ts";
 import { takeInUsersPlan } from "./import.ts";
 import { landStory } from "./land.ts";
 import { collectFiles, lendFiles } from "./lending.ts";
@@ -123,7 +123,7 @@ export const work: Work = {
   },
 
   planUndoing,
-
+  reopen,
   loosened: (loop) => auditPlan(loop).loosened,
 };
 

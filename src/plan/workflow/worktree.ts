@@ -1,19 +1,19 @@
-import { existsSync, lstatSync, mkdirSync, unlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { listFolder, readIfThere, remove, removeIfEmpty } from "../../common/files.ts";
+import { existsSync, mkdirSync } from "node:fs";
+import { readIfThere } from "../../common/files.ts";
 import { digest, slug } from "../../common/text.ts";
 import { baselinePath } from "../../gates/baseline.ts";
 import { moveBaseline } from "../../gates/load.ts";
-import { git, gitMaybe, unlessRefused } from "../../git/git.ts";
+import { git, unlessRefused } from "../../git/git.ts";
 import { anyPushed, currentBranch, headOf, isAncestor } from "../../git/history.ts";
 import { addWorktree, reattach } from "../../git/worktrees.ts";
 import { Loop } from "../../store/loop.ts";
-import { WORKTREES } from "../../store/places.ts";
-import { prepareWorktree, sortOutWithheld } from "../../work/prepare-worktree.ts";
+import { prepareWorktree, releaseRewrittenCopies } from "../../work/prepare-worktree.ts";
 import { branchTip, repoOf } from "../../work/repo.ts";
-import { homeOf } from "../../workspace/checkout/places.ts";
+import { worktreePath } from "../../workspace/checkout/delete.ts";
+import { removeWorktree } from "../../workspace/checkout/remove.ts";
 import { recordCheckout } from "../../workspace/observe.ts";
 import { acceptUserChanges } from "../../workspace/standstill.ts";
+import { finishTakeback } from "../../workspace/takeback.ts";
 import { acceptedPlan } from "./accepted.ts";
 import { collectFiles } from "./lending.ts";
 import { storyBase } from "./story-base.ts";
@@ -22,27 +22,24 @@ export function laneName(id: string): string {
   return slug(id) === id ? `story-${id}` : `story-${slug(id)}-${digest(id)}`;
 }
 
-function worktreePath(main: Loop, name: string): string {
-  return join(repoOf(main).top, WORKTREES, main.run.id, name);
-}
-
 /** A story's own worktree, made or found again, and set up. */
 export async function openLane(main: Loop, id: string, slot: number): Promise<Loop> {
   const name = laneName(id);
-  const worktree = worktreePath(main, name);
+  const worktree = worktreePath(main, name) ?? "";
   const open = () => new Loop(main.journal, { main, name, worktree, slot });
   // One that the journal does not know holds no work: a crash left it half made.
   const known = main.run.lanes[name];
   const isKept = !!known?.iteration && existsSync(worktree);
   await main.inTurn(async () => {
     if (isKept) return reattach(repoOf(main), worktree, known.story?.head ?? (await branchTip(main)));
-    await removeWorktree(main, id);
+    await removeWorktree(main, name);
     await addWorktree(repoOf(main), worktree, await branchTip(main));
     if (known?.base) main.journal.append({ type: "worktree-lost" }, name);
   });
   const lane = open();
   mkdirSync(lane.dir, { recursive: true });
   if (isKept) {
+    await finishTakeback(lane);
     await collectFiles(lane);
     await acceptUserChanges(lane);
   }
@@ -58,7 +55,7 @@ export async function mendWorktree(lane: Loop): Promise<string[]> {
   await lane.inTurn(async () =>
     reattach(repoOf(lane.main), repo.top, lane.lane.story?.head ?? (await branchTip(lane))),
   );
-  await sortOutWithheld(lane);
+  await releaseRewrittenCopies(lane);
   const branch = await currentBranch(repo);
   if (!branch) return [];
   const [head, base] = [await unlessRefused(headOf(repo)), await storyBase(lane)];
@@ -71,22 +68,6 @@ export async function mendWorktree(lane: Loop): Promise<string[]> {
   return [`${text} Do not switch branch.`];
 }
 
-export function removeWorktree(main: Loop, id: string): Promise<void> {
-  return removeLaneWorktree(main, laneName(id));
-}
-
-export async function removeLaneWorktree(main: Loop, name: string): Promise<void> {
-  const worktree = worktreePath(main, name);
-  remove(worktree);
-  remove(homeOf(worktree));
-  await gitMaybe(repoOf(main), ["worktree", "remove", "--force", "--force", worktree]);
-  remove(main.path("lanes", name));
-  const beside = listFolder(dirname(worktree)).map((name) => join(dirname(worktree), name));
-  // Links to the project's neighbours, which the last worktree takes with it.
-  if (beside.every((path) => lstatSync(path).isSymbolicLink())) for (const link of beside) unlinkSync(link);
-  for (const folder of [dirname(worktree), dirname(dirname(worktree))]) removeIfEmpty(folder);
-}
-
 /** A crash can come between a story's landing and the removal of its worktree. */
 export async function clearLanded(main: Loop): Promise<void> {
   for (const { id, title } of acceptedPlan(main).stories.filter((story) => story.passes)) {
@@ -94,7 +75,7 @@ export async function clearLanded(main: Loop): Promise<void> {
     if (!(await hasLanded(main, laneName(id)))) continue;
     const passed = { type: "story-passed", id, title, commit: await branchTip(main) } as const;
     if (main.run.lanes[laneName(id)]) main.journal.append(passed, laneName(id));
-    await removeWorktree(main, id);
+    await removeWorktree(main, laneName(id));
   }
 }
 

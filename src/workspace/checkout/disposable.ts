@@ -1,19 +1,30 @@
-import { copyFileSync, lstatSync, mkdirSync, realpathSync, rmdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, lstatSync, mkdirSync, realpathSync, rmdirSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { attempt } from "../../common/errors.ts";
-import { listFolder, parentsOf, readIfThere, readJson, remove, writeAtomic } from "../../common/files.ts";
+import {
+  clearWayTo,
+  leadsOut,
+  listFolder,
+  parentsOf,
+  pathFrom,
+  readIfThere,
+  readJson,
+  remove,
+  rename,
+  writeAtomic,
+} from "../../common/files.ts";
 import { git, gitList, nulSeparated } from "../../git/git.ts";
 import { currentBranch, headOf } from "../../git/history.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { StoredFile } from "../../git/trees.ts";
 import type { Loop } from "../../store/loop.ts";
 import type { Site } from "../confine.ts";
-import { ignoredEntries } from "./ignored.ts";
+import { entriesAt, ignoredEntries } from "./ignored.ts";
 import { checkoutsOf, originsOf, topWithin } from "./places.ts";
 import { type Destination, environmentFor, linkSiblings, prepareCheckout } from "./prepare.ts";
 
-/** A file to put in place of a tree's own: one of git's, some text, or none. */
-export type Replacement = StoredFile | { text: string } | undefined;
+/** What to put at a path: one of git's files, some text, a copy of what is at another path, or nothing. */
+export type Replacement = StoredFile | { text: string } | { copyOf: string } | undefined;
 
 /** By path from the top of the work tree. */
 export type Overlay = Map<string, Replacement>;
@@ -29,7 +40,8 @@ export class DisposableCheckout {
   private readonly files: Repo;
   private readonly index: string;
   /** What is there besides a tree, and must stay. */
-  private kept: string[] = [];
+  private kept = new Set<string>();
+  private readonly aside: string;
 
   constructor(
     private readonly loop: Loop,
@@ -43,39 +55,48 @@ export class DisposableCheckout {
     this.destination = { top, home };
     this.files = { ...origin, top };
     this.index = join(home, "index");
+    this.aside = join(home, "aside");
     this.site = { dir: join(top, relative(origin.top, loop.dir)), writable: home, env: {} };
   }
 
-  /** Makes it, or brings it up to date. `skipped` are the paths that the tree leaves out. */
-  async open(skipped: string[]): Promise<void> {
+  /** Makes it, or brings it up to date. `skipped` are the paths that the tree leaves out, and `written` those of the agent's that git does not hold. */
+  async open(skipped: string[], written: string[]): Promise<void> {
     const { loop, origin, destination } = this;
     mkdirSync(destination.top, { recursive: true });
     remove(`${this.index}.lock`);
+    this.putBack();
     await Promise.all([this.giveRepository(), linkSiblings(destination, loop.homeRepo ?? origin)]);
-    const ignored = loop.settings.setup ? [] : await ignoredEntries(origin, skipped);
+    const ignored = loop.settings.setup
+      ? entriesAt(origin, written)
+      : await ignoredEntries(origin, [...skipped, ...written]);
     const { moves, copied, leftOut } = await prepareCheckout(destination, originsOf(loop), ignored, loop.signal);
     this.site.env = { ...environmentFor(destination, moves), RALPH_ROOT: this.site.dir };
-    this.kept = [...copied, ...(readJson<string[]>(this.madeBySetup) ?? [])];
+    this.kept = new Set([...copied, ...(readJson<string[]>(this.madeBySetup) ?? [])]);
     this.leftOut = leftOut;
   }
 
   /** Sets the files to the tree, with some replaced. Whatever is written is newer than any build that was copied. */
   async show(overlay: Overlay = new Map()): Promise<void> {
     const options = { index: this.index };
+    const { top } = this.files;
+    this.putBack();
     await git(this.files, ["-c", "core.sparseCheckout=false", "read-tree", "--reset", "-u", this.tree], options);
-    for (const path of await this.strays()) remove(join(this.files.top, path));
-
+    for (const path of await this.strays()) remove(join(top, path));
+    this.putAside([...overlay.keys()].filter((path) => this.isKept(path) && !leadsOut(top, path)));
     const blobs: string[] = [];
     const entries: string[] = [];
     for (const [path, replacement] of overlay) {
-      const full = join(this.files.top, path);
-      const mode = attempt(() => lstatSync(full).mode);
-      attempt(() => remove(full));
-      if (!replacement) this.removeEmptyParents(path);
-      else if ("text" in replacement) {
-        mkdirSync(dirname(full), { recursive: true });
-        writeFileSync(full, replacement.text, { mode });
-      } else {
+      if (!replacement) {
+        this.delete(path);
+        continue;
+      }
+      const full = clearWayTo(top, path);
+      const old = lstatSync(full, { throwIfNoEntry: false });
+      remove(full);
+      mkdirSync(dirname(full), { recursive: true });
+      if ("text" in replacement) writeFileSync(full, replacement.text, { mode: old?.isFile() ? old.mode : undefined });
+      else if ("copyOf" in replacement) cpSync(replacement.copyOf, full, { recursive: true, verbatimSymlinks: true });
+      else {
         blobs.push(path);
         entries.push(`${replacement.mode} ${replacement.id}\t${path}`);
       }
@@ -84,7 +105,8 @@ export class DisposableCheckout {
       await git(this.files, ["update-index", "-z", "--index-info"], { ...options, input: nulSeparated(entries) });
       await git(this.files, ["checkout-index", "--force", "-z", "--stdin"], { ...options, input: nulSeparated(blobs) });
     }
-    mkdirSync(this.site.dir, { recursive: true });
+    // The loop's own folder may have become a link too.
+    mkdirSync(dirname(clearWayTo(top, pathFrom(top, join(this.site.dir, "any")))), { recursive: true });
   }
 
   /** Runs --setup, unless it has run for the same `needs`. What it makes stays through later trees. */
@@ -93,8 +115,9 @@ export class DisposableCheckout {
     if (readIfThere(stamp) === needs) return undefined;
     await this.show();
     const result = await run({ ...this.site, env: { ...this.site.env, RALPH_ROOT: this.loop.home } });
-    this.kept.push(...(await this.strays()));
-    writeAtomic(this.madeBySetup, JSON.stringify(this.kept), { durable: false });
+    const made = [...(readJson<string[]>(this.madeBySetup) ?? []), ...(await this.strays())];
+    this.kept = new Set([...this.kept, ...made]);
+    writeAtomic(this.madeBySetup, JSON.stringify(made), { durable: false });
     if (result.ok) writeAtomic(stamp, needs, { durable: false });
     return result;
   }
@@ -108,13 +131,36 @@ export class DisposableCheckout {
     const untracked = await gitList(this.files, ["ls-files", "-z", "--others", "--exclude-standard"], {
       index: this.index,
     });
-    const kept = new Set(this.kept);
-    const paths = untracked.map((path) => path.replace(/\/$/, ""));
-    return paths.filter((path) => ![path, ...parentsOf(path)].some((each) => kept.has(each)));
+    return untracked.map((path) => path.replace(/\/$/, "")).filter((path) => !this.isKept(path));
   }
 
-  private removeEmptyParents(path: string): void {
-    for (const parent of parentsOf(path)) attempt(() => rmdirSync(join(this.files.top, parent)));
+  private isKept(path: string): boolean {
+    return [path, ...parentsOf(path)].some((each) => this.kept.has(each));
+  }
+
+  private delete(path: string): void {
+    const { top } = this.files;
+    if (leadsOut(top, path)) return;
+    attempt(() => remove(join(top, path)));
+    for (const parent of parentsOf(path)) attempt(() => rmdirSync(join(top, parent)));
+  }
+
+  /** No tree can bring a copied file back, so one that an overlay replaces waits here. */
+  private putAside(paths: string[]): void {
+    if (!paths.length) return;
+    writeAtomic(join(this.aside, "paths.json"), JSON.stringify(paths), { durable: false });
+    for (const [at, path] of paths.entries())
+      attempt(() => rename(join(this.files.top, path), join(this.aside, String(at))));
+  }
+
+  private putBack(): void {
+    for (const [at, path] of (readJson<string[]>(join(this.aside, "paths.json")) ?? []).entries()) {
+      const full = clearWayTo(this.files.top, path);
+      remove(full);
+      mkdirSync(dirname(full), { recursive: true });
+      attempt(() => rename(join(this.aside, String(at)), full));
+    }
+    remove(this.aside);
   }
 
   /**

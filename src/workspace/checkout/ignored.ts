@@ -28,7 +28,11 @@ export async function ignoredEntries(repo: Repo, extra: string[] = []): Promise<
   const dependencies = ignored.filter((path) => isDependency(repo.top, path));
   const others = ignored.filter((path) => !isDependency(repo.top, path));
   const wanted = [...dependencies, ...extra, ...(await narrowToIncluded(repo, others))];
-  return outermost(wanted)
+  return entriesAt(repo, wanted);
+}
+
+export function entriesAt(repo: Repo, paths: string[]): IgnoredEntry[] {
+  return outermost(paths)
     .filter((path) => !NEVER_COPIED.test(path) && !isRalphsOwn(path))
     .map((path) => ({ path, source: sourceOf(repo, path) }));
 }

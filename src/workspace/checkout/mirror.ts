@@ -1,7 +1,7 @@
-import { cpSync, existsSync, mkdirSync } from "node:fs";
+import { cpSync, lstatSync, mkdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { attempt } from "../../common/errors.ts";
-import { readJson, remove, writeAtomic } from "../../common/files.ts";
+import { clearWayTo, leadsOut, pathFrom, readJson, remove, writeAtomic } from "../../common/files.ts";
 import { LIMITS } from "../../common/limits.ts";
 import { WINDOWS } from "../../common/platform.ts";
 import { spawnCommand } from "../../process/spawn.ts";
@@ -18,13 +18,15 @@ type Manifest = Record<string, Contents | undefined>;
 export interface Mirroring {
   entries: { source: string; copy: string }[];
   moves: Moves;
+  /** A folder of ours that holds every copy. */
+  within: string;
   /** A file that remembers what was copied. */
   manifest: string;
   signal: AbortSignal;
 }
 
 /** Brings copies up to date with their sources, within the size limit. Returns the sources that did not fit. */
-export async function mirror({ entries, moves, manifest, signal }: Mirroring): Promise<string[]> {
+export async function mirror({ entries, moves, within, manifest, signal }: Mirroring): Promise<string[]> {
   const before = readJson<Manifest>(manifest) ?? {};
   // If this is cut short, the next time begins afresh.
   remove(manifest);
@@ -32,9 +34,11 @@ export async function mirror({ entries, moves, manifest, signal }: Mirroring): P
   const leftOut: string[] = [];
   let room: number = LIMITS.ignoredCopy;
   for (const copy of Object.keys(before)) {
-    if (!entries.some((entry) => entry.copy === copy)) remove(copy);
+    if (!entries.some((entry) => entry.copy === copy) && !leadsOut(within, pathFrom(within, copy))) remove(copy);
   }
   for (const { source, copy } of entries) {
+    // An earlier tree, or a check, may have left a link there.
+    clearWayTo(within, pathFrom(within, copy));
     const listing = listUnder(source, room);
     if (!listing) {
       remove(copy);
@@ -42,7 +46,7 @@ export async function mirror({ entries, moves, manifest, signal }: Mirroring): P
       continue;
     }
     room -= listing.bytes;
-    const known = existsSync(copy) ? before[copy] : undefined;
+    const known = lstatSync(copy, { throwIfNoEntry: false })?.isSymbolicLink() === false ? before[copy] : undefined;
     relocate(source, copy, await update(source, copy, listing, known, signal), listing, moves);
     after[copy] = listing.contents;
   }
@@ -65,8 +69,12 @@ async function update(
     for (const name of listing.unwanted) remove(copy + name);
     return [...names.keys()];
   }
-  for (const name of gone) attempt(() => remove(copy + name));
-  for (const at of changed) copyOne(source + names[at], copy + names[at], sizes[at] === FOLDER);
+  const isWithin = (name = "") => !name || !leadsOut(copy, name.slice(1));
+  for (const name of gone.filter(isWithin)) attempt(() => remove(copy + name));
+  for (const at of changed) {
+    if (!isWithin(names[at])) clearWayTo(copy, pathFrom(copy, copy + names[at]));
+    copyOne(source + names[at], copy + names[at], sizes[at] === FOLDER);
+  }
   return changed;
 }
 

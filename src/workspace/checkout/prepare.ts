@@ -50,7 +50,8 @@ export async function prepareCheckout(
     ...origins.map((origin) => [origin.top, top] as const),
     ...borrowed.map(({ source, copy }) => [source, copy] as const),
   ];
-  const leftOut = await mirror({ entries, moves, manifest: join(home, "copied.json"), signal });
+  const within = isInside(home, top) ? home : dirname(top);
+  const leftOut = await mirror({ entries, moves, within, manifest: join(home, "copied.json"), signal });
   return { moves, copied: ignored.map(({ path }) => path), leftOut };
 }
 

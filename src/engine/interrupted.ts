@@ -1,0 +1,17 @@
+import type { NewEvent } from "../rules/events.ts";
+import type { Loop } from "../store/loop.ts";
+import { finishTakeback } from "../workspace/takeback.ts";
+import { deliver } from "./deliver.ts";
+import { loadWork } from "./load.ts";
+
+/** Finishes a takeback that a crash cut short, with all that follows from it. Returns its result. */
+export async function finishInterrupted(loop: Loop): Promise<NewEvent | undefined> {
+  const result = await finishTakeback(loop);
+  if (result?.type === "rolled-back") await followRollback(loop, result.reopened ?? []);
+  return result;
+}
+
+export async function followRollback(loop: Loop, reopened: string[]): Promise<void> {
+  if (reopened.length) (await loadWork(loop.settings)).reopen?.(loop, reopened);
+  await deliver(loop);
+}

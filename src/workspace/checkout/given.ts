@@ -1,0 +1,47 @@
+import { lstatSync, readFileSync, readlinkSync } from "node:fs";
+import { attempt } from "../../common/errors.ts";
+import { readJson, writeAtomic } from "../../common/files.ts";
+import type { GitPath } from "../../git/paths.ts";
+import { onDisk, statOf } from "../../git/paths.ts";
+import type { Repo } from "../../git/repo.ts";
+import type { Loop } from "../../store/loop.ts";
+import { originsOf } from "./places.ts";
+import type { Moves } from "./relocate.ts";
+
+/** What a worktree was given when it was made. */
+export interface Given {
+  moves: Moves;
+  /** Paths from its top. */
+  copied: string[];
+  /** When it was ready for work. */
+  at: number;
+}
+
+export function givenTo(loop: Loop): Given | undefined {
+  return readJson<Given>(loop.path("given.json"));
+}
+
+export function saveGiven(loop: Loop, given: Given): void {
+  writeAtomic(loop.path("given.json"), JSON.stringify(given));
+}
+
+/** Whether a file that stays out of git is still as we prepared it. */
+export function asGivenTest(loop: Loop, repo: Repo): (path: GitPath) => boolean {
+  const { at = 0 } = givenTo(loop) ?? {};
+  const origins = originsOf(loop).slice(1);
+  return (path) => {
+    const stats = statOf(repo, path);
+    // A file that is moved here keeps its mtime. A backup that is restored loses its ctime, but not its content.
+    if (stats && Math.max(stats.mtimeMs, stats.ctimeMs) <= at + 1) return true;
+    return origins.some((origin) => isSameFile(onDisk(repo, path), onDisk(origin, path)));
+  };
+}
+
+function isSameFile(one: Buffer, other: Buffer): boolean {
+  const compare = () => {
+    const [stats, otherStats] = [lstatSync(one), lstatSync(other)];
+    if (stats.isSymbolicLink()) return readlinkSync(one) === readlinkSync(other);
+    return stats.isFile() && stats.size === otherStats.size && readFileSync(one).equals(readFileSync(other));
+  };
+  return attempt(compare) ?? false;
+}

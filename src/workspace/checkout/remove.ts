@@ -1,0 +1,91 @@
+import { firstFew } from "../../common/text.ts";
+import { unlessRefused } from "../../git/git.ts";
+import { branchExists } from "../../git/history.ts";
+import type { GitPath } from "../../git/paths.ts";
+import { filesUnder, isFolder, toText, withoutSlash } from "../../git/paths.ts";
+import type { Repo } from "../../git/repo.ts";
+import { snapshotTree } from "../../git/snapshot.ts";
+import { dirtyPaths } from "../../git/status.ts";
+import { hasOwnCommits, submodulesOf, uncommittedInSubmodule } from "../../git/submodules.ts";
+import { differences } from "../../git/trees.ts";
+import { Loop } from "../../store/loop.ts";
+import { isRebuildable } from "../file-kinds.ts";
+import { ownershipOf } from "../ownership.ts";
+import { takeBack } from "../takeback.ts";
+import { deleteWorktree, keptFolder, worktreePath } from "./delete.ts";
+import { asGivenTest, givenTo } from "./given.ts";
+
+const MOST_NAMED = 10;
+
+/** Removes one of our worktrees. Any file that would be lost with it is kept in the run's folder, and named. */
+export async function removeWorktree(main: Loop, name: string): Promise<void> {
+  const top = worktreePath(main, name);
+  const checkout = top && name ? new Loop(main.journal, { main, name, worktree: top, slot: 1 }) : main;
+  const repo = checkout.repo?.top === top ? checkout.repo : undefined;
+  // One that was never ready holds no work: a crash left it half made.
+  if (!repo || !givenTo(checkout)) return deleteWorktree(main, name, []);
+  await takeWorktreeAway(main, name, await unsavedFiles(checkout, repo));
+}
+
+export async function takeWorktreeAway(main: Loop, name: string, keep: GitPath[] = []): Promise<void> {
+  const kept = firstFew(keep.map(toText), MOST_NAMED);
+  const result = { type: "worktree-removed", name, kept, folder: keptFolder(main, name) } as const;
+  await takeBack(main, { worktree: { name, keep }, result });
+}
+
+/**
+ * A worktree's files that are in no commit, and are not a dependency, a cache, build output, a check's output or our own
+ * unchanged copy. `branches` may hold its work, besides its own HEAD.
+ */
+export async function unsavedFiles(loop: Loop, repo: Repo, branches: string[] = []): Promise<GitPath[]> {
+  const ownership = ownershipOf(loop);
+  const state = await snapshotTree(repo, loop.path("index"), ownership.isWithheld);
+  // A story's worktree has only borrowed the plan and its notes.
+  const isSpare = (path: GitPath) =>
+    ownership.of(path) === "output" || (!!loop.laneName && ownership.of(path) === "notes");
+  const beyond = async (commit: string) => {
+    const changes = (await unlessRefused(differences(repo, commit, state.tree))) ?? [];
+    const unseen = new Set(state.skipped.map(withoutSlash));
+    return [...changes]
+      .map(([path]) => path)
+      .filter((path) => ownership.isDelivered(path) && !isSpare(path) && !unseen.has(path));
+  };
+  let work = await beyond("HEAD");
+  for (const branch of branches) {
+    if (work.length && (await branchExists(repo, branch)))
+      work = (await beyond(`refs/heads/${branch}`)).length ? work : [];
+  }
+
+  const isAsGiven = asGivenTest(loop, repo);
+  const isDisposable = (path: GitPath) => isRebuildable(repo, path) || isSpare(path) || isAsGiven(path);
+  const outsideGit = (path: GitPath) => {
+    const files = filesUnder(repo, path, (folder) => isRebuildable(repo, folder));
+    const unsaved = files.filter((file) => !isDisposable(file));
+    return unsaved.length > MOST_NAMED && unsaved.length === files.length ? [path] : unsaved;
+  };
+  const skipped = await unsavedAmongSkipped(loop, repo, state.skipped);
+  const outside = [...state.withheld, ...state.ignored, ...skipped.ignored].flatMap(outsideGit);
+  return [...new Set([...work, ...skipped.work.filter((path) => !isSpare(path)), ...outside])];
+}
+
+/** Submodules, nested repositories and huge files, which a snapshot does not look into. */
+async function unsavedAmongSkipped(
+  loop: Loop,
+  repo: Repo,
+  skipped: GitPath[],
+): Promise<{ work: GitPath[]; ignored: GitPath[] }> {
+  const found = { work: [] as GitPath[], ignored: [] as GitPath[] };
+  const submodules = submodulesOf(repo);
+  const dirty = new Set(skipped.length > submodules.length ? await dirtyPaths(repo) : []);
+  for (const path of skipped) {
+    if (!submodules.includes(path)) {
+      if (isFolder(path) || dirty.has(path)) found.work.push(path);
+    } else if (await hasOwnCommits(repo, path, loop.run.worktree?.base ?? "HEAD")) found.work.push(path);
+    else {
+      const { changed, untracked, ignored } = await uncommittedInSubmodule(repo, path);
+      found.work.push(...changed, ...untracked);
+      found.ignored.push(...ignored);
+    }
+  }
+  return found;
+}
