@@ -1,3 +1,6 @@
+const CLOSES =
+  /(\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s{1,20})((?:[\w.-]+\/[\w.-]+)?#\d+|GH-\d+|https?:\/\/\S{1,300}?\/(?:issues|pull)\/\d+)/gi;
+
 export interface Line {
   text: string;
   offset: number;
@@ -20,4 +23,9 @@ export function* proseLines(markdown: string): Generator<Line> {
 export function unfenced(text: string): string {
   const blank = (fence: string) => fence.replace(/\S/g, " ");
   return /^\s*```/.test(text) ? text.replace(/^```\w*/gm, blank) : text;
+}
+
+/** GitHub closes an issue that follows "fixes" and its kin, in a pull request or a commit. In brackets it stays text. */
+export function closingNothing(text: string): string {
+  return text.replace(CLOSES, "$1($2)");
 }

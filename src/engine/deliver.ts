@@ -1,5 +1,4 @@
 import { pathFrom, pathIn } from "../common/files.ts";
-import { oneLine } from "../common/text.ts";
 import { changedPaths } from "../git/diff.ts";
 import { git, unlessRefused } from "../git/git.ts";
 import { anyPushed, commitTree, headOf, isAncestor, tipOf } from "../git/history.ts";
@@ -9,6 +8,7 @@ import { dirtyPaths } from "../git/status.ts";
 import { takeFiles, treeOf } from "../git/trees.ts";
 import type { Loop } from "../store/loop.ts";
 import { isPlanNote } from "../store/plan-files.ts";
+import { unfinishedMessage } from "../work/commit.ts";
 import { keepTree } from "../workspace/checkpoints.ts";
 import { recordOthersCommits } from "../workspace/observe.ts";
 import { withoutOutput } from "../workspace/ownership.ts";
@@ -25,7 +25,7 @@ export async function deliver(loop: Loop): Promise<void> {
   const tree = await treeToCommit(loop, repo, base, parent);
   let head = tip;
   if (tree !== (await treeOf(repo, tip))) {
-    const message = `wip: unfinished (${run.status}): ${oneLine(run.task, 50)}\n\n${run.reason}`;
+    const message = await unfinishedMessage(loop, `unfinished (${run.status}): ${run.task}`, run.reason);
     head = await commitTree(repo, tree, [parent], message);
     await git(repo, ["update-ref", "-m", "commit: unfinished", `refs/heads/${branch}`, head, tip]);
     await git(repo, ["symbolic-ref", "HEAD", `refs/heads/${branch}`]);

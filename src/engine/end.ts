@@ -65,7 +65,10 @@ export async function handOver(loop: Loop): Promise<void> {
     loop.notice(`The work is in ${loop.dir}, and is not committed: ${messageOf(error)}`),
   );
   // Whoever stops a run by hand is there to decide.
-  if (loop.settings.pr && !["paused", "cancelled"].includes(loop.run.status)) await publish(loop);
+  if (!loop.settings.pr || ["paused", "cancelled"].includes(loop.run.status)) return;
+  if (!loop.lane.isRefusedByHook || !loop.run.delivered?.unfinished) return publish(loop);
+  const problem = "your commit hook refused this work, so it is committed without hooks, and not pushed";
+  loop.record({ type: "published", problem });
 }
 
 /** Whether a crash came between a run's completion and its handing over. */

@@ -24,10 +24,12 @@ export async function publish(loop: Loop): Promise<void> {
   await (await LATE.pullRequest()).openPullRequest(loop);
 }
 
+/** Returns what the user should know of it. */
 export async function requirePublishable(
   dir: string,
   repo: Repo | undefined,
   branch: string | undefined,
-): Promise<void> {
-  await (await LATE.pullRequest()).findUpstream(dir, repo, branch);
+  base?: string,
+): Promise<string[]> {
+  return (await LATE.pullRequest()).previewPullRequest(dir, repo, branch, base);
 }

@@ -5,7 +5,7 @@ import { LIMITS } from "../common/limits.ts";
 import { milliseconds } from "../common/units.ts";
 import type { Place } from "../gates/gate.ts";
 import { validateGates } from "../gates/load.ts";
-import { currentBranch } from "../git/history.ts";
+import { branchExists, currentBranch } from "../git/history.ts";
 import { findRepo, type Repo } from "../git/repo.ts";
 import { dirtyPaths } from "../git/status.ts";
 import { DEFAULTS } from "../options/defaults.ts";
@@ -91,8 +91,11 @@ export async function prepare({
   const named = settings.branch ?? preview.branch ?? "";
   const worktree = settings.worktree ? await planWorktree(repo, named, about || (settings.prd ?? "")) : undefined;
   if (worktree && (await dirtyPaths(worktree.repo)).length) notices.push(LEFT_OUT);
-  if (settings.pr)
-    await requirePublishable(dir, repo, await futureBranch(repo, settings, worktree?.branch ?? preview.branch));
+  if (settings.pr) {
+    const branch = await futureBranch(repo, settings, worktree?.branch ?? preview.branch);
+    const isContinued = repo && branch && !worktree && !flags.restart && (await branchExists(repo, branch));
+    notices.push(...(await requirePublishable(dir, repo, branch, worktree?.base ?? (isContinued ? branch : "HEAD"))));
+  }
 
   return {
     dir,

@@ -1,121 +1,114 @@
-import { resolve } from "node:path";
-import { InputError, messageOf } from "../common/errors.ts";
-import { MB } from "../common/limits.ts";
-import { clip, oneLine } from "../common/text.ts";
-import { git, gitMaybe } from "../git/git.ts";
+import { join, resolve } from "node:path";
+import { messageOf } from "../common/errors.ts";
+import { listFolder } from "../common/files.ts";
+import { clip, firstFew, oneLine } from "../common/text.ts";
+import { showCommit } from "../git/commits.ts";
+import { gitMaybe } from "../git/git.ts";
 import { isAncestor, tipOf } from "../git/history.ts";
-import { findRepo, type Repo } from "../git/repo.ts";
+import type { Repo } from "../git/repo.ts";
+import { findRepo } from "../git/repo.ts";
 import { quote } from "../process/shell.ts";
-import { spawnCommand } from "../process/spawn.ts";
-import { which } from "../process/which.ts";
-import { branchOf } from "../rules/run.ts";
+import { baseCommitOf, branchOf } from "../rules/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { reportMarkdown } from "../views/report/markdown.ts";
 import { reportOf } from "../views/report/report.ts";
+import { ask } from "./ask-remote.ts";
+import { findLeak } from "./leaks.ts";
+import type { PushTarget } from "./push-target.ts";
+import { findPushTarget, outgoingCommits } from "./push-target.ts";
 
-const TIMEOUT_MS = 5 * 60_000;
 const LONGEST_BODY = 60_000;
-
-interface Upstream {
-  repo: Repo;
-  branch: string;
-  remote: string;
-  pushUrl: string;
-  defaultBranch: string;
-  /** The owner of the fork, if the branch is pushed to one. */
-  fork?: string;
-}
+const MOST_LISTED = 10;
 
 interface OpenRequest {
   number: number;
   url: string;
   isDraft: boolean;
+  isCrossRepository?: boolean;
   headRepositoryOwner?: { login?: string };
 }
 
-/** Where a branch would be published. Refuses what cannot work, and changes nothing. */
-export async function findUpstream(dir: string, repo: Repo | undefined, branch: string | undefined): Promise<Upstream> {
-  if (!repo || !branch)
-    throw new InputError("A pull request needs a branch, and this run commits on none. Start it with --worktree.");
-  if (!which("gh")) throw new InputError("A pull request needs GitHub's gh. Install it, and type: gh auth login");
-  const remotes = (await git(repo, ["remote"])).split("\n").filter(Boolean);
-  const preferred = [await gitMaybe(repo, ["config", "remote.pushDefault"]), "origin", ...remotes];
-  const remote = preferred.find((name) => name && remotes.includes(name));
-  if (!remote) throw new InputError("A pull request needs a remote. Type: git remote add origin URL");
-
-  const pushUrl = await git(repo, ["remote", "get-url", "--push", remote]);
-  const listing = await ask(
-    dir,
-    "git",
-    ["ls-remote", "--symref", "--", pushUrl, "HEAD"],
-    `See that you can reach ${remote}`,
-  );
-  const view = await ask(dir, "gh", ["repo", "view", "--json", "defaultBranchRef,owner"], "See: gh auth status");
-  const { defaultBranchRef, owner } = JSON.parse(view) as {
-    defaultBranchRef?: { name?: string };
-    owner?: { login?: string };
-  };
-  const remoteDefault = /^ref: refs\/heads\/(\S+)/.exec(listing)?.[1];
-  const defaultBranch = defaultBranchRef?.name || remoteDefault || "main";
-  if (branch === defaultBranch || branch === remoteDefault) {
-    throw new InputError(
-      `Ralph never pushes to ${branch}, the default branch. Give the run its own, with --worktree --branch NAME.`,
-    );
-  }
-  const pusher = /^(?:\w+:\/\/[^/]+\/|[^/]+:)([^/]+)\/[^/]+$/.exec(pushUrl)?.[1];
-  const isFork = pusher && owner?.login && pusher.toLowerCase() !== owner.login.toLowerCase();
-  return { repo, branch, remote, pushUrl, defaultBranch, fork: isFork ? pusher : undefined };
+/** Refuses a --pr that cannot work, and says what it would publish. `base` is the commit that the work begins from. */
+export async function previewPullRequest(
+  dir: string,
+  repo: Repo | undefined,
+  branch: string | undefined,
+  base?: string,
+): Promise<string[]> {
+  const pushTarget = await findPushTarget(dir, repo, branch);
+  const carried = await carriedCommits(pushTarget, base);
+  return [
+    `At the end the branch is pushed to ${pushTarget.remote}, and its pull request goes to ${pushTarget.target}.`,
+    ...(carried.length
+      ? [`${pushTarget.remote} lacks commits that the work begins from, and will get them too: ${carried.join("; ")}`]
+      : []),
+  ];
 }
 
 /** Pushes the run's branch, and opens or updates its pull request. The result is journalled, be it a failure. */
 export async function openPullRequest(loop: Loop): Promise<void> {
   try {
     // Its own limits, since the run's are over.
-    const destination = await findUpstream(loop.home, findRepo(loop.home), branchOf(loop.run));
-    loop.record({ type: "published", ...(await pushAndOpen(loop, destination)) });
+    const pushTarget = await findPushTarget(loop.home, findRepo(loop.home), branchOf(loop.run));
+    const base = await baseOf(loop, pushTarget);
+    const carried = await carriedCommits(pushTarget, baseCommitOf(loop.run));
+    await push(loop, pushTarget, base);
+    loop.record({ type: "published", ...(await createOrUpdate(loop, pushTarget, base)), carried });
   } catch (error) {
     loop.record({ type: "published", problem: messageOf(error) });
   }
 }
 
-async function pushAndOpen(loop: Loop, destination: Upstream): Promise<{ url: string; draft: boolean }> {
-  const { repo, branch, remote, pushUrl, fork } = destination;
-  const { run, settings, home } = loop;
-  const base = await baseOf(loop, destination);
-  const tip = await tipOf(repo, branch);
-  if (await isAncestor(repo, tip, `refs/remotes/${remote}/${base}`))
-    throw new Error(`${branch} has nothing that ${base} lacks`);
+async function carriedCommits(pushTarget: PushTarget, base?: string): Promise<string[]> {
+  return base ? firstFew((await outgoingCommits(pushTarget, base)).map(showCommit), MOST_LISTED) : [];
+}
 
-  // A pre-push hook may run the agent's code, which must not leave its confinement.
-  const hooks = settings.sandbox || settings.wrap ? ["--no-verify"] : [];
-  const push = [
-    "push",
-    "--quiet",
-    "--no-follow-tags",
-    ...hooks,
-    "--",
-    remote,
-    `refs/heads/${branch}:refs/heads/${branch}`,
-  ];
+async function push(loop: Loop, pushTarget: PushTarget, base: string): Promise<void> {
+  const { repo, branch, remote, pushUrl } = pushTarget;
+  const { settings, home } = loop;
+  if (await isAncestor(repo, await tipOf(repo, branch), `refs/remotes/${remote}/${base}`))
+    throw new Error(`${branch} has nothing that ${base} lacks`);
+  const byHand = `git push ${quote(remote)} ${quote(branch)}`;
+  const leak = await findLeak(loop, pushTarget);
+  if (leak) {
+    const commit = leak.commit.slice(0, 7);
+    const place = loop.run.worktree && loop.repo ? `-C ${quote(loop.repo.top)} ` : "";
+    const rebase = `git ${place}rebase -i ${commit}~ ${quote(branch)}`;
+    throw new Error(
+      `nothing was pushed, since commit ${commit} has ${leak.what}. Take it out of that commit: ${rebase}. If it is no secret, push all the same: ${byHand}`,
+    );
+  }
   // The hook must see the run's files, but a remote's relative path leads from the user's.
   const moved = pushUrl.startsWith(".") ? ["-c", `url.${resolve(repo.top, pushUrl)}.insteadOf=${pushUrl}`] : [];
-  const byHand = `To push by hand: git push ${quote(remote)} ${quote(branch)}`;
-  await ask(loop.repo?.top ?? home, "git", [...moved, ...push], byHand);
+  const run = (cwd: string, args: string[]) => ask(cwd, "git", [...moved, ...args], `To push by hand: ${byHand}`);
+  // A pre-push hook may run the agent's code, which must not leave its confinement. LFS sends its objects from that hook.
+  const isConfined = settings.sandbox || settings.wrap;
+  if (isConfined && listFolder(join(repo.common, "lfs", "objects")).length)
+    await run(home, ["lfs", "push", remote, branch]);
+  const flags = ["--quiet", "--no-follow-tags", ...(isConfined ? ["--no-verify"] : [])];
+  await run(loop.repo?.top ?? home, ["push", ...flags, "--", remote, `refs/heads/${branch}:refs/heads/${branch}`]);
+}
 
-  const gh = (args: string[], input?: string) => ask(home, "gh", args, "The branch is pushed", input);
+async function createOrUpdate(
+  loop: Loop,
+  pushTarget: PushTarget,
+  base: string,
+): Promise<{ url: string; draft: boolean }> {
+  const { branch, env, pusher, isFork } = pushTarget;
+  const { run, home } = loop;
+  const gh = (args: string[], input?: string) => ask(home, "gh", args, "The branch is pushed", { input, env });
   const draft = run.status !== "completed" || !!run.rolledBack || !!run.proof?.doubts.length;
   const report = await reportOf(loop);
   const body = clip(reportMarkdown(report), LONGEST_BODY);
-  const listed = await gh(["pr", "list", "--head", branch, "--json", "number,url,isDraft,headRepositoryOwner"]);
-  const open = (JSON.parse(listed) as OpenRequest[]).find((each) => !fork || each.headRepositoryOwner?.login === fork);
+  const fields = "number,url,isDraft,isCrossRepository,headRepositoryOwner";
+  const listed = await gh(["pr", "list", "--head", branch, "--limit", "200", "--json", fields]);
+  // Anybody's fork may have a branch of this name.
+  const isOurs = (request: OpenRequest) =>
+    request.headRepositoryOwner?.login === pusher && (isFork || !request.isCrossRepository);
+  const open = (JSON.parse(listed) as OpenRequest[]).find(isOurs);
   if (!open) {
-    const about = [
-      "--head",
-      fork ? `${fork}:${branch}` : branch,
-      "--base",
-      base,
-      `--title=${report.title ?? oneLine(run.task, 100)}`,
-    ];
+    const title = report.title ?? oneLine(report.run.task, 100);
+    const about = ["--head", isFork ? `${pusher}:${branch}` : branch, "--base", base, `--title=${title}`];
     const printed = await gh(["pr", "create", ...about, "--body-file", "-", ...(draft ? ["--draft"] : [])], body);
     return { url: printed.trim().split("\n").at(-1) ?? "", draft };
   }
@@ -128,29 +121,9 @@ async function pushAndOpen(loop: Loop, destination: Upstream): Promise<{ url: st
 }
 
 /** The branch that the run was cut from, if the remote has it. */
-async function baseOf({ run }: Loop, { repo, remote, defaultBranch, fork }: Upstream): Promise<string> {
-  const from = run.worktree?.isNew && !fork ? run.worktree.from : undefined;
+async function baseOf({ run }: Loop, { repo, remote, defaultBranch, isFork }: PushTarget): Promise<string> {
+  const from = run.worktree?.isNew && !isFork ? run.worktree.from : undefined;
   return from && (await gitMaybe(repo, ["rev-parse", "--verify", `refs/remotes/${remote}/${from}`]))
     ? from
     : defaultBranch;
-}
-
-/** Runs a program that talks to the remote, with nobody there to answer a prompt. */
-async function ask(cwd: string, file: string, args: string[], fix: string, input?: string): Promise<string> {
-  const output = { stdout: "", stderr: "" };
-  const exit = await spawnCommand(
-    { file, args },
-    {
-      cwd,
-      input,
-      env: { GIT_TERMINAL_PROMPT: "0", GH_PROMPT_DISABLED: "1", GH_NO_UPDATE_NOTIFIER: "1" },
-      timeoutMs: TIMEOUT_MS,
-      onOutput(chunk, stream) {
-        output[stream] = (output[stream] + chunk).slice(-MB);
-      },
-    },
-  );
-  if (exit.code === 0) return output.stdout;
-  const command = [file, ...args.slice(0, 3).filter((word) => /^[a-z][a-z-]*$/.test(word))].join(" ");
-  throw new InputError(`${command} failed: ${oneLine(output.stderr, 400) || exit.summary}. ${fix}`);
 }

@@ -7,7 +7,7 @@ import { type Flags, flagOf, POWER_KEYS, pick, SETTING_KEYS, type Settings } fro
 import { regrant } from "../rules/budget.ts";
 import { compareSettings } from "../rules/edits.ts";
 import { type Driver, keepsStateFile } from "../rules/events.ts";
-import { branchOf, type Run } from "../rules/run.ts";
+import { baseCommitOf, branchOf, type Run } from "../rules/run.ts";
 import { freeFileName, pointSessionAt } from "../store/create.ts";
 import { editedSettings, loosenedBy } from "../store/edits.ts";
 import { excludeFromGit } from "../store/exclude.ts";
@@ -49,7 +49,9 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
       `${flagOf(moved.key)} is set when a run starts, and cannot change. Leave it out, or start a new run.`,
     );
   await validateGates(loop.repo ? loop : { dir: loop.home, repo: loop.homeRepo }, proposed, loop.settings);
-  if (given.pr) await requirePublishable(loop.home, loop.homeRepo, branchOf(loop.run));
+  const publishing = given.pr
+    ? await requirePublishable(loop.home, loop.homeRepo, branchOf(loop.run), baseCommitOf(loop.run))
+    : [];
   if (by !== "person") await refuseLoosening(loop, proposed, flags);
   const tracked = await isTracked(loop.homeRepo, join(loop.home, ".claude", MAIN_FILE));
   excludeFromGit(loop.home);
@@ -92,7 +94,7 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
   });
   const ended = await sweepLeftovers(loop);
   if (ended.length) loop.notice(`Ended an agent that was left over from before: ${showEnded(ended)}`);
-  for (const warning of [...shells, ...agentWarnings(loop.settings, driver.mode)]) loop.notice(warning);
+  for (const warning of [...publishing, ...shells, ...agentWarnings(loop.settings, driver.mode)]) loop.notice(warning);
 }
 
 /** Leaves a run as it was before a resume that has been refused. */

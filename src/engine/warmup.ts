@@ -7,6 +7,7 @@ import type { Flags } from "../options/table.ts";
 import { Halt } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { keepTree, latestSnapshot, takeCheckpoint } from "../workspace/checkpoints.ts";
+import { recordSecrets } from "../workspace/secrets.ts";
 import { reopenUnfinished } from "./deliver.ts";
 import { finishInterrupted } from "./interrupted.ts";
 import { loadWork } from "./load.ts";
@@ -24,6 +25,7 @@ export async function warmUp(loop: Loop, flags: Flags = {}): Promise<void> {
     await requireLimitsHold([...(loop.settings.yolo ? [] : workers), ...reviewers], loop.home);
   }
   await finishInterrupted(loop);
+  await recordSecrets(loop);
   if (loop.run.worktree) await openOwnWorktree(loop, loop.run.worktree);
   const work = await loadWork(loop.settings);
   await work.open?.(loop, flags);

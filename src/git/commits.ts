@@ -101,3 +101,10 @@ export async function signingFlags(repo: Repo): Promise<string[]> {
 export function showCommit({ id, subject }: Commit): string {
   return `${id.slice(0, 7)} ${oneLine(subject, 60)}`;
 }
+
+/** The newest commits under a tip that are published already. `published` are arguments that name those. */
+export async function publishedUnder(repo: Repo, tip: string, published: string[]): Promise<string[]> {
+  const listed = await gitMaybe(repo, ["rev-list", "--boundary", "--ignore-missing", tip, "--not", ...published]);
+  if (listed === "") return [tip];
+  return [...(listed ?? "").matchAll(/^-(\w+)/gm)].map(([, id = ""]) => id);
+}

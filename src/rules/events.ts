@@ -244,7 +244,14 @@ export type NewEvent =
       /** The user's uncommitted files that a merge would overwrite. Absent if there is nothing to merge. */
       inTheWay?: string[];
     }
-  | { type: "published"; url?: string; draft?: boolean; problem?: string }
+  | {
+      type: "published";
+      url?: string;
+      draft?: boolean;
+      problem?: string;
+      /** The first few commits from before the run that went with it. */
+      carried?: string[];
+    }
   | ({
       /** The best files were measured: at the start, or since they or the gates have changed. */
       type: "measured";

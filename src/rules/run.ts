@@ -95,6 +95,11 @@ export function branchOf({ worktree, plan }: Run): string | undefined {
   return worktree?.branch ?? (plan?.branch || undefined);
 }
 
+/** The commit that its own begin from, if it commits. */
+export function baseCommitOf({ worktree, plan }: Run): string | undefined {
+  return plan?.base ?? worktree?.base;
+}
+
 export function firstRun({ type, version, lane, ...started }: EventOf<"started">): Run {
   const counters = {
     elapsed: 0,
@@ -131,7 +136,7 @@ export function apply(run: Run, event: Event): Run {
   // Cleaning up after a run is no news of it.
   const isCleanUp = event.type === "worktree-removed" || (event.type === "taking-back" && !!event.worktree);
   const at = isCleanUp && run.status !== "running" ? run.at : event.at;
-  return { ...run, at, elapsed, ...parts, ...runChange(run, event) };
+  return { ...run, at, elapsed, ...parts, ...runChange({ ...run, lanes }, event) };
 }
 
 /** Time spent by `now`, if the run is still going. */

@@ -22,8 +22,11 @@ export function deliveryOf({ run, dir }: Loop): Phrase[] {
 
 export function publicationOf({ published, id }: Run): Phrase[] {
   if (!published) return [];
-  const retry = published.url ? [] : [". To try again: ", typed(`ralph pr --run ${id}`)];
-  return [[publicationLine(published), ...retry]];
+  const retry = published.url ? [] : [". To open it: ", typed(`ralph pr --run ${id}`)];
+  const carried = published.carried?.length
+    ? [[`Pushed with it, from before the run: ${published.carried.join("; ")}`]]
+    : [];
+  return [[publicationLine(published), ...retry], ...carried];
 }
 
 /** What brings back the files that a rollback has replaced. */

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { closingNothing } from "../common/markdown.ts";
 import { oneLine } from "../common/text.ts";
 import { runRound } from "../gates/round.ts";
 import { changedPaths } from "../git/diff.ts";
@@ -16,14 +17,22 @@ import { keepTree } from "../workspace/checkpoints.ts";
 import { recordOthersCommits, reportWithheld, watchingOutput } from "../workspace/observe.ts";
 import { changesOutsideCommit } from "../workspace/outside-git.ts";
 import { ownershipOf } from "../workspace/ownership.ts";
+import { masked } from "../workspace/secrets.ts";
 import { gitJob, notTheWorksFault, requireCommitsWork } from "./git-job.ts";
 import { nestedRepositoryFault } from "./nested.ts";
 import { repoOf } from "./repo.ts";
 
-export function fillMessage(template: string, { id, title }: StoryRef): string {
+export async function fillMessage(loop: Loop, template: string, story: StoryRef): Promise<string> {
+  const { id, title } = await masked(loop, { id: story.id, title: story.title });
   return template.replace(/[[{](?:story )?(id|title)[\]}]/gi, (_all, name: string) =>
     oneLine(/id/i.test(name) ? id : title, 120),
   );
+}
+
+/** For work that no gate accepted. `reason` may be the agent's words. */
+export async function unfinishedMessage(loop: Loop, subject: string, reason: string): Promise<string> {
+  const safe = await masked(loop, { subject, reason });
+  return closingNothing(`wip: ${oneLine(safe.subject, 80)}\n\n${safe.reason}`);
 }
 
 /** Stages all that has been done since a commit. */

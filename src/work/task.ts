@@ -10,6 +10,7 @@ import type { GateResult } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { latestSnapshot } from "../workspace/checkpoints.ts";
 import { recordCheckout } from "../workspace/observe.ts";
+import { masked } from "../workspace/secrets.ts";
 import { acceptUserChanges } from "../workspace/standstill.ts";
 import { commitStaged, fillMessage, isAnythingStaged, returnToBranch, stageWork } from "./commit.ts";
 import { repoOf } from "./repo.ts";
@@ -52,8 +53,8 @@ export async function commitTask(loop: Loop, since: string): Promise<GateResult>
   const fault = await returnToBranch(loop, since);
   if (fault) return fault;
   const added = await stageWork(loop, since);
-  const title = oneLine(loop.run.task, 72);
-  const message = fillMessage(loop.settings.commit_message ?? "[Title]", { id: loop.run.id, title });
+  const title = oneLine(await masked(loop, loop.run.task), 72);
+  const message = await fillMessage(loop, loop.settings.commit_message ?? "[Title]", { id: loop.run.id, title });
   const { delivered } = loop.run;
   // If the last commit says that the work is unfinished, one must follow that does not.
   const isMarked = delivered?.unfinished && delivered.head === (await headOf(repoOf(loop)));

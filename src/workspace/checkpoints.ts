@@ -16,6 +16,7 @@ import type { Loop } from "../store/loop.ts";
 import { noteForms } from "./forms.ts";
 import { reportWithheld } from "./observe.ts";
 import { ownershipOf } from "./ownership.ts";
+import { recordSecretFiles } from "./secrets.ts";
 
 export function refsOf(id: string): string {
   return `refs/ralph/runs/${id}`;
@@ -62,6 +63,7 @@ export async function keepTree(loop: Loop, repo: Repo): Promise<TreeState> {
   const all = isFirst && (await pathsIn(repo, tree));
   noteForms(loop, repo, tree, all || state.changed);
   reportWithheld(loop, state.withheld);
+  recordSecretFiles(loop, repo, [...state.withheld, ...state.ignored]);
   if (![loop.lane.before.tree, loop.run.checkpoint?.tree].includes(tree)) {
     await holdTree(loop, repo, tree);
   }

@@ -44,9 +44,9 @@ export function recordTracked(loop: Loop, paths: GitPath[]): void {
  */
 export async function recordCheckout(loop: Loop, repo: Repo, base?: string): Promise<void> {
   const isFirstLook = !readOwnership(loop).tracked;
-  const [{ ignored }, atFirst, committed] = await Promise.all([
+  const [{ ignored }, atFirst = [], committed] = await Promise.all([
     listUncommitted(repo),
-    base ? pathsIn(repo, base) : isFirstLook ? gitPaths(repo, ["ls-files", "-z"]) : [],
+    base ? unlessRefused(pathsIn(repo, base)) : isFirstLook ? gitPaths(repo, ["ls-files", "-z"]) : [],
     committedWhileStopped(loop, repo),
   ]);
   recordPaths(loop, "ignored", ignored);

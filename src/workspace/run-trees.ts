@@ -7,7 +7,7 @@ import { asFolder, gitPathOf, withinAny } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
 import { transfer, treeOf } from "../git/trees.ts";
 import type { EventOf } from "../rules/events.ts";
-import { branchOf } from "../rules/run.ts";
+import { baseCommitOf, branchOf } from "../rules/run.ts";
 import { allEvents } from "../store/journal.ts";
 import type { Loop } from "../store/loop.ts";
 import { refsOf } from "./checkpoints.ts";
@@ -41,7 +41,7 @@ export async function wholeRun(loop: Loop): Promise<{ repo: Repo; from: string; 
 
 /** Where all the work is in commits, they say what the run delivers. */
 async function committedRange({ run, lane }: Loop, repo: Repo): Promise<[string, string] | undefined> {
-  const base = run.plan?.base ?? run.worktree?.base;
+  const base = baseCommitOf(run);
   const isCommitted = run.worktree ? !!run.delivered : !lane.story;
   const head = run.status !== "running" && isCommitted && run.standstill?.head;
   if (!base || !head) return undefined;

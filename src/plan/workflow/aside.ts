@@ -12,10 +12,12 @@ import { branchOf } from "../../rules/run.ts";
 import { allEvents } from "../../store/journal.ts";
 import type { Loop } from "../../store/loop.ts";
 import { noteTest, planPath } from "../../store/plan-files.ts";
+import { unfinishedMessage } from "../../work/commit.ts";
 import { branchTip, repoOf } from "../../work/repo.ts";
 import { holdTree, keepTree, leftOut } from "../../workspace/checkpoints.ts";
 import { recordPaths } from "../../workspace/observe.ts";
 import { ownershipOf } from "../../workspace/ownership.ts";
+import { masked } from "../../workspace/secrets.ts";
 import type { PlannedFiles } from "../../workspace/takeback.ts";
 import { planFiles, takeBack } from "../../workspace/takeback.ts";
 import { writePlan } from "../format/file.ts";
@@ -35,7 +37,7 @@ export async function setAside(loop: Loop, story: StartedStory, reason: string):
   const head = await unlessRefused(headOf(repo));
   const save = async (tree: string, tip?: string) => {
     const parents = [head, tip].filter((commit) => commit !== undefined);
-    const commit = await commitTree(repo, tree, parents, `wip: ${oneLine(`${id} - ${title}`, 120)}\n\n${reason}`);
+    const commit = await commitTree(repo, tree, parents, await unfinishedMessage(loop, `${id} - ${title}`, reason));
     await git(repo, ["update-ref", `refs/heads/${branch}`, commit]);
   };
   const skipped = { type: "story-skipped", id, title, branch, reason } as const;
@@ -53,7 +55,7 @@ export async function setAside(loop: Loop, story: StartedStory, reason: string):
     if (auditPlan(loop).problem) writePlan(planPath(loop), acceptedPlan(loop));
   }
   const entry = `Set aside: ${reason}\nIts work is on the branch ${branch}.`;
-  await loop.inTurn(async () => addEntry(await liveProgress(loop), story, entry));
+  await loop.inTurn(async () => addEntry(await liveProgress(loop), story, await masked(loop, entry)));
 }
 
 /** What takes the story's files and commits out of the shared checkout. The user's and a remote's stay. */

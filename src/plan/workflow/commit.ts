@@ -15,7 +15,7 @@ import { currentStory } from "./next.ts";
 export async function commitStory(loop: Loop, story: StoryRef, since: string): Promise<GateResult> {
   const repo = repoOf(loop);
   const added = await stageWork(loop, since);
-  const message = fillMessage(loop.settings.commit_message ?? DEFAULT_COMMIT, story);
+  const message = await fillMessage(loop, loop.settings.commit_message ?? DEFAULT_COMMIT, story);
   const log = since === (await headOf(repo)) ? "" : await git(repo, ["log", "--format=%s", `${since}..HEAD`]);
   const ownCommitAt = log.split("\n").findIndex((subject) => isStoryCommit(subject, message, story));
   const committed = ownCommitAt >= 0;

@@ -9,6 +9,7 @@ import type { Loop } from "../../store/loop.ts";
 import { isAway, planPath } from "../../store/plan-files.ts";
 import { returnToBranch } from "../../work/commit.ts";
 import { branchTip, repoOf } from "../../work/repo.ts";
+import { masked } from "../../workspace/secrets.ts";
 import { writePlan } from "../format/file.ts";
 import { withFlags } from "../format/marks.ts";
 import { acceptedPlan, acceptPlan, auditPlan, planFault, reportPutBack, restoreLostPlan } from "./accepted.ts";
@@ -61,7 +62,9 @@ async function commitAsPassed(loop: Loop, story: StartedStory, round: Round): Pr
   const passed = withFlags(acceptedPlan(main), new Map([[story.id, { passes: true }]]));
   const progress = await liveProgress(main);
   const noted = mentions(progress, story.progress, story.id);
-  const removeEntry = noted ? undefined : addEntry(progress, story, round.submission?.summary ?? "");
+  const removeEntry = noted
+    ? undefined
+    : addEntry(progress, story, await masked(loop, round.submission?.summary ?? ""));
   if (!isAway(main)) writePlan(planPath(main), passed);
   let landed = false;
   try {

@@ -18,6 +18,7 @@ import { gitPathOf } from "../../git/paths.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath, progressPath } from "../../store/plan-files.ts";
 import { branchTip, repoOf } from "../../work/repo.ts";
+import { masked } from "../../workspace/secrets.ts";
 import { acceptedPlan, livePapers, planAt } from "./accepted.ts";
 import { carryOver } from "./progress.ts";
 import { storyBase } from "./story-base.ts";
@@ -70,7 +71,11 @@ export async function collectFiles(lane: Loop): Promise<string[]> {
   const flagged =
     attempt(() => planAt(lane, plan))?.stories.filter((story) => story.passes && !passed.has(story.id)) ?? [];
   await lane.inTurn(async () => {
-    carryOver(await liveProgress(lane), decode(wholeFile(lent)).text, decode(wholeFile(progress)).text);
+    const [given = "", returned = ""] = await masked(
+      lane,
+      [lent, progress].map((path) => decode(wholeFile(path)).text),
+    );
+    carryOver(await liveProgress(lane), given, returned);
     remove(lent);
   });
   await clearCopies(lane);

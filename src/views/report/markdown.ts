@@ -1,3 +1,4 @@
+import { closingNothing } from "../../common/markdown.ts";
 import { capitalized, clip, codeSpan, fenced, firstFew, oneLine, plain } from "../../common/text.ts";
 import type { FileDiff } from "../../git/file-diffs.ts";
 import { showReading } from "../../rules/climb.ts";
@@ -47,7 +48,7 @@ export function reportMarkdown(report: Report): string {
     ),
     [...figures, changed ?? []].flat().join(" · "),
   ];
-  return `${parts.filter(Boolean).join("\n\n")}\n`;
+  return closingNothing(`${parts.filter(Boolean).join("\n\n")}\n`);
 }
 
 function section(title: string, ...parts: string[]): string[] {

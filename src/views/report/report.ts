@@ -9,6 +9,7 @@ import { lastSignOfLife } from "../../store/pulse.ts";
 import { copyPath } from "../../store/state-file.ts";
 import { parseState } from "../../store/state-format.ts";
 import { composeTask } from "../../work/task-text.ts";
+import { masked } from "../../workspace/secrets.ts";
 import type { Overview } from "../overview.ts";
 import { overviewOf } from "../overview.ts";
 import type { FinalChange } from "./change.ts";
@@ -60,7 +61,7 @@ export async function reportOf(loop: Loop): Promise<Report> {
   const stories = storyRows(loop, events, timeline);
   await addDiffs(loop, stories, timeline);
   const task = taskOf(loop);
-  return {
+  return masked(loop, {
     ...overview,
     run,
     headline: overview.isWaiting ? "Waiting" : HEADLINES[overview.state],
@@ -72,7 +73,7 @@ export async function reportOf(loop: Loop): Promise<Report> {
     checks: checkHistories(timeline),
     stories,
     timeline,
-  };
+  });
 }
 
 function asOf(loop: Loop, { state }: Overview): string | undefined {

@@ -1,0 +1,111 @@
+import { InputError } from "../common/errors.ts";
+import type { Commit } from "../git/commits.ts";
+import { commitsIn } from "../git/commits.ts";
+import { git, gitMaybe } from "../git/git.ts";
+import type { Repo } from "../git/repo.ts";
+import { which } from "../process/which.ts";
+import { ask } from "./ask-remote.ts";
+
+/** Where a run's branch is pushed, and where its pull request goes. */
+export interface PushTarget {
+  repo: Repo;
+  branch: string;
+  remote: string;
+  pushUrl: string;
+  /** Arguments for git that name every commit that the remote has. */
+  published: string[];
+  /** The repository of the pull request, as owner/name. */
+  target: string;
+  /** What makes gh act on that one. */
+  env: Record<string, string>;
+  defaultBranch: string;
+  /** Who owns the repository that is pushed to. */
+  pusher?: string;
+  isFork: boolean;
+}
+
+interface Hosted {
+  name?: string;
+  url?: string;
+  owner?: { login?: string };
+  defaultBranchRef?: { name?: string } | null;
+  parent?: Hosted | null;
+}
+
+/** Refuses what cannot work, and changes nothing. */
+export async function findPushTarget(
+  dir: string,
+  repo: Repo | undefined,
+  branch: string | undefined,
+): Promise<PushTarget> {
+  if (!repo || !branch)
+    throw new InputError("A pull request needs a branch, and this run commits on none. Start it with --worktree.");
+  if (!which("gh")) throw new InputError("A pull request needs GitHub's gh. Install it, and type: gh auth login");
+  const remotes = (await git(repo, ["remote"])).split("\n").filter(Boolean);
+  const preferred = [await gitMaybe(repo, ["config", "remote.pushDefault"]), "origin", ...remotes];
+  const remote = preferred.find((name) => name && remotes.includes(name));
+  if (!remote) throw new InputError("A pull request needs a remote. Type: git remote add origin URL");
+  const pushUrl = await git(repo, ["remote", "get-url", "--push", remote]);
+  const listing = await ask(
+    dir,
+    "git",
+    ["ls-remote", "--symref", "--", pushUrl, "HEAD", `refs/heads/${branch}`],
+    `See that you can reach ${remote}`,
+  );
+
+  const addresses = [
+    pushUrl,
+    await git(repo, ["remote", "get-url", remote]),
+    await git(repo, ["config", `remote.${remote}.url`]),
+  ];
+  const { hosted, ...target } = await findTarget(dir, addresses.map(repositoryAt).find(Boolean));
+  const remoteDefault = /^ref: refs\/heads\/(\S+)/.exec(listing)?.[1];
+  const defaultBranch = hosted.defaultBranchRef?.name || remoteDefault || "main";
+  if (branch === defaultBranch || branch === remoteDefault) {
+    throw new InputError(
+      `Ralph never pushes to ${branch}, the default branch. Give the run its own, with --worktree --branch NAME.`,
+    );
+  }
+  const published = [`--remotes=${remote}`, ...(listing.match(/^[0-9a-f]{40,}/gm) ?? [])];
+  return { repo, branch, remote, pushUrl, published, defaultBranch, target: nameOf(hosted), ...target };
+}
+
+/** gh prefers a remote named upstream. We follow it only if the repository that we push to is a fork of that one. */
+async function findTarget(
+  dir: string,
+  pushed?: string,
+): Promise<{ hosted: Hosted } & Pick<PushTarget, "env" | "pusher" | "isFork">> {
+  const view = async (fields: string, ...repository: string[]) =>
+    JSON.parse(
+      await ask(
+        dir,
+        "gh",
+        ["repo", "view", ...repository, "--json", `name,url,owner,defaultBranchRef${fields}`],
+        "See: gh auth status",
+      ),
+    ) as Hosted;
+  const isSame = (one: string, other: string) => one.toLowerCase() === other.toLowerCase();
+  const chosen = await view("");
+  if (!pushed || isSame(pushed, nameOf(chosen)))
+    return { hosted: chosen, env: {}, pusher: chosen.owner?.login, isFork: false };
+  // The remote's own host may be an alias of ssh's.
+  const address = chosen.url ? `${new URL(chosen.url).host}/${pushed}` : pushed;
+  const own = await view(",parent", address);
+  const pusher = own.owner?.login;
+  if (own.parent && isSame(nameOf(own.parent), nameOf(chosen)))
+    return { hosted: chosen, env: {}, pusher, isFork: true };
+  return { hosted: own, env: { GH_REPO: address }, pusher, isFork: false };
+}
+
+function repositoryAt(url: string): string | undefined {
+  return /^(?:(?!file)\w+:\/\/[^/]+\/|[^/:]{2,}:)([^/]+\/[^/]+?)(?:\.git)?\/?$/.exec(url)?.[1];
+}
+
+function nameOf({ owner, name }: Hosted): string {
+  return `${owner?.login}/${name}`;
+}
+
+/** The commits that pushing a tip would publish, newest first. */
+export function outgoingCommits({ repo, published }: PushTarget, tip: string): Promise<Commit[]> {
+  return commitsIn(repo, "--ignore-missing", tip, "--not", ...published);
+}
