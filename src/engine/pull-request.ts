@@ -94,9 +94,14 @@ async function createOrUpdate(
   pushTarget: PushTarget,
   base: string,
 ): Promise<{ url: string; draft: boolean }> {
-  const { branch, env, pusher, isFork } = pushTarget;
+  const { branch, address, pusher, isFork } = pushTarget;
   const { run, home } = loop;
-  const gh = (args: string[], input?: string) => ask(home, "gh", args, "The branch is pushed", { input, env });
+  // Each command of gh heeds one of the two.
+  const gh = (args: string[], input?: string) =>
+    ask(home, "gh", [...args, ...(args[0] === "pr" ? ["--repo", address] : [])], "The branch is pushed", {
+      input,
+      env: { GH_REPO: address },
+    });
   const draft = run.status !== "completed" || !!run.rolledBack || !!run.proof?.doubts.length;
   const report = await reportOf(loop);
   const body = clip(reportMarkdown(report), LONGEST_BODY);

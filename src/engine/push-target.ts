@@ -16,8 +16,8 @@ export interface PushTarget {
   published: string[];
   /** The repository of the pull request, as owner/name. */
   target: string;
-  /** What makes gh act on that one. */
-  env: Record<string, string>;
+  /** The same with its host, for gh. */
+  address: string;
   defaultBranch: string;
   /** Who owns the repository that is pushed to. */
   pusher?: string;
@@ -67,14 +67,24 @@ export async function findPushTarget(
     );
   }
   const published = [`--remotes=${remote}`, ...(listing.match(/^[0-9a-f]{40,}/gm) ?? [])];
-  return { repo, branch, remote, pushUrl, published, defaultBranch, target: nameOf(hosted), ...target };
+  return {
+    repo,
+    branch,
+    remote,
+    pushUrl,
+    published,
+    defaultBranch,
+    target: nameOf(hosted),
+    address: onHostOf(hosted, nameOf(hosted)),
+    ...target,
+  };
 }
 
 /** gh prefers a remote named upstream. We follow it only if the repository that we push to is a fork of that one. */
 async function findTarget(
   dir: string,
   pushed?: string,
-): Promise<{ hosted: Hosted } & Pick<PushTarget, "env" | "pusher" | "isFork">> {
+): Promise<{ hosted: Hosted } & Pick<PushTarget, "pusher" | "isFork">> {
   const view = async (fields: string, ...repository: string[]) =>
     JSON.parse(
       await ask(
@@ -86,19 +96,20 @@ async function findTarget(
     ) as Hosted;
   const isSame = (one: string, other: string) => one.toLowerCase() === other.toLowerCase();
   const chosen = await view("");
-  if (!pushed || isSame(pushed, nameOf(chosen)))
-    return { hosted: chosen, env: {}, pusher: chosen.owner?.login, isFork: false };
+  if (!pushed || isSame(pushed, nameOf(chosen))) return { hosted: chosen, pusher: chosen.owner?.login, isFork: false };
   // The remote's own host may be an alias of ssh's.
-  const address = chosen.url ? `${new URL(chosen.url).host}/${pushed}` : pushed;
-  const own = await view(",parent", address);
+  const own = await view(",parent", onHostOf(chosen, pushed));
   const pusher = own.owner?.login;
-  if (own.parent && isSame(nameOf(own.parent), nameOf(chosen)))
-    return { hosted: chosen, env: {}, pusher, isFork: true };
-  return { hosted: own, env: { GH_REPO: address }, pusher, isFork: false };
+  if (own.parent && isSame(nameOf(own.parent), nameOf(chosen))) return { hosted: chosen, pusher, isFork: true };
+  return { hosted: own, pusher, isFork: false };
 }
 
 function repositoryAt(url: string): string | undefined {
   return /^(?:(?!file)\w+:\/\/[^/]+\/|[^/:]{2,}:)([^/]+\/[^/]+?)(?:\.git)?\/?$/.exec(url)?.[1];
+}
+
+function onHostOf({ url }: Hosted, repository: string): string {
+  return url ? `${new URL(url).host}/${repository}` : repository;
 }
 
 function nameOf({ owner, name }: Hosted): string {
