@@ -1,6 +1,6 @@
 // What was checked is what is delivered, and what stays out of the commit is named.
 import { expect, test } from "vitest";
-import { planned, runPlan } from "../support/plans.ts";
+import { planned, runPlan, WORK } from "../support/plans.ts";
 import { CLAIM, Project } from "../support/project.ts";
 import { BRANCH, endingOf, FIX, RUN, withSubmodule } from "../support/worktree.ts";
 
@@ -54,4 +54,39 @@ test("diff --all shows the files that the branch changes, and no others", async 
   const changedLines = (patch) => patch.split("\n").filter((line) => /^[+-]/.test(line));
   expect(project.sh(`git diff --name-status main ${BRANCH}`)).toBe("M\t.env.test\nA\tbackend/app.py");
   expect(changedLines(stdout)).toEqual(changedLines(project.sh(`git diff main ${BRANCH}`)));
+});
+
+test("work that a commit hook changes is checked again", async () => {
+  const project = new Project();
+  const hook = "#!/bin/sh\ntest -f tidy || { echo mangled > token; git add token; }\n";
+  project.write(".git/hooks/pre-commit", hook, 0o755);
+  const agent = project.agent(FIX, `touch tidy; ${FIX}`);
+  const { code, text } = await project.ralph(RUN, "--verify", "grep -q fixed token", agent);
+  expect(code, text).toBe(0);
+  expect(project.prompts[1]).toContain("the commit hook changed token");
+  expect(project.sh(`git log -p main..${BRANCH}`)).not.toContain("mangled");
+});
+
+test("what only a check writes is not delivered, be it tracked or new", async () => {
+  const project = new Project({ stamp: "0\n" });
+  const check = "date +%N > stamp; echo ran > check.log; test -f token";
+  await project.ralph(RUN, "--verify", check, project.agent(FIX));
+  expect(project.sh(`git diff --name-only main ${BRANCH}`)).toBe("token");
+  expect((await project.ralph("clean")).text).toContain("Removed");
+});
+
+test.each(["1", "2"])("a story that needs a file which it has ignored is doubted (--parallel %s)", async (lanes) => {
+  const project = planned("A");
+  const step = `echo seed.json > .gitignore; echo 1 > seed.json; ${WORK}`;
+  const { text } = await runPlan(
+    project,
+    [step],
+    "--parallel",
+    lanes,
+    "--verify",
+    "test -f seed.json",
+    "--max-iterations",
+    "2",
+  );
+  expect((await project.status()).doubts, text).toMatchObject([{ kind: "uncommitted", file: "seed.json" }]);
 });
