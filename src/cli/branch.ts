@@ -3,7 +3,7 @@ import { cleanWorktrees } from "../engine/clean.ts";
 import { recordMissedEnding } from "../engine/end.ts";
 import { publish, requirePublishable } from "../engine/load.ts";
 import { branchOf } from "../rules/run.ts";
-import { isDriven } from "../store/runs.ts";
+import { isDriven, runsAround } from "../store/runs.ts";
 import { publicationOf } from "../views/branch.ts";
 import { phraseText } from "../views/phrase.ts";
 import { type Action, requireRun } from "./command.ts";
@@ -20,6 +20,8 @@ export const pr: Action = async (invocation) => {
 };
 
 export const clean: Action = async ({ dir, flags }) => {
+  const interrupted = flags.dry_run ? [] : runsAround(dir).filter(({ lane }) => lane.takeback);
+  for (const loop of interrupted) await recordMissedEnding(loop);
   const cleanings = await cleanWorktrees(dir, !!flags.dry_run);
   const removed = flags.dry_run ? "Would remove" : "Removed";
   const lines = cleanings.map(({ run, path, unsaved }) =>

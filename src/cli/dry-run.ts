@@ -5,6 +5,7 @@ import { loadWork } from "../engine/load.ts";
 import type { Prepared } from "../engine/prepare.ts";
 import { type Command, quote, type ShellLine, showCommand } from "../process/shell.ts";
 import { JOURNAL_VERSION } from "../rules/events.ts";
+import { showPermissions } from "../rules/permissions.ts";
 import { nextPrompt } from "../rules/prompt.ts";
 import { apply, firstRun, laneOf } from "../rules/run.ts";
 import { settingLines } from "../views/settings.ts";
@@ -57,6 +58,6 @@ export async function dryRun({ dir, repo, prompt, settings, preview, worktree, n
       ? ["\nReviewer:", shown(commandOf(agentFrom(settings.reviewer), settings, { reviewer: true }, place))]
       : []),
     `\nPrompt${settings.verify ? " (if every check passes at the start)" : ""}:`,
-    nextPrompt(task, run, laneOf(run, ""), 1, assignment, permissions),
+    nextPrompt(task, run, laneOf(run, ""), 1, assignment, permissions && showPermissions(permissions)),
   );
 }

@@ -4,9 +4,9 @@ import { GATES, gatesIn, isProofOn } from "../options/gates.ts";
 import type { Settings } from "../options/table.ts";
 import { scoreCommand } from "../options/table.ts";
 import type { Climb } from "../rules/climb.ts";
-import { outcomeOfAttempt, showScore } from "../rules/climb.ts";
 import type { Assignment } from "../rules/prompt.ts";
 import type { Run } from "../rules/run.ts";
+import { outcomeOfAttempt, showScore } from "./words.ts";
 
 /** The climb's part of the footer. */
 export function briefing({ settings, climb }: Pick<Run, "settings" | "climb">): Assignment {

@@ -4,16 +4,17 @@ import { codeSpan, oneLine, plain } from "../common/text.ts";
 import { runForResult } from "../gates/command.ts";
 import { runRound } from "../gates/round.ts";
 import { scoreCommand } from "../options/table.ts";
-import { showScore } from "../rules/climb.ts";
+import type { ScoreTerms } from "../rules/climb.ts";
 import { gateFingerprint } from "../rules/edits.ts";
 import type { Side } from "../rules/noise.ts";
 import { meanOf, smallestGain, TURNS } from "../rules/noise.ts";
-import type { Score, ScoreOutput, ScoreTerms } from "../rules/score.ts";
+import type { Score, ScoreOutput } from "../rules/score.ts";
 import { METRIC, readScore, rounded } from "../rules/score.ts";
 import type { Loop } from "../store/loop.ts";
 import { watchingOutput } from "../workspace/observe.ts";
 import { ownershipOf } from "../workspace/ownership.ts";
 import { presentSummit, withFilesAside } from "./files.ts";
+import { showScore } from "./words.ts";
 
 const AT_FIRST = 3;
 

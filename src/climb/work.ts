@@ -11,10 +11,9 @@ import { pathsIn } from "../git/trees.ts";
 import { DEFAULTS } from "../options/defaults.ts";
 import { isProofOn } from "../options/gates.ts";
 import type { Climb } from "../rules/climb.ts";
-import { climbEnding, showScore } from "../rules/climb.ts";
-import { allPass, outcomeOf, stalled } from "../rules/decide.ts";
+import { allPass, outcomeOf, stalled } from "../rules/endings.ts";
 import type { Ending } from "../rules/events.ts";
-import { withoutPromises } from "../rules/tags.ts";
+import { withoutPromises } from "../rules/reply.ts";
 import type { Loop } from "../store/loop.ts";
 import { repoOf, requireNoOperation } from "../work/repo.ts";
 import { commitTask, work as task } from "../work/task.ts";
@@ -24,10 +23,12 @@ import { changesOutsideGit } from "../workspace/outside-git.ts";
 import type { Decision } from "./attempt.ts";
 import { decide } from "./attempt.ts";
 import { briefing } from "./briefing.ts";
+import { climbEnding } from "./ending.ts";
 import { goBack, presentSummit, recordNotUndone, settleOwed } from "./files.ts";
 import { scriptsOfScore } from "./gaming.ts";
 import { measureSummit } from "./measure.ts";
 import { keepOthersChanges, takeInUserChanges } from "./others.ts";
+import { showScore } from "./words.ts";
 
 const SHARED =
   "An attempt that is undone takes with it whatever changed in this checkout meanwhile. To go on working here, use ralph run --worktree.";

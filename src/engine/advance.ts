@@ -2,9 +2,10 @@ import { permissionsIn } from "../agents/permissions.ts";
 import { writeAtomic } from "../common/files.ts";
 import { withEditedState } from "../gates/edits.ts";
 import { capOf, limitReached, nextIteration } from "../rules/budget.ts";
-import { stalled } from "../rules/decide.ts";
+import { stalled } from "../rules/endings.ts";
 import { type Ending, isEnding, type Snapshot } from "../rules/events.ts";
 import type { Permissions } from "../rules/permissions.ts";
+import { showPermissions } from "../rules/permissions.ts";
 import { nextPrompt } from "../rules/prompt.ts";
 import type { Loop } from "../store/loop.ts";
 import { saveState } from "../store/state-file.ts";
@@ -44,7 +45,14 @@ function beginIteration(loop: Loop, work: Work, state: State, before: Snapshot):
   const task = currentTask(loop, state.prompt) || (work.defaultTask ?? "");
   const isLimited = loop.driver.startsAgents && !loop.settings.yolo;
   const permissions = isLimited ? permissionsIn(loop.dir, loop.path(), loop.settings, assignment.checks) : undefined;
-  const prompt = nextPrompt(task, loop.run, loop.lane, iteration, assignment, permissions);
+  const prompt = nextPrompt(
+    task,
+    loop.run,
+    loop.lane,
+    iteration,
+    assignment,
+    permissions && showPermissions(permissions),
+  );
   writeAtomic(sentPath(loop), prompt, { durable: false });
   loop.main.undoSteps = undefined;
   loop.record({

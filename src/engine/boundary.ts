@@ -4,16 +4,8 @@ import { withEditedState } from "../gates/edits.ts";
 import type { Round, Submission } from "../gates/gate.ts";
 import { leaveOutGenerated } from "../gates/load.ts";
 import { runRound } from "../gates/round.ts";
-import {
-  allPass,
-  type Claim,
-  deniedOutright,
-  gatesStandForClaim,
-  isIdle,
-  isLastIteration,
-  readClaim,
-  type Turn,
-} from "../rules/decide.ts";
+import { type Claim, gatesStandForClaim, readClaim, type Turn } from "../rules/decide.ts";
+import { allPass, deniedOutright, isIdle, isLastIteration } from "../rules/endings.ts";
 import { type Ending, isEnding } from "../rules/events.ts";
 import { feedbackOn, feedbackOnEnded } from "../rules/prompt.ts";
 import type { Loop } from "../store/loop.ts";

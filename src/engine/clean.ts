@@ -9,7 +9,6 @@ import { Loop } from "../store/loop.ts";
 import { WORKTREES } from "../store/places.ts";
 import { currentStatus, isDriven, runsAround } from "../store/runs.ts";
 import { takeWorktreeAway, unsavedFiles } from "../workspace/checkout/remove.ts";
-import { finishInterrupted } from "./interrupted.ts";
 
 export interface Cleaning {
   run: string;
@@ -22,7 +21,6 @@ export interface Cleaning {
 export async function cleanWorktrees(dir: string, dryRun: boolean): Promise<Cleaning[]> {
   const cleanings: Cleaning[] = [];
   for (const loop of runsAround(dir).filter((each) => !keepsStateFile(currentStatus(each).status) && !isDriven(each))) {
-    if (!dryRun) await finishInterrupted(loop);
     const lanes = await cleanLanes(loop, dryRun);
     cleanings.push(...lanes);
     const { worktree, id } = loop.run;

@@ -1,5 +1,5 @@
-import { allPass } from "../rules/decide.ts";
 import { gateFingerprint } from "../rules/edits.ts";
+import { allPass } from "../rules/endings.ts";
 import type { GateResult } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { watchingOutput } from "../workspace/observe.ts";

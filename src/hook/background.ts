@@ -4,7 +4,7 @@ import { milliseconds } from "../common/units.ts";
 import type { Instructions } from "../engine/advance.ts";
 import { DEFAULTS } from "../options/defaults.ts";
 import { left } from "../rules/budget.ts";
-import { isIdle } from "../rules/decide.ts";
+import { isIdle } from "../rules/endings.ts";
 import type { Ending } from "../rules/events.ts";
 import { findPromises } from "../rules/tags.ts";
 import type { Loop } from "../store/loop.ts";

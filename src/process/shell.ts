@@ -1,4 +1,5 @@
 import { WINDOWS } from "../common/platform.ts";
+import { quoteForPosix } from "../common/quote.ts";
 import { needsPosixShell, quoteForCmd, quoteForWindows } from "./windows-shell.ts";
 
 export interface Command {
@@ -16,10 +17,6 @@ const PLAIN_WORD = /^[\w@+=:,./-]+$/;
 export function quote(word: string): string {
   if (PLAIN_WORD.test(word)) return word;
   return WINDOWS ? quoteForWindows(word) : quoteForPosix(word);
-}
-
-function quoteForPosix(word: string): string {
-  return `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 /** A user's line with words of ours after it, quoted for the shell that will run it. */

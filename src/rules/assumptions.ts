@@ -1,6 +1,6 @@
 import { proseLines } from "../common/markdown.ts";
 import { oneLine } from "../common/text.ts";
-import { withoutPromises } from "./tags.ts";
+import { withoutPromises } from "./reply.ts";
 
 const KEPT = 12;
 const HEADING = /^\W*assumptions?( made)?\W*$/i;

@@ -1,14 +1,17 @@
-import { plural } from "../common/text.ts";
 import type { GitPath } from "../git/paths.ts";
 import { scoreCommand } from "../options/table.ts";
-import type { Ending, Event, EventOf } from "./events.ts";
+import type { Event, EventOf } from "./events.ts";
 import type { LatestResult } from "./results.ts";
 import { latestFrom } from "./results.ts";
 import type { Run } from "./run.ts";
-import type { ScoreTerms } from "./score.ts";
-import { gainOver, rounded } from "./score.ts";
 
 const ATTEMPTS_KEPT = 12;
+
+/** How the start read, which later readings are held to. */
+export interface ScoreTerms {
+  unit: string;
+  code: number | null;
+}
 
 /** The best files so far, and the commit under them. */
 export interface Summit {
@@ -110,37 +113,6 @@ function afterAttempt(climb: Climb, attempt: EventOf<"attempt">, gates: LatestRe
   if (!summit) return { ...counted, owed: attempt.isUndone ? { tree: climb.summit.tree, isUndo: true } : undefined };
   const current = gates.filter((result) => !isLastGate(result));
   return { ...counted, best: score, summit, iteration, gates: current, kept: climb.kept + 1, owed: undefined };
-}
-
-/** How a climb ends of itself, if it does now. To be completed, it must still pass a review and its commit. */
-export function climbEnding({ climb, settings }: Run, isPromised: boolean): Ending | undefined {
-  if (!climb) return undefined;
-  const { target_score: target, stall_limit: limit } = settings;
-  const isGreen = climb.gates.every(({ ok }) => ok);
-  const isDry = !!limit && climb.drought >= limit;
-  const dry = `no gain in ${plural(climb.drought, "iteration")}`;
-  if (target !== undefined && isGreen && gainOver(settings, climb.best, target) >= 0)
-    return { status: "completed", reason: `the target of ${showScore(target, climb)} is reached` };
-  if (target === undefined && isGreen && gainOver(settings, climb.best, climb.start) > 0 && (isDry || isPromised))
-    return { status: "completed", reason: isPromised ? "the agent sees no more to gain" : dry };
-  return isDry ? { status: "stalled", reason: dry } : undefined;
-}
-
-export function showScore(value: number, { unit, isNoisy }: Pick<Climb, "unit" | "isNoisy">): string {
-  const shown = isNoisy && Math.abs(value) < 1e4 ? rounded(value, 4) : isNoisy ? Math.round(value) : value;
-  return `${shown}${unit.length > 1 ? " " : ""}${unit}`;
-}
-
-export function showReading({ score = 0, unit }: EventOf<"attempt">): string {
-  return showScore(score, { unit, isNoisy: String(score).length > 7 && !Number.isInteger(score) });
-}
-
-export function showClimb(climb: Climb): string {
-  return `${showScore(climb.start, climb)} → ${showScore(climb.best, climb)}`;
-}
-
-export function outcomeOfAttempt({ summit, isUndone, why }: EventOf<"attempt">): string {
-  return summit ? `kept: ${why}` : isUndone ? `undone: ${why}` : why;
 }
 
 /** Those that look only at the end. */

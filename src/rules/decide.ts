@@ -1,14 +1,11 @@
-import { oneLine, plural } from "../common/text.ts";
+import { oneLine } from "../common/text.ts";
 import { DEFAULT_PROMISE } from "../options/defaults.ts";
 import { GATES, gatesIn, isProofOn } from "../options/gates.ts";
 import { isSet } from "../options/option.ts";
 import { scoreCommand } from "../options/table.ts";
-import { limitReached } from "./budget.ts";
 import { DRIVERS } from "./drivers.ts";
-import type { Ending, GateResult } from "./events.ts";
 import type { Lane } from "./lane.ts";
-import { allowFlag } from "./permissions.ts";
-import { apply, laneOf, type Run } from "./run.ts";
+import type { Run } from "./run.ts";
 import { findPromises, isBlocked } from "./tags.ts";
 
 /** What a driver reports of one iteration. */
@@ -72,15 +69,6 @@ export interface IterationFacts {
   isLast: boolean;
 }
 
-/** Whether a limit or a stall would end the loop after the iteration in progress, even as a free retry. */
-export function isLastIteration(run: Run, laneName: string, idle: boolean, now: number): boolean {
-  const { iteration } = laneOf(run, laneName);
-  const closing = { type: "iteration-ended", iteration, claimed: false, idle, excused: true } as const;
-  const after = apply(run, { ...closing, feedback: [], at: run.at, lane: laneName });
-  const lane = laneOf(after, laneName);
-  return !!(limitReached(after, lane, now)?.limit ?? stalled(after, lane));
-}
-
 /** Reads an iteration. `sent` is the prompt it was given; `flagged` means that it set its story's flag. */
 export function readClaim(run: Run, iteration: number, turn: Turn, sent: string, flagged: boolean): Claim {
   if (turn.error) return { done: false };
@@ -112,49 +100,5 @@ export function readClaim(run: Run, iteration: number, turn: Turn, sent: string,
   return {
     done: false,
     passedOver: other && `"${oneLine(other.text, 80)}" is not this loop's promise: the text must match exactly.`,
-  };
-}
-
-export function allPass(results: readonly GateResult[]): boolean {
-  return results.every((result) => result.ok);
-}
-
-/** Done is a claim that passes every gate. */
-export function outcomeOf(claim: Claim, gates: readonly GateResult[]): Ending | undefined {
-  if (claim.blocked) return { status: "blocked", reason: gaveUp(claim.blocked) };
-  if (!claim.done || !allPass(gates)) return undefined;
-  const unchecked = "the agent says that it is done; no gate checked that";
-  return { status: "completed", reason: gates.length ? "every gate passed" : unchecked };
-}
-
-export function gaveUp(reason: string): string {
-  return `the agent gave up: ${oneLine(reason, 500)}`;
-}
-
-/** An agent that was refused and changed nothing would only be refused again. */
-export function deniedOutright({ denied = [] }: Turn, changed: boolean | undefined): Ending | undefined {
-  if (!denied.length || changed !== false) return undefined;
-  const flags = [...new Set(denied)].slice(0, 3).map(allowFlag);
-  return {
-    status: "blocked",
-    reason: `the agent changed nothing after ${plural(denied.length, "denied tool call")}. Resume with ${flags.join(" ")}, or with --yolo`,
-  };
-}
-
-/** `changed` is undefined when we cannot tell; the unknown is never idleness. */
-export function isIdle(lane: Lane, { calls }: Turn, changed: boolean | undefined): boolean {
-  if (changed !== false || !calls) return false;
-  const earlier = new Set(lane.last?.calls);
-  return calls.every((call) => earlier.has(call));
-}
-
-export function stalled(run: Run, lane: Lane): Ending | undefined {
-  const limit = run.settings.stall_limit;
-  if (!limit || lane.idle < limit) return undefined;
-  const error = lane.reply?.error;
-  if (error) return { status: "failed", reason: `the agent keeps failing: ${error}` };
-  return {
-    status: "stalled",
-    reason: `${plural(lane.idle, "iteration")} in a row changed no file and tried nothing new`,
   };
 }

@@ -6,12 +6,10 @@ import type { Turn } from "./decide.ts";
 import { claimsOf } from "./decide.ts";
 import { DRIVERS } from "./drivers.ts";
 import type { GateResult } from "./events.ts";
+import { trendLines } from "./footer-trend.ts";
 import type { Lane } from "./lane.ts";
-import type { Permissions } from "./permissions.ts";
-import { showPermissions } from "./permissions.ts";
 import { showDoubt } from "./proof.ts";
 import type { Run } from "./run.ts";
-import { trendLines } from "./trend.ts";
 
 const FEEDBACK = 6000;
 
@@ -32,7 +30,7 @@ export function nextPrompt(
   lane: Lane,
   iteration: number,
   assignment: Assignment,
-  permissions?: Permissions,
+  permissions?: string,
 ): string {
   const cap = capOf(run);
   const { last, reply } = lane;
@@ -42,7 +40,7 @@ export function nextPrompt(
     assignment.text,
     ...(assignment.rules ? [assignment.rules] : [howToFinish(run), adviceFor(run.settings, assignment)]),
     toleratedFailures(run),
-    permissions && showPermissions(permissions),
+    permissions,
     "If you cannot go on without a person, end with `<promise>BLOCKED - the reason</promise>` on its own line.",
     ...(lane.briefed ? [] : listFailures("Before any work, this was failing:", Object.values(lane.baseline))),
     lane.idle >= 2 && `The last ${lane.idle} iterations changed nothing. Try a different approach.`,

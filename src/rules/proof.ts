@@ -1,8 +1,8 @@
 import { oneLine } from "../common/text.ts";
 import { isProofOn } from "../options/gates.ts";
 import type { Event } from "./events.ts";
+import { withoutPromises } from "./reply.ts";
 import type { Run } from "./run.ts";
-import { withoutPromises } from "./tags.ts";
 
 const DOUBTS_KEPT = 200;
 const EVIDENCE_KEPT = 50;

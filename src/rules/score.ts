@@ -1,5 +1,6 @@
 import { oneLine } from "../common/text.ts";
 import type { Settings } from "../options/table.ts";
+import type { ScoreTerms } from "./climb.ts";
 
 /** What a score's command printed, as far as it matters. */
 export interface ScoreOutput {
@@ -16,12 +17,6 @@ export interface Score {
   unit: string;
   /** The line that it was taken from. */
   line: string;
-}
-
-/** How the start read, which later readings are held to. */
-export interface ScoreTerms {
-  unit: string;
-  code: number | null;
 }
 
 export const METRIC = /^METRIC\s+[^\s=]+\s*=\s*(?=[-+−]?\.?\d)/;

@@ -48,10 +48,6 @@ export function findPromises(reply: string, sent = ""): Tag[] {
   });
 }
 
-export function withoutPromises(words: string): string {
-  return words.replace(/<promise>[^<]*<\/promise>/g, "").trim();
-}
-
 export function isBlocked(promise: string): boolean {
   return /^BLOCKED(?![\p{L}\p{N}])/u.test(promise);
 }

@@ -1,4 +1,3 @@
-import { codeSpan, oneLine } from "../common/text.ts";
 import type { Event } from "./events.ts";
 import type { Lane } from "./lane.ts";
 import type { Run } from "./run.ts";
@@ -6,7 +5,6 @@ import type { Run } from "./run.ts";
 // How the checks have gone from one iteration to the next.
 
 const ROUNDS_KEPT = 6;
-const SAME_FAILURES_LIMIT = 3;
 
 export interface Trend {
   /** For each check, the latest iteration after which it passed, and the files then. */
@@ -36,25 +34,4 @@ export function trendAfter(
   }
   if (event.kind !== "verify" || !event.ok || event.baseline) return trend;
   return { ...trend, passed: { ...trend.passed, [event.name]: { iteration, tree: checkpoint } } };
-}
-
-/** What the next agent is told of that. */
-export function trendLines({ gates }: Run, { trend = {}, checkpoint, iteration }: Lane): string[] {
-  const broken = gates.filter(({ kind, ok }) => kind === "verify" && !ok);
-  const regressions = broken.flatMap(({ name, iteration: failedIn }) => {
-    const last = trend.passed && Object.hasOwn(trend.passed, name) ? trend.passed[name] : undefined;
-    if (!last || failedIn !== iteration || last.iteration >= iteration) return [];
-    const how = last.tree && checkpoint ? `: \`git diff ${last.tree.slice(0, 12)} ${checkpoint.slice(0, 12)}\`` : ".";
-    return `${codeSpan(oneLine(name, 100))} passed after iteration ${last.iteration}, and fails now. Compare with that iteration${how}`;
-  });
-  return [...regressions, ...failingTrend(trend)];
-}
-
-function failingTrend({ failing = [] }: Trend): string[] {
-  const last = failing.at(-1);
-  if (!last?.count || failing.length < 2) return [];
-  const recent = failing.filter(({ iteration }) => iteration > 0).slice(-SAME_FAILURES_LIMIT);
-  const isStuck = recent.length === SAME_FAILURES_LIMIT && recent.every(({ digest }) => digest === last.digest);
-  const advice = ` The very same tests have failed ${SAME_FAILURES_LIMIT} rounds in a row. Try a different approach.`;
-  return [`Failing tests, round by round: ${failing.map(({ count }) => count).join(" → ")}.${isStuck ? advice : ""}`];
 }

@@ -1,7 +1,7 @@
+import { outcomeOfAttempt, showReading } from "../climb/words.ts";
 import { oneLine, plain, plural } from "../common/text.ts";
 import { showDuration, showMoment } from "../common/units.ts";
 import { quote } from "../process/shell.ts";
-import { outcomeOfAttempt, showReading } from "../rules/climb.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import type { Event, EventOf, GateResult } from "../rules/events.ts";
 import type { Tone } from "./line.ts";

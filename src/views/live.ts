@@ -1,8 +1,8 @@
 import { createColors } from "picocolors";
+import { showClimb } from "../climb/words.ts";
 import { MB } from "../common/limits.ts";
 import { oneLine, plain } from "../common/text.ts";
 import { showMoment } from "../common/units.ts";
-import { showClimb } from "../rules/climb.ts";
 import type { Event } from "../rules/events.ts";
 import type { Activity, Loop } from "../store/loop.ts";
 import { describe, laneLabel, TONES } from "./events.ts";

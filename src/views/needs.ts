@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { codeSpan, oneLine } from "../common/text.ts";
-import { allowFlag } from "../rules/permissions.ts";
+import { allowFlag } from "../rules/endings.ts";
 import { showAnswer, showDoubt } from "../rules/proof.ts";
 import type { Run } from "../rules/run.ts";
 import type { Loop } from "../store/loop.ts";

@@ -1,7 +1,7 @@
+import { showClimb } from "../climb/words.ts";
 import { firstFew, oneLine, plural } from "../common/text.ts";
 import { showCost, showCount, showDuration, showMoment } from "../common/units.ts";
 import { capOf } from "../rules/budget.ts";
-import { showClimb } from "../rules/climb.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import type { EventOf, GateResult, Mode, Status } from "../rules/events.ts";
 import type { Grade } from "../rules/proof.ts";

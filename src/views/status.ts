@@ -1,7 +1,7 @@
 import { basename } from "node:path";
+import { showClimb } from "../climb/words.ts";
 import { oneLine } from "../common/text.ts";
 import { capOf } from "../rules/budget.ts";
-import { showClimb } from "../rules/climb.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import { keepsStateFile, type Mode } from "../rules/events.ts";
 import { gradeOf } from "../rules/proof.ts";

@@ -1,20 +1,14 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { closingNothing } from "../common/markdown.ts";
 import { oneLine } from "../common/text.ts";
-import { runRound } from "../gates/round.ts";
-import { changedPaths } from "../git/diff.ts";
-import { git, hooksFolder } from "../git/git.ts";
-import { currentBranch, headOf, isAncestor, stagePathsFrom } from "../git/history.ts";
-import { showPaths } from "../git/paths.ts";
+import { git } from "../git/git.ts";
+import { currentBranch, isAncestor, stagePathsFrom } from "../git/history.ts";
 import type { Repo } from "../git/repo.ts";
 import { stagedPaths } from "../git/status.ts";
 import type { GateResult, StoryRef } from "../rules/events.ts";
-import { Halt } from "../rules/events.ts";
 import { branchOf } from "../rules/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { keepTree } from "../workspace/checkpoints.ts";
-import { recordOthersCommits, reportWithheld, watchingOutput } from "../workspace/observe.ts";
+import { recordOthersCommits, reportWithheld } from "../workspace/observe.ts";
 import { changesOutsideCommit } from "../workspace/outside-git.ts";
 import { ownershipOf } from "../workspace/ownership.ts";
 import { masked } from "../workspace/secrets.ts";
@@ -54,39 +48,14 @@ async function nameWhatStaysOut(loop: Loop, since: string): Promise<void> {
   if (!loop.lane.proof) await changesOutsideCommit(loop, repo, await keepTree(loop, repo), loop.lane.base ?? since);
 }
 
-/** With the user's hooks. With no message, it joins the last commit. `checks` are those besides --verify. */
-export async function commitStaged(
-  loop: Loop,
-  message: string | undefined,
-  checks: string[] = [],
-): Promise<GateResult> {
-  const repo = repoOf(loop);
+/** With the user's hooks. With no message, it joins the last commit. */
+export async function commitStaged(loop: Loop, message?: string): Promise<GateResult> {
   const how = message === undefined ? ["--amend", "--no-edit"] : ["--file=-"];
-  const commit = () => gitJob(loop, ["commit", "--quiet", "--allow-empty", ...how], message);
-  // Only a hook can make the commit differ from what is staged.
-  const hasHook = existsSync(join(await hooksFolder(repo), "pre-commit"));
-  const before = hasHook ? { head: await headOf(repo), tree: await git(repo, ["write-tree"]) } : undefined;
-  const result = await (before ? watchingOutput(loop, false, commit) : commit());
-  if (!result.ok) {
-    await git(repo, ["reset", "--quiet"]);
-    await requireCommitsWork(loop, message);
-    return result;
-  }
-  const fault = before && (await checkAgain(loop, before.tree, checks));
-  if (fault) await git(repo, ["reset", "--quiet", before.head]);
-  return fault ?? result;
-}
-
-/** What was checked is what is delivered, so work that a hook has changed is checked again. */
-async function checkAgain(loop: Loop, checked: string, checks: string[]): Promise<GateResult | undefined> {
-  const ownership = ownershipOf(loop);
-  const changed = (await changedPaths(repoOf(loop), checked, "HEAD")).filter((path) => ownership.of(path) === "work");
-  if (!changed.length) return undefined;
-  const { results, halt } = await runRound(loop, { purpose: "commit", checks });
-  if (halt) throw new Halt(halt);
-  const failed = results.find(({ ok }) => !ok);
-  const summary = `the commit hook changed ${showPaths(changed, 5)}, and then ${oneLine(failed?.name ?? "", 100)} ${failed?.summary}`;
-  return failed && { ...failed, kind: "commit", name: "commit", summary };
+  const result = await gitJob(loop, ["commit", "--quiet", "--allow-empty", ...how], message);
+  if (result.ok) return result;
+  await git(repoOf(loop), ["reset", "--quiet"]);
+  await requireCommitsWork(loop, message);
+  return result;
 }
 
 /**

@@ -1,18 +1,19 @@
 import { InputError } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
+import { commitChecked } from "../gates/commit.ts";
 import { recordResult } from "../gates/round.ts";
 import { unlessRefused } from "../git/git.ts";
 import { headOf } from "../git/history.ts";
 import { DEFAULTS } from "../options/defaults.ts";
 import { flagOf } from "../options/table.ts";
-import { allPass, outcomeOf } from "../rules/decide.ts";
+import { allPass, outcomeOf } from "../rules/endings.ts";
 import type { GateResult } from "../rules/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { latestSnapshot } from "../workspace/checkpoints.ts";
 import { recordCheckout } from "../workspace/observe.ts";
 import { masked } from "../workspace/secrets.ts";
 import { acceptUserChanges } from "../workspace/standstill.ts";
-import { commitStaged, fillMessage, isAnythingStaged, returnToBranch, stageWork } from "./commit.ts";
+import { fillMessage, isAnythingStaged, returnToBranch, stageWork } from "./commit.ts";
 import { repoOf } from "./repo.ts";
 import type { Work } from "./work.ts";
 
@@ -58,5 +59,5 @@ export async function commitTask(loop: Loop, since: string): Promise<GateResult>
   const { delivered } = loop.run;
   // If the last commit says that the work is unfinished, one must follow that does not.
   const isMarked = delivered?.unfinished && delivered.head === (await headOf(repoOf(loop)));
-  return isMarked || (await isAnythingStaged(repoOf(loop))) ? commitStaged(loop, message) : added;
+  return isMarked || (await isAnythingStaged(repoOf(loop))) ? commitChecked(loop, message) : added;
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { climbEnding } from "../../src/rules/climb.ts";
+import { climbEnding } from "../../src/climb/ending.ts";
 import { compareSettings } from "../../src/rules/edits.ts";
 import { isRealGain, meanOf, TURNS } from "../../src/rules/noise.ts";
 import { nextPrompt } from "../../src/rules/prompt.ts";

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { isIntricate, showPermissions, withDenial } from "../../src/rules/permissions.ts";
+import { withDenial } from "../../src/rules/denials.ts";
+import { isIntricate, showPermissions } from "../../src/rules/permissions.ts";
 import { runnersIn } from "../../src/rules/test-runners.ts";
 
 test.each([

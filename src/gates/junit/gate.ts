@@ -1,7 +1,7 @@
 import { InputError } from "../../common/errors.ts";
 import { pathFrom } from "../../common/files.ts";
 import { quote } from "../../process/shell.ts";
-import { allPass } from "../../rules/decide.ts";
+import { allPass } from "../../rules/endings.ts";
 import { scriptsBehind } from "../../rules/project.ts";
 import { runnersIn } from "../../rules/test-runners.ts";
 import { factsOf } from "../../workspace/project-facts.ts";

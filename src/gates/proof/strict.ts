@@ -1,7 +1,7 @@
 import { InputError } from "../../common/errors.ts";
 import { pathFrom } from "../../common/files.ts";
 import { oneLine } from "../../common/text.ts";
-import { allPass } from "../../rules/decide.ts";
+import { allPass } from "../../rules/endings.ts";
 import type { Loop } from "../../store/loop.ts";
 import { keepTree } from "../../workspace/checkpoints.ts";
 import type { Round } from "../gate.ts";

@@ -1,10 +1,11 @@
 import { oneLine } from "../../common/text.ts";
+import { commitChecked } from "../../gates/commit.ts";
 import { git } from "../../git/git.ts";
 import { anyPushed, headOf } from "../../git/history.ts";
 import { DEFAULT_COMMIT } from "../../options/defaults.ts";
 import type { GateResult, StoryRef } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
-import { commitStaged, fillMessage, isAnythingStaged, stageWork } from "../../work/commit.ts";
+import { fillMessage, isAnythingStaged, stageWork } from "../../work/commit.ts";
 import { repoOf } from "../../work/repo.ts";
 import { currentStory } from "./next.ts";
 
@@ -24,8 +25,8 @@ export async function commitStory(loop: Loop, story: StoryRef, since: string): P
   // In a worktree every commit is on the branch already, where other stories build on it.
   const amend = ownCommitAt === 0 && !loop.laneName && !(await anyPushed(repo, "HEAD~"));
   const checks = currentStory(loop)?.verify;
-  if (amend) return commitStaged(loop, undefined, checks);
-  return commitStaged(loop, committed ? `chore: record ${oneLine(story.id)} as passed` : message, checks);
+  if (amend) return commitChecked(loop, undefined, checks);
+  return commitChecked(loop, committed ? `chore: record ${oneLine(story.id)} as passed` : message, checks);
 }
 
 function isStoryCommit(subject: string, message: string, { id }: StoryRef): boolean {

@@ -3,7 +3,7 @@ import { moveBaseline } from "../../gates/load.ts";
 import { recordResult, runRound } from "../../gates/round.ts";
 import { changedPaths } from "../../git/diff.ts";
 import { absolutePath } from "../../git/paths.ts";
-import { allPass } from "../../rules/decide.ts";
+import { allPass } from "../../rules/endings.ts";
 import type { Ending, EventOf, GateResult } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { isAway, planPath } from "../../store/plan-files.ts";

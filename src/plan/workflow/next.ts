@@ -1,7 +1,7 @@
 import { pathFrom, sizeOf } from "../../common/files.ts";
 import { codeSpan, firstFew, oneLine, plural } from "../../common/text.ts";
 import { runRound } from "../../gates/round.ts";
-import { allPass } from "../../rules/decide.ts";
+import { allPass } from "../../rules/endings.ts";
 import type { Ending, Snapshot, StoryRef } from "../../rules/events.ts";
 import { type Assignment, feedbackOn } from "../../rules/prompt.ts";
 import type { Loop } from "../../store/loop.ts";

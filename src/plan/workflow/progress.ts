@@ -5,7 +5,7 @@ import { KB, LIMITS } from "../../common/limits.ts";
 import { withoutMatches } from "../../common/lists.ts";
 import { clip, lineEnding, oneLine, plain, splice, unixLines } from "../../common/text.ts";
 import type { StoryRef } from "../../rules/events.ts";
-import { withoutPromises } from "../../rules/tags.ts";
+import { withoutPromises } from "../../rules/reply.ts";
 
 const WINDOW = 256 * KB;
 const SHOWN = 4000;

@@ -5,7 +5,7 @@ import { recordResult } from "../../gates/round.ts";
 import { branchOnDisk, restoreFile } from "../../git/history.ts";
 import { gitPathOf } from "../../git/paths.ts";
 import { DEFAULTS } from "../../options/defaults.ts";
-import { allPass, gaveUp } from "../../rules/decide.ts";
+import { allPass, gaveUp } from "../../rules/endings.ts";
 import { isEnding } from "../../rules/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { progressPath } from "../../store/plan-files.ts";

@@ -5,7 +5,7 @@ import { acceptedPlan } from "../../plan/workflow/accepted.ts";
 import { passedStories } from "../../plan/workflow/history.ts";
 import type { Event, StoryRef } from "../../rules/events.ts";
 import type { Grade } from "../../rules/proof.ts";
-import { withoutPromises } from "../../rules/tags.ts";
+import { withoutPromises } from "../../rules/reply.ts";
 import type { Loop } from "../../store/loop.ts";
 import type { Entry } from "./timeline.ts";
 

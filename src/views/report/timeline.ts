@@ -1,6 +1,6 @@
+import { outcomeOfAttempt, showReading } from "../../climb/words.ts";
 import { oneLine } from "../../common/text.ts";
 import type { Diff } from "../../git/file-diffs.ts";
-import { outcomeOfAttempt, showReading } from "../../rules/climb.ts";
 import type { Event, EventOf, GateResult } from "../../rules/events.ts";
 import type { Grade } from "../../rules/proof.ts";
 import { findPromises, isBlocked } from "../../rules/tags.ts";

@@ -1,0 +1,19 @@
+import { plural } from "../common/text.ts";
+import type { Ending } from "../rules/events.ts";
+import type { Run } from "../rules/run.ts";
+import { gainOver } from "../rules/score.ts";
+import { showScore } from "./words.ts";
+
+/** How a climb ends of itself, if it does now. To be completed, it must still pass a review and its commit. */
+export function climbEnding({ climb, settings }: Run, isPromised: boolean): Ending | undefined {
+  if (!climb) return undefined;
+  const { target_score: target, stall_limit: limit } = settings;
+  const isGreen = climb.gates.every(({ ok }) => ok);
+  const isDry = !!limit && climb.drought >= limit;
+  const dry = `no gain in ${plural(climb.drought, "iteration")}`;
+  if (target !== undefined && isGreen && gainOver(settings, climb.best, target) >= 0)
+    return { status: "completed", reason: `the target of ${showScore(target, climb)} is reached` };
+  if (target === undefined && isGreen && gainOver(settings, climb.best, climb.start) > 0 && (isDry || isPromised))
+    return { status: "completed", reason: isPromised ? "the agent sees no more to gain" : dry };
+  return isDry ? { status: "stalled", reason: dry } : undefined;
+}

@@ -1,0 +1,20 @@
+import type { Climb } from "../rules/climb.ts";
+import type { EventOf } from "../rules/events.ts";
+import { rounded } from "../rules/score.ts";
+
+export function showScore(value: number, { unit, isNoisy }: Pick<Climb, "unit" | "isNoisy">): string {
+  const shown = isNoisy && Math.abs(value) < 1e4 ? rounded(value, 4) : isNoisy ? Math.round(value) : value;
+  return `${shown}${unit.length > 1 ? " " : ""}${unit}`;
+}
+
+export function showReading({ score = 0, unit }: EventOf<"attempt">): string {
+  return showScore(score, { unit, isNoisy: String(score).length > 7 && !Number.isInteger(score) });
+}
+
+export function showClimb(climb: Climb): string {
+  return `${showScore(climb.start, climb)} → ${showScore(climb.best, climb)}`;
+}
+
+export function outcomeOfAttempt({ summit, isUndone, why }: EventOf<"attempt">): string {
+  return summit ? `kept: ${why}` : isUndone ? `undone: ${why}` : why;
+}

@@ -1,0 +1,3 @@
+export function quoteForPosix(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
+}

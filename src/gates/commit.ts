@@ -1,0 +1,43 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { oneLine } from "../common/text.ts";
+import { changedPaths } from "../git/diff.ts";
+import { git, hooksFolder } from "../git/git.ts";
+import { headOf } from "../git/history.ts";
+import { showPaths } from "../git/paths.ts";
+import type { GateResult } from "../rules/events.ts";
+import { Halt } from "../rules/events.ts";
+import type { Loop } from "../store/loop.ts";
+import { commitStaged } from "../work/commit.ts";
+import { repoOf } from "../work/repo.ts";
+import { watchingOutput } from "../workspace/observe.ts";
+import { ownershipOf } from "../workspace/ownership.ts";
+import { runRound } from "./round.ts";
+
+/** Commits what is staged, as the last gate. `checks` are those besides --verify. */
+export async function commitChecked(
+  loop: Loop,
+  message: string | undefined,
+  checks: string[] = [],
+): Promise<GateResult> {
+  const repo = repoOf(loop);
+  // Only a hook can make the commit differ from what is staged.
+  if (!existsSync(join(await hooksFolder(repo), "pre-commit"))) return commitStaged(loop, message);
+  const [head, checked] = [await headOf(repo), await git(repo, ["write-tree"])];
+  const result = await watchingOutput(loop, false, () => commitStaged(loop, message));
+  const fault = result.ok ? await checkAgain(loop, checked, checks) : undefined;
+  if (fault) await git(repo, ["reset", "--quiet", head]);
+  return fault ?? result;
+}
+
+/** What was checked is what is delivered, so work that a hook has changed is checked again. */
+async function checkAgain(loop: Loop, checked: string, checks: string[]): Promise<GateResult | undefined> {
+  const ownership = ownershipOf(loop);
+  const changed = (await changedPaths(repoOf(loop), checked, "HEAD")).filter((path) => ownership.of(path) === "work");
+  if (!changed.length) return undefined;
+  const { results, halt } = await runRound(loop, { purpose: "commit", checks });
+  if (halt) throw new Halt(halt);
+  const failed = results.find(({ ok }) => !ok);
+  const summary = `the commit hook changed ${showPaths(changed, 5)}, and then ${oneLine(failed?.name ?? "", 100)} ${failed?.summary}`;
+  return failed && { ...failed, kind: "commit", name: "commit", summary };
+}
