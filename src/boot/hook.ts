@@ -2,7 +2,7 @@
 
 import { readFileSync, writeSync } from "node:fs";
 import { attempt, messageOf } from "../common/errors.ts";
-import type { Answer, Payload } from "../hook/protocol.ts";
+import type { Answer, Payload } from "../drivers/claude-code/protocol.ts";
 import { AGENT_VARIABLE, runFolderOf, stateFilesIn } from "../store/places.ts";
 import { loadApp, oldNodeProblem } from "./load.ts";
 

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { eventStream, Reply } from "../../src/agents/reply.ts";
 import { ADAPTERS } from "../../src/agents/roster.ts";
 import { InputError } from "../../src/common/errors.ts";
-import { lastReply, readSession } from "../../src/hook/transcript.ts";
+import { lastReply, readSession } from "../../src/drivers/claude-code/transcript.ts";
 import { parseArgv } from "../../src/options/argv.ts";
 import { parseSlash } from "../../src/options/slash.ts";
 import { RUNNER_KEYS, SESSION_KEYS } from "../../src/options/table.ts";

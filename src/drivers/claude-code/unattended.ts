@@ -1,6 +1,6 @@
-import { oneLine } from "../common/text.ts";
-import { notify } from "../engine/end.ts";
-import { isLive } from "../store/runs.ts";
+import { oneLine } from "../../common/text.ts";
+import { notify } from "../../engine/end.ts";
+import { isLive } from "../../store/runs.ts";
 import { type Answer, BELL } from "./protocol.ts";
 import { type Call, sessionLoop } from "./session.ts";
 

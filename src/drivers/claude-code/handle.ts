@@ -1,6 +1,6 @@
-import { InputError, messageOf } from "../common/errors.ts";
-import { realFolder } from "../common/files.ts";
-import { plain } from "../common/text.ts";
+import { InputError, messageOf } from "../../common/errors.ts";
+import { realFolder } from "../../common/files.ts";
+import { plain } from "../../common/text.ts";
 import type { Answer, Payload } from "./protocol.ts";
 import type { Call } from "./session.ts";
 

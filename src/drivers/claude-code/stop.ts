@@ -1,17 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { advance, type Instructions } from "../engine/advance.ts";
-import { boundary } from "../engine/boundary.ts";
-import { recordMissedEnding, withdrawClaims } from "../engine/end.ts";
-import { loadWork } from "../engine/load.ts";
-import { supervise } from "../engine/supervise.ts";
-import { withEditedState } from "../gates/edits.ts";
-import { left } from "../rules/budget.ts";
-import { type Ending, keepsStateFile } from "../rules/events.ts";
-import type { Loop } from "../store/loop.ts";
-import { CANCELLED } from "../store/runs.ts";
-import { ownState } from "../store/state-file.ts";
-import { joinLines } from "../views/line.ts";
-import { summary } from "../views/summary.ts";
+import { advance, type Instructions } from "../../engine/advance.ts";
+import { boundary } from "../../engine/boundary.ts";
+import { recordMissedEnding, withdrawClaims } from "../../engine/end.ts";
+import { loadWork } from "../../engine/load.ts";
+import { supervise } from "../../engine/supervise.ts";
+import { withEditedState } from "../../gates/edits.ts";
+import { left } from "../../rules/budget.ts";
+import { type Ending, keepsStateFile } from "../../rules/events.ts";
+import type { Loop } from "../../store/loop.ts";
+import { CANCELLED } from "../../store/runs.ts";
+import { ownState } from "../../store/state-file.ts";
+import { joinLines } from "../../views/line.ts";
+import { summary } from "../../views/summary.ts";
 import { awaitedShells, pendingShells, runningTasks, waitForShells } from "./background.ts";
 import { type Answer, BELL, CONTEXT_LIMIT, type Payload, REASON_LIMIT } from "./protocol.ts";
 import {
@@ -31,8 +31,8 @@ import { lastReply, type Reading, readSession } from "./transcript.ts";
 /** An ordinary stop does not pay for these. */
 const LOADERS = {
   adopt: () => import("./adopt.ts"),
-  warmUp: () => import("../engine/warmup.ts"),
-  resume: () => import("../engine/resume.ts"),
+  warmUp: () => import("../../engine/warmup.ts"),
+  resume: () => import("../../engine/resume.ts"),
 };
 
 /** The host writes its transcript about ten times a second. */

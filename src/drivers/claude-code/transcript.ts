@@ -1,12 +1,12 @@
 import { basename, join } from "node:path";
-import { type Message, tokensOf } from "../agents/claude.ts";
-import { callDigest, keepLatest } from "../agents/reply.ts";
-import { attempt } from "../common/errors.ts";
-import { listFolder, readSlice, sizeOf } from "../common/files.ts";
-import { KB, LIMITS, MB } from "../common/limits.ts";
-import { parseLine, readChunks, splitLines } from "../common/lines.ts";
-import type { Cursor } from "../rules/events.ts";
-import { namesStateFile } from "../store/places.ts";
+import { type Message, tokensOf } from "../../agents/claude.ts";
+import { callDigest, keepLatest } from "../../agents/reply.ts";
+import { attempt } from "../../common/errors.ts";
+import { listFolder, readSlice, sizeOf } from "../../common/files.ts";
+import { KB, LIMITS, MB } from "../../common/limits.ts";
+import { parseLine, readChunks, splitLines } from "../../common/lines.ts";
+import type { Cursor } from "../../rules/events.ts";
+import { namesStateFile } from "../../store/places.ts";
 
 const TAIL = 128 * KB;
 const LONGEST_SCAN = 32 * MB;
