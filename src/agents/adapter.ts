@@ -1,5 +1,5 @@
 import type { Command } from "../process/shell.ts";
-import type { Failure } from "../rules/failures.ts";
+import type { Failure } from "./failures.ts";
 
 export interface Request {
   model?: string;

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { left } from "../rules/budget.ts";
-import type { Turn } from "../rules/decide.ts";
-import { Halt } from "../rules/events.ts";
-import { type Failure, retryAt } from "../rules/failures.ts";
+import type { Turn } from "../rules/claims.ts";
+import { Halt } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { SWITCHED_OFF } from "../store/runs.ts";
 import { ownState } from "../store/state-file.ts";
 import { type Ask, callAgent } from "./call.ts";
+import { type Failure, retryAt } from "./failures.ts";
 import { type Agent, cannotRun } from "./roster.ts";
 
 /** Usage limits that we know of, so that an agent is not asked again before its time. */

@@ -3,10 +3,10 @@ import { readIfThere } from "../common/files.ts";
 import { codeSpan, digest, firstFew, oneLine } from "../common/text.ts";
 import type { Settings } from "../options/table.ts";
 import { quote } from "../process/shell.ts";
-import type { Permissions } from "../rules/permissions.ts";
-import { isIntricate } from "../rules/permissions.ts";
 import { scriptsBehind } from "../rules/project.ts";
 import { runnersIn } from "../rules/test-runners.ts";
+import type { Permissions } from "./allowed.ts";
+import { isIntricate } from "./allowed.ts";
 import type { Agent } from "./roster.ts";
 
 /** `checks` are those besides --verify. `folder` is the run's own. */

@@ -2,7 +2,7 @@ import { InputError } from "../common/errors.ts";
 import { cleanWorktrees } from "../engine/clean.ts";
 import { recordMissedEnding } from "../engine/end.ts";
 import { publish, requirePublishable } from "../engine/load.ts";
-import { branchOf } from "../rules/run.ts";
+import { branchOf } from "../state/run.ts";
 import { isDriven, runsAround } from "../store/runs.ts";
 import { publicationOf } from "../views/branch.ts";
 import { phraseText } from "../views/phrase.ts";

@@ -1,7 +1,7 @@
 import { InputError } from "../common/errors.ts";
 import * as control from "../engine/control.ts";
 import { adopt } from "../engine/start.ts";
-import { keepsStateFile } from "../rules/events.ts";
+import { keepsStateFile } from "../state/events.ts";
 import { findRunOrStray } from "../store/find.ts";
 import type { Loop } from "../store/loop.ts";
 import { officialPlugin } from "../store/official.ts";

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Flags } from "../options/table.ts";
-import { EXIT_CODES } from "../rules/events.ts";
+import { EXIT_CODES } from "../state/events.ts";
 import { print, warn } from "./terminal.ts";
 
 const VARIABLE = "RALPH_DETACHED";

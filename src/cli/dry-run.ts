@@ -1,13 +1,13 @@
+import { showPermissions } from "../agents/allowed.ts";
 import { commandOf } from "../agents/call.ts";
 import { permissionsIn } from "../agents/permissions.ts";
 import { agentFrom, workersOf } from "../agents/roster.ts";
 import { loadWork } from "../engine/load.ts";
 import type { Prepared } from "../engine/prepare.ts";
 import { type Command, quote, type ShellLine, showCommand } from "../process/shell.ts";
-import { JOURNAL_VERSION } from "../rules/events.ts";
-import { showPermissions } from "../rules/permissions.ts";
-import { nextPrompt } from "../rules/prompt.ts";
-import { apply, firstRun, laneOf } from "../rules/run.ts";
+import { nextPrompt } from "../rules/footer.ts";
+import { JOURNAL_VERSION } from "../state/events.ts";
+import { apply, firstRun, laneOf } from "../state/run.ts";
 import { settingLines } from "../views/settings.ts";
 import { composeTask, readPromptFile } from "../work/task-text.ts";
 import { print } from "./terminal.ts";

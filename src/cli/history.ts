@@ -7,7 +7,7 @@ import { firstFew, plain, plural } from "../common/text.ts";
 import * as engine from "../engine/rollback.ts";
 import { diffLines } from "../git/diff.ts";
 import type { Repo } from "../git/repo.ts";
-import type { OwnWorktree } from "../rules/events.ts";
+import type { OwnWorktree } from "../state/events.ts";
 import { restoreCommand } from "../views/branch.ts";
 import { reportMarkdown } from "../views/report/markdown.ts";
 import { reportPage } from "../views/report/page.ts";

@@ -4,7 +4,7 @@ import { realFolder } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
 import { parseArgv } from "../options/argv.ts";
 import { closest } from "../options/flags.ts";
-import { EXIT_CODES } from "../rules/events.ts";
+import { EXIT_CODES } from "../state/events.ts";
 import { optionBlocks, optionLines } from "../views/help.ts";
 import { COMMANDS } from "./commands.ts";
 import { print, warn } from "./terminal.ts";

@@ -13,7 +13,7 @@ import { labelOf } from "../plan/format/story.ts";
 import { planAt } from "../plan/workflow/accepted.ts";
 import { archive } from "../plan/workflow/archive.ts";
 import { showCommand } from "../process/shell.ts";
-import { keepsStateFile } from "../rules/events.ts";
+import { keepsStateFile } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { planPath } from "../store/plan-files.ts";
 import { currentStatus, runsAround } from "../store/runs.ts";

@@ -11,7 +11,7 @@ import { setFlag } from "../options/flags.ts";
 import type { Flags } from "../options/table.ts";
 import { scoreCommand } from "../options/table.ts";
 import { isAlive } from "../process/owner.ts";
-import { type Event, EXIT_CODES } from "../rules/events.ts";
+import { type Event, EXIT_CODES } from "../state/events.ts";
 import { findRun } from "../store/find.ts";
 import { holdoutKey, saveHoldout } from "../store/holdouts.ts";
 import { allEvents } from "../store/journal.ts";

@@ -7,7 +7,7 @@ import { launch, startInSession } from "../drivers/claude-code/launch.ts";
 import type { Call } from "../drivers/claude-code/session.ts";
 import { firstFolder, lastSpoken } from "../drivers/claude-code/transcript.ts";
 import { prepare } from "../engine/prepare.ts";
-import { EXIT_CODES } from "../rules/events.ts";
+import { EXIT_CODES } from "../state/events.ts";
 import { allEvents } from "../store/journal.ts";
 import { claudeHome } from "../store/official.ts";
 import { AGENT_VARIABLE } from "../store/places.ts";

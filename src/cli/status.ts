@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { plain } from "../common/text.ts";
 import { showClock } from "../common/units.ts";
 import { isAlive } from "../process/owner.ts";
-import type { Event } from "../rules/events.ts";
+import type { Event } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { isDriven, runsAround } from "../store/runs.ts";
 import { describe, laneLabel, TONES } from "../views/events.ts";

@@ -11,7 +11,7 @@ import { doubtsSince, onlyWork } from "../gates/proof/examine.ts";
 import { overlaysFor } from "../gates/proof/overlays.ts";
 import type { Settings } from "../options/table.ts";
 import { scoreCommand } from "../options/table.ts";
-import { showDoubt } from "../rules/proof.ts";
+import { showDoubt } from "../state/proof.ts";
 import type { Loop } from "../store/loop.ts";
 import { repoOf } from "../work/repo.ts";
 

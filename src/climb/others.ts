@@ -6,7 +6,7 @@ import { currentBranch, isAncestor } from "../git/history.ts";
 import type { GitPath } from "../git/paths.ts";
 import { toText } from "../git/paths.ts";
 import { differences, transfer } from "../git/trees.ts";
-import type { Standstill } from "../rules/events.ts";
+import type { Standstill } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { repoOf } from "../work/repo.ts";
 import { holdTree, keepTree } from "../workspace/checkpoints.ts";

@@ -1,12 +1,12 @@
+import type { Permissions } from "../agents/allowed.ts";
+import { showPermissions } from "../agents/allowed.ts";
 import { permissionsIn } from "../agents/permissions.ts";
 import { writeAtomic } from "../common/files.ts";
 import { withEditedState } from "../gates/edits.ts";
 import { capOf, limitReached, nextIteration } from "../rules/budget.ts";
 import { stalled } from "../rules/endings.ts";
-import { type Ending, isEnding, type Snapshot } from "../rules/events.ts";
-import type { Permissions } from "../rules/permissions.ts";
-import { showPermissions } from "../rules/permissions.ts";
-import { nextPrompt } from "../rules/prompt.ts";
+import { nextPrompt } from "../rules/footer.ts";
+import { type Ending, isEnding, type Snapshot } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { saveState } from "../store/state-file.ts";
 import type { State } from "../store/state-format.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { listFolder } from "../common/files.ts";
 import { commitsIn, showCommit } from "../git/commits.ts";
 import { showPaths } from "../git/paths.ts";
-import { keepsStateFile } from "../rules/events.ts";
+import { keepsStateFile } from "../state/events.ts";
 import { allEvents } from "../store/journal.ts";
 import { Loop } from "../store/loop.ts";
 import { WORKTREES } from "../store/places.ts";

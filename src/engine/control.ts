@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { InputError } from "../common/errors.ts";
 import { checkSize } from "../common/files.ts";
 import { KB } from "../common/limits.ts";
-import { keepsStateFile } from "../rules/events.ts";
+import { keepsStateFile } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { CANCELLED, currentStatus, isDriven } from "../store/runs.ts";
 import { ownState, removeState, restoreIfSwept, saveState } from "../store/state-file.ts";

@@ -1,4 +1,4 @@
-import type { NewEvent } from "../rules/events.ts";
+import type { NewEvent } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { finishTakeback } from "../workspace/takeback.ts";
 import { deliver } from "./deliver.ts";

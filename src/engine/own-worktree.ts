@@ -14,7 +14,7 @@ import { git, unlessRefused } from "../git/git.ts";
 import { branchExists, checkedOutIn, currentBranch, headOf, tipOf } from "../git/history.ts";
 import type { Repo } from "../git/repo.ts";
 import { addWorktree, reattach } from "../git/worktrees.ts";
-import { keepsStateFile, type OwnWorktree } from "../rules/events.ts";
+import { keepsStateFile, type OwnWorktree } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { currentStatus, isLive, runsAround } from "../store/runs.ts";
 import { requireCommitsWork } from "../work/git-job.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { remove } from "../common/files.ts";
 import { gitMaybe } from "../git/git.ts";
-import { keepsStateFile } from "../rules/events.ts";
+import { keepsStateFile } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { currentStatus } from "../store/runs.ts";
 import { refsOf } from "../workspace/checkpoints.ts";

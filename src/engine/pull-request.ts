@@ -8,7 +8,7 @@ import { isAncestor, tipOf } from "../git/history.ts";
 import type { Repo } from "../git/repo.ts";
 import { findRepo } from "../git/repo.ts";
 import { quote } from "../process/shell.ts";
-import { baseCommitOf, branchOf } from "../rules/run.ts";
+import { baseCommitOf, branchOf } from "../state/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { reportMarkdown } from "../views/report/markdown.ts";
 import { reportOf } from "../views/report/report.ts";

@@ -4,7 +4,7 @@ import { remove } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
 import { isTracked } from "../git/git.ts";
 import { omit, POWER_KEYS, type Settings, scoreCommand } from "../options/table.ts";
-import type { Driver } from "../rules/events.ts";
+import type { Driver } from "../state/events.ts";
 import { createRun, freeFileName } from "../store/create.ts";
 import { excludeFromGit } from "../store/exclude.ts";
 import { withLock } from "../store/lock.ts";

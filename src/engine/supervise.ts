@@ -1,5 +1,5 @@
 import { attempt, InputError, messageOf } from "../common/errors.ts";
-import { type Ending, Halt, isEnding } from "../rules/events.ts";
+import { type Ending, Halt, isEnding } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { beat } from "../store/pulse.ts";
 import { withoutStateFile } from "../store/runs.ts";

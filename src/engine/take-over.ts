@@ -4,7 +4,7 @@ import { oneLine } from "../common/text.ts";
 import type { Flags } from "../options/table.ts";
 import { scoreCommand } from "../options/table.ts";
 import { DRIVERS } from "../rules/drivers.ts";
-import type { Driver } from "../rules/events.ts";
+import type { Driver } from "../state/events.ts";
 import { findRunOrStray } from "../store/find.ts";
 import type { Loop } from "../store/loop.ts";
 import { officialPlugin } from "../store/official.ts";

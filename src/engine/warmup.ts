@@ -4,7 +4,7 @@ import { baselinePath } from "../gates/baseline.ts";
 import { leaveOutGenerated, moveBaseline } from "../gates/load.ts";
 import { runRound } from "../gates/round.ts";
 import type { Flags } from "../options/table.ts";
-import { Halt } from "../rules/events.ts";
+import { Halt } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { keepTree, latestSnapshot, takeCheckpoint } from "../workspace/checkpoints.ts";
 import { recordSecrets } from "../workspace/secrets.ts";

@@ -5,8 +5,8 @@ import type { Settings } from "../options/table.ts";
 import { scoreCommand } from "../options/table.ts";
 import { shellNotices } from "../process/windows-shell.ts";
 import { DRIVERS } from "../rules/drivers.ts";
-import type { Mode } from "../rules/events.ts";
 import { findChecks } from "../rules/find-checks.ts";
+import type { Mode } from "../state/events.ts";
 import { factsOf } from "../workspace/project-facts.ts";
 
 export function agentWarnings(settings: Settings, mode: Mode, checks: string[] = [], sessionModel?: string): string[] {

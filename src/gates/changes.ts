@@ -5,7 +5,7 @@ import { firstFew, oneLine } from "../common/text.ts";
 import { diffLines } from "../git/diff.ts";
 import { gitList, gitMaybe } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
-import type { Changes } from "../rules/events.ts";
+import type { Changes } from "../state/events.ts";
 import { FOCUSED, SKIPPED } from "./judge/markers.ts";
 import { roleByName } from "./judge/names.ts";
 

@@ -1,6 +1,6 @@
 import type { Repo } from "../git/repo.ts";
 import type { Settings } from "../options/table.ts";
-import type { Ending, GateResult } from "../rules/events.ts";
+import type { Ending, GateResult } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import type { ReportWatch } from "./junit/watch.ts";
 

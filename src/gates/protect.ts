@@ -4,7 +4,7 @@ import { InputError } from "../common/errors.ts";
 import { pathFrom } from "../common/files.ts";
 import { firstFew, plural } from "../common/text.ts";
 import { quote } from "../process/shell.ts";
-import type { GateResult } from "../rules/events.ts";
+import type { GateResult } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { progressPath } from "../store/plan-files.ts";
 import { baselinePart } from "./baseline.ts";

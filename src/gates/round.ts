@@ -1,6 +1,6 @@
 import { gateFingerprint } from "../rules/edits.ts";
 import { allPass } from "../rules/endings.ts";
-import type { GateResult } from "../rules/events.ts";
+import type { GateResult } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { watchingOutput } from "../workspace/observe.ts";
 import { withEditedState } from "./edits.ts";

@@ -1,8 +1,8 @@
 import { remove, sizeOf } from "../common/files.ts";
 import { MB } from "../common/limits.ts";
 import { digest, oneLine, plural } from "../common/text.ts";
-import { passedAtBaseline } from "../rules/baseline.ts";
-import type { GateResult } from "../rules/events.ts";
+import { passedAtBaseline } from "../state/baseline.ts";
+import type { GateResult } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { failedInOrder, runForResult } from "./command.ts";
 import { type Gate, isClaim, type Round } from "./gate.ts";

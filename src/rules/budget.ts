@@ -3,9 +3,9 @@ import { plural } from "../common/text.ts";
 import { milliseconds, showCost, showCount, showDuration } from "../common/units.ts";
 import { DEFAULTS } from "../options/defaults.ts";
 import { flagOf, type Settings } from "../options/table.ts";
-import type { Ending, Limit } from "./events.ts";
-import { type Lane, unfinished } from "./lane.ts";
-import { elapsedAt, type Run } from "./run.ts";
+import type { Ending, Limit } from "../state/events.ts";
+import { type Lane, unfinished } from "../state/lane.ts";
+import { elapsedAt, type Run } from "../state/run.ts";
 
 const LIMITS: Record<Limit, (amount: number) => string> = {
   max_iterations: (count) => plural(count, "iteration"),

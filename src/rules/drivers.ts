@@ -1,5 +1,5 @@
 import { OPTIONS, RUNNER_KEYS, SESSION_KEYS, SETTING_KEYS, type SettingKey } from "../options/table.ts";
-import type { Mode } from "./events.ts";
+import type { Mode } from "../state/events.ts";
 
 /** What differs between the two drivers. */
 export interface DriverTraits {

@@ -3,8 +3,8 @@ import { milliseconds } from "../common/units.ts";
 import { DEFAULTS } from "../options/defaults.ts";
 import { isSet, losesValue } from "../options/option.ts";
 import { OPTIONS, SETTING_KEYS, type SettingKey, type Settings } from "../options/table.ts";
+import type { Run } from "../state/run.ts";
 import { capOf } from "./budget.ts";
-import type { Run } from "./run.ts";
 
 export interface SettingChange {
   key: SettingKey;

@@ -1,11 +1,11 @@
 import { quoteForPosix } from "../common/quote.ts";
 import { oneLine, plural } from "../common/text.ts";
+import type { Ending, GateResult } from "../state/events.ts";
+import type { Lane } from "../state/lane.ts";
+import type { Run } from "../state/run.ts";
+import { apply, laneOf } from "../state/run.ts";
 import { limitReached } from "./budget.ts";
-import type { Claim, Turn } from "./decide.ts";
-import type { Ending, GateResult } from "./events.ts";
-import type { Lane } from "./lane.ts";
-import type { Run } from "./run.ts";
-import { apply, laneOf } from "./run.ts";
+import type { Claim, Turn } from "./claims.ts";
 
 /** Whether a limit or a stall would end the loop after the iteration in progress, even as a free retry. */
 export function isLastIteration(run: Run, laneName: string, idle: boolean, now: number): boolean {

@@ -1,9 +1,9 @@
 // What the next agent is told of how the checks have gone.
 
 import { codeSpan, oneLine } from "../common/text.ts";
-import type { Lane } from "./lane.ts";
-import type { Run } from "./run.ts";
-import type { Trend } from "./trend.ts";
+import type { Lane } from "../state/lane.ts";
+import type { Run } from "../state/run.ts";
+import type { Trend } from "../state/trend.ts";
 
 const SAME_FAILURES_LIMIT = 3;
 

@@ -1,8 +1,8 @@
 import { InputError } from "../common/errors.ts";
 import { isSet } from "../options/option.ts";
 import { flagOf, type SettingKey, type Settings, scoreCommand } from "../options/table.ts";
+import type { Mode } from "../state/events.ts";
 import { DRIVERS } from "./drivers.ts";
-import type { Mode } from "./events.ts";
 
 const NEEDS: [SettingKey, SettingKey, string][] = [
   ["junit", "verify", '--verify "the command that writes the report"'],

@@ -5,7 +5,7 @@ import { oneLine } from "../common/text.ts";
 import { findRepo } from "../git/repo.ts";
 import type { Settings } from "../options/table.ts";
 import { DRIVERS } from "../rules/drivers.ts";
-import { type Driver, JOURNAL_VERSION, type OwnWorktree } from "../rules/events.ts";
+import { type Driver, JOURNAL_VERSION, type OwnWorktree } from "../state/events.ts";
 import { Journal } from "./journal.ts";
 import { Loop } from "./loop.ts";
 import { MAIN_FILE, sessionPointer, storeOf } from "./places.ts";

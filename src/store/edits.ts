@@ -2,7 +2,7 @@ import { readIfThere, writeAtomic } from "../common/files.ts";
 import { unixLines } from "../common/text.ts";
 import { flagOf, omit, POWER_KEYS, pick, type Settings } from "../options/table.ts";
 import { compareSettings, raisedLimits } from "../rules/edits.ts";
-import { type Ending, Halt } from "../rules/events.ts";
+import { type Ending, Halt } from "../state/events.ts";
 import type { Loop } from "./loop.ts";
 import { SWITCHED_OFF, withoutStateFile } from "./runs.ts";
 import { copyPath, keepCopy, ownState, restoreIfSwept, saveState } from "./state-file.ts";

@@ -1,6 +1,6 @@
 import { InputError } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
-import { keepsStateFile } from "../rules/events.ts";
+import { keepsStateFile } from "../state/events.ts";
 import type { Loop } from "./loop.ts";
 import { belongsTo, currentStatus, isLive, runsAround, type Stray, straysIn } from "./runs.ts";
 

@@ -4,8 +4,8 @@ import { attempt, InputError } from "../common/errors.ts";
 import { appendToFile, readJson, sizeOf } from "../common/files.ts";
 import { KB } from "../common/limits.ts";
 import { parseLine, readChunks, splitLines } from "../common/lines.ts";
-import { type Event, JOURNAL_VERSION, type NewEvent } from "../rules/events.ts";
-import { apply, firstRun, type Run } from "../rules/run.ts";
+import { type Event, JOURNAL_VERSION, type NewEvent } from "../state/events.ts";
+import { apply, firstRun, type Run } from "../state/run.ts";
 
 /** Raise this whenever the fold changes: older caches are then ignored. */
 const CACHE_VERSION = 7;

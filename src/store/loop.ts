@@ -5,9 +5,9 @@ import { findRepo, type GitLimits, type Repo } from "../git/repo.ts";
 import type { Settings } from "../options/table.ts";
 import { gitTimeout, left } from "../rules/budget.ts";
 import { DRIVERS, type DriverTraits } from "../rules/drivers.ts";
-import { type Ending, Halt, type NewEvent, type Snapshot } from "../rules/events.ts";
-import type { Lane } from "../rules/lane.ts";
-import { laneOf, type Run } from "../rules/run.ts";
+import { type Ending, Halt, type NewEvent, type Snapshot } from "../state/events.ts";
+import type { Lane } from "../state/lane.ts";
+import { laneOf, type Run } from "../state/run.ts";
 import { Journal } from "./journal.ts";
 import { withLock } from "./lock.ts";
 

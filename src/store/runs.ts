@@ -4,7 +4,7 @@ import { InputError } from "../common/errors.ts";
 import { listFolder } from "../common/files.ts";
 import { findRepo } from "../git/repo.ts";
 import { hasRestartedSince, isAlive } from "../process/owner.ts";
-import { type Ending, keepsStateFile, type Status } from "../rules/events.ts";
+import { type Ending, keepsStateFile, type Status } from "../state/events.ts";
 import { Loop } from "./loop.ts";
 import { stateFilesIn, storesAround } from "./places.ts";
 import { lastSignOfLife } from "./pulse.ts";

@@ -1,6 +1,6 @@
 import { quote } from "../process/shell.ts";
-import type { OwnWorktree } from "../rules/events.ts";
-import type { Run } from "../rules/run.ts";
+import type { OwnWorktree } from "../state/events.ts";
+import type { Run } from "../state/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { publicationLine } from "./events.ts";
 import type { Phrase } from "./phrase.ts";

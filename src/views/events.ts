@@ -3,7 +3,7 @@ import { oneLine, plain, plural } from "../common/text.ts";
 import { showDuration, showMoment } from "../common/units.ts";
 import { quote } from "../process/shell.ts";
 import { DRIVERS } from "../rules/drivers.ts";
-import type { Event, EventOf, GateResult } from "../rules/events.ts";
+import type { Event, EventOf, GateResult } from "../state/events.ts";
 import type { Tone } from "./line.ts";
 import type { Phrase } from "./phrase.ts";
 import { phraseText, typed } from "./phrase.ts";

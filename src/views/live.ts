@@ -3,7 +3,7 @@ import { showClimb } from "../climb/words.ts";
 import { MB } from "../common/limits.ts";
 import { oneLine, plain } from "../common/text.ts";
 import { showMoment } from "../common/units.ts";
-import type { Event } from "../rules/events.ts";
+import type { Event } from "../state/events.ts";
 import type { Activity, Loop } from "../store/loop.ts";
 import { describe, laneLabel, TONES } from "./events.ts";
 import type { ViewLine } from "./line.ts";

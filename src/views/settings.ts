@@ -1,9 +1,9 @@
 import { pathFrom } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
 import { flagOf, OPTIONS, type SettingKey, type Settings, scoreCommand } from "../options/table.ts";
-import { claimsOf } from "../rules/decide.ts";
+import { claimsOf } from "../rules/claims.ts";
 import { DRIVERS } from "../rules/drivers.ts";
-import type { Mode } from "../rules/events.ts";
+import type { Mode } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 
 /** What a loop says as it starts or resumes. */

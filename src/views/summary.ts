@@ -1,5 +1,5 @@
 import { capitalized, firstFew, plain } from "../common/text.ts";
-import type { Mode } from "../rules/events.ts";
+import type { Mode } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { gateLine, withReason } from "./events.ts";
 import type { ViewLine } from "./line.ts";

@@ -5,7 +5,7 @@ import { oneLine } from "../common/text.ts";
 import { runForResult } from "../gates/command.ts";
 import { signingFlags } from "../git/commits.ts";
 import { awaitIndexLock, gitMaybe, hangOf } from "../git/git.ts";
-import type { GateResult } from "../rules/events.ts";
+import type { GateResult } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { temporaryFolder } from "../workspace/confine.ts";
 import { repoOf } from "./repo.ts";

@@ -6,7 +6,7 @@ import type { GitPath } from "../git/paths.ts";
 import { absolutePath, fromBytes, isFolder, showPaths } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
 import { hasOwnCommits, repoAt, submodulesOf } from "../git/submodules.ts";
-import type { GateResult } from "../rules/events.ts";
+import type { GateResult } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { leftOut } from "../workspace/checkpoints.ts";
 import { ownershipOf } from "../workspace/ownership.ts";

@@ -5,7 +5,7 @@ import { runForResult } from "../gates/command.ts";
 import { asFolder, foldersAbove, statOf, toGitPath, withinAny } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
 import { listUncommitted } from "../git/status.ts";
-import { Halt } from "../rules/events.ts";
+import { Halt } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { noteTest } from "../store/plan-files.ts";
 import type { Given } from "../workspace/checkout/given.ts";

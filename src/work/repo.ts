@@ -2,7 +2,7 @@ import { InputError } from "../common/errors.ts";
 import { gitMaybe } from "../git/git.ts";
 import { operationInProgress, tipOf } from "../git/history.ts";
 import type { Repo } from "../git/repo.ts";
-import { branchOf } from "../rules/run.ts";
+import { branchOf } from "../state/run.ts";
 import type { Loop } from "../store/loop.ts";
 
 export function repoOf(loop: Loop): Repo {

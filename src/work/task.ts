@@ -7,7 +7,7 @@ import { headOf } from "../git/history.ts";
 import { DEFAULTS } from "../options/defaults.ts";
 import { flagOf } from "../options/table.ts";
 import { allPass, outcomeOf } from "../rules/endings.ts";
-import type { GateResult } from "../rules/events.ts";
+import type { GateResult } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { latestSnapshot } from "../workspace/checkpoints.ts";
 import { recordCheckout } from "../workspace/observe.ts";

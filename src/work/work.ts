@@ -1,8 +1,8 @@
 import type { Place, Round, Submission } from "../gates/gate.ts";
 import type { Flags, Settings } from "../options/table.ts";
-import type { Claim } from "../rules/decide.ts";
-import type { Ending, EventOf, GateResult, Mode, NewEvent, Snapshot, Standstill } from "../rules/events.ts";
-import type { Assignment } from "../rules/prompt.ts";
+import type { Claim } from "../rules/claims.ts";
+import type { Assignment } from "../rules/footer.ts";
+import type { Ending, EventOf, GateResult, Mode, NewEvent, Snapshot, Standstill } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 
 /** What a loop works on: one task, a plan's stories, or a score. The engine calls these in order, and knows no more of it. */

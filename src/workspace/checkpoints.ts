@@ -11,7 +11,7 @@ import { absolutePath, toText } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
 import { snapshotTree, type TreeState } from "../git/snapshot.ts";
 import { pathsIn } from "../git/trees.ts";
-import { Halt, type Snapshot } from "../rules/events.ts";
+import { Halt, type Snapshot } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { noteForms } from "./forms.ts";
 import { reportWithheld } from "./observe.ts";

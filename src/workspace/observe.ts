@@ -10,8 +10,8 @@ import { asFolder, bytesOf, foldersAbove, fromBytes, gitPathOf, onDisk, toText, 
 import type { Repo } from "../git/repo.ts";
 import { listUncommitted } from "../git/status.ts";
 import { pathsIn } from "../git/trees.ts";
-import { WITHHELD_NAMED } from "../rules/events.ts";
-import { branchOf } from "../rules/run.ts";
+import { WITHHELD_NAMED } from "../state/events.ts";
+import { branchOf } from "../state/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { latestRunIn } from "../store/runs.ts";
 import { isCache } from "./file-kinds.ts";

@@ -7,7 +7,7 @@ import { foldersAbove, statOf, toGitPath, toText } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
 import type { TreeState } from "../git/snapshot.ts";
 import { type Difference, differences, transfer, withFiles } from "../git/trees.ts";
-import type { EventOf, Standstill } from "../rules/events.ts";
+import type { EventOf, Standstill } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { holdTree, keepTree } from "./checkpoints.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { withAssumptions } from "../../src/rules/assumptions.ts";
+import { withAssumptions } from "../../src/state/assumptions.ts";
 
 test.each([
   ["Done. I assumed UTC. Tests pass.", ["I assumed UTC."]],

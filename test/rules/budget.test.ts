@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { capOf, limitReached, regrant } from "../../src/rules/budget.ts";
-import { laneOf } from "../../src/rules/run.ts";
+import { laneOf } from "../../src/state/run.ts";
 import { begun, ended, iterations, planOf, runOf, START } from "../support/journal.ts";
 
 const prd = "prd.json";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { claimsOf, readClaim } from "../../src/rules/decide.ts";
+import { claimsOf, readClaim } from "../../src/rules/claims.ts";
 import { deniedOutright, isIdle, outcomeOf, stalled } from "../../src/rules/endings.ts";
 import { iterations, result, runOf } from "../support/journal.ts";
 import { DONE } from "../support/project.ts";

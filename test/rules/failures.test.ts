@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { classify, retryAt } from "../../src/rules/failures.ts";
+import { classify, retryAt } from "../../src/agents/failures.ts";
 import { runOf } from "../support/journal.ts";
 
 const NOW = new Date(2030, 0, 10, 23, 0).getTime();

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { feedbackOn, nextPrompt } from "../../src/rules/prompt.ts";
-import { laneOf } from "../../src/rules/run.ts";
+import { feedbackOn, nextPrompt } from "../../src/rules/footer.ts";
 import { findTags } from "../../src/rules/tags.ts";
+import { laneOf } from "../../src/state/run.ts";
 import { iterations, result, runOf } from "../support/journal.ts";
 
 function promptOf(settings, events = [], text = undefined) {

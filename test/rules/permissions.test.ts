@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { withDenial } from "../../src/rules/denials.ts";
-import { isIntricate, showPermissions } from "../../src/rules/permissions.ts";
+import { isIntricate, showPermissions } from "../../src/agents/allowed.ts";
 import { runnersIn } from "../../src/rules/test-runners.ts";
+import { withDenial } from "../../src/state/denials.ts";
 
 test.each([
   ["pytest -q tests/", "pytest"],

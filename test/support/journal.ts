@@ -1,4 +1,4 @@
-import { apply, firstRun } from "../../src/rules/run.ts";
+import { apply, firstRun } from "../../src/state/run.ts";
 
 export const START = Date.parse("2030-01-01T00:00:00Z");
 

@@ -1,10 +1,10 @@
 import { waitOut } from "../../agents/ask.ts";
+import { classify, type Failure } from "../../agents/failures.ts";
 import { agentFrom, cannotRun } from "../../agents/roster.ts";
 import { advance } from "../../engine/advance.ts";
 import { boundary } from "../../engine/boundary.ts";
 import { supervise } from "../../engine/supervise.ts";
-import type { Ending } from "../../rules/events.ts";
-import { classify, type Failure } from "../../rules/failures.ts";
+import type { Ending } from "../../state/events.ts";
 import { isDriven, isLive } from "../../store/runs.ts";
 import { joinLines } from "../../views/line.ts";
 import { summary } from "../../views/summary.ts";

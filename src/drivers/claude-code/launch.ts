@@ -5,7 +5,7 @@ import { start } from "../../engine/start.ts";
 import { supervise } from "../../engine/supervise.ts";
 import { warmUp } from "../../engine/warmup.ts";
 import type { Flags } from "../../options/table.ts";
-import { keepsStateFile } from "../../rules/events.ts";
+import { keepsStateFile } from "../../state/events.ts";
 import { allEvents } from "../../store/journal.ts";
 import type { Loop } from "../../store/loop.ts";
 import { currentStatus } from "../../store/runs.ts";

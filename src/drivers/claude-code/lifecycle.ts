@@ -1,6 +1,6 @@
 import { oneLine } from "../../common/text.ts";
 import { end, recordMissedEnding } from "../../engine/end.ts";
-import { keepsStateFile } from "../../rules/events.ts";
+import { keepsStateFile } from "../../state/events.ts";
 import { currentStatus, isDriven, runsAround, withoutStateFile } from "../../store/runs.ts";
 import { endingFor, failureIn } from "./failure.ts";
 import type { Answer } from "./protocol.ts";

@@ -6,7 +6,7 @@ import { loadWork } from "../../engine/load.ts";
 import { supervise } from "../../engine/supervise.ts";
 import { withEditedState } from "../../gates/edits.ts";
 import { left } from "../../rules/budget.ts";
-import { type Ending, keepsStateFile } from "../../rules/events.ts";
+import { type Ending, keepsStateFile } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { CANCELLED } from "../../store/runs.ts";
 import { ownState } from "../../store/state-file.ts";

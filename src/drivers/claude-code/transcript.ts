@@ -5,7 +5,7 @@ import { attempt } from "../../common/errors.ts";
 import { listFolder, readSlice, sizeOf } from "../../common/files.ts";
 import { KB, LIMITS, MB } from "../../common/limits.ts";
 import { parseLine, readChunks, splitLines } from "../../common/lines.ts";
-import type { Cursor } from "../../rules/events.ts";
+import type { Cursor } from "../../state/events.ts";
 import { namesStateFile } from "../../store/places.ts";
 
 const TAIL = 128 * KB;

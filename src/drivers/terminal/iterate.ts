@@ -2,7 +2,7 @@ import { askAgents } from "../../agents/ask.ts";
 import { workersOf } from "../../agents/roster.ts";
 import { advance } from "../../engine/advance.ts";
 import { boundary } from "../../engine/boundary.ts";
-import { type Ending, isEnding } from "../../rules/events.ts";
+import { type Ending, isEnding } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
 
 /** One iteration with a fresh agent. */

@@ -5,7 +5,7 @@ import type { Flags } from "../../options/table.ts";
 import { keepAwake } from "../../process/awake.ts";
 import { ownerOf } from "../../process/owner.ts";
 import { watchForSleep } from "../../process/sleep.ts";
-import type { Driver } from "../../rules/events.ts";
+import type { Driver } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { iterate } from "./iterate.ts";
 import { runParallel, usesWorktrees } from "./parallel.ts";

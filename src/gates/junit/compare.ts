@@ -1,6 +1,6 @@
 import { withoutMatches } from "../../common/lists.ts";
 import { firstFew, oneLine, plural } from "../../common/text.ts";
-import type { GateResult } from "../../rules/events.ts";
+import type { GateResult } from "../../state/events.ts";
 import type { TestCase } from "./test-case.ts";
 import { countBy, hasRun, isStandIn, keyOf, placeOf, showTests, titleOf } from "./test-case.ts";
 

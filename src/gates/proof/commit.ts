@@ -11,7 +11,7 @@ import type { Repo } from "../../git/repo.ts";
 import { checkOut } from "../../git/restore.ts";
 import { pointerIn, repoAt } from "../../git/submodules.ts";
 import { pathsIn } from "../../git/trees.ts";
-import type { Doubt } from "../../rules/proof.ts";
+import type { Doubt } from "../../state/proof.ts";
 import type { Loop } from "../../store/loop.ts";
 import type { Overlay, Replacement } from "../../workspace/checkout/disposable.ts";
 import { checkoutsOf, originsOf } from "../../workspace/checkout/places.ts";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { withoutMatches } from "../../common/lists.ts";
 import { codeSpan, firstFew, oneLine, unixLines } from "../../common/text.ts";
-import type { Doubt } from "../../rules/proof.ts";
+import type { Doubt } from "../../state/proof.ts";
 import type { Version } from "../judge/change.ts";
 import { type DeclaredTest, testsIn } from "../judge/declarations.ts";
 import { MARKERS, type Marker } from "../judge/markers.ts";

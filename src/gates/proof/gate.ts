@@ -1,6 +1,6 @@
 import { clip, fenced, firstFew, plural } from "../../common/text.ts";
-import type { GateResult } from "../../rules/events.ts";
-import { type Doubt, doubtKey, NEVER_CLAIMED, NO_CHANGE, showDoubt, withAnswers } from "../../rules/proof.ts";
+import type { GateResult } from "../../state/events.ts";
+import { type Doubt, doubtKey, NEVER_CLAIMED, NO_CHANGE, showDoubt, withAnswers } from "../../state/proof.ts";
 import type { Loop } from "../../store/loop.ts";
 import type { Gate, Submission } from "../gate.ts";
 import { recordFiles } from "../judge/without-git.ts";

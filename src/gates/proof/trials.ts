@@ -1,6 +1,6 @@
 // Which runs a claim needs, and what they show. It starts nothing itself.
 import { codeSpan, oneLine } from "../../common/text.ts";
-import type { GateResult } from "../../rules/events.ts";
+import type { GateResult } from "../../state/events.ts";
 import type { TestCase } from "../junit/test-case.ts";
 
 export type Stage = "replay" | "oldJudge" | "witness" | "unaltered" | "canary" | "commit";

@@ -3,7 +3,7 @@ import { commitChecked } from "../../gates/commit.ts";
 import { git } from "../../git/git.ts";
 import { anyPushed, headOf } from "../../git/history.ts";
 import { DEFAULT_COMMIT } from "../../options/defaults.ts";
-import type { GateResult, StoryRef } from "../../rules/events.ts";
+import type { GateResult, StoryRef } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { fillMessage, isAnythingStaged, stageWork } from "../../work/commit.ts";
 import { repoOf } from "../../work/repo.ts";

@@ -12,7 +12,7 @@ import { commitsIn, showCommit } from "../../git/commits.ts";
 import { git, gitMaybe, unlessRefused } from "../../git/git.ts";
 import { currentBranch, isAncestor, operationInProgress } from "../../git/history.ts";
 import { differences, transfer } from "../../git/trees.ts";
-import type { Event, EventOf, StoryRef } from "../../rules/events.ts";
+import type { Event, EventOf, StoryRef } from "../../state/events.ts";
 import { allEvents } from "../../store/journal.ts";
 import type { Loop } from "../../store/loop.ts";
 import { branchTip, repoOf } from "../../work/repo.ts";

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { attempt } from "../../common/errors.ts";
 import { pathFrom, pathIn, readIfThere, writeAtomic, writeWithin } from "../../common/files.ts";
-import type { Ending } from "../../rules/events.ts";
+import type { Ending } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath, progressBeside, progressPath } from "../../store/plan-files.ts";
 import { writePlan } from "../format/file.ts";

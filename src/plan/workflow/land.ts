@@ -4,7 +4,7 @@ import { recordResult, runRound } from "../../gates/round.ts";
 import { changedPaths } from "../../git/diff.ts";
 import { absolutePath } from "../../git/paths.ts";
 import { allPass } from "../../rules/endings.ts";
-import type { Ending, EventOf, GateResult } from "../../rules/events.ts";
+import type { Ending, EventOf, GateResult } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { isAway, planPath } from "../../store/plan-files.ts";
 import { returnToBranch } from "../../work/commit.ts";

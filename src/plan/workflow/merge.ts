@@ -5,7 +5,7 @@ import { git, gitPaths } from "../../git/git.ts";
 import { commitTree, isAncestor } from "../../git/history.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { absolutePath, showPaths } from "../../git/paths.ts";
-import type { GateResult } from "../../rules/events.ts";
+import type { GateResult } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { nestedRepositoryFault } from "../../work/nested.ts";
 import { branchTip, repoOf } from "../../work/repo.ts";

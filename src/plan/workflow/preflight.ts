@@ -9,7 +9,7 @@ import type { Repo } from "../../git/repo.ts";
 import { dirtyPaths } from "../../git/status.ts";
 import type { Flags, Settings } from "../../options/table.ts";
 import { DRIVERS } from "../../rules/drivers.ts";
-import type { Mode } from "../../rules/events.ts";
+import type { Mode } from "../../state/events.ts";
 import { isPlanNote, progressBeside } from "../../store/plan-files.ts";
 import { latestRunIn } from "../../store/runs.ts";
 import { requireIdentity, requireNoOperation } from "../../work/repo.ts";

@@ -4,8 +4,8 @@ import { appendToFile, readSlice, readText, remove, sizeOf, writeAtomic } from "
 import { KB, LIMITS } from "../../common/limits.ts";
 import { withoutMatches } from "../../common/lists.ts";
 import { clip, lineEnding, oneLine, plain, splice, unixLines } from "../../common/text.ts";
-import type { StoryRef } from "../../rules/events.ts";
-import { withoutPromises } from "../../rules/reply.ts";
+import type { StoryRef } from "../../state/events.ts";
+import { withoutPromises } from "../../state/reply.ts";
 
 const WINDOW = 256 * KB;
 const SHOWN = 4000;

@@ -10,7 +10,7 @@ import type { GitPath } from "../../git/paths.ts";
 import { absolutePath, onDisk, showPaths, statOf, toText } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
 import { dirtyPaths } from "../../git/status.ts";
-import { type EventOf, type GateResult, Halt } from "../../rules/events.ts";
+import { type EventOf, type GateResult, Halt } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { isAway, noteTest, planPath } from "../../store/plan-files.ts";
 import { repoOf } from "../../work/repo.ts";

@@ -5,7 +5,7 @@ import { git } from "../../git/git.ts";
 import { currentBranch, freeBranch, headOf } from "../../git/history.ts";
 import { transfer } from "../../git/trees.ts";
 import { quote } from "../../process/shell.ts";
-import type { EventOf } from "../../rules/events.ts";
+import type { EventOf } from "../../state/events.ts";
 import { allEvents } from "../../store/journal.ts";
 import type { Loop } from "../../store/loop.ts";
 import { repoOf, requireNoOperation } from "../../work/repo.ts";

@@ -6,7 +6,7 @@ import { branchOnDisk, restoreFile } from "../../git/history.ts";
 import { gitPathOf } from "../../git/paths.ts";
 import { DEFAULTS } from "../../options/defaults.ts";
 import { allPass, gaveUp } from "../../rules/endings.ts";
-import { isEnding } from "../../rules/events.ts";
+import { isEnding } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { progressPath } from "../../store/plan-files.ts";
 import type { Work } from "../../work/work.ts";

@@ -1,6 +1,6 @@
 import { clip } from "../../common/text.ts";
 import { showClock, showCost, showCount, showDuration } from "../../common/units.ts";
-import type { GateResult } from "../../rules/events.ts";
+import type { GateResult } from "../../state/events.ts";
 import { type Html, html, prose } from "./html.ts";
 import { diffHtml } from "./page-diff.ts";
 import type { Entry } from "./timeline.ts";

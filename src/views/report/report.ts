@@ -2,7 +2,7 @@ import { attempt } from "../../common/errors.ts";
 import { readIfThere } from "../../common/files.ts";
 import { oneLine } from "../../common/text.ts";
 import { showMoment } from "../../common/units.ts";
-import type { Run } from "../../rules/run.ts";
+import type { Run } from "../../state/run.ts";
 import { allEvents } from "../../store/journal.ts";
 import type { Loop } from "../../store/loop.ts";
 import { lastSignOfLife } from "../../store/pulse.ts";

@@ -3,9 +3,9 @@ import { firstFew } from "../../common/text.ts";
 import type { Diff } from "../../git/file-diffs.ts";
 import { acceptedPlan } from "../../plan/workflow/accepted.ts";
 import { passedStories } from "../../plan/workflow/history.ts";
-import type { Event, StoryRef } from "../../rules/events.ts";
-import type { Grade } from "../../rules/proof.ts";
-import { withoutPromises } from "../../rules/reply.ts";
+import type { Event, StoryRef } from "../../state/events.ts";
+import type { Grade } from "../../state/proof.ts";
+import { withoutPromises } from "../../state/reply.ts";
 import type { Loop } from "../../store/loop.ts";
 import type { Entry } from "./timeline.ts";
 

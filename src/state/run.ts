@@ -2,16 +2,16 @@ import type { Settings } from "../options/table.ts";
 import type { Assumption } from "./assumptions.ts";
 import { withAssumptions } from "./assumptions.ts";
 import { type BaselineResults, baselineAfter } from "./baseline.ts";
-import type { Climb } from "./climb.ts";
-import { climbAfter } from "./climb.ts";
 import type { Denial } from "./denials.ts";
 import { withDenial } from "./denials.ts";
 import type { Changes, Driver, Event, EventOf, HostMemory, Limit, OwnWorktree, Standstill, Status } from "./events.ts";
 import { WITHHELD_NAMED } from "./events.ts";
 import { type Lane, laneAfter, NEW_LANE, withoutFeedback } from "./lane.ts";
-import { type PlanProgress, planAfter } from "./plan-progress.ts";
+import { type PlanProgress, planAfter } from "./plan.ts";
 import { type Proof, proofAfter, withoutStories } from "./proof.ts";
 import { type LatestResult, resultsAfter, slowChecksAfter } from "./results.ts";
+import type { Climb } from "./score.ts";
+import { climbAfter } from "./score.ts";
 
 const NOTES_KEPT = 10;
 

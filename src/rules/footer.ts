@@ -1,15 +1,15 @@
 import { clip, codeSpan, fenced } from "../common/text.ts";
 import { GATES, gatesIn } from "../options/gates.ts";
 import type { Settings } from "../options/table.ts";
+import type { GateResult } from "../state/events.ts";
+import type { Lane } from "../state/lane.ts";
+import { showDoubt } from "../state/proof.ts";
+import type { Run } from "../state/run.ts";
 import { capOf } from "./budget.ts";
-import type { Turn } from "./decide.ts";
-import { claimsOf } from "./decide.ts";
+import type { Turn } from "./claims.ts";
+import { claimsOf } from "./claims.ts";
 import { DRIVERS } from "./drivers.ts";
-import type { GateResult } from "./events.ts";
 import { trendLines } from "./footer-trend.ts";
-import type { Lane } from "./lane.ts";
-import { showDoubt } from "./proof.ts";
-import type { Run } from "./run.ts";
 
 const FEEDBACK = 6000;
 

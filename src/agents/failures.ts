@@ -1,9 +1,9 @@
 import { oneLine } from "../common/text.ts";
 import { showMoment } from "../common/units.ts";
-import { left } from "./budget.ts";
-import type { Ending } from "./events.ts";
+import { left } from "../rules/budget.ts";
+import type { Ending } from "../state/events.ts";
+import type { Run } from "../state/run.ts";
 import { resetTime } from "./reset-time.ts";
-import type { Run } from "./run.ts";
 
 const FIRST_WAIT = 5000;
 const LONGEST_WAIT = 5 * 60_000;

@@ -2,8 +2,8 @@ import type { HeadMove } from "../git/move-head.ts";
 import type { GitPath } from "../git/paths.ts";
 import type { Settings } from "../options/table.ts";
 import type { Owner } from "../process/owner.ts";
-import type { Climb, ScoreTerms, Summit } from "./climb.ts";
 import type { Doubt, Proof } from "./proof.ts";
+import type { Climb, ScoreTerms, Summit } from "./score.ts";
 
 /** Raised when an event changes its meaning; new events and fields need no new version. */
 export const JOURNAL_VERSION = 1;

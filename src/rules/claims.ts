@@ -3,9 +3,9 @@ import { DEFAULT_PROMISE } from "../options/defaults.ts";
 import { GATES, gatesIn, isProofOn } from "../options/gates.ts";
 import { isSet } from "../options/option.ts";
 import { scoreCommand } from "../options/table.ts";
+import type { Lane } from "../state/lane.ts";
+import type { Run } from "../state/run.ts";
 import { DRIVERS } from "./drivers.ts";
-import type { Lane } from "./lane.ts";
-import type { Run } from "./run.ts";
 import { findPromises, isBlocked } from "./tags.ts";
 
 /** What a driver reports of one iteration. */
