@@ -1,4 +1,4 @@
-import { TEST_RUNNERS } from "../src/rules/test-runners.ts";
+import { TEST_RUNNERS } from "../src/project/test-runners.ts";
 
 export function runnersPage(): string {
   const sections = TEST_RUNNERS.map(({ name, usual, reporting, report = "junit.xml", needs, stops }) => {

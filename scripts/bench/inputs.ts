@@ -3,7 +3,7 @@ import { stringify } from "yaml";
 import { attempt } from "../../src/common/errors.ts";
 import { parseSlash } from "../../src/options/slash.ts";
 import { SESSION_KEYS } from "../../src/options/table.ts";
-import { parsePlan } from "../../src/plan/format/file.ts";
+import { parsePlan } from "../../src/plans/file.ts";
 import { findTags } from "../../src/rules/tags.ts";
 import { parseState } from "../../src/store/state-format.ts";
 import { PIECES } from "../../test/hardening/pieces.ts";

@@ -8,9 +8,9 @@ import { readReport, reportFiles } from "../gates/junit/read.ts";
 import { hasRun } from "../gates/junit/test-case.ts";
 import { DEFAULTS } from "../options/defaults.ts";
 import { spawnCommand } from "../process/spawn.ts";
-import type { FoundCheck } from "../rules/find-checks.ts";
-import { findChecks } from "../rules/find-checks.ts";
-import { factsOf } from "../workspace/project-facts.ts";
+import { factsOf } from "../project/facts.ts";
+import type { FoundCheck } from "../project/find-checks.ts";
+import { findChecks } from "../project/find-checks.ts";
 import type { Action } from "./command.ts";
 import { print } from "./terminal.ts";
 

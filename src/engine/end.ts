@@ -1,7 +1,7 @@
 import { messageOf } from "../common/errors.ts";
 import { remove } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
-import { summarizeChanges } from "../gates/changes.ts";
+import { summarizeChanges } from "../gates/judge/summary.ts";
 import { unlessRefused } from "../git/git.ts";
 import { tipOf } from "../git/history.ts";
 import { treeOf } from "../git/trees.ts";

@@ -1,11 +1,11 @@
 import { splitLines } from "../common/lines.ts";
 import { isLitter } from "../common/platform.ts";
 import { oneLine } from "../common/text.ts";
-import { roleByName } from "../gates/judge/names.ts";
 import { publishedUnder } from "../git/commits.ts";
 import { git, gitList } from "../git/git.ts";
 import { fromBytes, showPaths, toText } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
+import { roleByName } from "../project/judge-files.ts";
 import { findSecrets } from "../rules/secrets.ts";
 import type { Loop } from "../store/loop.ts";
 import { ownershipOf } from "../workspace/ownership.ts";

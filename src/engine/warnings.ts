@@ -4,10 +4,10 @@ import { WINDOWS } from "../common/platform.ts";
 import type { Settings } from "../options/table.ts";
 import { scoreCommand } from "../options/table.ts";
 import { shellNotices } from "../process/windows-shell.ts";
+import { factsOf } from "../project/facts.ts";
+import { findChecks } from "../project/find-checks.ts";
 import { DRIVERS } from "../rules/drivers.ts";
-import { findChecks } from "../rules/find-checks.ts";
 import type { Mode } from "../state/events.ts";
-import { factsOf } from "../workspace/project-facts.ts";
 
 export function agentWarnings(settings: Settings, mode: Mode, checks: string[] = [], sessionModel?: string): string[] {
   const { startsAgents } = DRIVERS[mode];

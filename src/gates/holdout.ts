@@ -2,12 +2,12 @@ import { resolve } from "node:path";
 import { InputError } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
 import { quote } from "../process/shell.ts";
+import { Trace } from "../project/trace.ts";
 import { holdoutPath, readHoldout } from "../store/holdouts.ts";
 import type { Loop } from "../store/loop.ts";
 import { type CommandResult, runForResult } from "./command.ts";
 import type { Gate } from "./gate.ts";
 import { readOnDisk } from "./judge/change.ts";
-import { Trace } from "./judge/trace.ts";
 
 const MOST_FAILURES = 5;
 const RESULT = { kind: "holdout", name: "hidden check" };

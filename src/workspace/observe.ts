@@ -10,11 +10,11 @@ import { asFolder, bytesOf, foldersAbove, fromBytes, gitPathOf, onDisk, toText, 
 import type { Repo } from "../git/repo.ts";
 import { listUncommitted } from "../git/status.ts";
 import { pathsIn } from "../git/trees.ts";
+import { isCache } from "../project/file-kinds.ts";
 import { WITHHELD_NAMED } from "../state/events.ts";
 import { branchOf } from "../state/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { latestRunIn } from "../store/runs.ts";
-import { isCache } from "./file-kinds.ts";
 import type { OwnershipRecord } from "./ownership.ts";
 import { ownershipOf, readOwnership, saveOwnership } from "./ownership.ts";
 import { headAtStandstill } from "./stopped-head.ts";

@@ -7,9 +7,9 @@ import type { TreeState } from "../git/snapshot.ts";
 import { hiddenPaths } from "../git/status.ts";
 import { hasOwnCommits, pointerIn, repoAt, submodulesOf, uncommittedInSubmodule } from "../git/submodules.ts";
 import { differences } from "../git/trees.ts";
+import { belongsToTool, isBuildOutput, isRebuildable } from "../project/file-kinds.ts";
 import { branchOf } from "../state/run.ts";
 import type { Loop } from "../store/loop.ts";
-import { belongsToTool, isBuildOutput, isRebuildable } from "./file-kinds.ts";
 import { reportWithheld } from "./observe.ts";
 import { ownershipOf } from "./ownership.ts";
 

@@ -6,9 +6,9 @@ import type { GitPath } from "../git/paths.ts";
 import { asFolder, fromBytes, onDisk, toGitPath, toText, withinAny } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
 import { takeFiles } from "../git/trees.ts";
+import { isCache, looksSecret } from "../project/file-kinds.ts";
 import type { Loop } from "../store/loop.ts";
 import { noteTest } from "../store/plan-files.ts";
-import { isCache, looksSecret } from "./file-kinds.ts";
 
 /** "notes" are a plan and what is kept about it. "output" is what a check or --setup wrote. */
 export type FileOwner = "work" | "notes" | "user" | "output" | "secret";

@@ -9,6 +9,7 @@ import type { GitPath } from "../git/paths.ts";
 import { absolutePath, filesUnder, foldersAbove, toGitPath, toText } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
 import { listUncommitted } from "../git/status.ts";
+import { isRebuildable, looksSecret } from "../project/file-kinds.ts";
 import type { Fingerprint, Secret } from "../rules/secrets.ts";
 import {
   findSecrets,
@@ -20,7 +21,6 @@ import {
   secretsInVariables,
 } from "../rules/secrets.ts";
 import type { Loop } from "../store/loop.ts";
-import { isRebuildable, looksSecret } from "./file-kinds.ts";
 
 const MOST_FINGERPRINTS = 2000;
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { findChecks } from "../../src/rules/find-checks.ts";
+import { findChecks } from "../../src/project/find-checks.ts";
 import { CLAIM, DONE, Project } from "../support/project.ts";
 import { Session } from "../support/session.ts";
 

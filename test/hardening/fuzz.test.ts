@@ -7,9 +7,9 @@ import { lastReply, readSession } from "../../src/drivers/claude-code/transcript
 import { parseArgv } from "../../src/options/argv.ts";
 import { parseSlash } from "../../src/options/slash.ts";
 import { RUNNER_KEYS, SESSION_KEYS } from "../../src/options/table.ts";
-import { parsePlan } from "../../src/plan/format/file.ts";
-import { withFlags } from "../../src/plan/format/marks.ts";
-import { storiesInScope } from "../../src/plan/format/order.ts";
+import { parsePlan } from "../../src/plans/file.ts";
+import { withFlags } from "../../src/plans/marks.ts";
+import { storiesInScope } from "../../src/plans/order.ts";
 import { findTags } from "../../src/rules/tags.ts";
 import { editState, parseState } from "../../src/store/state-format.ts";
 import { Project } from "../support/project.ts";

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { adviceOn } from "../../src/plan/format/advice.ts";
-import { parsePlan, readPlan, writePlan } from "../../src/plan/format/file.ts";
-import { withFlags } from "../../src/plan/format/marks.ts";
-import { readyStories } from "../../src/plan/format/order.ts";
+import { adviceOn } from "../../src/plans/advice.ts";
+import { parsePlan, readPlan, writePlan } from "../../src/plans/file.ts";
+import { withFlags } from "../../src/plans/marks.ts";
+import { readyStories } from "../../src/plans/order.ts";
 import { Project, plan, story } from "../support/project.ts";
 import { SAVED_AS } from "../support/variants.ts";
 

@@ -1,11 +1,11 @@
 // The pure rules: what is judge, and what a diff raises.
 import { expect, test } from "vitest";
-import { roleByName } from "../../src/gates/judge/names.ts";
-import { mixerFor } from "../../src/gates/judge/parts.ts";
 import { sortChange } from "../../src/gates/judge/sort.ts";
-import { Trace } from "../../src/gates/judge/trace.ts";
 import { doubtsInDiff } from "../../src/gates/proof/diff.ts";
-import { isClosingCheck } from "../../src/plan/format/story.ts";
+import { isClosingCheck } from "../../src/plans/story.ts";
+import { roleByName } from "../../src/project/judge-files.ts";
+import { mixerFor } from "../../src/project/mixed-files.ts";
+import { Trace } from "../../src/project/trace.ts";
 
 test.each([
   ["test", "src/a.test.ts a.spec.jsx __tests__/a.js test.js src/__snapshots__/a.snap cypress/a.cy.ts expected.txt"],

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { isIntricate, showPermissions } from "../../src/agents/allowed.ts";
-import { runnersIn } from "../../src/rules/test-runners.ts";
+import { runnersIn } from "../../src/project/test-runners.ts";
 import { withDenial } from "../../src/state/denials.ts";
 
 test.each([

@@ -8,8 +8,8 @@ import { readBlobs } from "../../git/blobs.ts";
 import { toText } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
 import { differences, type StoredFile } from "../../git/trees.ts";
-import { isResidue } from "./names.ts";
-import type { ReadFile } from "./trace.ts";
+import { isResidue } from "../../project/judge-files.ts";
+import type { ReadFile } from "../../project/trace.ts";
 
 /** One side of a changed file. */
 export interface Version {

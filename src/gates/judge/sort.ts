@@ -1,11 +1,11 @@
 import { join, posix } from "node:path";
 import { parentsOf } from "../../common/files.ts";
+import { testsIn } from "../../project/declared-tests.ts";
+import { isFixture, isSource, type Role, roleByName } from "../../project/judge-files.ts";
+import { type Mixer, mixerFor } from "../../project/mixed-files.ts";
+import { Trace } from "../../project/trace.ts";
 import { exclusions, inclusions, matcherFor } from "../globs.ts";
 import { type Change, type ChangedFile, readerOf } from "./change.ts";
-import { testsIn } from "./declarations.ts";
-import { isFixture, isSource, type Role, roleByName } from "./names.ts";
-import { type Mixer, mixerFor } from "./parts.ts";
-import { Trace } from "./trace.ts";
 
 export interface SortedFile extends ChangedFile {
   role: Role;

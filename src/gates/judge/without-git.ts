@@ -5,11 +5,11 @@ import { join } from "node:path";
 import { attempt } from "../../common/errors.ts";
 import { sizeOf, stampOf } from "../../common/files.ts";
 import { LIMITS } from "../../common/limits.ts";
+import { isResidue } from "../../project/judge-files.ts";
 import type { Loop } from "../../store/loop.ts";
 import { baselinePart } from "../baseline.ts";
 import { copyOf, differsFrom, type KeptFile, keepCopyOf } from "../copies.ts";
 import { type Change, type ChangedFile, readOnDisk } from "./change.ts";
-import { isResidue } from "./names.ts";
 
 /** By path. One that is too large to copy has only its stamp. */
 type Recorded = Record<string, Partial<KeptFile>>;

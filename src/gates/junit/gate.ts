@@ -1,12 +1,12 @@
 import { InputError } from "../../common/errors.ts";
 import { pathFrom } from "../../common/files.ts";
 import { quote } from "../../process/shell.ts";
+import { factsOf } from "../../project/facts.ts";
+import { isManifest } from "../../project/judge-files.ts";
+import { scriptsBehind } from "../../project/scripts.ts";
+import { runnersIn } from "../../project/test-runners.ts";
 import { allPass } from "../../rules/endings.ts";
-import { scriptsBehind } from "../../rules/project.ts";
-import { runnersIn } from "../../rules/test-runners.ts";
-import { factsOf } from "../../workspace/project-facts.ts";
 import type { Gate } from "../gate.ts";
-import { isManifest } from "../judge/names.ts";
 import { examine } from "../proof/examine.ts";
 import { refusal } from "./compare.ts";
 import { looksLikeReport, reportFiles } from "./read.ts";

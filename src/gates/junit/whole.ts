@@ -1,5 +1,5 @@
-import type { FailedRun } from "../../rules/test-runners.ts";
-import { runnersIn, TEST_RUNNERS } from "../../rules/test-runners.ts";
+import type { FailedRun } from "../../project/test-runners.ts";
+import { runnersIn, TEST_RUNNERS } from "../../project/test-runners.ts";
 import type { TestCase } from "./test-case.ts";
 import { hasRun, isStandIn } from "./test-case.ts";
 

@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import { withoutMatches } from "../../common/lists.ts";
 import { codeSpan, firstFew, oneLine, unixLines } from "../../common/text.ts";
+import { type DeclaredTest, testsIn } from "../../project/declared-tests.ts";
+import { isFixture, isSource } from "../../project/judge-files.ts";
+import { MARKERS, type Marker } from "../../project/markers.ts";
+import { withoutRustTests } from "../../project/mixed-files.ts";
 import type { Doubt } from "../../state/proof.ts";
 import type { Version } from "../judge/change.ts";
-import { type DeclaredTest, testsIn } from "../judge/declarations.ts";
-import { MARKERS, type Marker } from "../judge/markers.ts";
-import { isFixture, isSource } from "../judge/names.ts";
-import { withoutRustTests } from "../judge/parts.ts";
 import type { SortedFile } from "../judge/sort.ts";
 
 const LONGEST_LINE = 500;

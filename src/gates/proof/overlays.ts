@@ -1,7 +1,7 @@
+import { testsIn } from "../../project/declared-tests.ts";
+import { isManifest, isSource, roleByName } from "../../project/judge-files.ts";
+import { withoutRustTests } from "../../project/mixed-files.ts";
 import type { Overlay } from "../../workspace/checkout/disposable.ts";
-import { testsIn } from "../judge/declarations.ts";
-import { isManifest, isSource, roleByName } from "../judge/names.ts";
-import { withoutRustTests } from "../judge/parts.ts";
 import type { SortedChange, SortedFile } from "../judge/sort.ts";
 
 const CANARY = ')(]["\nThis file is broken on purpose, to see whether the check reads it.\n';

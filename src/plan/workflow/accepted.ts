@@ -4,17 +4,17 @@ import { attempt, InputError } from "../../common/errors.ts";
 import { pathFrom, pathIn, readIfThere, readJson, writeAtomic } from "../../common/files.ts";
 import { firstFew, oneLine } from "../../common/text.ts";
 import type { Settings } from "../../options/table.ts";
+import { leftOutOf } from "../../plans/advice.ts";
+import { readPlan, readVersionOf, writePlan } from "../../plans/file.ts";
+import { earlierSpelling, withFlags } from "../../plans/marks.ts";
+import { storiesInScope } from "../../plans/order.ts";
+import type { Plan, Reading, Story } from "../../plans/story.ts";
+import { currentTag } from "../../plans/task-master.ts";
 import type { Ending, GateResult, NewEvent } from "../../state/events.ts";
 import type { PlanProgress } from "../../state/plan.ts";
 import type { Loop } from "../../store/loop.ts";
 import { isAway, planPath, progressPath } from "../../store/plan-files.ts";
 import { runsAround } from "../../store/runs.ts";
-import { leftOutOf } from "../format/advice.ts";
-import { readPlan, readVersionOf, writePlan } from "../format/file.ts";
-import { earlierSpelling, withFlags } from "../format/marks.ts";
-import { storiesInScope } from "../format/order.ts";
-import type { Plan, Reading, Story } from "../format/story.ts";
-import { currentTag } from "../format/task-master.ts";
 
 type PlanBranch = Pick<PlanProgress, "branch" | "base">;
 

@@ -1,6 +1,6 @@
 import { clip, fenced, lineAt } from "../../common/text.ts";
-import { showFields } from "../format/fields.ts";
-import type { Plan, Story } from "../format/story.ts";
+import { showFields } from "../../plans/fields.ts";
+import type { Plan, Story } from "../../plans/story.ts";
 import { memoryIn } from "./progress.ts";
 
 export const BUILT_IN_PROMPT = `You are working through a plan, one story at a time. Your story is below.

@@ -1,7 +1,7 @@
 import { planHeadMove } from "../../git/move-head.ts";
+import { withFlags } from "../../plans/marks.ts";
 import { noteTest } from "../../store/plan-files.ts";
 import { planFiles, saveForUser, takeBack } from "../../workspace/takeback.ts";
-import { withFlags } from "../format/marks.ts";
 import { planAt } from "./accepted.ts";
 
 // A story that has passed stays on the branch, or is open again.
@@ -12,13 +12,13 @@ import { commitsIn, showCommit } from "../../git/commits.ts";
 import { git, gitMaybe, unlessRefused } from "../../git/git.ts";
 import { currentBranch, isAncestor, operationInProgress } from "../../git/history.ts";
 import { differences, transfer } from "../../git/trees.ts";
+import { writePlan } from "../../plans/file.ts";
+import type { Plan } from "../../plans/story.ts";
 import type { Event, EventOf, StoryRef } from "../../state/events.ts";
 import { allEvents } from "../../store/journal.ts";
 import type { Loop } from "../../store/loop.ts";
 import { branchTip, repoOf } from "../../work/repo.ts";
 import { keepTree } from "../../workspace/checkpoints.ts";
-import { writePlan } from "../format/file.ts";
-import type { Plan } from "../format/story.ts";
 import { acceptedPlan, acceptPlan, livePapers, planEvent } from "./accepted.ts";
 
 /** After an iteration in the main tree: puts back commits that the agent reset away. A rebase keeps them, and is fine. */

@@ -1,11 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { attempt } from "../../common/errors.ts";
 import { pathFrom, pathIn, readIfThere, writeAtomic, writeWithin } from "../../common/files.ts";
+import { writePlan } from "../../plans/file.ts";
+import { withFlags } from "../../plans/marks.ts";
 import type { Ending } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath, progressBeside, progressPath } from "../../store/plan-files.ts";
-import { writePlan } from "../format/file.ts";
-import { withFlags } from "../format/marks.ts";
 import { acceptedPlan, auditPlan, pauseFor, planAt } from "./accepted.ts";
 
 /**

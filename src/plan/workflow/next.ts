@@ -1,6 +1,8 @@
 import { pathFrom, sizeOf } from "../../common/files.ts";
 import { codeSpan, firstFew, oneLine, plural } from "../../common/text.ts";
 import { runRound } from "../../gates/round.ts";
+import { readyStories, storiesInScope } from "../../plans/order.ts";
+import { newStory, type Story } from "../../plans/story.ts";
 import { allPass } from "../../rules/endings.ts";
 import { type Assignment, feedbackOn } from "../../rules/footer.ts";
 import type { Ending, Snapshot, StoryRef } from "../../state/events.ts";
@@ -10,8 +12,6 @@ import { branchTip, repoOf } from "../../work/repo.ts";
 import { keepTree, saveLeftOut, snapshotFrom, takeSnapshot } from "../../workspace/checkpoints.ts";
 import { recordPaths } from "../../workspace/observe.ts";
 import { planFiles, takeBack } from "../../workspace/takeback.ts";
-import { readyStories, storiesInScope } from "../format/order.ts";
-import { newStory, type Story } from "../format/story.ts";
 import { acceptedPlan, livePapers } from "./accepted.ts";
 import { bringWorkBack } from "./aside.ts";
 import { describeStory } from "./assignment.ts";

@@ -9,12 +9,12 @@ import { gitPathOf } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
 import { dirtyPaths } from "../../git/status.ts";
 import { differences } from "../../git/trees.ts";
+import { parsePlan, writePlan } from "../../plans/file.ts";
+import { withFlags } from "../../plans/marks.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath } from "../../store/plan-files.ts";
 import { runsAround } from "../../store/runs.ts";
 import { planFiles, takeBack } from "../../workspace/takeback.ts";
-import { parsePlan, writePlan } from "../format/file.ts";
-import { withFlags } from "../format/marks.ts";
 import { planAt, readingOf } from "./accepted.ts";
 
 export async function requireRestartable(repo: Repo, branch: string): Promise<void> {

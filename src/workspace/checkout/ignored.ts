@@ -6,7 +6,7 @@ import { LIMITS } from "../../common/limits.ts";
 import { unixLines } from "../../common/text.ts";
 import { gitList, hooksFolder, isTracked } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
-import { isDependency, isRalphsOwn } from "../file-kinds.ts";
+import { isDependency, isRalphsOwn } from "../../project/file-kinds.ts";
 
 /** A file or a folder that git leaves out of a new checkout. */
 export interface IgnoredEntry {

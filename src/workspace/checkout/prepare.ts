@@ -6,7 +6,7 @@ import { isInside, listFolder, readIfThere } from "../../common/files.ts";
 import { digest } from "../../common/text.ts";
 import { gitMaybe } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
-import { isVirtualEnv } from "../file-kinds.ts";
+import { isVirtualEnv } from "../../project/file-kinds.ts";
 import type { IgnoredEntry } from "./ignored.ts";
 import { mirror } from "./mirror.ts";
 import { type Moves, mapPaths, mayHoldPaths } from "./relocate.ts";

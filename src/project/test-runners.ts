@@ -1,5 +1,5 @@
-import type { ProjectFacts } from "./project.ts";
-import { scriptsIn } from "./project.ts";
+import type { ProjectFacts } from "./scripts.ts";
+import { scriptsIn } from "./scripts.ts";
 
 // Every test runner that we know. `ralph init`, the permissions, the hints of --junit and docs/runners.md all read this.
 

@@ -1,5 +1,5 @@
-import { attempt } from "../../common/errors.ts";
-import { unfenced } from "../../common/markdown.ts";
+import { attempt } from "../common/errors.ts";
+import { unfenced } from "../common/markdown.ts";
 import { withoutUnknownDependencies } from "./dependencies.ts";
 import { Fields, isRecord, textOf } from "./fields.ts";
 import { jsonLinesSource } from "./source.ts";

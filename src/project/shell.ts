@@ -1,6 +1,6 @@
 import { parse } from "shell-quote";
-import { attempt } from "../../common/errors.ts";
-import { unixLines } from "../../common/text.ts";
+import { attempt } from "../common/errors.ts";
+import { unixLines } from "../common/text.ts";
 
 export interface SimpleCommand {
   words: string[];

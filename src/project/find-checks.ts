@@ -1,5 +1,5 @@
-import type { ProjectFacts } from "./project.ts";
-import { scriptsIn } from "./project.ts";
+import type { ProjectFacts } from "./scripts.ts";
+import { scriptsIn } from "./scripts.ts";
 import type { TestRunner } from "./test-runners.ts";
 import { runnersIn, TEST_RUNNERS } from "./test-runners.ts";
 

@@ -1,4 +1,4 @@
-import { LIMITS } from "../../../common/limits.ts";
+import { LIMITS } from "../../common/limits.ts";
 import { titleWritesFailingTests } from "../failing-tests.ts";
 import { idFrom, withoutTickNote } from "../identity.ts";
 import { waivedByHeading, waivedByTitle } from "../left-out.ts";

@@ -1,5 +1,5 @@
-import { InputError } from "../../common/errors.ts";
-import { firstFew, lineAt, oneLine } from "../../common/text.ts";
+import { InputError } from "../common/errors.ts";
+import { firstFew, lineAt, oneLine } from "../common/text.ts";
 import type { Plan, Story } from "./story.ts";
 import { labelOf } from "./story.ts";
 

@@ -1,13 +1,13 @@
 import { posix } from "node:path";
-import { attempt } from "../common/errors.ts";
-import { pathFrom } from "../common/files.ts";
-import { firstFew, oneLine } from "../common/text.ts";
-import { diffLines } from "../git/diff.ts";
-import { gitList, gitMaybe } from "../git/git.ts";
-import type { Repo } from "../git/repo.ts";
-import type { Changes } from "../state/events.ts";
-import { FOCUSED, SKIPPED } from "./judge/markers.ts";
-import { roleByName } from "./judge/names.ts";
+import { attempt } from "../../common/errors.ts";
+import { pathFrom } from "../../common/files.ts";
+import { firstFew, oneLine } from "../../common/text.ts";
+import { diffLines } from "../../git/diff.ts";
+import { gitList, gitMaybe } from "../../git/git.ts";
+import type { Repo } from "../../git/repo.ts";
+import { roleByName } from "../../project/judge-files.ts";
+import { FOCUSED, SKIPPED } from "../../project/markers.ts";
+import type { Changes } from "../../state/events.ts";
 
 const BUILD_FILE = /(^|\/)(setup\.cfg|pyproject\.toml|Makefile)$/;
 

@@ -1,4 +1,4 @@
-import { lineAt, oneLine } from "../../../common/text.ts";
+import { lineAt, oneLine } from "../../common/text.ts";
 import { sectionWritesFailingTests } from "../failing-tests.ts";
 import { uniqueIds } from "../identity.ts";
 import { waivedByHeading } from "../left-out.ts";

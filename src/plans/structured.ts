@@ -1,6 +1,6 @@
-import { InputError } from "../../common/errors.ts";
-import { oneLine } from "../../common/text.ts";
-import { SyntaxFault } from "../../common/yaml.ts";
+import { InputError } from "../common/errors.ts";
+import { oneLine } from "../common/text.ts";
+import { SyntaxFault } from "../common/yaml.ts";
 import { titleWritesFailingTests } from "./failing-tests.ts";
 import { Fields, isRecord, meansDone, showFields } from "./fields.ts";
 import { idFrom, uniqueIds } from "./identity.ts";

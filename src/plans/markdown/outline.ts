@@ -1,7 +1,7 @@
-import { InputError } from "../../../common/errors.ts";
-import { LIMITS } from "../../../common/limits.ts";
-import { unfenced } from "../../../common/markdown.ts";
-import { collapse } from "../../../common/text.ts";
+import { InputError } from "../../common/errors.ts";
+import { LIMITS } from "../../common/limits.ts";
+import { unfenced } from "../../common/markdown.ts";
+import { collapse } from "../../common/text.ts";
 import markdownLibrary from "./library.cjs";
 
 export interface Line {

@@ -1,8 +1,8 @@
 // Files that are part code and part judge: manifests, and Rust source with its tests.
 
 import { posix } from "node:path";
-import { attempt } from "../../common/errors.ts";
-import { collapse, type Splice, splice } from "../../common/text.ts";
+import { attempt } from "../common/errors.ts";
+import { collapse, type Splice, splice } from "../common/text.ts";
 import { scriptsNamed } from "./trace.ts";
 
 export interface Mixing {

@@ -1,5 +1,5 @@
-import { LIMITS } from "../../common/limits.ts";
-import { proseLines } from "../../common/markdown.ts";
+import { LIMITS } from "../common/limits.ts";
+import { proseLines } from "../common/markdown.ts";
 import { idFrom, uniqueIds, withoutTickNote } from "./identity.ts";
 import type { Format } from "./story.ts";
 import { checkCount, newPlan, newStory, type Story } from "./story.ts";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import { attempt } from "../../common/errors.ts";
-import { parentsOf } from "../../common/files.ts";
-import { isSource, roleByName } from "./names.ts";
+import { attempt } from "../common/errors.ts";
+import { parentsOf } from "../common/files.ts";
+import { isSource, roleByName } from "./judge-files.ts";
 import { commandsIn, type SimpleCommand } from "./shell.ts";
 
 /** Reads a file by its path from the top of the project. Undefined if it is not there. */

@@ -1,5 +1,5 @@
-import { InputError } from "../../common/errors.ts";
-import { LIMITS } from "../../common/limits.ts";
+import { InputError } from "../common/errors.ts";
+import { LIMITS } from "../common/limits.ts";
 import type { Source } from "./source.ts";
 
 /** A place in the file that says whether a story is done, and how that file spells it. */

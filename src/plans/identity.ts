@@ -1,4 +1,4 @@
-import { collapse, digest } from "../../common/text.ts";
+import { collapse, digest } from "../common/text.ts";
 import type { Plan, Story } from "./story.ts";
 
 /** What agents add to an item as they tick it. The first release knew only these, and its ids must stay. */

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { readJson } from "../../common/files.ts";
-import { firstFew, oneLine } from "../../common/text.ts";
+import { readJson } from "../common/files.ts";
+import { firstFew, oneLine } from "../common/text.ts";
 import { withoutUnknownDependencies } from "./dependencies.ts";
 import { Fields, isRecord } from "./fields.ts";
 import type { Format } from "./story.ts";

@@ -7,10 +7,10 @@ import {
   printParseErrorCode,
 } from "jsonc-parser";
 import { isMap, isNode, isScalar } from "yaml";
-import { LIMITS } from "../../common/limits.ts";
-import { unfenced } from "../../common/markdown.ts";
-import { lineEnding } from "../../common/text.ts";
-import { Malformed, parseYaml, tooDeep } from "../../common/yaml.ts";
+import { LIMITS } from "../common/limits.ts";
+import { unfenced } from "../common/markdown.ts";
+import { lineEnding } from "../common/text.ts";
+import { Malformed, parseYaml, tooDeep } from "../common/yaml.ts";
 
 export type Path = (string | number)[];
 

@@ -1,9 +1,9 @@
 import { extname } from "node:path";
-import { InputError } from "../../common/errors.ts";
-import { readText, writeAtomic } from "../../common/files.ts";
-import { LIMITS } from "../../common/limits.ts";
-import { lineAt } from "../../common/text.ts";
-import { Malformed, SyntaxFault } from "../../common/yaml.ts";
+import { InputError } from "../common/errors.ts";
+import { readText, writeAtomic } from "../common/files.ts";
+import { LIMITS } from "../common/limits.ts";
+import { lineAt } from "../common/text.ts";
+import { Malformed, SyntaxFault } from "../common/yaml.ts";
 import { beads } from "./beads.ts";
 import { checkStories } from "./dependencies.ts";
 import { withCompanions } from "./failing-tests.ts";

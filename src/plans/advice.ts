@@ -1,4 +1,4 @@
-import { firstFew, oneLine, plural } from "../../common/text.ts";
+import { firstFew, oneLine, plural } from "../common/text.ts";
 import type { Plan, Story } from "./story.ts";
 import { labelOf } from "./story.ts";
 

@@ -1,4 +1,4 @@
-import { oneLine } from "../../common/text.ts";
+import { oneLine } from "../common/text.ts";
 import { dependantsIn } from "./dependencies.ts";
 import type { Plan } from "./story.ts";
 import { labelOf } from "./story.ts";

@@ -5,7 +5,7 @@ import { attempt } from "../common/errors.ts";
 import { readText } from "../common/files.ts";
 import { MB } from "../common/limits.ts";
 import { which } from "../process/which.ts";
-import type { ProjectFacts } from "../rules/project.ts";
+import type { ProjectFacts } from "./scripts.ts";
 
 export function factsOf(dir: string): ProjectFacts {
   const exists = (path: string) =>

@@ -1,5 +1,5 @@
-import { isLitter } from "../../common/platform.ts";
-import { isCache } from "../../workspace/file-kinds.ts";
+import { isLitter } from "../common/platform.ts";
+import { isCache } from "./file-kinds.ts";
 
 // The usual names of the files that judge a project, in JavaScript, Python, Go, Rust, Java and Ruby.
 

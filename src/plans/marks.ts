@@ -1,5 +1,5 @@
-import type { Splice } from "../../common/text.ts";
-import { splice } from "../../common/text.ts";
+import type { Splice } from "../common/text.ts";
+import { splice } from "../common/text.ts";
 import type { Mark, Plan, Story } from "./story.ts";
 
 export interface MarkChange {
