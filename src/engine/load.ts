@@ -5,9 +5,9 @@ import type { Loop } from "../store/loop.ts";
 import type { Work } from "../work/work.ts";
 
 const LOADERS = {
-  task: () => import("../work/task.ts"),
-  plan: () => import("../plan/workflow/work.ts"),
-  climb: () => import("../climb/work.ts"),
+  task: () => import("../work/task/work.ts"),
+  plan: () => import("../work/plan/work.ts"),
+  climb: () => import("../work/score/work.ts"),
 } satisfies Record<string, () => Promise<{ work: Work }>>;
 
 /** The kind of work that these settings ask for. */

@@ -1,9 +1,9 @@
-import { outcomeOfAttempt, showReading } from "../climb/words.ts";
 import { oneLine, plain, plural } from "../common/text.ts";
 import { showDuration, showMoment } from "../common/units.ts";
 import { quote } from "../process/shell.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import type { Event, EventOf, GateResult } from "../state/events.ts";
+import { outcomeOfAttempt, showReading } from "../work/score/words.ts";
 import type { Tone } from "./line.ts";
 import type { Phrase } from "./phrase.ts";
 import { phraseText, typed } from "./phrase.ts";

@@ -1,10 +1,10 @@
 import { createColors } from "picocolors";
-import { showClimb } from "../climb/words.ts";
 import { MB } from "../common/limits.ts";
 import { oneLine, plain } from "../common/text.ts";
 import { showMoment } from "../common/units.ts";
 import type { Event } from "../state/events.ts";
 import type { Activity, Loop } from "../store/loop.ts";
+import { showClimb } from "../work/score/words.ts";
 import { describe, laneLabel, TONES } from "./events.ts";
 import type { ViewLine } from "./line.ts";
 import { figures } from "./overview.ts";

@@ -1,4 +1,3 @@
-import { showClimb } from "../climb/words.ts";
 import { firstFew, oneLine, plural } from "../common/text.ts";
 import { showCost, showCount, showDuration, showMoment } from "../common/units.ts";
 import { capOf } from "../rules/budget.ts";
@@ -11,6 +10,7 @@ import type { Run } from "../state/run.ts";
 import { elapsedAt } from "../state/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { currentStatus, isDriven } from "../store/runs.ts";
+import { showClimb } from "../work/score/words.ts";
 import { deliveryOf, publicationOf, restoreCommand } from "./branch.ts";
 import { laneLabel } from "./events.ts";
 import type { Need } from "./needs.ts";

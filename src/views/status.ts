@@ -1,5 +1,4 @@
 import { basename } from "node:path";
-import { showClimb } from "../climb/words.ts";
 import { oneLine } from "../common/text.ts";
 import { capOf } from "../rules/budget.ts";
 import { DRIVERS } from "../rules/drivers.ts";
@@ -9,6 +8,7 @@ import { branchOf } from "../state/run.ts";
 import { findRun } from "../store/find.ts";
 import type { Loop } from "../store/loop.ts";
 import { belongsTo, currentStatus, isLive, runsAround, type Stray, straysIn } from "../store/runs.ts";
+import { showClimb } from "../work/score/words.ts";
 import type { ViewLine } from "./line.ts";
 import { overviewOf, timeSpent } from "./overview.ts";
 import { summary } from "./summary.ts";

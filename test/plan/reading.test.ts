@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { describeStory } from "../../src/plan/workflow/assignment.ts";
 import { accountOf } from "../../src/plans/advice.ts";
 import { parsePlan } from "../../src/plans/file.ts";
 import { withIdsOf } from "../../src/plans/identity.ts";
 import { withFlags } from "../../src/plans/marks.ts";
 import { joining, readyStories } from "../../src/plans/order.ts";
 import { findStory, labelOf } from "../../src/plans/story.ts";
+import { describeStory } from "../../src/work/plan/assignment.ts";
 import { ROOT } from "../support/project.ts";
 
 const FOLDER = `${ROOT}/test/fixtures/plans`;

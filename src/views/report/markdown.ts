@@ -1,8 +1,8 @@
-import { showReading } from "../../climb/words.ts";
 import { closingNothing } from "../../common/markdown.ts";
 import { capitalized, clip, codeSpan, fenced, firstFew, oneLine, plain } from "../../common/text.ts";
 import type { FileDiff } from "../../git/file-diffs.ts";
 import { withoutPromises } from "../../state/reply.ts";
+import { showReading } from "../../work/score/words.ts";
 import type { Phrase } from "../phrase.ts";
 import { commandFor, splitAtCode } from "../phrase.ts";
 import type { Report } from "./report.ts";

@@ -1,7 +1,7 @@
-import { showScore } from "../../climb/words.ts";
 import { showCost, showCount, showDuration } from "../../common/units.ts";
 import type { Settings } from "../../options/table.ts";
 import type { Climb } from "../../state/score.ts";
+import { showScore } from "../../work/score/words.ts";
 import type { CheckHistory } from "./checks.ts";
 import { type Html, html, linkTo, prose } from "./html.ts";
 import { totalsOf } from "./page-timeline.ts";

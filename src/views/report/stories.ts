@@ -1,12 +1,12 @@
 import { attempt } from "../../common/errors.ts";
 import { firstFew } from "../../common/text.ts";
 import type { Diff } from "../../git/file-diffs.ts";
-import { acceptedPlan } from "../../plan/workflow/accepted.ts";
-import { passedStories } from "../../plan/workflow/history.ts";
 import type { Event, StoryRef } from "../../state/events.ts";
 import type { Grade } from "../../state/proof.ts";
 import { withoutPromises } from "../../state/reply.ts";
 import type { Loop } from "../../store/loop.ts";
+import { acceptedPlan } from "../../work/plan/accepted.ts";
+import { passedStories } from "../../work/plan/history.ts";
 import type { Entry } from "./timeline.ts";
 
 export interface StoryRow extends StoryRef {

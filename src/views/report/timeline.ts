@@ -1,9 +1,9 @@
-import { outcomeOfAttempt, showReading } from "../../climb/words.ts";
 import { oneLine } from "../../common/text.ts";
 import type { Diff } from "../../git/file-diffs.ts";
 import { findPromises, isBlocked } from "../../rules/tags.ts";
 import type { Event, EventOf, GateResult } from "../../state/events.ts";
 import type { Grade } from "../../state/proof.ts";
+import { outcomeOfAttempt, showReading } from "../../work/score/words.ts";
 import { describe, laneLabel } from "../events.ts";
 
 const START = "The start";

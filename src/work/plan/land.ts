@@ -9,15 +9,15 @@ import { allPass } from "../../rules/endings.ts";
 import type { Ending, EventOf, GateResult } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { isAway, planPath } from "../../store/plan-files.ts";
-import { returnToBranch } from "../../work/commit.ts";
-import { branchTip, repoOf } from "../../work/repo.ts";
 import { masked } from "../../workspace/secrets.ts";
+import { returnToBranch } from "../commit.ts";
+import { branchTip, repoOf } from "../repo.ts";
 import { acceptedPlan, acceptPlan, auditPlan, planFault, reportPutBack, restoreLostPlan } from "./accepted.ts";
 import { commitStory } from "./commit.ts";
-import { liveProgress } from "./lending.ts";
+import { commitInWorktree } from "./land-from-worktree.ts";
 import { mergeBranchIn, mergeFault } from "./merge.ts";
+import { liveProgress } from "./plan-files.ts";
 import { addEntry, mentions } from "./progress.ts";
-import { commitInWorktree } from "./publish.ts";
 
 export interface Landing {
   results: GateResult[];

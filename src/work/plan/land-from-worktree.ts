@@ -15,9 +15,9 @@ import type { Plan } from "../../plans/story.ts";
 import { type EventOf, type GateResult, Halt } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { isAway, noteTest, planPath } from "../../store/plan-files.ts";
-import { repoOf } from "../../work/repo.ts";
+import { repoOf } from "../repo.ts";
 import { commitStory } from "./commit.ts";
-import { copyPapersIn } from "./lending.ts";
+import { copyPapersIn } from "./plan-files.ts";
 import { hasLanded } from "./worktree.ts";
 
 /** Commits a story in its worktree, with the plan and its notes as the main tree has them, and moves the branch there. */

@@ -1,7 +1,7 @@
-import { plural } from "../common/text.ts";
-import { gainOver } from "../rules/score.ts";
-import type { Ending } from "../state/events.ts";
-import type { Run } from "../state/run.ts";
+import { plural } from "../../common/text.ts";
+import type { Ending } from "../../state/events.ts";
+import type { Run } from "../../state/run.ts";
+import { gainOver } from "./reading.ts";
 import { showScore } from "./words.ts";
 
 /** How a climb ends of itself, if it does now. To be completed, it must still pass a review and its commit. */

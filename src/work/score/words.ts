@@ -1,6 +1,6 @@
-import { rounded } from "../rules/score.ts";
-import type { EventOf } from "../state/events.ts";
-import type { Climb } from "../state/score.ts";
+import type { EventOf } from "../../state/events.ts";
+import type { Climb } from "../../state/score.ts";
+import { rounded } from "./reading.ts";
 
 export function showScore(value: number, { unit, isNoisy }: Pick<Climb, "unit" | "isNoisy">): string {
   const shown = isNoisy && Math.abs(value) < 1e4 ? rounded(value, 4) : isNoisy ? Math.round(value) : value;

@@ -1,18 +1,18 @@
 // What others change during a climb becomes part of the best, so that no undo takes it.
 
-import { firstFew } from "../common/text.ts";
-import { commitsIn } from "../git/commits.ts";
-import { currentBranch, isAncestor } from "../git/history.ts";
-import type { GitPath } from "../git/paths.ts";
-import { toText } from "../git/paths.ts";
-import { differences, transfer } from "../git/trees.ts";
-import type { Standstill } from "../state/events.ts";
-import type { Loop } from "../store/loop.ts";
-import { repoOf } from "../work/repo.ts";
-import { holdTree, keepTree } from "../workspace/checkpoints.ts";
-import { ownershipOf } from "../workspace/ownership.ts";
-import { userChangesSince, withUserChanges } from "../workspace/standstill.ts";
-import { headAtStandstill } from "../workspace/stopped-head.ts";
+import { firstFew } from "../../common/text.ts";
+import { commitsIn } from "../../git/commits.ts";
+import { currentBranch, isAncestor } from "../../git/history.ts";
+import type { GitPath } from "../../git/paths.ts";
+import { toText } from "../../git/paths.ts";
+import { differences, transfer } from "../../git/trees.ts";
+import type { Standstill } from "../../state/events.ts";
+import type { Loop } from "../../store/loop.ts";
+import { holdTree, keepTree } from "../../workspace/checkpoints.ts";
+import { ownershipOf } from "../../workspace/ownership.ts";
+import { userChangesSince, withUserChanges } from "../../workspace/standstill.ts";
+import { headAtStandstill } from "../../workspace/stopped-head.ts";
+import { repoOf } from "../repo.ts";
 
 /** What the user has changed or committed since the run stopped becomes part of the best. */
 export async function takeInUserChanges(loop: Loop, standstill: Standstill): Promise<void> {

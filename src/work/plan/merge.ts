@@ -7,11 +7,11 @@ import type { GitPath } from "../../git/paths.ts";
 import { absolutePath, showPaths } from "../../git/paths.ts";
 import type { GateResult } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
-import { nestedRepositoryFault } from "../../work/nested.ts";
-import { branchTip, repoOf } from "../../work/repo.ts";
 import { keepTree } from "../../workspace/checkpoints.ts";
 import { recordTracked } from "../../workspace/observe.ts";
-import { clearCopies } from "./lending.ts";
+import { nestedRepositoryFault } from "../nested.ts";
+import { branchTip, repoOf } from "../repo.ts";
+import { clearCopies } from "./plan-files.ts";
 import { storyBase } from "./story-base.ts";
 
 /** How it went to bring a lane's files to the tip of the plan's branch. */

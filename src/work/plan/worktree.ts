@@ -7,15 +7,15 @@ import { git, unlessRefused } from "../../git/git.ts";
 import { anyPushed, currentBranch, headOf, isAncestor } from "../../git/history.ts";
 import { addWorktree, reattach } from "../../git/worktrees.ts";
 import { Loop } from "../../store/loop.ts";
-import { prepareWorktree, releaseRewrittenCopies } from "../../work/prepare-worktree.ts";
-import { branchTip, repoOf } from "../../work/repo.ts";
 import { worktreePath } from "../../workspace/checkout/delete.ts";
 import { removeWorktree } from "../../workspace/checkout/remove.ts";
 import { recordCheckout } from "../../workspace/observe.ts";
 import { acceptUserChanges } from "../../workspace/standstill.ts";
 import { finishTakeback } from "../../workspace/takeback.ts";
+import { prepareWorktree, releaseRewrittenCopies } from "../prepare-worktree.ts";
+import { branchTip, repoOf } from "../repo.ts";
 import { acceptedPlan } from "./accepted.ts";
-import { collectFiles } from "./lending.ts";
+import { collectFiles } from "./plan-files.ts";
 import { storyBase } from "./story-base.ts";
 
 export function laneName(id: string): string {

@@ -1,19 +1,19 @@
-import { firstFew, oneLine } from "../common/text.ts";
-import { runRound } from "../gates/round.ts";
-import { changedPaths } from "../git/diff.ts";
-import type { GitPath } from "../git/paths.ts";
-import { isProofOn } from "../options/gates.ts";
-import { feedbackOn, listFailures } from "../rules/footer.ts";
-import { isRealGain, meanOf } from "../rules/noise.ts";
-import { gainOver } from "../rules/score.ts";
-import type { Ending, GateResult } from "../state/events.ts";
-import type { Climb } from "../state/score.ts";
-import { isLastGate } from "../state/score.ts";
-import type { Loop } from "../store/loop.ts";
-import { repoOf } from "../work/repo.ts";
+import { firstFew, oneLine } from "../../common/text.ts";
+import { runRound } from "../../gates/round.ts";
+import { changedPaths } from "../../git/diff.ts";
+import type { GitPath } from "../../git/paths.ts";
+import { isProofOn } from "../../options/gates.ts";
+import { feedbackOn, listFailures } from "../../rules/footer.ts";
+import type { Ending, GateResult } from "../../state/events.ts";
+import type { Climb } from "../../state/score.ts";
+import { isLastGate } from "../../state/score.ts";
+import type { Loop } from "../../store/loop.ts";
+import { repoOf } from "../repo.ts";
 import { workTest } from "./files.ts";
 import { doubtsInReplay, gamingIn } from "./gaming.ts";
 import { measure, measureInTurns } from "./measure.ts";
+import { isRealGain, meanOf } from "./noise.ts";
+import { gainOver } from "./reading.ts";
 
 /** What is decided of an iteration's work. */
 export interface Decision {

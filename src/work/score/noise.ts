@@ -1,4 +1,4 @@
-import { rounded } from "./score.ts";
+import { rounded } from "./reading.ts";
 
 /** With the one reading that comes first, that makes 11 runs. */
 const PAIRS = 5;

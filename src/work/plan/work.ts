@@ -9,8 +9,8 @@ import { allPass, gaveUp } from "../../rules/endings.ts";
 import { isEnding } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { progressPath } from "../../store/plan-files.ts";
-import type { Work } from "../../work/work.ts";
 import { takeSnapshot } from "../../workspace/checkpoints.ts";
+import type { Work } from "../work.ts";
 import {
   type Audit,
   auditPlan,
@@ -26,8 +26,8 @@ import { openPlan } from "./branch.ts";
 import { putCommitsBack, reopen } from "./history.ts";
 import { takeInUsersPlan } from "./import.ts";
 import { landStory } from "./land.ts";
-import { collectFiles, lendFiles } from "./lending.ts";
 import { assignmentOf, beginStory, currentStory, FINAL, nextStory, recordPassed, releaseFinished } from "./next.ts";
+import { collectFiles, lendFiles } from "./plan-files.ts";
 import { previewPlan } from "./preflight.ts";
 import { ralphPromptBeside } from "./prompt-beside.ts";
 import { planUndoing } from "./undo.ts";

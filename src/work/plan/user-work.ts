@@ -8,12 +8,12 @@ import { showPaths } from "../../git/paths.ts";
 import { stagedPaths } from "../../git/status.ts";
 import { differences, transfer, treeOf } from "../../git/trees.ts";
 import type { Loop } from "../../store/loop.ts";
-import { repoOf } from "../../work/repo.ts";
 import { holdTree, keepTree } from "../../workspace/checkpoints.ts";
 import { recordPaths } from "../../workspace/observe.ts";
 import { ownershipOf } from "../../workspace/ownership.ts";
 import { recordUserChanges, type UserChanges, userChangesSince, withUserChanges } from "../../workspace/standstill.ts";
 import { headAtStandstill } from "../../workspace/stopped-head.ts";
+import { repoOf } from "../repo.ts";
 
 const MESSAGE = "chore: keep the edits made while the plan was stopped";
 

@@ -1,6 +1,6 @@
-import { oneLine } from "../common/text.ts";
-import type { Settings } from "../options/table.ts";
-import type { ScoreTerms } from "../state/score.ts";
+import { oneLine } from "../../common/text.ts";
+import type { Settings } from "../../options/table.ts";
+import type { ScoreTerms } from "../../state/score.ts";
 
 /** What a score's command printed, as far as it matters. */
 export interface ScoreOutput {

@@ -1,19 +1,19 @@
 import { join, posix } from "node:path";
-import type { Round } from "../gates/gate.ts";
-import { exclusions, inclusions, matcherFor } from "../gates/globs.ts";
-import type { Change } from "../gates/judge/change.ts";
-import { changeBetween, readerOf } from "../gates/judge/change.ts";
-import { sortChange } from "../gates/judge/sort.ts";
-import { doubtsInDiff } from "../gates/proof/diff.ts";
-import { doubtsSince, onlyWork } from "../gates/proof/examine.ts";
-import { overlaysFor } from "../gates/proof/overlays.ts";
-import type { Settings } from "../options/table.ts";
-import { scoreCommand } from "../options/table.ts";
-import { isManifest, isSource, roleByName } from "../project/judge-files.ts";
-import { Trace } from "../project/trace.ts";
-import { showDoubt } from "../state/proof.ts";
-import type { Loop } from "../store/loop.ts";
-import { repoOf } from "../work/repo.ts";
+import type { Round } from "../../gates/gate.ts";
+import { exclusions, inclusions, matcherFor } from "../../gates/globs.ts";
+import type { Change } from "../../gates/judge/change.ts";
+import { changeBetween, readerOf } from "../../gates/judge/change.ts";
+import { sortChange } from "../../gates/judge/sort.ts";
+import { doubtsInDiff } from "../../gates/proof/diff.ts";
+import { doubtsSince, onlyWork } from "../../gates/proof/examine.ts";
+import { overlaysFor } from "../../gates/proof/overlays.ts";
+import type { Settings } from "../../options/table.ts";
+import { scoreCommand } from "../../options/table.ts";
+import { isManifest, isSource, roleByName } from "../../project/judge-files.ts";
+import { Trace } from "../../project/trace.ts";
+import { showDoubt } from "../../state/proof.ts";
+import type { Loop } from "../../store/loop.ts";
+import { repoOf } from "../repo.ts";
 
 // A score can be improved by changing how it is taken.
 

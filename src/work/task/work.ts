@@ -1,21 +1,21 @@
-import { InputError } from "../common/errors.ts";
-import { oneLine } from "../common/text.ts";
-import { commitChecked } from "../gates/commit.ts";
-import { recordResult } from "../gates/round.ts";
-import { unlessRefused } from "../git/git.ts";
-import { headOf } from "../git/history.ts";
-import { DEFAULTS } from "../options/defaults.ts";
-import { flagOf } from "../options/table.ts";
-import { allPass, outcomeOf } from "../rules/endings.ts";
-import type { GateResult } from "../state/events.ts";
-import type { Loop } from "../store/loop.ts";
-import { latestSnapshot } from "../workspace/checkpoints.ts";
-import { recordCheckout } from "../workspace/observe.ts";
-import { masked } from "../workspace/secrets.ts";
-import { acceptUserChanges } from "../workspace/standstill.ts";
-import { fillMessage, isAnythingStaged, returnToBranch, stageWork } from "./commit.ts";
-import { repoOf } from "./repo.ts";
-import type { Work } from "./work.ts";
+import { InputError } from "../../common/errors.ts";
+import { oneLine } from "../../common/text.ts";
+import { commitChecked } from "../../gates/commit.ts";
+import { recordResult } from "../../gates/round.ts";
+import { unlessRefused } from "../../git/git.ts";
+import { headOf } from "../../git/history.ts";
+import { DEFAULTS } from "../../options/defaults.ts";
+import { flagOf } from "../../options/table.ts";
+import { allPass, outcomeOf } from "../../rules/endings.ts";
+import type { GateResult } from "../../state/events.ts";
+import type { Loop } from "../../store/loop.ts";
+import { latestSnapshot } from "../../workspace/checkpoints.ts";
+import { recordCheckout } from "../../workspace/observe.ts";
+import { masked } from "../../workspace/secrets.ts";
+import { acceptUserChanges } from "../../workspace/standstill.ts";
+import { fillMessage, isAnythingStaged, returnToBranch, stageWork } from "../commit.ts";
+import { repoOf } from "../repo.ts";
+import type { Work } from "../work.ts";
 
 /** One task, given again until it is done. */
 export const work: Work = {

@@ -8,8 +8,8 @@ import { quote } from "../../process/shell.ts";
 import type { EventOf } from "../../state/events.ts";
 import { allEvents } from "../../store/journal.ts";
 import type { Loop } from "../../store/loop.ts";
-import { repoOf, requireNoOperation } from "../../work/repo.ts";
-import type { Undoing } from "../../work/work.ts";
+import { repoOf, requireNoOperation } from "../repo.ts";
+import type { Undoing } from "../work.ts";
 import { passedStories } from "./history.ts";
 
 /** A plan's rollback takes the commits of later stories off its branch, and opens those stories again. */

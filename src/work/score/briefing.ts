@@ -1,11 +1,11 @@
-import { codeSpan, oneLine } from "../common/text.ts";
-import { DEFAULT_PROMISE } from "../options/defaults.ts";
-import { GATES, gatesIn, isProofOn } from "../options/gates.ts";
-import type { Settings } from "../options/table.ts";
-import { scoreCommand } from "../options/table.ts";
-import type { Assignment } from "../rules/footer.ts";
-import type { Run } from "../state/run.ts";
-import type { Climb } from "../state/score.ts";
+import { codeSpan, oneLine } from "../../common/text.ts";
+import { DEFAULT_PROMISE } from "../../options/defaults.ts";
+import { GATES, gatesIn, isProofOn } from "../../options/gates.ts";
+import type { Settings } from "../../options/table.ts";
+import { scoreCommand } from "../../options/table.ts";
+import type { Assignment } from "../../rules/footer.ts";
+import type { Run } from "../../state/run.ts";
+import type { Climb } from "../../state/score.ts";
 import { outcomeOfAttempt, showScore } from "./words.ts";
 
 /** The climb's part of the footer. */

@@ -8,15 +8,15 @@ import { type Assignment, feedbackOn } from "../../rules/footer.ts";
 import type { Ending, Snapshot, StoryRef } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath, progressPath } from "../../store/plan-files.ts";
-import { branchTip, repoOf } from "../../work/repo.ts";
 import { keepTree, saveLeftOut, snapshotFrom, takeSnapshot } from "../../workspace/checkpoints.ts";
 import { recordPaths } from "../../workspace/observe.ts";
 import { planFiles, takeBack } from "../../workspace/takeback.ts";
+import { branchTip, repoOf } from "../repo.ts";
 import { acceptedPlan, livePapers } from "./accepted.ts";
 import { bringWorkBack } from "./aside.ts";
 import { describeStory } from "./assignment.ts";
 import { reopenLostStories } from "./history.ts";
-import { liveProgress } from "./lending.ts";
+import { liveProgress } from "./plan-files.ts";
 
 const STREAK_LIMIT = 3;
 /** The story that the loop hands over when every real one has passed and the final tree fails. */

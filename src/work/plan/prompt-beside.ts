@@ -2,7 +2,7 @@ import { dirname, join } from "node:path";
 import { attempt } from "../../common/errors.ts";
 import { pathFrom, pathIn } from "../../common/files.ts";
 import type { Settings } from "../../options/table.ts";
-import { readPromptFile } from "../../work/task-text.ts";
+import { readPromptFile } from "../task-text.ts";
 
 /** snarktank's script keeps its prompt beside the plan. A project's ordinary CLAUDE.md is not one. */
 export function ralphPromptBeside(dir: string, { prd = "", agent = "claude" }: Settings): string | undefined {
