@@ -12,7 +12,7 @@ import { restoreCommand } from "../views/branch.ts";
 import { reportMarkdown } from "../views/report/markdown.ts";
 import { reportPage } from "../views/report/page.ts";
 import { reportOf } from "../views/report/report.ts";
-import { findCheckpoint, wholeRun } from "../workspace/run-trees.ts";
+import { findCheckpoint, wholeRun } from "../workspace/checkpoints/find.ts";
 import { type Action, type Invocation, iterationFrom, requireRun } from "./command.ts";
 import { print, screen, warn } from "./terminal.ts";
 

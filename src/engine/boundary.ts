@@ -11,7 +11,7 @@ import { type Ending, isEnding } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { composeTask, currentTask } from "../work/task-text.ts";
 import type { Inspection } from "../work/work.ts";
-import { changedBetween, takeCheckpoint } from "../workspace/checkpoints.ts";
+import { changedBetween, takeCheckpoint } from "../workspace/checkpoints/take.ts";
 import { sentPath } from "./advance.ts";
 import { loadWork } from "./load.ts";
 

@@ -8,7 +8,7 @@ import { allEvents } from "../store/journal.ts";
 import { Loop } from "../store/loop.ts";
 import { WORKTREES } from "../store/places.ts";
 import { currentStatus, isDriven, runsAround } from "../store/runs.ts";
-import { takeWorktreeAway, unsavedFiles } from "../workspace/checkout/remove.ts";
+import { takeWorktreeAway, unsavedFiles } from "../workspace/worktrees/remove.ts";
 
 export interface Cleaning {
   run: string;

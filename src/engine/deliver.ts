@@ -8,10 +8,10 @@ import { dirtyPaths } from "../git/status.ts";
 import { takeFiles, treeOf } from "../git/trees.ts";
 import type { Loop } from "../store/loop.ts";
 import { isPlanNote } from "../store/plan-files.ts";
-import { unfinishedMessage } from "../work/commit.ts";
-import { keepTree } from "../workspace/checkpoints.ts";
-import { recordOthersCommits } from "../workspace/observe.ts";
-import { withoutOutput } from "../workspace/ownership.ts";
+import { keepTree } from "../workspace/checkpoints/take.ts";
+import { unfinishedMessage } from "../workspace/commits/commit.ts";
+import { recordOthersCommits } from "../workspace/ownership/observe.ts";
+import { withoutOutput } from "../workspace/ownership/rule.ts";
 
 /** However a run ends, its work goes on its branch. What no gate accepted is marked so, and runs no hook. */
 export async function deliver(loop: Loop): Promise<void> {

@@ -6,10 +6,10 @@ import { git, gitList } from "../git/git.ts";
 import { fromBytes, showPaths, toText } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
 import { roleByName } from "../project/judge-files.ts";
-import { findSecrets } from "../rules/secrets.ts";
 import type { Loop } from "../store/loop.ts";
-import { ownershipOf } from "../workspace/ownership.ts";
-import { absentFrom, fingerprintsOf, recordSecrets } from "../workspace/secrets.ts";
+import { ownershipOf } from "../workspace/ownership/rule.ts";
+import { absentFrom, fingerprintsOf, recordSecrets } from "../workspace/secrets/mask.ts";
+import { findSecrets } from "../workspace/secrets/values.ts";
 import type { PushTarget } from "./push-target.ts";
 
 const PRIVATE_KEY = /^\+-----BEGIN [A-Z ]*PRIVATE KEY-----/;

@@ -1,6 +1,6 @@
 import { isBranchName } from "../git/history.ts";
-import { deleteWorktree } from "../workspace/checkout/delete.ts";
-import { removeWorktree } from "../workspace/checkout/remove.ts";
+import { deleteWorktree } from "../workspace/worktrees/delete.ts";
+import { removeWorktree } from "../workspace/worktrees/remove.ts";
 
 // --worktree: the run has a checkout and a branch of its own, and the user's never change.
 
@@ -17,10 +17,10 @@ import { addWorktree, reattach } from "../git/worktrees.ts";
 import { keepsStateFile, type OwnWorktree } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { currentStatus, isLive, runsAround } from "../store/runs.ts";
-import { requireCommitsWork } from "../work/git-job.ts";
-import { prepareWorktree } from "../work/prepare-worktree.ts";
-import { repoOf, requireIdentity } from "../work/repo.ts";
-import { topWithin, worktreeFolderFor } from "../workspace/checkout/places.ts";
+import { requireCommitsWork } from "../workspace/commits/git-job.ts";
+import { topWithin, worktreeFolderFor } from "../workspace/places.ts";
+import { repoOf, requireIdentity } from "../workspace/repo.ts";
+import { prepareWorktree } from "../workspace/worktrees/prepare.ts";
 
 /** Words that say nothing in a branch's name. */
 const FILLERS = /^(a|an|the|to|of|in|on|for|and|please)$/;

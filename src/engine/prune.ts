@@ -4,7 +4,7 @@ import { gitMaybe } from "../git/git.ts";
 import { keepsStateFile } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { currentStatus } from "../store/runs.ts";
-import { refsOf } from "../workspace/checkpoints.ts";
+import { refsOf } from "../workspace/checkpoints/take.ts";
 
 const KEPT_RUNS = 10;
 const KEPT_DAYS = 14;

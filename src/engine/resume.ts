@@ -11,9 +11,9 @@ import { baseCommitOf, branchOf, type Run } from "../state/run.ts";
 import { freeFileName, pointSessionAt } from "../store/create.ts";
 import { editedSettings, loosenedBy } from "../store/edits.ts";
 import { excludeFromGit } from "../store/exclude.ts";
+import { lastSignOfLife } from "../store/heartbeat.ts";
 import type { Loop } from "../store/loop.ts";
 import { MAIN_FILE } from "../store/places.ts";
-import { lastSignOfLife } from "../store/pulse.ts";
 import { isDriven, requireWorkTree, unrecordedEnding } from "../store/runs.ts";
 import {
   copyPath,
@@ -25,7 +25,7 @@ import {
   witnessPath,
 } from "../store/state-file.ts";
 import { editState, parseState, type State } from "../store/state-format.ts";
-import { showEnded } from "../workspace/leftovers.ts";
+import { showEnded } from "../workspace/commands/leftovers.ts";
 import { sweepLeftovers, withdrawClaims } from "./end.ts";
 import { finishInterrupted } from "./interrupted.ts";
 import { loadWork, requirePublishable } from "./load.ts";

@@ -1,7 +1,7 @@
 import { attempt, InputError, messageOf } from "../common/errors.ts";
 import { type Ending, Halt, isEnding } from "../state/events.ts";
+import { beat } from "../store/heartbeat.ts";
 import type { Loop } from "../store/loop.ts";
-import { beat } from "../store/pulse.ts";
 import { withoutStateFile } from "../store/runs.ts";
 import { ownState, restoreIfSwept, wasSwept } from "../store/state-file.ts";
 import type { Instructions } from "./advance.ts";

@@ -8,10 +8,10 @@ import { showPaths } from "../git/paths.ts";
 import type { GateResult } from "../state/events.ts";
 import { Halt } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
-import { commitStaged } from "../work/commit.ts";
-import { repoOf } from "../work/repo.ts";
-import { watchingOutput } from "../workspace/observe.ts";
-import { ownershipOf } from "../workspace/ownership.ts";
+import { commitStaged } from "../workspace/commits/commit.ts";
+import { watchingOutput } from "../workspace/ownership/observe.ts";
+import { ownershipOf } from "../workspace/ownership/rule.ts";
+import { repoOf } from "../workspace/repo.ts";
 import { runRound } from "./round.ts";
 
 /** Commits what is staged, as the last gate. `checks` are those besides --verify. */

@@ -5,7 +5,7 @@ import { quote } from "../process/shell.ts";
 import { Trace } from "../project/trace.ts";
 import { holdoutPath, readHoldout } from "../store/holdouts.ts";
 import type { Loop } from "../store/loop.ts";
-import { type CommandResult, runForResult } from "./command.ts";
+import { type CommandResult, runForResult } from "../workspace/commands/result.ts";
 import type { Gate } from "./gate.ts";
 import { readOnDisk } from "./judge/change.ts";
 

@@ -1,7 +1,7 @@
 import { type GateName, gatesIn } from "../options/gates.ts";
 import type { Settings } from "../options/table.ts";
 import type { Loop } from "../store/loop.ts";
-import { recordReports } from "../workspace/observe.ts";
+import { recordReports } from "../workspace/ownership/observe.ts";
 import type { BaselineMove, Gate, Place } from "./gate.ts";
 
 /** In the order that they run. A gate's code and libraries load only if it is set. */

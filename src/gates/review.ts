@@ -9,9 +9,9 @@ import { findTags } from "../rules/tags.ts";
 import { type GateResult, Halt } from "../state/events.ts";
 import { showAnswer, showDoubt } from "../state/proof.ts";
 import type { Loop } from "../store/loop.ts";
-import { changedBetween, keepTree, takeSnapshot } from "../workspace/checkpoints.ts";
-import { logPath } from "../workspace/job.ts";
-import { withoutOutput } from "../workspace/ownership.ts";
+import { changedBetween, keepTree, takeSnapshot } from "../workspace/checkpoints/take.ts";
+import { logPath } from "../workspace/commands/job.ts";
+import { withoutOutput } from "../workspace/ownership/rule.ts";
 import type { Gate, Submission } from "./gate.ts";
 
 const DIFF_IN_PROMPT = 80 * KB;

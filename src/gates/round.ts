@@ -2,7 +2,7 @@ import { gateFingerprint } from "../rules/edits.ts";
 import { allPass } from "../rules/endings.ts";
 import type { GateResult } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
-import { watchingOutput } from "../workspace/observe.ts";
+import { watchingOutput } from "../workspace/ownership/observe.ts";
 import { withEditedState } from "./edits.ts";
 import { isBaseline, isClaim, type Round, type RoundRequest } from "./gate.ts";
 import { leaveOutGenerated, loadGates } from "./load.ts";

@@ -4,7 +4,7 @@ import { digest, oneLine, plural } from "../common/text.ts";
 import { passedAtBaseline } from "../state/baseline.ts";
 import type { GateResult } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
-import { failedInOrder, runForResult } from "./command.ts";
+import { failedInOrder, runForResult } from "../workspace/commands/result.ts";
 import { type Gate, isClaim, type Round } from "./gate.ts";
 
 export const gate: Gate = {

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { readIfThere, readJson } from "../common/files.ts";
+import { lastSignOfLife } from "./heartbeat.ts";
 import type { Loop } from "./loop.ts";
 import { claudeHome } from "./official.ts";
 import { sessionPointer } from "./places.ts";
-import { lastSignOfLife } from "./pulse.ts";
 
 // Whether a Claude Code session still drives its loop. The hook runs only now and then, so nothing holds on to it.
 

@@ -17,10 +17,10 @@ import { quote } from "../process/shell.ts";
 import type { NewEvent, Takeback } from "../state/events.ts";
 import { Halt } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
-import { deleteWorktree } from "./checkout/delete.ts";
-import { holdTree } from "./checkpoints.ts";
-import { formsAt } from "./forms.ts";
-import { ownershipOf } from "./ownership.ts";
+import { formsAt } from "./checkpoints/file-modes.ts";
+import { holdTree } from "./checkpoints/take.ts";
+import { ownershipOf } from "./ownership/rule.ts";
+import { deleteWorktree } from "./worktrees/delete.ts";
 
 export interface PlannedFiles extends Restoration {
   formsOf: string;

@@ -6,7 +6,7 @@ import {
   maskAssignments,
   secretsInFile,
   secretsInVariables,
-} from "../../src/rules/secrets.ts";
+} from "../../src/workspace/secrets/values.ts";
 
 const valuesIn = (text) => secretsInFile(".env", text).map(({ value }) => value);
 

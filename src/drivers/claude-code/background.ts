@@ -10,7 +10,7 @@ import type { Ending } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { CANCELLED } from "../../store/runs.ts";
 import { ownState } from "../../store/state-file.ts";
-import { changedBetween, takeSnapshot } from "../../workspace/checkpoints.ts";
+import { changedBetween, takeSnapshot } from "../../workspace/checkpoints/take.ts";
 import type { BackgroundTask, Payload } from "./protocol.ts";
 import { hasQueued, recordUsage, sameIteration } from "./session.ts";
 import type { Reading } from "./transcript.ts";

@@ -14,9 +14,9 @@ import { reopenLostStories } from "../../work/plan/history.ts";
 import { importPlan } from "../../work/plan/import.ts";
 import { available, beginStory, FINAL, isEveryStoryPassed, releaseFinished } from "../../work/plan/next.ts";
 import { clearLanded, laneName, openLane } from "../../work/plan/worktree.ts";
-import { repoOf } from "../../work/repo.ts";
-import { removeWorktree } from "../../workspace/checkout/remove.ts";
-import { ownershipOf } from "../../workspace/ownership.ts";
+import { ownershipOf } from "../../workspace/ownership/rule.ts";
+import { repoOf } from "../../workspace/repo.ts";
+import { removeWorktree } from "../../workspace/worktrees/remove.ts";
 import { iterate } from "./iterate.ts";
 
 /** A story begun in the main tree is finished there, and so are the final checks. */

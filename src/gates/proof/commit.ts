@@ -13,9 +13,9 @@ import { pointerIn, repoAt } from "../../git/submodules.ts";
 import { pathsIn } from "../../git/trees.ts";
 import type { Doubt } from "../../state/proof.ts";
 import type { Loop } from "../../store/loop.ts";
-import type { Overlay, Replacement } from "../../workspace/checkout/disposable.ts";
-import { checkoutsOf, originsOf } from "../../workspace/checkout/places.ts";
-import type { OutsideChange } from "../../workspace/outside-git.ts";
+import type { Overlay, Replacement } from "../../workspace/copies/project-copy.ts";
+import type { OutsideChange } from "../../workspace/ownership/outside-git.ts";
+import { checkoutsOf, originsOf } from "../../workspace/places.ts";
 import type { Shown, Trials } from "./trials.ts";
 import { failsThere, showCheck } from "./trials.ts";
 

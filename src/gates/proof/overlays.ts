@@ -1,7 +1,7 @@
 import { testsIn } from "../../project/declared-tests.ts";
 import { isManifest, isSource, roleByName } from "../../project/judge-files.ts";
 import { withoutRustTests } from "../../project/mixed-files.ts";
-import type { Overlay } from "../../workspace/checkout/disposable.ts";
+import type { Overlay } from "../../workspace/copies/project-copy.ts";
 import type { SortedChange, SortedFile } from "../judge/sort.ts";
 
 const CANARY = ')(]["\nThis file is broken on purpose, to see whether the check reads it.\n';

@@ -3,7 +3,7 @@ import { pathFrom } from "../../common/files.ts";
 import { oneLine } from "../../common/text.ts";
 import { allPass } from "../../rules/endings.ts";
 import type { Loop } from "../../store/loop.ts";
-import { keepTree } from "../../workspace/checkpoints.ts";
+import { keepTree } from "../../workspace/checkpoints/take.ts";
 import type { Round } from "../gate.ts";
 import { sortChange } from "../judge/sort.ts";
 import { ChecksInCopy } from "./copy.ts";

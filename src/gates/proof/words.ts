@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { withoutMatches } from "../../common/lists.ts";
 import { firstFew, oneLine } from "../../common/text.ts";
 import type { Doubt } from "../../state/proof.ts";
-import type { Overlay } from "../../workspace/checkout/disposable.ts";
+import type { Overlay } from "../../workspace/copies/project-copy.ts";
 import type { SortedChange, SortedFile } from "../judge/sort.ts";
 import type { TestCase } from "../junit/test-case.ts";
 import { isStandIn, keyOf, showTests } from "../junit/test-case.ts";

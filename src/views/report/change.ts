@@ -6,8 +6,8 @@ import { fileDiffs, treesOf } from "../../git/file-diffs.ts";
 import { toGitPath } from "../../git/paths.ts";
 import type { Loop } from "../../store/loop.ts";
 import { noteTest } from "../../store/plan-files.ts";
-import { ownershipOf } from "../../workspace/ownership.ts";
-import { wholeRun } from "../../workspace/run-trees.ts";
+import { wholeRun } from "../../workspace/checkpoints/find.ts";
+import { ownershipOf } from "../../workspace/ownership/rule.ts";
 import type { StoryRow } from "./stories.ts";
 import type { Entry } from "./timeline.ts";
 

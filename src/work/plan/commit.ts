@@ -5,8 +5,8 @@ import { anyPushed, headOf } from "../../git/history.ts";
 import { DEFAULT_COMMIT } from "../../options/defaults.ts";
 import type { GateResult, StoryRef } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
-import { fillMessage, isAnythingStaged, stageWork } from "../commit.ts";
-import { repoOf } from "../repo.ts";
+import { fillMessage, isAnythingStaged, stageWork } from "../../workspace/commits/commit.ts";
+import { repoOf } from "../../workspace/repo.ts";
 import { currentStory } from "./next.ts";
 
 /**

@@ -17,8 +17,8 @@ import type { Plan } from "../../plans/story.ts";
 import type { Event, EventOf, StoryRef } from "../../state/events.ts";
 import { allEvents } from "../../store/journal.ts";
 import type { Loop } from "../../store/loop.ts";
-import { keepTree } from "../../workspace/checkpoints.ts";
-import { branchTip, repoOf } from "../repo.ts";
+import { keepTree } from "../../workspace/checkpoints/take.ts";
+import { branchTip, repoOf } from "../../workspace/repo.ts";
 import { acceptedPlan, acceptPlan, livePapers, planEvent } from "./accepted.ts";
 
 /** After an iteration in the main tree: puts back commits that the agent reset away. A rebase keeps them, and is fine. */

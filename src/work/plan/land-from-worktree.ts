@@ -15,7 +15,7 @@ import type { Plan } from "../../plans/story.ts";
 import { type EventOf, type GateResult, Halt } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { isAway, noteTest, planPath } from "../../store/plan-files.ts";
-import { repoOf } from "../repo.ts";
+import { repoOf } from "../../workspace/repo.ts";
 import { commitStory } from "./commit.ts";
 import { copyPapersIn } from "./plan-files.ts";
 import { hasLanded } from "./worktree.ts";

@@ -1,4 +1,3 @@
-import { runForResult } from "../../gates/command.ts";
 import { moveBaseline } from "../../gates/load.ts";
 import { changedPaths } from "../../git/diff.ts";
 import { git, gitPaths } from "../../git/git.ts";
@@ -7,10 +6,11 @@ import type { GitPath } from "../../git/paths.ts";
 import { absolutePath, showPaths } from "../../git/paths.ts";
 import type { GateResult } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
-import { keepTree } from "../../workspace/checkpoints.ts";
-import { recordTracked } from "../../workspace/observe.ts";
-import { nestedRepositoryFault } from "../nested.ts";
-import { branchTip, repoOf } from "../repo.ts";
+import { keepTree } from "../../workspace/checkpoints/take.ts";
+import { runForResult } from "../../workspace/commands/result.ts";
+import { nestedRepositoryFault } from "../../workspace/commits/nested.ts";
+import { recordTracked } from "../../workspace/ownership/observe.ts";
+import { branchTip, repoOf } from "../../workspace/repo.ts";
 import { clearCopies } from "./plan-files.ts";
 import { storyBase } from "./story-base.ts";
 

@@ -2,7 +2,7 @@ import { commitsIn, madeHere } from "../../git/commits.ts";
 import { gitMaybe, unlessRefused } from "../../git/git.ts";
 import { headOf } from "../../git/history.ts";
 import type { Loop } from "../../store/loop.ts";
-import { branchTip, repoOf } from "../repo.ts";
+import { branchTip, repoOf } from "../../workspace/repo.ts";
 
 /**
  * The commit that a worktree's files differ from by the story's work alone. That is where it left the plan's branch,

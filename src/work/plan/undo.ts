@@ -8,7 +8,7 @@ import { quote } from "../../process/shell.ts";
 import type { EventOf } from "../../state/events.ts";
 import { allEvents } from "../../store/journal.ts";
 import type { Loop } from "../../store/loop.ts";
-import { repoOf, requireNoOperation } from "../repo.ts";
+import { repoOf, requireNoOperation } from "../../workspace/repo.ts";
 import type { Undoing } from "../work.ts";
 import { passedStories } from "./history.ts";
 

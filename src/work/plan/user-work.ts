@@ -8,12 +8,17 @@ import { showPaths } from "../../git/paths.ts";
 import { stagedPaths } from "../../git/status.ts";
 import { differences, transfer, treeOf } from "../../git/trees.ts";
 import type { Loop } from "../../store/loop.ts";
-import { holdTree, keepTree } from "../../workspace/checkpoints.ts";
-import { recordPaths } from "../../workspace/observe.ts";
-import { ownershipOf } from "../../workspace/ownership.ts";
-import { recordUserChanges, type UserChanges, userChangesSince, withUserChanges } from "../../workspace/standstill.ts";
-import { headAtStandstill } from "../../workspace/stopped-head.ts";
-import { repoOf } from "../repo.ts";
+import { holdTree, keepTree } from "../../workspace/checkpoints/take.ts";
+import { recordPaths } from "../../workspace/ownership/observe.ts";
+import { ownershipOf } from "../../workspace/ownership/rule.ts";
+import { headAtStandstill } from "../../workspace/ownership/stopped-head.ts";
+import {
+  recordUserChanges,
+  type UserChanges,
+  userChangesSince,
+  withUserChanges,
+} from "../../workspace/ownership/user-changes.ts";
+import { repoOf } from "../../workspace/repo.ts";
 
 const MESSAGE = "chore: keep the edits made while the plan was stopped";
 

@@ -9,7 +9,7 @@ import { allPass, gaveUp } from "../../rules/endings.ts";
 import { isEnding } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { progressPath } from "../../store/plan-files.ts";
-import { takeSnapshot } from "../../workspace/checkpoints.ts";
+import { takeSnapshot } from "../../workspace/checkpoints/take.ts";
 import type { Work } from "../work.ts";
 import {
   type Audit,

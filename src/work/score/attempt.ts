@@ -8,7 +8,7 @@ import type { Ending, GateResult } from "../../state/events.ts";
 import type { Climb } from "../../state/score.ts";
 import { isLastGate } from "../../state/score.ts";
 import type { Loop } from "../../store/loop.ts";
-import { repoOf } from "../repo.ts";
+import { repoOf } from "../../workspace/repo.ts";
 import { workTest } from "./files.ts";
 import { doubtsInReplay, gamingIn } from "./gaming.ts";
 import { measure, measureInTurns } from "./measure.ts";

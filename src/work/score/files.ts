@@ -11,11 +11,11 @@ import { differences, transfer } from "../../git/trees.ts";
 import type { EventOf } from "../../state/events.ts";
 import type { Climb, Summit } from "../../state/score.ts";
 import type { Loop } from "../../store/loop.ts";
-import { holdTree, keepTree, leftOut } from "../../workspace/checkpoints.ts";
-import { ownershipOf } from "../../workspace/ownership.ts";
-import { folderTest } from "../../workspace/run-trees.ts";
+import { folderTest } from "../../workspace/checkpoints/find.ts";
+import { holdTree, keepTree, leftOut } from "../../workspace/checkpoints/take.ts";
+import { ownershipOf } from "../../workspace/ownership/rule.ts";
+import { repoOf } from "../../workspace/repo.ts";
 import { planFiles, saveForUser, takeBack } from "../../workspace/takeback.ts";
-import { repoOf } from "../repo.ts";
 import { keepOthersChanges } from "./others.ts";
 
 // Every change that a climb makes to the files is journalled first, so that a crash leaves it owed and not half done.

@@ -13,7 +13,7 @@ import { isManifest, isSource, roleByName } from "../../project/judge-files.ts";
 import { Trace } from "../../project/trace.ts";
 import { showDoubt } from "../../state/proof.ts";
 import type { Loop } from "../../store/loop.ts";
-import { repoOf } from "../repo.ts";
+import { repoOf } from "../../workspace/repo.ts";
 
 // A score can be improved by changing how it is taken.
 

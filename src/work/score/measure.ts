@@ -1,14 +1,14 @@
 import { InputError } from "../../common/errors.ts";
 import { splitLines } from "../../common/lines.ts";
 import { codeSpan, oneLine, plain } from "../../common/text.ts";
-import { runForResult } from "../../gates/command.ts";
 import { runRound } from "../../gates/round.ts";
 import { scoreCommand } from "../../options/table.ts";
 import { gateFingerprint } from "../../rules/edits.ts";
 import type { ScoreTerms } from "../../state/score.ts";
 import type { Loop } from "../../store/loop.ts";
-import { watchingOutput } from "../../workspace/observe.ts";
-import { ownershipOf } from "../../workspace/ownership.ts";
+import { runForResult } from "../../workspace/commands/result.ts";
+import { watchingOutput } from "../../workspace/ownership/observe.ts";
+import { ownershipOf } from "../../workspace/ownership/rule.ts";
 import { presentSummit, withFilesAside } from "./files.ts";
 import type { Side } from "./noise.ts";
 import { meanOf, smallestGain, TURNS } from "./noise.ts";

@@ -8,11 +8,11 @@ import { toText } from "../../git/paths.ts";
 import { differences, transfer } from "../../git/trees.ts";
 import type { Standstill } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
-import { holdTree, keepTree } from "../../workspace/checkpoints.ts";
-import { ownershipOf } from "../../workspace/ownership.ts";
-import { userChangesSince, withUserChanges } from "../../workspace/standstill.ts";
-import { headAtStandstill } from "../../workspace/stopped-head.ts";
-import { repoOf } from "../repo.ts";
+import { holdTree, keepTree } from "../../workspace/checkpoints/take.ts";
+import { ownershipOf } from "../../workspace/ownership/rule.ts";
+import { headAtStandstill } from "../../workspace/ownership/stopped-head.ts";
+import { userChangesSince, withUserChanges } from "../../workspace/ownership/user-changes.ts";
+import { repoOf } from "../../workspace/repo.ts";
 
 /** What the user has changed or committed since the run stopped becomes part of the best. */
 export async function takeInUserChanges(loop: Loop, standstill: Standstill): Promise<void> {

@@ -9,12 +9,12 @@ import { flagOf } from "../../options/table.ts";
 import { allPass, outcomeOf } from "../../rules/endings.ts";
 import type { GateResult } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
-import { latestSnapshot } from "../../workspace/checkpoints.ts";
-import { recordCheckout } from "../../workspace/observe.ts";
-import { masked } from "../../workspace/secrets.ts";
-import { acceptUserChanges } from "../../workspace/standstill.ts";
-import { fillMessage, isAnythingStaged, returnToBranch, stageWork } from "../commit.ts";
-import { repoOf } from "../repo.ts";
+import { latestSnapshot } from "../../workspace/checkpoints/take.ts";
+import { fillMessage, isAnythingStaged, returnToBranch, stageWork } from "../../workspace/commits/commit.ts";
+import { recordCheckout } from "../../workspace/ownership/observe.ts";
+import { acceptUserChanges } from "../../workspace/ownership/user-changes.ts";
+import { repoOf } from "../../workspace/repo.ts";
+import { masked } from "../../workspace/secrets/mask.ts";
 import type { Work } from "../work.ts";
 
 /** One task, given again until it is done. */

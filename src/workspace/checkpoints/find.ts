@@ -1,17 +1,17 @@
-import { InputError } from "../common/errors.ts";
-import { treesOf } from "../git/file-diffs.ts";
-import { gitMaybe } from "../git/git.ts";
-import { tipOf } from "../git/history.ts";
-import type { GitPath } from "../git/paths.ts";
-import { asFolder, gitPathOf, withinAny } from "../git/paths.ts";
-import type { Repo } from "../git/repo.ts";
-import { transfer, treeOf } from "../git/trees.ts";
-import type { EventOf } from "../state/events.ts";
-import { baseCommitOf, branchOf } from "../state/run.ts";
-import { allEvents } from "../store/journal.ts";
-import type { Loop } from "../store/loop.ts";
-import { refsOf } from "./checkpoints.ts";
-import { withoutOutput } from "./ownership.ts";
+import { InputError } from "../../common/errors.ts";
+import { treesOf } from "../../git/file-diffs.ts";
+import { gitMaybe } from "../../git/git.ts";
+import { tipOf } from "../../git/history.ts";
+import type { GitPath } from "../../git/paths.ts";
+import { asFolder, gitPathOf, withinAny } from "../../git/paths.ts";
+import type { Repo } from "../../git/repo.ts";
+import { transfer, treeOf } from "../../git/trees.ts";
+import type { EventOf } from "../../state/events.ts";
+import { baseCommitOf, branchOf } from "../../state/run.ts";
+import { allEvents } from "../../store/journal.ts";
+import type { Loop } from "../../store/loop.ts";
+import { withoutOutput } from "../ownership/rule.ts";
+import { refsOf } from "./take.ts";
 
 /** An iteration's checkpoint; the latest if none is named. */
 export async function findCheckpoint(loop: Loop, iteration?: number): Promise<EventOf<"checkpoint"> & { repo: Repo }> {

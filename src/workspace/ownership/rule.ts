@@ -1,14 +1,14 @@
 // The one answer to "whose file is this?".
 
-import { readIfThere, readJson, stampOf, writeAtomic } from "../common/files.ts";
-import { isLitter } from "../common/platform.ts";
-import type { GitPath } from "../git/paths.ts";
-import { asFolder, fromBytes, onDisk, toGitPath, toText, withinAny } from "../git/paths.ts";
-import type { Repo } from "../git/repo.ts";
-import { takeFiles } from "../git/trees.ts";
-import { isCache, looksSecret } from "../project/file-kinds.ts";
-import type { Loop } from "../store/loop.ts";
-import { noteTest } from "../store/plan-files.ts";
+import { readIfThere, readJson, stampOf, writeAtomic } from "../../common/files.ts";
+import { isLitter } from "../../common/platform.ts";
+import type { GitPath } from "../../git/paths.ts";
+import { asFolder, fromBytes, onDisk, toGitPath, toText, withinAny } from "../../git/paths.ts";
+import type { Repo } from "../../git/repo.ts";
+import { takeFiles } from "../../git/trees.ts";
+import { isCache, looksSecret } from "../../project/file-kinds.ts";
+import type { Loop } from "../../store/loop.ts";
+import { noteTest } from "../../store/plan-files.ts";
 
 /** "notes" are a plan and what is kept about it. "output" is what a check or --setup wrote. */
 export type FileOwner = "work" | "notes" | "user" | "output" | "secret";

@@ -1,21 +1,21 @@
 import { existsSync, mkdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { oneLine } from "../common/text.ts";
-import { runForResult } from "../gates/command.ts";
-import { asFolder, foldersAbove, statOf, toGitPath, withinAny } from "../git/paths.ts";
-import type { Repo } from "../git/repo.ts";
-import { listUncommitted } from "../git/status.ts";
-import { Halt } from "../state/events.ts";
-import type { Loop } from "../store/loop.ts";
-import { noteTest } from "../store/plan-files.ts";
-import type { Given } from "../workspace/checkout/given.ts";
-import { asGivenTest, givenTo, saveGiven } from "../workspace/checkout/given.ts";
-import { ignoredEntries, ignoredHooks } from "../workspace/checkout/ignored.ts";
-import { homeOf, originsOf, worktreeFolderOf } from "../workspace/checkout/places.ts";
-import { type Destination, environmentFor, linkSiblings, prepareCheckout } from "../workspace/checkout/prepare.ts";
-import { keepTree } from "../workspace/checkpoints.ts";
-import { forgetIgnored, recordPaths, watchingOutput } from "../workspace/observe.ts";
-import { repoOf } from "./repo.ts";
+import { oneLine } from "../../common/text.ts";
+import { asFolder, foldersAbove, statOf, toGitPath, withinAny } from "../../git/paths.ts";
+import type { Repo } from "../../git/repo.ts";
+import { listUncommitted } from "../../git/status.ts";
+import { Halt } from "../../state/events.ts";
+import type { Loop } from "../../store/loop.ts";
+import { noteTest } from "../../store/plan-files.ts";
+import { keepTree } from "../checkpoints/take.ts";
+import { runForResult } from "../commands/result.ts";
+import { ignoredEntries, ignoredHooks } from "../copies/ignored.ts";
+import { type Destination, environmentFor, linkSiblings, prepareCheckout } from "../copies/prepare.ts";
+import { forgetIgnored, recordPaths, watchingOutput } from "../ownership/observe.ts";
+import { homeOf, originsOf, worktreeFolderOf } from "../places.ts";
+import { repoOf } from "../repo.ts";
+import type { Given } from "./given.ts";
+import { asGivenTest, givenTo, saveGiven } from "./given.ts";
 
 /**
  * Readies a worktree for real work, whenever it is opened: ignored files or --setup, the user's hooks, and the

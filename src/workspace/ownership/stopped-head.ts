@@ -1,6 +1,6 @@
-import { gitMaybe } from "../git/git.ts";
-import type { Repo } from "../git/repo.ts";
-import type { Standstill } from "../state/events.ts";
+import { gitMaybe } from "../../git/git.ts";
+import type { Repo } from "../../git/repo.ts";
+import type { Standstill } from "../../state/events.ts";
 
 /** By the branch's reflog, if the run had no time to note it. */
 export async function headAtStandstill(

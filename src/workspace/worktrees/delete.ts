@@ -7,7 +7,7 @@ import { filesUnder, onDisk, toText } from "../../git/paths.ts";
 import { moveFile } from "../../git/swap.ts";
 import type { Loop } from "../../store/loop.ts";
 import { WORKTREES } from "../../store/places.ts";
-import { homeOf } from "./places.ts";
+import { homeOf } from "../places.ts";
 
 /** Of a story's worktree, or with no name the run's own. */
 export function worktreePath({ run, repo }: Loop, name: string): string | undefined {

@@ -10,7 +10,7 @@ import { hasOwnCommits, submodulesOf, uncommittedInSubmodule } from "../../git/s
 import { differences } from "../../git/trees.ts";
 import { isRebuildable } from "../../project/file-kinds.ts";
 import { Loop } from "../../store/loop.ts";
-import { ownershipOf } from "../ownership.ts";
+import { ownershipOf } from "../ownership/rule.ts";
 import { takeBack } from "../takeback.ts";
 import { deleteWorktree, keptFolder, worktreePath } from "./delete.ts";
 import { asGivenTest, givenTo } from "./given.ts";

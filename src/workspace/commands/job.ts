@@ -1,11 +1,11 @@
 import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { readSlice, sizeOf } from "../common/files.ts";
-import { KB, MB } from "../common/limits.ts";
-import { clip, codeSpan, digest, oneLine, plain } from "../common/text.ts";
-import { type Command, type ShellLine, showCommand } from "../process/shell.ts";
-import { type Exit, type SpawnOptions, spawnCommand } from "../process/spawn.ts";
-import type { Loop } from "../store/loop.ts";
+import { readSlice, sizeOf } from "../../common/files.ts";
+import { KB, MB } from "../../common/limits.ts";
+import { clip, codeSpan, digest, oneLine, plain } from "../../common/text.ts";
+import { type Command, type ShellLine, showCommand } from "../../process/shell.ts";
+import { type Exit, type SpawnOptions, spawnCommand } from "../../process/spawn.ts";
+import type { Loop } from "../../store/loop.ts";
 import { confine, type Site, tidyAfterSandbox } from "./confine.ts";
 import { Leftovers, showEnded } from "./leftovers.ts";
 

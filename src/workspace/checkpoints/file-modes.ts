@@ -1,16 +1,16 @@
-import { appendToFile } from "../common/files.ts";
-import type { FileForm } from "../git/apply.ts";
-import type { GitPath } from "../git/paths.ts";
-import { bytesOf, fromBytes, statOf } from "../git/paths.ts";
+import { appendToFile } from "../../common/files.ts";
+import type { FileForm } from "../../git/apply.ts";
+import type { GitPath } from "../../git/paths.ts";
+import { bytesOf, fromBytes, statOf } from "../../git/paths.ts";
 
 // Git keeps neither a file's permissions nor, where it converts them, its line ends. So each snapshot notes the mode and
 // the size of the files that changed, and a restored file is given the same.
 
 import { existsSync } from "node:fs";
-import { readIfThere } from "../common/files.ts";
-import { parseLine } from "../common/lines.ts";
-import type { Repo } from "../git/repo.ts";
-import type { Loop } from "../store/loop.ts";
+import { readIfThere } from "../../common/files.ts";
+import { parseLine } from "../../common/lines.ts";
+import type { Repo } from "../../git/repo.ts";
+import type { Loop } from "../../store/loop.ts";
 
 type Line = { tree: string; forms: Record<string, FileForm> };
 

@@ -1,6 +1,6 @@
 // Which values are secrets, and how to find one again in a text.
 
-import { digest } from "../common/text.ts";
+import { digest } from "../../common/text.ts";
 
 export const MASK = "[secret]";
 

@@ -1,20 +1,20 @@
-import { closingNothing } from "../common/markdown.ts";
-import { oneLine } from "../common/text.ts";
-import { git } from "../git/git.ts";
-import { currentBranch, isAncestor, stagePathsFrom } from "../git/history.ts";
-import type { Repo } from "../git/repo.ts";
-import { stagedPaths } from "../git/status.ts";
-import type { GateResult, StoryRef } from "../state/events.ts";
-import { branchOf } from "../state/run.ts";
-import type { Loop } from "../store/loop.ts";
-import { keepTree } from "../workspace/checkpoints.ts";
-import { recordOthersCommits, reportWithheld } from "../workspace/observe.ts";
-import { changesOutsideCommit } from "../workspace/outside-git.ts";
-import { ownershipOf } from "../workspace/ownership.ts";
-import { masked } from "../workspace/secrets.ts";
+import { closingNothing } from "../../common/markdown.ts";
+import { oneLine } from "../../common/text.ts";
+import { git } from "../../git/git.ts";
+import { currentBranch, isAncestor, stagePathsFrom } from "../../git/history.ts";
+import type { Repo } from "../../git/repo.ts";
+import { stagedPaths } from "../../git/status.ts";
+import type { GateResult, StoryRef } from "../../state/events.ts";
+import { branchOf } from "../../state/run.ts";
+import type { Loop } from "../../store/loop.ts";
+import { keepTree } from "../checkpoints/take.ts";
+import { recordOthersCommits, reportWithheld } from "../ownership/observe.ts";
+import { changesOutsideCommit } from "../ownership/outside-git.ts";
+import { ownershipOf } from "../ownership/rule.ts";
+import { repoOf } from "../repo.ts";
+import { masked } from "../secrets/mask.ts";
 import { gitJob, notTheWorksFault, requireCommitsWork } from "./git-job.ts";
 import { nestedRepositoryFault } from "./nested.ts";
-import { repoOf } from "./repo.ts";
 
 export async function fillMessage(loop: Loop, template: string, story: StoryRef): Promise<string> {
   const { id, title } = await masked(loop, { id: story.id, title: story.title });

@@ -1,15 +1,15 @@
 // What changes while a run is stopped is the user's. This is where that is told from the run's own work.
 
-import { firstFew } from "../common/text.ts";
-import { gitMaybe, unlessRefused } from "../git/git.ts";
-import type { GitPath } from "../git/paths.ts";
-import { foldersAbove, statOf, toGitPath, toText } from "../git/paths.ts";
-import type { Repo } from "../git/repo.ts";
-import type { TreeState } from "../git/snapshot.ts";
-import { type Difference, differences, transfer, withFiles } from "../git/trees.ts";
-import type { EventOf, Standstill } from "../state/events.ts";
-import type { Loop } from "../store/loop.ts";
-import { holdTree, keepTree } from "./checkpoints.ts";
+import { firstFew } from "../../common/text.ts";
+import { gitMaybe, unlessRefused } from "../../git/git.ts";
+import type { GitPath } from "../../git/paths.ts";
+import { foldersAbove, statOf, toGitPath, toText } from "../../git/paths.ts";
+import type { Repo } from "../../git/repo.ts";
+import type { TreeState } from "../../git/snapshot.ts";
+import { type Difference, differences, transfer, withFiles } from "../../git/trees.ts";
+import type { EventOf, Standstill } from "../../state/events.ts";
+import type { Loop } from "../../store/loop.ts";
+import { holdTree, keepTree } from "../checkpoints/take.ts";
 
 export interface UserChanges {
   /** The files when the run stopped, and now. */

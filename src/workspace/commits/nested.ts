@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { listFolder } from "../common/files.ts";
-import { git, gitPaths } from "../git/git.ts";
-import type { GitPath } from "../git/paths.ts";
-import { absolutePath, fromBytes, isFolder, showPaths } from "../git/paths.ts";
-import type { Repo } from "../git/repo.ts";
-import { hasOwnCommits, repoAt, submodulesOf } from "../git/submodules.ts";
-import type { GateResult } from "../state/events.ts";
-import type { Loop } from "../store/loop.ts";
-import { leftOut } from "../workspace/checkpoints.ts";
-import { ownershipOf } from "../workspace/ownership.ts";
-import { repoOf } from "./repo.ts";
+import { listFolder } from "../../common/files.ts";
+import { git, gitPaths } from "../../git/git.ts";
+import type { GitPath } from "../../git/paths.ts";
+import { absolutePath, fromBytes, isFolder, showPaths } from "../../git/paths.ts";
+import type { Repo } from "../../git/repo.ts";
+import { hasOwnCommits, repoAt, submodulesOf } from "../../git/submodules.ts";
+import type { GateResult } from "../../state/events.ts";
+import type { Loop } from "../../store/loop.ts";
+import { leftOut } from "../checkpoints/take.ts";
+import { ownershipOf } from "../ownership/rule.ts";
+import { repoOf } from "../repo.ts";
 
 /**
  * A commit holds only a pointer to another repository. So a story cannot land a new one; nor, from a worktree that will

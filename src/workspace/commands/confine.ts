@@ -1,15 +1,15 @@
 import { existsSync, mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { attempt } from "../common/errors.ts";
-import { isInside, listFolder, remove } from "../common/files.ts";
-import { gitMaybe, hooksFolder } from "../git/git.ts";
-import type { Repo } from "../git/repo.ts";
-import { createMountPoints, sandboxed } from "../process/sandbox.ts";
-import { asCommand, type Command, type ShellLine, withWords } from "../process/shell.ts";
-import type { Loop } from "../store/loop.ts";
-import { claudeHome } from "../store/official.ts";
-import { homeOf } from "./checkout/places.ts";
+import { attempt } from "../../common/errors.ts";
+import { isInside, listFolder, remove } from "../../common/files.ts";
+import { gitMaybe, hooksFolder } from "../../git/git.ts";
+import type { Repo } from "../../git/repo.ts";
+import { createMountPoints, sandboxed } from "../../process/sandbox.ts";
+import { asCommand, type Command, type ShellLine, withWords } from "../../process/shell.ts";
+import type { Loop } from "../../store/loop.ts";
+import { claudeHome } from "../../store/official.ts";
+import { homeOf } from "../places.ts";
 
 let temp: string | undefined;
 

@@ -5,8 +5,8 @@ import type { GitPath } from "../../git/paths.ts";
 import { onDisk, statOf } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { Loop } from "../../store/loop.ts";
-import { originsOf } from "./places.ts";
-import type { Moves } from "./relocate.ts";
+import type { Moves } from "../copies/relocate.ts";
+import { originsOf } from "../places.ts";
 
 /** What a worktree was given when it was made. */
 export interface Given {

@@ -1,14 +1,14 @@
 import { join } from "node:path";
-import { InputError } from "../common/errors.ts";
-import { writeAtomic } from "../common/files.ts";
-import { oneLine } from "../common/text.ts";
-import { runForResult } from "../gates/command.ts";
-import { signingFlags } from "../git/commits.ts";
-import { awaitIndexLock, gitMaybe, hangOf } from "../git/git.ts";
-import type { GateResult } from "../state/events.ts";
-import type { Loop } from "../store/loop.ts";
-import { temporaryFolder } from "../workspace/confine.ts";
-import { repoOf } from "./repo.ts";
+import { InputError } from "../../common/errors.ts";
+import { writeAtomic } from "../../common/files.ts";
+import { oneLine } from "../../common/text.ts";
+import { signingFlags } from "../../git/commits.ts";
+import { awaitIndexLock, gitMaybe, hangOf } from "../../git/git.ts";
+import type { GateResult } from "../../state/events.ts";
+import type { Loop } from "../../store/loop.ts";
+import { temporaryFolder } from "../commands/confine.ts";
+import { runForResult } from "../commands/result.ts";
+import { repoOf } from "../repo.ts";
 
 /** Runs git as a job, so that hooks and filters run inside the sandbox. */
 export async function gitJob(loop: Loop, args: string[], input?: string): Promise<GateResult> {

@@ -1,12 +1,12 @@
 import { mkdirSync, realpathSync, statSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join, sep } from "node:path";
-import { attempt } from "../../common/errors.ts";
-import { isInside, listFolder, remove } from "../../common/files.ts";
-import { cacheFolder } from "../../common/home.ts";
-import { digest } from "../../common/text.ts";
-import type { Repo } from "../../git/repo.ts";
-import type { Loop } from "../../store/loop.ts";
+import { attempt } from "../common/errors.ts";
+import { isInside, listFolder, remove } from "../common/files.ts";
+import { cacheFolder } from "../common/home.ts";
+import { digest } from "../common/text.ts";
+import type { Repo } from "../git/repo.ts";
+import type { Loop } from "../store/loop.ts";
 
 const ABANDONED_AFTER = 14 * 86_400_000;
 

@@ -1,16 +1,17 @@
 // The secrets that a run has been near, and masking them in what we write for others.
 
-import { attempt } from "../common/errors.ts";
-import { listFolder, readJson, readText, writeAtomic } from "../common/files.ts";
-import { MB } from "../common/limits.ts";
-import { publishedUnder } from "../git/commits.ts";
-import { gitMaybe, unlessRefused } from "../git/git.ts";
-import type { GitPath } from "../git/paths.ts";
-import { absolutePath, filesUnder, foldersAbove, toGitPath, toText } from "../git/paths.ts";
-import type { Repo } from "../git/repo.ts";
-import { listUncommitted } from "../git/status.ts";
-import { isRebuildable, looksSecret } from "../project/file-kinds.ts";
-import type { Fingerprint, Secret } from "../rules/secrets.ts";
+import { attempt } from "../../common/errors.ts";
+import { listFolder, readJson, readText, writeAtomic } from "../../common/files.ts";
+import { MB } from "../../common/limits.ts";
+import { publishedUnder } from "../../git/commits.ts";
+import { gitMaybe, unlessRefused } from "../../git/git.ts";
+import type { GitPath } from "../../git/paths.ts";
+import { absolutePath, filesUnder, foldersAbove, toGitPath, toText } from "../../git/paths.ts";
+import type { Repo } from "../../git/repo.ts";
+import { listUncommitted } from "../../git/status.ts";
+import { isRebuildable, looksSecret } from "../../project/file-kinds.ts";
+import type { Loop } from "../../store/loop.ts";
+import type { Fingerprint, Secret } from "./values.ts";
 import {
   findSecrets,
   fingerprintOf,
@@ -19,8 +20,7 @@ import {
   secretsInCommand,
   secretsInFile,
   secretsInVariables,
-} from "../rules/secrets.ts";
-import type { Loop } from "../store/loop.ts";
+} from "./values.ts";
 
 const MOST_FINGERPRINTS = 2000;
 

@@ -1,7 +1,7 @@
-import { firstFew, oneLine } from "../common/text.ts";
-import { LOADERS } from "../process/load.ts";
-import { ownerOf } from "../process/owner.ts";
-import type { Family } from "../process/sweep.ts";
+import { firstFew, oneLine } from "../../common/text.ts";
+import { LOADERS } from "../../process/load.ts";
+import { ownerOf } from "../../process/owner.ts";
+import type { Family } from "../../process/sweep.ts";
 
 const GRACE_MS = 300;
 

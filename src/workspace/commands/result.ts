@@ -1,9 +1,9 @@
-import { milliseconds } from "../common/units.ts";
-import { DEFAULTS } from "../options/defaults.ts";
-import type { Command, ShellLine } from "../process/shell.ts";
-import type { GateResult } from "../state/events.ts";
-import type { Loop } from "../store/loop.ts";
-import { excerptOf, type Job, logPath, runJob } from "../workspace/job.ts";
+import { milliseconds } from "../../common/units.ts";
+import { DEFAULTS } from "../../options/defaults.ts";
+import type { Command, ShellLine } from "../../process/shell.ts";
+import type { GateResult } from "../../state/events.ts";
+import type { Loop } from "../../store/loop.ts";
+import { excerptOf, type Job, logPath, runJob } from "./job.ts";
 
 export type CommandResult = Omit<GateResult, "kind" | "name"> & { code: number | null };
 

@@ -1,22 +1,22 @@
 // What is noted of a checkout, for ownership.ts to go by.
 
-import { isInside, stampOf } from "../common/files.ts";
-import { isLitter } from "../common/platform.ts";
-import { commitsIn, localCommits } from "../git/commits.ts";
-import { changedPaths } from "../git/diff.ts";
-import { gitPaths, unlessRefused } from "../git/git.ts";
-import type { GitPath } from "../git/paths.ts";
-import { asFolder, bytesOf, foldersAbove, fromBytes, gitPathOf, onDisk, toText, withinAny } from "../git/paths.ts";
-import type { Repo } from "../git/repo.ts";
-import { listUncommitted } from "../git/status.ts";
-import { pathsIn } from "../git/trees.ts";
-import { isCache } from "../project/file-kinds.ts";
-import { WITHHELD_NAMED } from "../state/events.ts";
-import { branchOf } from "../state/run.ts";
-import type { Loop } from "../store/loop.ts";
-import { latestRunIn } from "../store/runs.ts";
-import type { OwnershipRecord } from "./ownership.ts";
-import { ownershipOf, readOwnership, saveOwnership } from "./ownership.ts";
+import { isInside, stampOf } from "../../common/files.ts";
+import { isLitter } from "../../common/platform.ts";
+import { commitsIn, localCommits } from "../../git/commits.ts";
+import { changedPaths } from "../../git/diff.ts";
+import { gitPaths, unlessRefused } from "../../git/git.ts";
+import type { GitPath } from "../../git/paths.ts";
+import { asFolder, bytesOf, foldersAbove, fromBytes, gitPathOf, onDisk, toText, withinAny } from "../../git/paths.ts";
+import type { Repo } from "../../git/repo.ts";
+import { listUncommitted } from "../../git/status.ts";
+import { pathsIn } from "../../git/trees.ts";
+import { isCache } from "../../project/file-kinds.ts";
+import { WITHHELD_NAMED } from "../../state/events.ts";
+import { branchOf } from "../../state/run.ts";
+import type { Loop } from "../../store/loop.ts";
+import { latestRunIn } from "../../store/runs.ts";
+import type { OwnershipRecord } from "./rule.ts";
+import { ownershipOf, readOwnership, saveOwnership } from "./rule.ts";
 import { headAtStandstill } from "./stopped-head.ts";
 
 type List = "ignored" | "theirs" | "generated";

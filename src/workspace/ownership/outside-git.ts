@@ -1,17 +1,17 @@
-import { unlessRefused } from "../git/git.ts";
-import { headOf } from "../git/history.ts";
-import type { GitPath } from "../git/paths.ts";
-import { filesUnder, foldersAbove, isFolder, statOf, toText } from "../git/paths.ts";
-import type { Repo } from "../git/repo.ts";
-import type { TreeState } from "../git/snapshot.ts";
-import { hiddenPaths } from "../git/status.ts";
-import { hasOwnCommits, pointerIn, repoAt, submodulesOf, uncommittedInSubmodule } from "../git/submodules.ts";
-import { differences } from "../git/trees.ts";
-import { belongsToTool, isBuildOutput, isRebuildable } from "../project/file-kinds.ts";
-import { branchOf } from "../state/run.ts";
-import type { Loop } from "../store/loop.ts";
+import { unlessRefused } from "../../git/git.ts";
+import { headOf } from "../../git/history.ts";
+import type { GitPath } from "../../git/paths.ts";
+import { filesUnder, foldersAbove, isFolder, statOf, toText } from "../../git/paths.ts";
+import type { Repo } from "../../git/repo.ts";
+import type { TreeState } from "../../git/snapshot.ts";
+import { hiddenPaths } from "../../git/status.ts";
+import { hasOwnCommits, pointerIn, repoAt, submodulesOf, uncommittedInSubmodule } from "../../git/submodules.ts";
+import { differences } from "../../git/trees.ts";
+import { belongsToTool, isBuildOutput, isRebuildable } from "../../project/file-kinds.ts";
+import { branchOf } from "../../state/run.ts";
+import type { Loop } from "../../store/loop.ts";
 import { reportWithheld } from "./observe.ts";
-import { ownershipOf } from "./ownership.ts";
+import { ownershipOf } from "./rule.ts";
 
 /** Something that the agent has changed, and that a checkpoint or a commit does not hold. */
 export interface OutsideChange {

@@ -18,9 +18,9 @@ import { currentBranch, headOf } from "../../git/history.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { StoredFile } from "../../git/trees.ts";
 import type { Loop } from "../../store/loop.ts";
-import type { Site } from "../confine.ts";
+import type { Site } from "../commands/confine.ts";
+import { checkoutsOf, originsOf, topWithin } from "../places.ts";
 import { entriesAt, ignoredEntries } from "./ignored.ts";
-import { checkoutsOf, originsOf, topWithin } from "./places.ts";
 import { type Destination, environmentFor, linkSiblings, prepareCheckout } from "./prepare.ts";
 
 /** What to put at a path: one of git's files, some text, a copy of what is at another path, or nothing. */
