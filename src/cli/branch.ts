@@ -1,5 +1,5 @@
 import { InputError } from "../common/errors.ts";
-import { cleanWorktrees } from "../engine/clean.ts";
+import { cleanWorktrees } from "../delivery/clean.ts";
 import { recordMissedEnding } from "../engine/end.ts";
 import { publish, requirePublishable } from "../engine/load.ts";
 import { branchOf } from "../state/run.ts";

@@ -3,7 +3,7 @@ import { commandOf } from "../agents/call.ts";
 import { permissionsIn } from "../agents/permissions.ts";
 import { agentFrom, workersOf } from "../agents/roster.ts";
 import { loadWork } from "../engine/load.ts";
-import type { Prepared } from "../engine/prepare.ts";
+import type { Prepared } from "../engine/preview.ts";
 import { type Command, quote, type ShellLine, showCommand } from "../process/shell.ts";
 import { nextPrompt } from "../rules/footer.ts";
 import { JOURNAL_VERSION } from "../state/events.ts";

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { InputError } from "../common/errors.ts";
 import { pathFrom, pathIn, remove } from "../common/files.ts";
 import { fenced, oneLine, plural } from "../common/text.ts";
-import { prepare } from "../engine/prepare.ts";
+import { prepare } from "../engine/preview.ts";
 import { PLANNER_KEYS, pick } from "../options/table.ts";
 import { accountOf, adviceOn, planningBrief } from "../plans/advice.ts";
 import { readFullPlan } from "../plans/file.ts";

@@ -4,7 +4,7 @@ import { gooseSettings } from "../agents/goose.ts";
 import { attempt, InputError } from "../common/errors.ts";
 import { runLoop, runnerDriver } from "../drivers/terminal/run.ts";
 import { handOver, isHandOverDue } from "../engine/end.ts";
-import { type Prepared, prepare, type Request } from "../engine/prepare.ts";
+import { type Prepared, prepare, type Request } from "../engine/preview.ts";
 import { start } from "../engine/start.ts";
 import { resumeAround } from "../engine/take-over.ts";
 import { setFlag } from "../options/flags.ts";

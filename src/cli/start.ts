@@ -6,7 +6,7 @@ import { folderOf } from "../drivers/claude-code/commands.ts";
 import { launch, startInSession } from "../drivers/claude-code/launch.ts";
 import type { Call } from "../drivers/claude-code/session.ts";
 import { firstFolder, lastSpoken } from "../drivers/claude-code/transcript.ts";
-import { prepare } from "../engine/prepare.ts";
+import { prepare } from "../engine/preview.ts";
 import { EXIT_CODES } from "../state/events.ts";
 import { allEvents } from "../store/journal.ts";
 import { claudeHome } from "../store/official.ts";

@@ -1,6 +1,7 @@
 import { messageOf } from "../common/errors.ts";
 import { remove } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
+import { deliver } from "../delivery/unfinished.ts";
 import { summarizeChanges } from "../gates/judge/summary.ts";
 import { unlessRefused } from "../git/git.ts";
 import { tipOf } from "../git/history.ts";
@@ -19,7 +20,6 @@ import { takeCheckpoint, takeSnapshot } from "../workspace/checkpoints/take.ts";
 import { markerOf } from "../workspace/commands/job.ts";
 import { withoutOutput } from "../workspace/ownership/rule.ts";
 import { removeCheckouts } from "../workspace/places.ts";
-import { deliver } from "./deliver.ts";
 import { finishInterrupted } from "./interrupted.ts";
 import { loadWork, publish } from "./load.ts";
 

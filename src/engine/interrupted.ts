@@ -1,7 +1,7 @@
+import { deliver } from "../delivery/unfinished.ts";
 import type { NewEvent } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { finishTakeback } from "../workspace/takeback.ts";
-import { deliver } from "./deliver.ts";
 import { loadWork } from "./load.ts";
 
 /** Finishes a takeback that a crash cut short, with all that follows from it. Returns its result. */

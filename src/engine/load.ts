@@ -17,7 +17,7 @@ export async function loadWork(settings: Settings): Promise<Work> {
 }
 
 const LATE = {
-  pullRequest: () => import("./pull-request.ts"),
+  pullRequest: () => import("../delivery/pull-request.ts"),
 };
 
 export async function publish(loop: Loop): Promise<void> {

@@ -29,7 +29,7 @@ import { showEnded } from "../workspace/commands/leftovers.ts";
 import { sweepLeftovers, withdrawClaims } from "./end.ts";
 import { finishInterrupted } from "./interrupted.ts";
 import { loadWork, requirePublishable } from "./load.ts";
-import { checkFeasible } from "./prepare.ts";
+import { checkFeasible } from "./preview.ts";
 import { requireFreeWorkTree } from "./start.ts";
 import { agentWarnings, shellWarnings } from "./warnings.ts";
 

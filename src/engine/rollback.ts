@@ -1,4 +1,5 @@
 import { InputError, messageOf } from "../common/errors.ts";
+import { takeBranchBack } from "../delivery/branch.ts";
 import { currentBranch } from "../git/history.ts";
 import { planHeadMove } from "../git/move-head.ts";
 import type { GitPath } from "../git/paths.ts";
@@ -17,7 +18,6 @@ import { planFiles, saveForUser, takeBack } from "../workspace/takeback.ts";
 import { recordMissedEnding } from "./end.ts";
 import { finishInterrupted, followRollback } from "./interrupted.ts";
 import { loadWork } from "./load.ts";
-import { takeBranchBack } from "./own-worktree.ts";
 
 export interface Rollback {
   restored: string[];

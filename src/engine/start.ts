@@ -2,6 +2,8 @@ import { basename, join } from "node:path";
 import { InputError } from "../common/errors.ts";
 import { remove } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
+import { releaseBranch, worktreeFor } from "../delivery/branch.ts";
+import { dropCheckpoints, prune } from "../delivery/prune.ts";
 import { isTracked } from "../git/git.ts";
 import { omit, POWER_KEYS, type Settings, scoreCommand } from "../options/table.ts";
 import type { Driver } from "../state/events.ts";
@@ -16,9 +18,7 @@ import { editState, renderState, type State } from "../store/state-format.ts";
 import { showEnded } from "../workspace/commands/leftovers.ts";
 import { removeCheckouts } from "../workspace/places.ts";
 import { recordMissedEnding } from "./end.ts";
-import { releaseBranch, worktreeFor } from "./own-worktree.ts";
-import type { Prepared } from "./prepare.ts";
-import { dropCheckpoints, prune } from "./prune.ts";
+import type { Prepared } from "./preview.ts";
 
 /** Creates a run and its state file. `warmUp` comes next. */
 export async function start(

@@ -4,7 +4,7 @@ import { beat } from "../store/heartbeat.ts";
 import type { Loop } from "../store/loop.ts";
 import { withoutStateFile } from "../store/runs.ts";
 import { ownState, restoreIfSwept, wasSwept } from "../store/state-file.ts";
-import type { Instructions } from "./advance.ts";
+import type { Instructions } from "./begin-iteration.ts";
 import { end } from "./end.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;

@@ -1,13 +1,13 @@
 import { rmSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { advance } from "../../src/engine/advance.ts";
-import { boundary } from "../../src/engine/boundary.ts";
-import { prepare } from "../../src/engine/prepare.ts";
+import { advance } from "../../src/engine/begin-iteration.ts";
+import { boundary } from "../../src/engine/finish-iteration.ts";
+import { warmUp } from "../../src/engine/prepare-run.ts";
+import { prepare } from "../../src/engine/preview.ts";
 import { resume } from "../../src/engine/resume.ts";
 import { start } from "../../src/engine/start.ts";
 import { supervise } from "../../src/engine/supervise.ts";
-import { warmUp } from "../../src/engine/warmup.ts";
 import { DONE, Project, STATE } from "../support/project.ts";
 
 const PROMPT = "It's the\n---\n$task";

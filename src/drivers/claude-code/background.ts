@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeSpan, fenced, oneLine } from "../../common/text.ts";
 import { milliseconds } from "../../common/units.ts";
-import type { Instructions } from "../../engine/advance.ts";
+import type { Instructions } from "../../engine/begin-iteration.ts";
 import { DEFAULTS } from "../../options/defaults.ts";
 import { left } from "../../rules/budget.ts";
 import { isIdle } from "../../rules/endings.ts";

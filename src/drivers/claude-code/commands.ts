@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { InputError } from "../../common/errors.ts";
 import { realFolder } from "../../common/files.ts";
 import { cancel } from "../../engine/control.ts";
-import { prepare } from "../../engine/prepare.ts";
+import { prepare } from "../../engine/preview.ts";
 import { resumeAround } from "../../engine/take-over.ts";
 import { findRepo } from "../../git/repo.ts";
 import { parseSlash } from "../../options/slash.ts";

@@ -1,8 +1,8 @@
 import { waitOut } from "../../agents/ask.ts";
 import { classify, type Failure } from "../../agents/failures.ts";
 import { agentFrom, cannotRun } from "../../agents/roster.ts";
-import { advance } from "../../engine/advance.ts";
-import { boundary } from "../../engine/boundary.ts";
+import { advance } from "../../engine/begin-iteration.ts";
+import { boundary } from "../../engine/finish-iteration.ts";
 import { supervise } from "../../engine/supervise.ts";
 import type { Ending } from "../../state/events.ts";
 import { isDriven, isLive } from "../../store/runs.ts";

@@ -1,9 +1,9 @@
-import { advance } from "../../engine/advance.ts";
+import { advance } from "../../engine/begin-iteration.ts";
 import { cancel } from "../../engine/control.ts";
-import type { Prepared } from "../../engine/prepare.ts";
+import { warmUp } from "../../engine/prepare-run.ts";
+import type { Prepared } from "../../engine/preview.ts";
 import { start } from "../../engine/start.ts";
 import { supervise } from "../../engine/supervise.ts";
-import { warmUp } from "../../engine/warmup.ts";
 import type { Flags } from "../../options/table.ts";
 import { keepsStateFile } from "../../state/events.ts";
 import { allEvents } from "../../store/journal.ts";

@@ -1,7 +1,7 @@
 import { readIfThere, remove } from "../../common/files.ts";
 import { clip } from "../../common/text.ts";
-import type { Instructions } from "../../engine/advance.ts";
-import { sentPath } from "../../engine/advance.ts";
+import type { Instructions } from "../../engine/begin-iteration.ts";
+import { sentPath } from "../../engine/begin-iteration.ts";
 import { withEditedState } from "../../gates/edits.ts";
 import { ownerOf } from "../../process/owner.ts";
 import type { Ending, HostMemory } from "../../state/events.ts";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { advance, type Instructions } from "../../engine/advance.ts";
-import { boundary } from "../../engine/boundary.ts";
+import { advance, type Instructions } from "../../engine/begin-iteration.ts";
 import { recordMissedEnding, withdrawClaims } from "../../engine/end.ts";
+import { boundary } from "../../engine/finish-iteration.ts";
 import { loadWork } from "../../engine/load.ts";
 import { supervise } from "../../engine/supervise.ts";
 import { withEditedState } from "../../gates/edits.ts";
@@ -31,7 +31,7 @@ import { lastReply, type Reading, readSession } from "./transcript.ts";
 /** An ordinary stop does not pay for these. */
 const LOADERS = {
   adopt: () => import("./adopt.ts"),
-  warmUp: () => import("../../engine/warmup.ts"),
+  warmUp: () => import("../../engine/prepare-run.ts"),
   resume: () => import("../../engine/resume.ts"),
 };
 

@@ -1,7 +1,7 @@
 import { askAgents } from "../../agents/ask.ts";
 import { workersOf } from "../../agents/roster.ts";
-import { advance } from "../../engine/advance.ts";
-import { boundary } from "../../engine/boundary.ts";
+import { advance } from "../../engine/begin-iteration.ts";
+import { boundary } from "../../engine/finish-iteration.ts";
 import { type Ending, isEnding } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
 

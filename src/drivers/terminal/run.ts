@@ -1,6 +1,6 @@
 import { isatty } from "node:tty";
+import { warmUp } from "../../engine/prepare-run.ts";
 import { supervise } from "../../engine/supervise.ts";
-import { warmUp } from "../../engine/warmup.ts";
 import type { Flags } from "../../options/table.ts";
 import { keepAwake } from "../../process/awake.ts";
 import { ownerOf } from "../../process/owner.ts";

@@ -12,7 +12,7 @@ import type { Loop } from "../store/loop.ts";
 import { composeTask, currentTask } from "../work/task-text.ts";
 import type { Inspection } from "../work/work.ts";
 import { changedBetween, takeCheckpoint } from "../workspace/checkpoints/take.ts";
-import { sentPath } from "./advance.ts";
+import { sentPath } from "./begin-iteration.ts";
 import { loadWork } from "./load.ts";
 
 const WORDS = 2000;

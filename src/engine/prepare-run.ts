@@ -1,5 +1,7 @@
 import { agentFrom, missingAgent, requireLimitsHold, workersOf } from "../agents/roster.ts";
 import { remove } from "../common/files.ts";
+import { openOwnWorktree } from "../delivery/branch.ts";
+import { reopenUnfinished } from "../delivery/unfinished.ts";
 import { baselinePath } from "../gates/baseline.ts";
 import { leaveOutGenerated, moveBaseline } from "../gates/load.ts";
 import { runRound } from "../gates/round.ts";
@@ -8,10 +10,8 @@ import { Halt } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { keepTree, latestSnapshot, takeCheckpoint } from "../workspace/checkpoints/take.ts";
 import { recordSecrets } from "../workspace/secrets/mask.ts";
-import { reopenUnfinished } from "./deliver.ts";
 import { finishInterrupted } from "./interrupted.ts";
 import { loadWork } from "./load.ts";
-import { openOwnWorktree } from "./own-worktree.ts";
 
 /** What comes between starting or resuming a run and its next iteration: agents, work, checkpoint, baseline. */
 export async function warmUp(loop: Loop, flags: Flags = {}): Promise<void> {

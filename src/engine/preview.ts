@@ -3,6 +3,7 @@ import { InputError } from "../common/errors.ts";
 import { checkSize } from "../common/files.ts";
 import { LIMITS } from "../common/limits.ts";
 import { milliseconds } from "../common/units.ts";
+import { planWorktree, type WorktreePlan } from "../delivery/branch.ts";
 import type { Place } from "../gates/gate.ts";
 import { validateGates } from "../gates/load.ts";
 import { branchExists, currentBranch } from "../git/history.ts";
@@ -22,7 +23,6 @@ import { parseState, renderState } from "../store/state-format.ts";
 import { readPromptFile } from "../work/task-text.ts";
 import type { Preview } from "../work/work.ts";
 import { loadWork, requirePublishable } from "./load.ts";
-import { planWorktree, type WorktreePlan } from "./own-worktree.ts";
 import { agentWarnings, shellWarnings, ungatedWarning } from "./warnings.ts";
 
 const RUNS_IN_COPY =
