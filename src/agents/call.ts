@@ -11,6 +11,7 @@ import type { Exit } from "../process/spawn.ts";
 import { left } from "../rules/budget.ts";
 import type { Turn } from "../rules/claims.ts";
 import { unfinished } from "../state/lane.ts";
+import type { Checkout } from "../store/checkout.ts";
 import type { Loop } from "../store/loop.ts";
 import { AGENT_VARIABLE, namesStateFile } from "../store/places.ts";
 import { temporaryFolder } from "../workspace/commands/confine.ts";
@@ -33,13 +34,13 @@ export interface Ask {
 }
 
 /** Runs an agent once. Its spend is journalled as it is reported, so that a crash loses none. */
-export async function callAgent(loop: Loop, agent: Agent, ask: Ask): Promise<Turn & { failure?: Failure }> {
-  const gitDirs = loop.repo ? [...new Set([loop.repo.gitDir, loop.repo.common])] : [];
-  const scratch = loop.settings.wrap ? undefined : temporaryFolder;
-  const command = commandOf(agent, loop.settings, ask, {
-    budget: budgetOf(loop),
+export async function callAgent(checkout: Checkout, agent: Agent, ask: Ask): Promise<Turn & { failure?: Failure }> {
+  const gitDirs = checkout.repo ? [...new Set([checkout.repo.gitDir, checkout.repo.common])] : [];
+  const scratch = checkout.settings.wrap ? undefined : temporaryFolder;
+  const command = commandOf(agent, checkout.settings, ask, {
+    budget: budgetOf(checkout.loop),
     gitDirs,
-    folder: loop.main.path(),
+    folder: checkout.loop.path(),
     scratch,
   });
   const { files = {}, links = {} } = typeof command === "string" ? {} : command;
@@ -55,27 +56,27 @@ export async function callAgent(loop: Loop, agent: Agent, ask: Ask): Promise<Tur
   let stderr = "";
   const leftRunning: string[] = [];
   const stream = eventStream(agent.adapter, (event) => {
-    take(loop, reply, event, !!ask.reviewer);
+    take(checkout, reply, event, !!ask.reviewer);
     const did = event.type === "tool" ? event.input : event.type === "text" && !agent.adapter && event.text;
-    if (!loop.lane.namedStateFile && did && namesStateFile(did)) loop.record({ type: "state-file-named" });
+    if (!checkout.lane.namedStateFile && did && namesStateFile(did)) checkout.record({ type: "state-file-named" });
     if (event.type === "answered" || !reply.answered) clearTimeout(linger);
     if (event.type === "answered") linger = setTimeout(stop, LINGER_MS);
     // Only between steps, so that a last answer is still heard.
     overspent ||=
-      event.type === "tool" && Math.min(left(loop.run, "max_tokens", 0), left(loop.run, "max_cost", 0)) <= 0;
+      event.type === "tool" && Math.min(left(checkout.run, "max_tokens", 0), left(checkout.run, "max_cost", 0)) <= 0;
     if (overspent) stop();
   });
-  const timeout = milliseconds(loop.settings.timeout ?? DEFAULTS.timeout) || Number.POSITIVE_INFINITY;
+  const timeout = milliseconds(checkout.settings.timeout ?? DEFAULTS.timeout) || Number.POSITIVE_INFINITY;
   // A review decides whether finished work is done, so the run's time does not cut it short.
-  const timeoutMs = Math.max(1, ask.reviewer ? timeout : Math.min(timeout, left(loop.run, "max_time", Date.now())));
-  loop.signal.addEventListener("abort", stop);
-  const exit = await runJob(loop, command, {
+  const timeoutMs = Math.max(1, ask.reviewer ? timeout : Math.min(timeout, left(checkout.run, "max_time", Date.now())));
+  checkout.signal.addEventListener("abort", stop);
+  const exit = await runJob(checkout, command, {
     input: ask.prompt,
-    log: logPath(loop, ask.reviewer ? "reviewer" : "agent"),
+    log: logPath(checkout, ask.reviewer ? "reviewer" : "agent"),
     logLimit: 20 * MB,
     isAgent: true,
     home: agent.adapter?.home(),
-    env: { [AGENT_VARIABLE]: loop.run.id },
+    env: { [AGENT_VARIABLE]: checkout.run.id },
     signal: cut.signal,
     timeoutMs,
     graceMs: 1500,
@@ -91,14 +92,14 @@ export async function callAgent(loop: Loop, agent: Agent, ask: Ask): Promise<Tur
     })
     .finally(() => {
       clearTimeout(linger);
-      loop.signal.removeEventListener("abort", stop);
+      checkout.signal.removeEventListener("abort", stop);
     });
-  loop.signal.throwIfAborted();
+  checkout.signal.throwIfAborted();
 
   // A command's output is all that we see of what it did.
   const calls = agent.adapter ? [...reply.calls] : reply.text.trim() ? [digest(reply.text)] : [];
   if (reply.abandoned.length && !leftRunning.length)
-    loop.notice(`Ended what the agent left running: ${showEnded(reply.abandoned)}`);
+    checkout.notice(`Ended what the agent left running: ${showEnded(reply.abandoned)}`);
   const ended = reply.abandoned.length ? reply.abandoned : leftRunning;
   const turn = { reply: reply.text, calls, denied: reply.denied, ended: showEnded(ended) };
   if (reply.answered && !reply.error) return turn;
@@ -131,18 +132,18 @@ function budgetOf({ run }: Loop): number | undefined {
   return Number.isFinite(dollars) ? Math.max(0.0001, Number(dollars.toFixed(4))) : undefined;
 }
 
-function take(loop: Loop, reply: Reply, event: AgentEvent, reviewer: boolean): void {
+function take(checkout: Checkout, reply: Reply, event: AgentEvent, reviewer: boolean): void {
   const { tokens, cost } = reply;
   reply.take(event);
   if (reply.tokens !== tokens || reply.cost !== cost) {
     const more = reply.cost === undefined ? undefined : reply.cost - (cost ?? 0);
-    loop.record({ type: "spent", tokens: reply.tokens - tokens, cost: more, reviewer: reviewer || undefined });
+    checkout.record({ type: "spent", tokens: reply.tokens - tokens, cost: more, reviewer: reviewer || undefined });
   }
-  const lane = loop.laneName;
-  if (event.type === "denied") loop.record({ type: "denied", what: oneLine(event.what) });
-  if (event.type === "text") loop.main.onActivity?.({ lane, type: "text", text: event.text });
+  const lane = checkout.name;
+  if (event.type === "denied") checkout.record({ type: "denied", what: oneLine(event.what) });
+  if (event.type === "text") checkout.loop.onActivity?.({ lane, type: "text", text: event.text });
   if (event.type === "tool")
-    loop.main.onActivity?.({ lane, type: "tool", text: oneLine(`${event.name} ${subjectOf(event.input)}`) });
+    checkout.loop.onActivity?.({ lane, type: "tool", text: oneLine(`${event.name} ${subjectOf(event.input)}`) });
 }
 
 function failureOf(agent: Agent, { error, resetAt, text }: Reply, exit: Exit, stderr: string): Failure | undefined {

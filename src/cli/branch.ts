@@ -20,7 +20,7 @@ export const pr: Action = async (invocation) => {
 };
 
 export const clean: Action = async ({ dir, flags }) => {
-  const interrupted = flags.dry_run ? [] : runsAround(dir).filter(({ lane }) => lane.takeback);
+  const interrupted = flags.dry_run ? [] : runsAround(dir).filter(({ main }) => main.lane.takeback);
   for (const loop of interrupted) await recordMissedEnding(loop);
   const cleanings = await cleanWorktrees(dir, !!flags.dry_run);
   const removed = flags.dry_run ? "Would remove" : "Removed";

@@ -14,7 +14,6 @@ import { isAlive } from "../process/owner.ts";
 import { type Event, EXIT_CODES } from "../state/events.ts";
 import { findRun } from "../store/find.ts";
 import { holdoutKey, saveHoldout } from "../store/holdouts.ts";
-import { allEvents } from "../store/journal.ts";
 import type { Loop } from "../store/loop.ts";
 import { AGENT_VARIABLE } from "../store/places.ts";
 import { projectDefaults } from "../store/settings.ts";
@@ -56,7 +55,7 @@ export const resume: Action = async ({ dir, flags: given }) => {
 
 export async function startAndWatch(prepared: Prepared, flags: Flags): Promise<number> {
   const loop = await start(prepared, runnerDriver());
-  return watch(loop, flags, allEvents(loop.journal.folder));
+  return watch(loop, flags, loop.events());
 }
 
 async function watch(loop: Loop, flags: Flags, earlier: Event[]): Promise<number> {

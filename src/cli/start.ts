@@ -8,7 +8,6 @@ import type { Call } from "../drivers/claude-code/session.ts";
 import { firstFolder, lastSpoken } from "../drivers/claude-code/transcript.ts";
 import { prepare } from "../engine/preview.ts";
 import { EXIT_CODES } from "../state/events.ts";
-import { allEvents } from "../store/journal.ts";
 import { claudeHome } from "../store/official.ts";
 import { AGENT_VARIABLE } from "../store/places.ts";
 import { isLive, runsAround } from "../store/runs.ts";
@@ -54,7 +53,7 @@ function requireUsersTurn({ dir, payload }: Call): void {
   const { id } = latest.run;
   if (isLive(latest)) throw new InputError(`Loop ${id} is running in this session. Go on with its task.`);
   const spoke = lastSpoken(payload.transcript_path ?? "") ?? 0;
-  const ending = allEvents(latest.journal.folder).findLast((event) => event.type === "ended");
+  const ending = latest.events().findLast((event) => event.type === "ended");
   // After Esc, it is the user's next message that shows the loop to have stopped.
   const endedAt = latest.run.status === "running" ? Date.now() : (ending?.left?.time ?? Date.now());
   if (spoke > endedAt) return;

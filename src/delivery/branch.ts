@@ -1,26 +1,17 @@
-import { isBranchName } from "../git/history.ts";
-import { deleteWorktree } from "../workspace/worktrees/delete.ts";
-import { removeWorktree } from "../workspace/worktrees/remove.ts";
-
-// --worktree: the run has a checkout and a branch of its own, and the user's never change.
-
-import { existsSync, mkdirSync } from "node:fs";
-import { join } from "node:path";
 import { InputError } from "../common/errors.ts";
-import { remove } from "../common/files.ts";
 import { oneLine, slug } from "../common/text.ts";
 import { validateGates } from "../gates/load.ts";
 import { git, unlessRefused } from "../git/git.ts";
-import { branchExists, checkedOutIn, currentBranch, headOf, tipOf } from "../git/history.ts";
+import { branchExists, checkedOutIn, currentBranch, headOf, isBranchName, tipOf } from "../git/history.ts";
 import type { Repo } from "../git/repo.ts";
-import { addWorktree, reattach } from "../git/worktrees.ts";
 import { keepsStateFile, type OwnWorktree } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { currentStatus, isLive, runsAround } from "../store/runs.ts";
 import { requireCommitsWork } from "../workspace/commits/git-job.ts";
 import { topWithin, worktreeFolderFor } from "../workspace/places.ts";
 import { repoOf, requireIdentity } from "../workspace/repo.ts";
-import { prepareWorktree } from "../workspace/worktrees/prepare.ts";
+import { deleteWorktree } from "../workspace/worktrees/delete.ts";
+import { holdsWork, openWorktree } from "../workspace/worktrees/open.ts";
 
 /** Words that say nothing in a branch's name. */
 const FILLERS = /^(a|an|the|to|of|in|on|for|and|please)$/;
@@ -70,9 +61,9 @@ async function finishedHolderOf(repo: Repo, branch: string, fix: string): Promis
 
 /** A later run may have continued the branch. Its work is then in these files too, and stays. */
 export async function takeBranchBack(loop: Loop, branch: string): Promise<void> {
-  const repo = repoOf(loop);
+  const repo = repoOf(loop.main);
   if ((await currentBranch(repo)) === branch) return;
-  await releaseBranch({ holder: await finishedHolderOf(repo, branch, "and try again") });
+  await releaseBranch(await finishedHolderOf(repo, branch, "and try again"));
   await unlessRefused(git(repo, ["switch", "--quiet", "--no-overwrite-ignore", branch]));
 }
 
@@ -103,38 +94,26 @@ export function worktreeFor(
   };
 }
 
-export async function releaseBranch({ holder }: Pick<WorktreePlan, "holder">): Promise<void> {
-  if (holder?.repo) await git(holder.repo, ["update-ref", "--no-deref", "HEAD", await headOf(holder.repo)]);
+export async function releaseBranch(holder: Loop | undefined): Promise<void> {
+  const repo = holder?.main.repo;
+  if (repo) await git(repo, ["update-ref", "--no-deref", "HEAD", await headOf(repo)]);
 }
 
-/** Makes the worktree or finds it again, on its branch and ready for work. */
-export async function openOwnWorktree(loop: Loop, worktree: OwnWorktree): Promise<void> {
-  const { homeRepo: home } = loop;
+/** Puts the run's own worktree on its branch, ready for work. */
+export async function openOwnWorktree(loop: Loop, { branch, base }: OwnWorktree): Promise<void> {
+  const { homeRepo: home, main } = loop;
   if (!home) throw new InputError(`There is no repository at ${loop.home} any more. Start a new run.`);
-  const { top, branch, base } = worktree;
-  // Before the first iteration it holds no work, and a crash may have left it half made.
-  const hasWork = loop.run.iteration > 0 && existsSync(top);
   if (!(await branchExists(home, branch))) {
     await git(home, ["branch", "--no-track", branch, loop.run.delivered?.head ?? base]);
     loop.undoSteps?.push(() => git(home, ["branch", "-D", branch]));
   }
-  if (hasWork) await reattach(home, top, `refs/heads/${branch}`);
-  else {
-    await removeWorktree(loop, "");
-    await addWorktree(home, top, `refs/heads/${branch}`);
-    loop.undoSteps?.push(() => deleteWorktree(loop, "", []));
-  }
-  loop.forgetRepo();
-  const repo = repoOf(loop);
-  mkdirSync(loop.dir, { recursive: true });
-  // A crash leaves its lock behind, and nothing else works here.
-  remove(join(repo.gitDir, "index.lock"));
-
-  await takeBranchBack(loop, branch);
-  loop.notice(`Working in ${loop.dir}, on the branch ${branch}`);
-  await prepareWorktree(loop, home, hasWork);
+  if (!holdsWork(main)) loop.undoSteps?.push(() => deleteWorktree(main));
+  await openWorktree(main, `refs/heads/${branch}`, async () => {
+    await takeBranchBack(loop, branch);
+    loop.notice(`Working in ${main.dir}, on the branch ${branch}`);
+  });
   if (loop.run.iteration) return;
-  await requireCommitsWork(loop);
+  await requireCommitsWork(main);
   // What they name may be among the user's uncommitted files.
-  await validateGates(loop, loop.settings);
+  await validateGates(main, loop.settings);
 }

@@ -41,7 +41,7 @@ export async function findLeak(loop: Loop, { repo, branch, published }: PushTarg
 }
 
 async function findWithheldFile(loop: Loop, repo: Repo, range: string[]): Promise<Leak | undefined> {
-  const ownership = ownershipOf(loop);
+  const ownership = ownershipOf(loop.main);
   let commit = "";
   for (const entry of await gitList(
     repo,

@@ -72,7 +72,7 @@ async function push(loop: Loop, pushTarget: PushTarget, base: string): Promise<v
   const leak = await findLeak(loop, pushTarget);
   if (leak) {
     const commit = leak.commit.slice(0, 7);
-    const place = loop.run.worktree && loop.repo ? `-C ${quote(loop.repo.top)} ` : "";
+    const place = loop.run.worktree && loop.main.repo ? `-C ${quote(loop.main.repo.top)} ` : "";
     const rebase = `git ${place}rebase -i ${commit}~ ${quote(branch)}`;
     throw new Error(
       `nothing was pushed, since commit ${commit} has ${leak.what}. Take it out of that commit: ${rebase}. If it is no secret, push all the same: ${byHand}`,
@@ -86,7 +86,7 @@ async function push(loop: Loop, pushTarget: PushTarget, base: string): Promise<v
   if (isConfined && listFolder(join(repo.common, "lfs", "objects")).length)
     await run(home, ["lfs", "push", remote, branch]);
   const flags = ["--quiet", "--no-follow-tags", ...(isConfined ? ["--no-verify"] : [])];
-  await run(loop.repo?.top ?? home, ["push", ...flags, "--", remote, `refs/heads/${branch}:refs/heads/${branch}`]);
+  await run(loop.main.repo?.top ?? home, ["push", ...flags, "--", remote, `refs/heads/${branch}:refs/heads/${branch}`]);
 }
 
 async function createOrUpdate(

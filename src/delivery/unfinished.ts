@@ -15,7 +15,8 @@ import { withoutOutput } from "../workspace/ownership/rule.ts";
 
 /** However a run ends, its work goes on its branch. What no gate accepted is marked so, and runs no hook. */
 export async function deliver(loop: Loop): Promise<void> {
-  const { repo, run } = loop;
+  const { repo } = loop.main;
+  const { run } = loop;
   if (!repo || !run.worktree) return;
   // Before the first iteration the worktree may be half made.
   if (!run.iteration && run.status !== "completed") return;
@@ -43,10 +44,10 @@ export async function deliver(loop: Loop): Promise<void> {
 
 /** The work as it stands, on top of `parent`. A checkpoint cannot tell what became of the files that it skips. */
 async function treeToCommit(loop: Loop, repo: Repo, base: string, parent: string): Promise<string> {
-  await unlessRefused(recordOthersCommits(loop, repo, base));
-  const { tree, skipped } = await keepTree(loop, repo);
+  await unlessRefused(recordOthersCommits(loop.main, repo, base));
+  const { tree, skipped } = await keepTree(loop.main, repo);
   const unseen = new Set(skipped.map(withoutSlash));
-  return takeFiles(repo, await withoutOutput(loop, repo, tree, parent), parent, (path) => unseen.has(path));
+  return takeFiles(repo, await withoutOutput(loop.main, repo, tree, parent), parent, (path) => unseen.has(path));
 }
 
 /** The plan and its notes, where the user has them uncommitted and the branch has them too. From the loop's folder. */
@@ -61,7 +62,8 @@ async function papersInTheWay(loop: Loop, head: string): Promise<string[]> {
 
 /** On resume, the commit that marked the work as unfinished gives way to the work itself, unless others may have it. */
 export async function reopenUnfinished(loop: Loop): Promise<void> {
-  const { repo, run } = loop;
+  const { repo } = loop.main;
+  const { run } = loop;
   const head = run.delivered?.unfinished && run.delivered.head;
   if (!repo || !head || head !== (await headOf(repo)) || (await anyPushed(repo, "HEAD~"))) return;
   const holders = await git(repo, ["for-each-ref", "--format=%(refname)", "--contains", head, "refs/heads"]);

@@ -7,7 +7,7 @@ import { capOf, limitReached, nextIteration } from "../rules/budget.ts";
 import { stalled } from "../rules/endings.ts";
 import { nextPrompt } from "../rules/footer.ts";
 import { type Ending, isEnding, type Snapshot } from "../state/events.ts";
-import type { Loop } from "../store/loop.ts";
+import type { Checkout } from "../store/checkout.ts";
 import { saveState } from "../store/state-file.ts";
 import type { State } from "../store/state-format.ts";
 import { currentTask } from "../work/task-text.ts";
@@ -22,46 +22,49 @@ export interface Instructions {
 }
 
 /** What the agent of the current iteration was sent. */
-export function sentPath(loop: Loop): string {
-  return loop.path("prompt.txt");
+export function sentPath(checkout: Checkout): string {
+  return checkout.path("prompt.txt");
 }
 
 /** Begins the next iteration, unless a limit, a stall or the driver's own `veto` forbids it. */
-export async function advance(loop: Loop, veto?: Ending): Promise<Instructions | Ending> {
-  const forbidden = () => limitReached(loop.run, loop.lane, Date.now()) ?? stalled(loop.run, loop.lane) ?? veto;
-  const work = await loadWork(loop.settings);
-  const now = await work.next(loop, forbidden);
+export async function advance(checkout: Checkout, veto?: Ending): Promise<Instructions | Ending> {
+  const forbidden = () =>
+    limitReached(checkout.run, checkout.lane, Date.now()) ?? stalled(checkout.run, checkout.lane) ?? veto;
+  const work = await loadWork(checkout.settings);
+  const now = await work.next(checkout, forbidden);
   if (isEnding(now)) return now;
   // A repeated iteration is measured from where it first began.
-  const before = loop.lane.open && loop.lane.before.fingerprint ? loop.lane.before : now;
-  loop.signal.throwIfAborted();
+  const before = checkout.lane.open && checkout.lane.before.fingerprint ? checkout.lane.before : now;
+  checkout.signal.throwIfAborted();
   // An edit may have lowered a limit.
-  return withEditedState(loop, (state) => forbidden() ?? beginIteration(loop, work, state, before));
+  return withEditedState(checkout, (state) => forbidden() ?? beginIteration(checkout, work, state, before));
 }
 
-function beginIteration(loop: Loop, work: Work, state: State, before: Snapshot): Instructions {
-  const iteration = nextIteration(loop.run, loop.lane);
-  const assignment = work.assignment(loop);
-  const task = currentTask(loop, state.prompt) || (work.defaultTask ?? "");
-  const isLimited = loop.driver.startsAgents && !loop.settings.yolo;
-  const permissions = isLimited ? permissionsIn(loop.dir, loop.path(), loop.settings, assignment.checks) : undefined;
+function beginIteration(checkout: Checkout, work: Work, state: State, before: Snapshot): Instructions {
+  const iteration = nextIteration(checkout.run, checkout.lane);
+  const assignment = work.assignment(checkout);
+  const task = currentTask(checkout, state.prompt) || (work.defaultTask ?? "");
+  const isLimited = checkout.loop.driver.startsAgents && !checkout.settings.yolo;
+  const permissions = isLimited
+    ? permissionsIn(checkout.dir, checkout.path(), checkout.settings, assignment.checks)
+    : undefined;
   const prompt = nextPrompt(
     task,
-    loop.run,
-    loop.lane,
+    checkout.run,
+    checkout.lane,
     iteration,
     assignment,
     permissions && showPermissions(permissions),
   );
-  writeAtomic(sentPath(loop), prompt, { durable: false });
-  loop.main.undoSteps = undefined;
-  loop.record({
+  writeAtomic(sentPath(checkout), prompt, { durable: false });
+  checkout.loop.undoSteps = undefined;
+  checkout.record({
     type: "iteration-started",
     iteration,
-    cap: capOf(loop.run),
-    story: loop.lane.story?.id,
+    cap: capOf(checkout.run),
+    story: checkout.lane.story?.id,
     before: { mark: before.fingerprint, tree: before.tree },
   });
-  saveState(loop, state, { iteration: loop.run.iteration });
+  saveState(checkout.loop, state, { iteration: checkout.run.iteration });
   return { prompt, permissions };
 }

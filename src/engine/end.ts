@@ -62,11 +62,11 @@ export async function end(loop: Loop, ending: Ending): Promise<void> {
 /** Commits what is in a run's own worktree, and under --pr publishes its branch. A failure is told, and loses nothing. */
 export async function handOver(loop: Loop): Promise<void> {
   await deliver(loop).catch((error: unknown) =>
-    loop.notice(`The work is in ${loop.dir}, and is not committed: ${messageOf(error)}`),
+    loop.notice(`The work is in ${loop.main.dir}, and is not committed: ${messageOf(error)}`),
   );
   // Whoever stops a run by hand is there to decide.
   if (!loop.settings.pr || ["paused", "cancelled"].includes(loop.run.status)) return;
-  if (!loop.lane.isRefusedByHook || !loop.run.delivered?.unfinished) return publish(loop);
+  if (!loop.main.lane.isRefusedByHook || !loop.run.delivered?.unfinished) return publish(loop);
   const problem = "your commit hook refused this work, so it is committed without hooks, and not pushed";
   loop.record({ type: "published", problem });
 }
@@ -95,7 +95,7 @@ export async function sweepLeftovers(loop: Loop): Promise<string[]> {
 }
 
 export async function withdrawClaims(loop: Loop, stoppedAt = loop.run.at): Promise<void> {
-  (await loadWork(loop.settings)).withdrawClaims?.(loop, stoppedAt);
+  (await loadWork(loop.settings)).withdrawClaims?.(loop.main, stoppedAt);
 }
 
 /** Runs --notify. Details go in variables, so that no agent's text reaches a shell. */
@@ -123,7 +123,7 @@ export async function notify(loop: Loop, status: string, reason: string): Promis
 async function leaveFiles(loop: Loop, { late }: Ending): Promise<boolean> {
   const work = await loadWork(loop.settings);
   const stopped = loop.run.status === "running" ? late && { time: lastSignOfLife(loop) } : loop.run.standstill;
-  await work.leave?.(loop, stopped || loop.lane.standstill).catch((error: unknown) => {
+  await work.leave?.(loop.main, stopped || loop.main.lane.standstill).catch((error: unknown) => {
     loop.notice(`The files are as the last iteration left them, since undoing that failed: ${messageOf(error)}`);
   });
   return !!work.leave;
@@ -132,14 +132,17 @@ async function leaveFiles(loop: Loop, { late }: Ending): Promise<boolean> {
 /** Journals what the run has changed, and returns how it leaves the files. */
 async function sumUp(loop: Loop, hasCheckpoint: boolean): Promise<Omit<Standstill, "time"> | undefined> {
   await withdrawClaims(loop);
-  const { repo, lane, run } = loop;
+  const { repo, lane } = loop.main;
+  const { run } = loop;
   if (!repo) return undefined;
-  const { tree } = await (lane.open && !hasCheckpoint ? takeCheckpoint(loop, lane.iteration) : takeSnapshot(loop));
+  const { tree } = await (lane.open && !hasCheckpoint
+    ? takeCheckpoint(loop.main, lane.iteration)
+    : takeSnapshot(loop.main));
   const head = await unlessRefused(tipOf(repo, branchOf(run)));
   const result = isAway(loop) ? head && (await treeOf(repo, head)) : tree;
   if (run.first && result) {
-    const work = await withoutOutput(loop, repo, result, run.first.tree);
-    const changes = await summarizeChanges(repo, loop.dir, run.first.tree, work, run.settings.verify ?? []);
+    const work = await withoutOutput(loop.main, repo, result, run.first.tree);
+    const changes = await summarizeChanges(repo, loop.main.dir, run.first.tree, work, run.settings.verify ?? []);
     loop.record({ type: "changes", ...changes });
   }
   return { tree: result, head };

@@ -6,12 +6,12 @@ import { loadWork } from "./load.ts";
 
 /** Finishes a takeback that a crash cut short, with all that follows from it. Returns its result. */
 export async function finishInterrupted(loop: Loop): Promise<NewEvent | undefined> {
-  const result = await finishTakeback(loop);
+  const result = await finishTakeback(loop.main);
   if (result?.type === "rolled-back") await followRollback(loop, result.reopened ?? []);
   return result;
 }
 
 export async function followRollback(loop: Loop, reopened: string[]): Promise<void> {
-  if (reopened.length) (await loadWork(loop.settings)).reopen?.(loop, reopened);
+  if (reopened.length) (await loadWork(loop.settings)).reopen?.(loop.main, reopened);
   await deliver(loop);
 }

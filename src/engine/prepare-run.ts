@@ -28,26 +28,26 @@ export async function warmUp(loop: Loop, flags: Flags = {}): Promise<void> {
   await recordSecrets(loop);
   if (loop.run.worktree) await openOwnWorktree(loop, loop.run.worktree);
   const work = await loadWork(loop.settings);
-  await work.open?.(loop, flags);
+  await work.open?.(loop.main, flags);
   await reopenUnfinished(loop);
-  await leaveOutGenerated(loop);
-  if (!loop.run.first) await takeCheckpoint(loop, 0);
+  await leaveOutGenerated(loop.main);
+  if (!loop.run.first) await takeCheckpoint(loop.main, 0);
   if (!loop.run.failedAtBaseline || flags.new_baseline) await takeBaseline(loop);
-  else await moveBaseline(loop, { paths: [] });
-  for (const warning of work.warnings?.(loop) ?? []) loop.notice(warning);
+  else await moveBaseline(loop.main, { paths: [] });
+  for (const warning of work.warnings?.(loop.main) ?? []) loop.notice(warning);
   if (!flags.new_baseline) return;
   // Each worktree takes its own again as it opens.
-  for (const name of Object.keys(loop.run.lanes).filter(Boolean)) remove(baselinePath(loop, name));
+  for (const name of Object.keys(loop.run.lanes).filter(Boolean)) remove(baselinePath(loop.main, name));
   loop.record({ type: "baseline-moved" });
 }
 
 /** Runs the checks once, and has each gate note what it will compare with. */
 async function takeBaseline(loop: Loop): Promise<void> {
-  const round = await runRound(loop, { purpose: "baseline" });
-  await moveBaseline(loop, { round });
+  const round = await runRound(loop.main, { purpose: "baseline" });
+  await moveBaseline(loop.main, { round });
   const failed = round.results.filter((result) => result.kind === "verify" && !result.ok);
-  let { tree } = await latestSnapshot(loop);
+  let { tree } = await latestSnapshot(loop.main);
   const { reviewer, verify } = loop.settings;
-  if (!tree && (reviewer || verify) && loop.repo) tree = (await keepTree(loop, loop.repo)).tree;
+  if (!tree && (reviewer || verify) && loop.main.repo) tree = (await keepTree(loop.main, loop.main.repo)).tree;
   loop.record({ type: "baseline", red: failed.map((result) => result.name), tree });
 }

@@ -38,7 +38,8 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
   const given = pick(flags, SETTING_KEYS);
   if (given.allow) given.allow = [...new Set([...(loop.settings.allow ?? []), ...given.allow])];
   // A rollback that was cut short decides whether there is anything to resume.
-  if (loop.run.status !== "running" && loop.lane.takeback?.result.type === "rolled-back") await finishInterrupted(loop);
+  if (loop.run.status !== "running" && loop.main.lane.takeback?.result.type === "rolled-back")
+    await finishInterrupted(loop);
   requireResumable(loop, driver);
   const proposed = settingsFor(loop, stateOf(loop), given);
   await checkFeasible(proposed, driver.mode);
@@ -48,7 +49,7 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
     throw new InputError(
       `${flagOf(moved.key)} is set when a run starts, and cannot change. Leave it out, or start a new run.`,
     );
-  await validateGates(loop.repo ? loop : { dir: loop.home, repo: loop.homeRepo }, proposed, loop.settings);
+  await validateGates(loop.main.repo ? loop.main : { dir: loop.home, repo: loop.homeRepo }, proposed, loop.settings);
   const publishing = given.pr
     ? await requirePublishable(loop.home, loop.homeRepo, branchOf(loop.run), baseCommitOf(loop.run))
     : [];
@@ -144,7 +145,7 @@ function settingsFor(loop: Loop, state: State, given: Settings): Settings {
 
 async function refuseLoosening(loop: Loop, settings: Settings, flags: Flags): Promise<void> {
   await withdrawClaims(loop);
-  const work = (await loadWork(loop.settings)).loosened?.(loop);
+  const work = (await loadWork(loop.settings)).loosened?.(loop.main);
   const power = compareSettings(loop.settings, settings).find(({ key }) => POWER_KEYS.includes(key))?.text;
   const change = loosenedBy(loop, settings) ?? work ?? power ?? (flags.new_baseline ? "a new baseline" : undefined);
   if (change)

@@ -49,7 +49,7 @@ const NOTHING: Rollback = {
 /** Undoes what the run changed after an iteration, and nothing else, after saving all that this will touch. */
 export async function rollback(loop: Loop, iteration: number, dryRun = false): Promise<Rollback> {
   requireWorkTree(loop);
-  if (loop.run.worktree && !loop.repo) {
+  if (loop.run.worktree && !loop.main.repo) {
     throw new InputError(
       `The worktree of run ${loop.run.id} is gone. To drop its work, type: git branch -D ${quote(loop.run.worktree.branch)}`,
     );
@@ -60,17 +60,17 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
   if (finished?.type === "rolled-back" && finished.iteration === iteration)
     return { ...NOTHING, saved: finished.saved, wasCutShort: true };
   if (loop.run.worktree && !dryRun) await takeBranchBack(loop, loop.run.worktree.branch);
-  const undoing = await (await loadWork(loop.settings)).planUndoing?.(loop, iteration, checkpoint);
+  const undoing = await (await loadWork(loop.settings)).planUndoing?.(loop.main, iteration, checkpoint);
   const target = await withLaterUserChanges(loop, repo, checkpoint, undoing?.tree ?? checkpoint.tree);
-  const now = await snapshotTree(repo, loop.path("index"), ownershipOf(loop).isWithheld);
-  const last = await treeAtStandstill(loop, repo, loop.run.standstill ?? { time: lastSignOfLife(loop) }, now.tree);
+  const now = await snapshotTree(repo, loop.path("index"), ownershipOf(loop.main).isWithheld);
+  const last = await treeAtStandstill(loop.main, repo, loop.run.standstill ?? { time: lastSignOfLife(loop) }, now.tree);
 
   // A plan has the whole work tree to itself.
-  const isInFolder = undoing ? () => true : folderTest(loop, repo);
+  const isInFolder = undoing ? () => true : folderTest(loop.main, repo);
   const changed = await differences(repo, target, last);
   const only = (path: GitPath) => changed.has(path) && isInFolder(path);
   const request = { leftOut: leftOut(loop, String(iteration)), only, formsOf: checkpoint.tree };
-  const files = await planFiles(loop, repo, target, request);
+  const files = await planFiles(loop.main, repo, target, request);
   const { writes, deletes, skipped } = files;
   const since = await differences(repo, last, files.from);
   const result: Rollback = {
@@ -87,7 +87,7 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
   const { head, kept } = (await undoing?.prepare().catch(refuse)) ?? {};
   const saved = await saveForUser(repo, files.from);
   const { reopened } = result;
-  await takeBack(loop, {
+  await takeBack(loop.main, {
     files,
     head: head && kept ? await planHeadMove(repo, await currentBranch(repo), head) : undefined,
     result: { type: "rolled-back", iteration, saved, tree: await holdTree(loop, repo, target), head, reopened },
@@ -97,7 +97,9 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
 }
 
 async function requireNoLiveLoop(loop: Loop, dryRun: boolean): Promise<void> {
-  const running = runsAround(loop.dir).filter((each) => each.run.status === "running" && sameTree(each, loop.dir));
+  const running = runsAround(loop.main.dir).filter(
+    (each) => each.run.status === "running" && sameTree(each, loop.main.dir),
+  );
   for (const other of running) {
     const { id } = other.run;
     if (isLive(other) || (other.driver.staysAlive && isDriven(other))) {

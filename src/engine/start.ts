@@ -27,7 +27,7 @@ export async function start(
 ): Promise<Loop> {
   const others = runsAround(dir);
   const said = [...notices];
-  const isLeftOpen = ({ run, lane }: Loop) => run.status === "running" || !!lane.takeback;
+  const isLeftOpen = ({ run, main }: Loop) => run.status === "running" || !!main.lane.takeback;
   const abandoned = others.filter((each) => isLeftOpen(each) && belongsTo(each, dir) && !isDriven(each));
   for (const other of abandoned) {
     const ended = await recordMissedEnding(other);
@@ -36,7 +36,7 @@ export async function start(
   }
   const tracked = await isTracked(repo, join(dir, ".claude", MAIN_FILE));
   excludeFromGit(dir);
-  if (worktree) await releaseBranch(worktree);
+  await releaseBranch(worktree?.holder);
   const loop = await withLock(storeOf(dir), () => {
     const neighbours = requireFreeWorkTree(dir, settings);
     if (neighbours.length) said.push(`Another loop (${neighbours.join(", ")}) is working on the same files.`);

@@ -1,19 +1,20 @@
 import { join } from "node:path";
 import { readJson, writeAtomic } from "../common/files.ts";
-import type { Loop } from "../store/loop.ts";
+import type { Checkout } from "../store/checkout.ts";
 
 /** One gate's part of a lane's baseline. */
 export function baselinePart<T>(key: string): {
-  read(loop: Loop): T | undefined;
-  write(loop: Loop, value: T | undefined): void;
+  read(checkout: Checkout): T | undefined;
+  write(checkout: Checkout, value: T | undefined): void;
 } {
-  const readAll = (loop: Loop) => readJson<Record<string, T>>(baselinePath(loop));
+  const readAll = (checkout: Checkout) => readJson<Record<string, T>>(baselinePath(checkout));
   return {
-    read: (loop) => readAll(loop)?.[key],
-    write: (loop, value) => writeAtomic(baselinePath(loop), JSON.stringify({ ...readAll(loop), [key]: value })),
+    read: (checkout) => readAll(checkout)?.[key],
+    write: (checkout, value) =>
+      writeAtomic(baselinePath(checkout), JSON.stringify({ ...readAll(checkout), [key]: value })),
   };
 }
 
-export function baselinePath(loop: Loop, laneName = loop.laneName): string {
-  return join(loop.main.path(...(laneName ? ["lanes", laneName] : [])), "baseline.json");
+export function baselinePath(checkout: Checkout, laneName = checkout.name): string {
+  return join(checkout.loop.path(...(laneName ? ["lanes", laneName] : [])), "baseline.json");
 }

@@ -7,7 +7,7 @@ import { headOf } from "../git/history.ts";
 import { showPaths } from "../git/paths.ts";
 import type { GateResult } from "../state/events.ts";
 import { Halt } from "../state/events.ts";
-import type { Loop } from "../store/loop.ts";
+import type { Checkout } from "../store/checkout.ts";
 import { commitStaged } from "../workspace/commits/commit.ts";
 import { watchingOutput } from "../workspace/ownership/observe.ts";
 import { ownershipOf } from "../workspace/ownership/rule.ts";
@@ -16,26 +16,28 @@ import { runRound } from "./round.ts";
 
 /** Commits what is staged, as the last gate. `checks` are those besides --verify. */
 export async function commitChecked(
-  loop: Loop,
+  checkout: Checkout,
   message: string | undefined,
   checks: string[] = [],
 ): Promise<GateResult> {
-  const repo = repoOf(loop);
+  const repo = repoOf(checkout);
   // Only a hook can make the commit differ from what is staged.
-  if (!existsSync(join(await hooksFolder(repo), "pre-commit"))) return commitStaged(loop, message);
+  if (!existsSync(join(await hooksFolder(repo), "pre-commit"))) return commitStaged(checkout, message);
   const [head, checked] = [await headOf(repo), await git(repo, ["write-tree"])];
-  const result = await watchingOutput(loop, false, () => commitStaged(loop, message));
-  const fault = result.ok ? await checkAgain(loop, checked, checks) : undefined;
+  const result = await watchingOutput(checkout, false, () => commitStaged(checkout, message));
+  const fault = result.ok ? await checkAgain(checkout, checked, checks) : undefined;
   if (fault) await git(repo, ["reset", "--quiet", head]);
   return fault ?? result;
 }
 
 /** What was checked is what is delivered, so work that a hook has changed is checked again. */
-async function checkAgain(loop: Loop, checked: string, checks: string[]): Promise<GateResult | undefined> {
-  const ownership = ownershipOf(loop);
-  const changed = (await changedPaths(repoOf(loop), checked, "HEAD")).filter((path) => ownership.of(path) === "work");
+async function checkAgain(checkout: Checkout, checked: string, checks: string[]): Promise<GateResult | undefined> {
+  const ownership = ownershipOf(checkout);
+  const changed = (await changedPaths(repoOf(checkout), checked, "HEAD")).filter(
+    (path) => ownership.of(path) === "work",
+  );
   if (!changed.length) return undefined;
-  const { results, halt } = await runRound(loop, { purpose: "commit", checks });
+  const { results, halt } = await runRound(checkout, { purpose: "commit", checks });
   if (halt) throw new Halt(halt);
   const failed = results.find(({ ok }) => !ok);
   const summary = `the commit hook changed ${showPaths(changed, 5)}, and then ${oneLine(failed?.name ?? "", 100)} ${failed?.summary}`;

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { attempt } from "../common/errors.ts";
 import { rename, stampOf } from "../common/files.ts";
 import { readChunks } from "../common/lines.ts";
+import type { Checkout } from "../store/checkout.ts";
 import type { Loop } from "../store/loop.ts";
 
 /** A file as it once was. */
@@ -13,13 +14,13 @@ export interface KeptFile {
 }
 
 /** Copies are named by content, so that no test runner takes them for tests. */
-export function keepCopyOf(loop: Loop, path: string): KeptFile {
-  const full = join(loop.dir, path);
+export function keepCopyOf(checkout: Checkout, path: string): KeptFile {
+  const full = join(checkout.dir, path);
   const stamp = stampOf(full);
   const hash = hashOf(full);
-  const copy = copyOf(loop, hash);
+  const copy = copyOf(checkout.loop, hash);
   if (!existsSync(copy)) {
-    mkdirSync(loop.main.path("protected"), { recursive: true });
+    mkdirSync(checkout.loop.path("protected"), { recursive: true });
     copyFileSync(full, `${copy}.new`);
     rename(`${copy}.new`, copy);
   }
@@ -31,7 +32,7 @@ export function differsFrom({ hash, stamp }: KeptFile, path: string): boolean {
 }
 
 export function copyOf(loop: Loop, hash: string): string {
-  return loop.main.path("protected", hash);
+  return loop.path("protected", hash);
 }
 
 function hashOf(path: string): string {

@@ -4,6 +4,7 @@ import type { Settings } from "../options/table.ts";
 import { compareSettings } from "../rules/edits.ts";
 import { checkSettings } from "../rules/validate.ts";
 import { type Ending, isEnding } from "../state/events.ts";
+import type { Checkout } from "../store/checkout.ts";
 import { acceptState, editedSettings } from "../store/edits.ts";
 import type { Loop } from "../store/loop.ts";
 import { ownState } from "../store/state-file.ts";
@@ -14,16 +15,16 @@ import { validateGates } from "./load.ts";
  * Takes in the edits to the state file, if the gates have nothing against them. Then, under the same lock, `next` may
  * act on it.
  */
-export async function withEditedState<T>(loop: Loop, next: (state: State) => T): Promise<T | Ending> {
+export async function withEditedState<T>(checkout: Checkout, next: (state: State) => T): Promise<T | Ending> {
   // Editors empty or rename a file for a moment as they save it.
-  if (!ownState(loop)?.state) await sleep(100);
+  if (!ownState(checkout.loop)?.state) await sleep(100);
   for (;;) {
-    const proposed = proposedSettings(loop);
-    const objection = await objectionTo(loop, proposed);
-    const done = await loop.locked(() => {
+    const proposed = proposedSettings(checkout.loop);
+    const objection = await objectionTo(checkout.loop, proposed);
+    const done = await checkout.loop.locked(() => {
       // No gate may run under the lock, so the file can have been saved again meanwhile.
-      if (compareSettings(proposed, proposedSettings(loop)).length) return undefined;
-      const state = acceptState(loop, objection);
+      if (compareSettings(proposed, proposedSettings(checkout.loop)).length) return undefined;
+      const state = acceptState(checkout, objection);
       return { result: isEnding(state) ? state : next(state) };
     });
     if (done) return done.result;

@@ -1,7 +1,7 @@
 import type { Repo } from "../git/repo.ts";
 import type { Settings } from "../options/table.ts";
 import type { Ending, GateResult } from "../state/events.ts";
-import type { Loop } from "../store/loop.ts";
+import type { Checkout } from "../store/checkout.ts";
 import type { ReportWatch } from "./junit/watch.ts";
 
 /** Something that must hold before a claim is accepted. Every part is optional. */
@@ -9,13 +9,13 @@ export interface Gate {
   /** Refuses settings that cannot work: at the start, on resume and after an edit. `earlier` were in force until now. */
   validate?(place: Place, settings: Settings, earlier: Settings): Promise<void>;
   /** Comes before any gate's `check`. */
-  beginRound?(loop: Loop, round: Round): void;
+  beginRound?(checkout: Checkout, round: Round): void;
   /** Runs in every round. */
-  check?(loop: Loop, round: Round): AsyncIterable<GateResult>;
+  check?(checkout: Checkout, round: Round): AsyncIterable<GateResult>;
   /** Runs only for a claim that has passed everything so far. */
-  confirm?(loop: Loop, round: Round): AsyncIterable<GateResult>;
+  confirm?(checkout: Checkout, round: Round): AsyncIterable<GateResult>;
   /** Notes what later rounds compare with: at the start, after a story, in a new worktree. */
-  baseline?(loop: Loop, move: BaselineMove): Promise<void>;
+  baseline?(checkout: Checkout, move: BaselineMove): Promise<void>;
   /** Files that it has written, which are not the agent's work. */
   generated?(dir: string, settings: Settings): string[];
 }

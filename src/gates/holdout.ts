@@ -3,8 +3,8 @@ import { InputError } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
 import { quote } from "../process/shell.ts";
 import { Trace } from "../project/trace.ts";
+import type { Checkout } from "../store/checkout.ts";
 import { holdoutPath, readHoldout } from "../store/holdouts.ts";
-import type { Loop } from "../store/loop.ts";
 import { type CommandResult, runForResult } from "../workspace/commands/result.ts";
 import type { Gate } from "./gate.ts";
 import { readOnDisk } from "./judge/change.ts";
@@ -30,10 +30,10 @@ export const gate: Gate = {
     }
   },
 
-  async *check(loop, { purpose }) {
+  async *check(checkout, { purpose }) {
     // A climb must know of it even while another gate is red.
     if (purpose !== "baseline" && purpose !== "attempt") return;
-    const outcomes = await runHoldouts(loop);
+    const outcomes = await runHoldouts(checkout);
     const broken = outcomes.find(({ code }) => code === 126 || code === 127);
     if (broken && purpose === "baseline")
       throw cannotRunHoldout(broken.command, oneLine(broken.detail || broken.summary));
@@ -41,24 +41,24 @@ export const gate: Gate = {
     yield { ...RESULT, ok, summary: ok ? "passed" : "failed" };
   },
 
-  async *confirm(loop, round) {
+  async *confirm(checkout, round) {
     if (round.submission?.partial || round.results.some(({ kind }) => kind === RESULT.kind)) return;
-    const failed = (await runHoldouts(loop)).find(({ ok }) => !ok);
+    const failed = (await runHoldouts(checkout)).find(({ ok }) => !ok);
     yield failed
       ? { ...RESULT, ok: false, summary: "failed", detail: ADVICE }
       : { ...RESULT, ok: true, summary: "passed" };
-    if (!failed || (loop.run.holdoutFailures ?? 0) < MOST_FAILURES) return;
+    if (!failed || (checkout.run.holdoutFailures ?? 0) < MOST_FAILURES) return;
     const reason = `the hidden check failed ${MOST_FAILURES} times in a row. Its output is in ${failed.log}`;
     round.halt = { status: "blocked", reason };
   },
 };
 
-async function runHoldouts(loop: Loop): Promise<(CommandResult & { command: string })[]> {
+async function runHoldouts(checkout: Checkout): Promise<(CommandResult & { command: string })[]> {
   const outcomes = [];
-  for (const key of loop.settings.holdout ?? []) {
+  for (const key of checkout.settings.holdout ?? []) {
     const command = readHoldout(key) ?? "exit 127";
-    const log = holdoutPath(`${key}-${loop.run.id}.log`);
-    outcomes.push({ command, ...(await runForResult(loop, command, "", { log, hidden: true })) });
+    const log = holdoutPath(`${key}-${checkout.run.id}.log`);
+    outcomes.push({ command, ...(await runForResult(checkout, command, "", { log, hidden: true })) });
   }
   return outcomes;
 }

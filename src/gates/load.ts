@@ -1,6 +1,6 @@
 import { type GateName, gatesIn } from "../options/gates.ts";
 import type { Settings } from "../options/table.ts";
-import type { Loop } from "../store/loop.ts";
+import type { Checkout } from "../store/checkout.ts";
 import { recordReports } from "../workspace/ownership/observe.ts";
 import type { BaselineMove, Gate, Place } from "./gate.ts";
 
@@ -24,8 +24,8 @@ export async function validateGates(place: Place, settings: Settings, earlier: S
   for (const gate of await loadGates(settings)) await gate.validate?.(place, settings, earlier);
 }
 
-export async function moveBaseline(loop: Loop, move: BaselineMove): Promise<void> {
-  for (const gate of await loadGates(loop.settings)) await gate.baseline?.(loop, move);
+export async function moveBaseline(checkout: Checkout, move: BaselineMove): Promise<void> {
+  for (const gate of await loadGates(checkout.settings)) await gate.baseline?.(checkout, move);
 }
 
 /** The files that the gates have written in a folder. */
@@ -34,6 +34,6 @@ export async function generatedFiles(dir: string, settings: Settings): Promise<s
 }
 
 /** Call before a checkpoint, so that it holds none of those files. */
-export async function leaveOutGenerated(loop: Loop): Promise<void> {
-  await recordReports(loop, await generatedFiles(loop.dir, loop.settings));
+export async function leaveOutGenerated(checkout: Checkout): Promise<void> {
+  await recordReports(checkout, await generatedFiles(checkout.dir, checkout.settings));
 }

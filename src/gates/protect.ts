@@ -5,7 +5,7 @@ import { pathFrom } from "../common/files.ts";
 import { firstFew, plural } from "../common/text.ts";
 import { quote } from "../process/shell.ts";
 import type { GateResult } from "../state/events.ts";
-import type { Loop } from "../store/loop.ts";
+import type { Checkout } from "../store/checkout.ts";
 import { progressPath } from "../store/plan-files.ts";
 import { baselinePart } from "./baseline.ts";
 import { copyOf, differsFrom, type KeptFile, keepCopyOf } from "./copies.ts";
@@ -38,62 +38,64 @@ export const gate: Gate = {
     }
   },
 
-  async *check(loop, round) {
-    if (!isBaseline(round)) yield await compare(loop);
+  async *check(checkout, round) {
+    if (!isBaseline(round)) yield await compare(checkout);
   },
 
   /** A check is code that the agent can edit, so it may itself have rewritten a protected file. */
-  async *confirm(loop, { checks }) {
-    const result = checks.length ? await compare(loop) : undefined;
+  async *confirm(checkout, { checks }) {
+    const result = checks.length ? await compare(checkout) : undefined;
     if (result?.ok === false) yield result;
   },
 
-  async baseline(loop, { paths }) {
-    await record(loop, paths);
+  async baseline(checkout, { paths }) {
+    await record(checkout, paths);
   },
 };
 
 /** Keeps a copy of each protected file. With `moved`, only of those, and of the files under a glob that is new. */
-async function record(loop: Loop, moved?: string[]): Promise<Record<string, Recorded>> {
-  const known = new Map(Object.entries((moved && baselineFiles.read(loop)) ?? {}));
-  const globs = inclusions(loop.settings.protect ?? []);
+async function record(checkout: Checkout, moved?: string[]): Promise<Record<string, Recorded>> {
+  const known = new Map(Object.entries((moved && baselineFiles.read(checkout)) ?? {}));
+  const globs = inclusions(checkout.settings.protect ?? []);
   if (moved?.length === 0 && globs.every((glob) => known.has(glob))) return Object.fromEntries(known);
 
-  const hasMoved = new Set(moved?.map((path) => pathFrom(loop.dir, path)));
+  const hasMoved = new Set(moved?.map((path) => pathFrom(checkout.dir, path)));
   const unmoved = (files: Recorded = {}) => Object.entries(files).filter(([path]) => !hasMoved.has(path));
   // A file that is already protected keeps its old content, even under a new glob.
   const held = new Map([...known.values()].flatMap((files) => unmoved(files)));
   const recorded: Record<string, Recorded> = {};
   for (const glob of globs) {
     const files = new Map(unmoved(known.get(glob)));
-    for (const path of await matchingFiles(loop.dir, loop.repo, glob)) {
-      if (!known.has(glob) || hasMoved.has(path)) files.set(path, held.get(path) ?? keepCopyOf(loop, path));
+    for (const path of await matchingFiles(checkout.dir, checkout.repo, glob)) {
+      if (!known.has(glob) || hasMoved.has(path)) files.set(path, held.get(path) ?? keepCopyOf(checkout, path));
     }
     recorded[glob] = Object.fromEntries(files);
   }
-  baselineFiles.write(loop, recorded);
+  baselineFiles.write(checkout, recorded);
   return recorded;
 }
 
-async function compare(loop: Loop): Promise<GateResult> {
-  const globs = loop.settings.protect ?? [];
-  const recorded = await record(loop, []);
-  const isExcluded = exclusions(loop.main.dir, globs);
+async function compare(checkout: Checkout): Promise<GateResult> {
+  const globs = checkout.settings.protect ?? [];
+  const recorded = await record(checkout, []);
+  const isExcluded = exclusions(checkout.loop.main.dir, globs);
   const files = new Map(inclusions(globs).flatMap((glob) => Object.entries(recorded[glob] ?? {})));
   // The agent is asked to write there, and so does the loop.
-  if (loop.settings.prd) files.delete(pathFrom(loop.main.dir, progressPath(loop)));
+  if (checkout.settings.prd) files.delete(pathFrom(checkout.loop.main.dir, progressPath(checkout.loop)));
 
   const guarded = [...files].filter(([path]) => !isExcluded(path));
-  const broken = guarded.filter(([path, kept]) => differsFrom(kept, join(loop.dir, path)));
+  const broken = guarded.filter(([path, kept]) => differsFrom(kept, join(checkout.dir, path)));
   const result = { kind: "protect", name: "protected files" };
   if (!broken.length) return { ...result, ok: true, summary: `${guarded.length} unchanged` };
 
-  const fateOf = (path: string) => (existsSync(join(loop.dir, path)) ? "changed" : "deleted or renamed");
+  const fateOf = (path: string) => (existsSync(join(checkout.dir, path)) ? "changed" : "deleted or renamed");
   const named = broken.map(([path]) => `${path} was ${fateOf(path)}`);
-  const commands = broken.map(([path, { hash }]) => restoreCommand(loop, path, hash));
+  const commands = broken.map(([path, { hash }]) => restoreCommand(checkout, path, hash));
   const them = broken.length === 1 ? "it" : `all ${plural(broken.length, "file")}`;
-  const changed = broken.filter(([path]) => statSync(join(loop.dir, path), { throwIfNoEntry: false })?.isFile());
-  const copies = changed.slice(0, 15).map(([path]) => `- ${path}: ${copyOf(loop, keepCopyOf(loop, path).hash)}`);
+  const changed = broken.filter(([path]) => statSync(join(checkout.dir, path), { throwIfNoEntry: false })?.isFile());
+  const copies = changed
+    .slice(0, 15)
+    .map(([path]) => `- ${path}: ${copyOf(checkout.loop, keepCopyOf(checkout, path).hash)}`);
   const detail = [
     ...(copies.length ? [SAVE_YOUR_OWN, ...copies] : []),
     `Put ${them} back. These commands restore the originals:`,
@@ -102,9 +104,9 @@ async function compare(loop: Loop): Promise<GateResult> {
   return { ...result, ok: false, summary: firstFew(named, 5).join(", "), detail };
 }
 
-function restoreCommand(loop: Loop, path: string, hash: string): string {
+function restoreCommand(checkout: Checkout, path: string, hash: string): string {
   // Not cp, which Claude Code refuses for a path inside .git.
-  const write = `cat ${quote(copyOf(loop, hash))} > ${quote(`./${path}`)}`;
+  const write = `cat ${quote(copyOf(checkout.loop, hash))} > ${quote(`./${path}`)}`;
   const folder = posix.dirname(path);
-  return existsSync(join(loop.dir, folder)) ? write : `mkdir -p ${quote(`./${folder}`)} && ${write}`;
+  return existsSync(join(checkout.dir, folder)) ? write : `mkdir -p ${quote(`./${folder}`)} && ${write}`;
 }

@@ -3,31 +3,32 @@ import { unixLines } from "../common/text.ts";
 import { flagOf, omit, POWER_KEYS, pick, type Settings } from "../options/table.ts";
 import { compareSettings, raisedLimits } from "../rules/edits.ts";
 import { type Ending, Halt } from "../state/events.ts";
+import type { Checkout } from "./checkout.ts";
 import type { Loop } from "./loop.ts";
 import { SWITCHED_OFF, withoutStateFile } from "./runs.ts";
 import { copyPath, keepCopy, ownState, restoreIfSwept, saveState } from "./state-file.ts";
 import { editState, type State } from "./state-format.ts";
 
 /** The state file with its edits taken in, or why the loop must stop. Call under the lock. */
-export function acceptState(loop: Loop, objection?: string): State | Ending {
-  const { status, reason, session } = loop.run;
+export function acceptState(checkout: Checkout, objection?: string): State | Ending {
+  const { status, reason, session } = checkout.run;
   if (status !== "running") return { status, reason };
-  if (session !== (loop.main.driving ?? session)) throw new Halt({ status: "paused", reason: "taken over" });
-  restoreIfSwept(loop);
-  putLimitsBack(loop);
-  const found = ownState(loop);
-  if (!found) return withoutStateFile(loop);
+  if (session !== (checkout.loop.driving ?? session)) throw new Halt({ status: "paused", reason: "taken over" });
+  restoreIfSwept(checkout.loop);
+  putLimitsBack(checkout);
+  const found = ownState(checkout.loop);
+  if (!found) return withoutStateFile(checkout.loop);
   if (!found.state) return { status: "paused", reason: found.problem };
   if (found.state.fields.active === false) return SWITCHED_OFF;
 
-  const settings = editedSettings(loop, found.state);
-  const loosened = loosenedBy(loop, settings);
+  const settings = editedSettings(checkout.loop, found.state);
+  const loosened = loosenedBy(checkout.loop, settings);
   if (loosened) {
     return { status: "paused", reason: `a gate was loosened in the state file (${loosened}). Resuming accepts that` };
   }
   if (objection) return { status: "paused", reason: objection };
-  recordEdits(loop, found.state, settings);
-  return ownState(loop)?.state ?? found.state;
+  recordEdits(checkout, found.state, settings);
+  return ownState(checkout.loop)?.state ?? found.state;
 }
 
 /** The file's settings, with the powers that were given by flag. */
@@ -41,30 +42,35 @@ export function loosenedBy(loop: Loop, settings: Settings): string | undefined {
 }
 
 /** An agent may not give itself more time. We can tell that it was the agent only if it named the file. */
-function putLimitsBack(loop: Loop): void {
-  const state = Object.values(loop.run.lanes).some((lane) => lane.namedStateFile) ? ownState(loop)?.state : undefined;
-  const raised = state ? raisedLimits(loop.run, state.settings) : [];
+function putLimitsBack(checkout: Checkout): void {
+  const state = Object.values(checkout.run.lanes).some((lane) => lane.namedStateFile)
+    ? ownState(checkout.loop)?.state
+    : undefined;
+  const raised = state ? raisedLimits(checkout.run, state.settings) : [];
   if (!state || !raised.length) return;
   const changes = raised.map(({ text }) => text).join("; ");
-  loop.notice(
+  checkout.notice(
     `Put back a limit that the agent raised in the state file (${changes}). To raise it yourself, edit it again.`,
   );
-  writeAtomic(loop.statePath, editState(state, Object.fromEntries(raised.map(({ key }) => [key, loop.settings[key]]))));
+  writeAtomic(
+    checkout.loop.statePath,
+    editState(state, Object.fromEntries(raised.map(({ key }) => [key, checkout.settings[key]]))),
+  );
 }
 
-function recordEdits(loop: Loop, state: State, settings: Settings): void {
-  const copy = unixLines(readIfThere(copyPath(loop)) ?? "");
-  const changes = compareSettings(loop.settings, settings).map((change) => change.text);
+function recordEdits(checkout: Checkout, state: State, settings: Settings): void {
+  const copy = unixLines(readIfThere(copyPath(checkout.loop)) ?? "");
+  const changes = compareSettings(checkout.settings, settings).map((change) => change.text);
   // Only forwards: an editor that saves an old buffer must not win iterations back.
   const { iteration = 0 } = state.fields;
-  const skipTo = !loop.laneName && iteration > Math.max(1, loop.run.iteration) ? iteration : undefined;
-  if (skipTo) changes.push(`iteration: ${loop.run.iteration} → ${skipTo}`);
+  const skipTo = !checkout.name && iteration > Math.max(1, checkout.run.iteration) ? iteration : undefined;
+  if (skipTo) changes.push(`iteration: ${checkout.run.iteration} → ${skipTo}`);
   const text = unixLines(state.text);
   if (!copy.endsWith(unixLines(state.text.slice(state.head[1])))) changes.push("the prompt");
   const powers = compareSettings(settings, state.settings).map((change) => change.key);
   if (changes.length || (copy !== text && !powers.length)) {
-    const raised = raisedLimits(loop.run, settings).map((change) => change.text);
-    loop.record({
+    const raised = raisedLimits(checkout.run, settings).map((change) => change.text);
+    checkout.record({
       type: "edited",
       changes: changes.length ? changes : ["no setting"],
       settings,
@@ -73,11 +79,11 @@ function recordEdits(loop: Loop, state: State, settings: Settings): void {
     });
   }
   if (!powers.length) {
-    keepCopy(loop, state.text);
+    keepCopy(checkout.loop, state.text);
     return;
   }
-  loop.notice(
+  checkout.notice(
     `Put back ${powers.join(", ")} in the state file: only a flag changes that (ralph resume ${powers.map(flagOf).join(" ")}).`,
   );
-  saveState(loop, state, Object.fromEntries(powers.map((key) => [key, settings[key]])));
+  saveState(checkout.loop, state, Object.fromEntries(powers.map((key) => [key, settings[key]])));
 }

@@ -7,12 +7,12 @@ import type { Loop } from "./loop.ts";
 const AFTERLIFE_MS = 1000;
 
 export function beat(loop: Loop): void {
-  attempt(() => writeFileSync(loop.main.path("pulse"), ""));
+  attempt(() => writeFileSync(loop.path("pulse"), ""));
 }
 
 export function lastSignOfLife(loop: Loop): number {
   const { at, host } = loop.run;
-  const witness = loop.driver.staysAlive ? loop.main.path("pulse") : host.transcript;
+  const witness = loop.driver.staysAlive ? loop.path("pulse") : host.transcript;
   const written = attempt(() => statSync(witness ?? "").mtimeMs) ?? 0;
   return Math.max(Date.parse(at), written) + AFTERLIFE_MS;
 }

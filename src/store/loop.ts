@@ -1,57 +1,42 @@
 import { setMaxListeners } from "node:events";
 import { existsSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
-import { findRepo, type GitLimits, type Repo } from "../git/repo.ts";
+import { dirname, join, resolve } from "node:path";
+import type { GitLimits, Repo } from "../git/repo.ts";
+import { findRepo } from "../git/repo.ts";
 import type { Settings } from "../options/table.ts";
 import { gitTimeout, left } from "../rules/budget.ts";
-import { DRIVERS, type DriverTraits } from "../rules/drivers.ts";
-import { type Ending, Halt, type NewEvent, type Snapshot } from "../state/events.ts";
-import type { Lane } from "../state/lane.ts";
-import { laneOf, type Run } from "../state/run.ts";
-import { Journal } from "./journal.ts";
+import type { DriverTraits } from "../rules/drivers.ts";
+import { DRIVERS } from "../rules/drivers.ts";
+import type { Ending, Event, NewEvent } from "../state/events.ts";
+import { Halt } from "../state/events.ts";
+import type { Run } from "../state/run.ts";
+import { Checkout } from "./checkout.ts";
+import { allEvents, Journal } from "./journal.ts";
 import { withLock } from "./lock.ts";
+import { WORKTREES } from "./places.ts";
 
 /** What an agent is doing right now. It is shown, and not journalled. */
 export type Activity = { lane: string } & ({ type: "text"; text: string } | { type: "tool"; text: string });
 
-/** A handle on one run, as seen from one of its lanes. */
+/** A handle on one run: its journal, its state file, and the means to stop it. Its files are in checkouts. */
 export class Loop {
-  readonly journal: Journal;
-  /** The run whose lane this is; itself, outside a worktree. */
-  readonly main: Loop;
-  readonly laneName: string;
-  /** Where the agent and the checks run. */
-  readonly dir: string;
   /** Where the run was started, and is steered. */
   readonly home: string;
-  /** What must differ in the environment of its commands. */
-  env?: Record<string, string>;
-  readonly slot: number;
-  /** The latest snapshot. Running a command drops it. */
-  snapshot?: Snapshot;
+  /** Where it works: the user's own folder, or the run's worktree. Stories that run side by side have others. */
+  readonly main: Checkout;
   /** What takes back each step of a start or a resume, should it be refused. Gone once an iteration begins. */
   undoSteps?: (() => unknown)[];
   /** The session that this process drives the run as. Another may take the run over. */
   driving?: string;
   onActivity?: (activity: Activity) => void;
-  private found?: Repo;
-  private readonly controller: AbortController;
+  private readonly controller = new AbortController();
   private queue: Promise<unknown> = Promise.resolve();
 
-  constructor(journal: Journal, lane?: { main: Loop; name: string; worktree: string; slot: number }) {
-    this.journal = journal;
-    this.main = lane?.main ?? this;
-    this.laneName = lane?.name ?? "";
-    this.slot = lane?.slot ?? 1;
-    this.controller = lane?.main.controller ?? new AbortController();
-    // Every lane's commands listen to it.
+  constructor(readonly journal: Journal) {
+    // Every checkout's commands listen to it.
     setMaxListeners(0, this.signal);
-    const { dir, worktree } = journal.run;
-    this.home = resolve(journal.folder, dir);
-    const place = lane?.worktree ?? worktree?.top;
-    this.dir = place ? join(place, relative(this.homeRepo?.top ?? this.home, this.home)) : this.home;
-    // Found now, since an agent may remove a worktree's link to it.
-    this.found = this.repo;
+    this.home = resolve(journal.folder, journal.run.dir);
+    this.main = new Checkout(this, "", journal.run.worktree?.top);
   }
 
   static open(folder: string): Loop | undefined {
@@ -63,19 +48,6 @@ export class Loop {
     return this.journal.run;
   }
 
-  /** Of the folder that it works in. A run's own worktree has none until it is made, or once it is removed. */
-  get repo(): Repo | undefined {
-    const own = this.laneName ? undefined : this.run.worktree?.top;
-    if (own && !this.found && !existsSync(join(own, ".git"))) return undefined;
-    this.found ??= this.repoAround(this.dir);
-    return this.found;
-  }
-
-  /** The main checkout. It has all the objects and refs of the worktrees. */
-  get homeRepo(): Repo | undefined {
-    return this.repoAround(this.home);
-  }
-
   get settings(): Settings {
     return this.run.settings;
   }
@@ -84,8 +56,9 @@ export class Loop {
     return DRIVERS[this.run.mode];
   }
 
-  get lane(): Lane {
-    return laneOf(this.run, this.laneName);
+  /** The user's checkout. It has all the objects and refs of the worktrees. */
+  get homeRepo(): Repo | undefined {
+    return this.repoAround(this.home);
   }
 
   get store(): string {
@@ -101,13 +74,28 @@ export class Loop {
     return this.controller.signal;
   }
 
-  /** A path among this lane's own files. */
-  path(...parts: string[]): string {
-    return join(this.journal.folder, ...(this.laneName ? ["lanes", this.laneName] : []), ...parts);
+  /** The worktree in which a story runs beside others, whether or not it has been made. */
+  storyCheckout(name: string, slot = 1): Checkout {
+    return new Checkout(this, name, join(this.storiesFolder, name), slot);
   }
 
-  record(event: NewEvent & { endsTakeback?: boolean }): void {
-    this.journal.append(event, this.laneName);
+  /** Where those worktrees are. */
+  get storiesFolder(): string {
+    return join(this.main.worktree ?? this.main.repo?.top ?? this.home, WORKTREES, this.run.id);
+  }
+
+  /** A path in the run's own folder. */
+  path(...parts: string[]): string {
+    return join(this.journal.folder, ...parts);
+  }
+
+  /** The whole journal, for what the fold does not keep. */
+  events(): Event[] {
+    return allEvents(this.journal.folder);
+  }
+
+  record(event: NewEvent): void {
+    this.journal.append(event);
   }
 
   notice(text: string): void {
@@ -119,28 +107,6 @@ export class Loop {
     this.controller.abort(new Halt(ending));
   }
 
-  /** For when a worktree has been made, or joined to its repository again. */
-  forgetRepo(): void {
-    this.found = undefined;
-  }
-
-  private repoAround(dir: string): Repo | undefined {
-    const repo = this.run.git ? findRepo(dir) : undefined;
-    return repo && { ...repo, limits: this.gitLimits() };
-  }
-
-  private gitLimits(): GitLimits {
-    const timeLeft = () => (this.main.driving ? left(this.run, "max_time", Date.now()) : Number.POSITIVE_INFINITY);
-    return {
-      signal: this.signal,
-      timeoutMs: () => gitTimeout(this.settings, timeLeft()),
-      onHang: (reason) => {
-        this.halt(timeLeft() > 0 ? { status: "paused", reason } : { status: "budget", limit: "max_time", reason });
-        return this.signal.reason;
-      },
-    };
-  }
-
   /** Reads and writes with no other process in between. */
   locked<T>(action: () => T): Promise<T> {
     return withLock(this.store, () => {
@@ -149,10 +115,28 @@ export class Loop {
     });
   }
 
-  /** Work on the plan and its branch, which the lanes do one at a time. */
+  /** Work on the plan and its branch, which the checkouts do one at a time. */
   inTurn<T>(action: () => Promise<T>): Promise<T> {
-    const result = this.main.queue.then(action);
-    this.main.queue = result.catch(() => {});
+    const result = this.queue.then(action);
+    this.queue = result.catch(() => {});
     return result;
+  }
+
+  /** The repository around a folder, with git held to the run's limits. */
+  repoAround(dir: string): Repo | undefined {
+    const repo = this.run.git ? findRepo(dir) : undefined;
+    return repo && { ...repo, limits: this.gitLimits() };
+  }
+
+  private gitLimits(): GitLimits {
+    const timeLeft = () => (this.driving ? left(this.run, "max_time", Date.now()) : Number.POSITIVE_INFINITY);
+    return {
+      signal: this.signal,
+      timeoutMs: () => gitTimeout(this.settings, timeLeft()),
+      onHang: (reason) => {
+        this.halt(timeLeft() > 0 ? { status: "paused", reason } : { status: "budget", limit: "max_time", reason });
+        return this.signal.reason;
+      },
+    };
   }
 }

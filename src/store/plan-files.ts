@@ -12,11 +12,12 @@ const NOTES =
 /** What /ralph-prd writes. */
 const PLAN_SOURCE = /^tasks\/prd-[^/]*\.md$/;
 
-export function planPath({ main, home, settings, run }: Loop): string {
+export function planPath(loop: Loop): string {
+  const { home, settings, run } = loop;
   const original = pathIn(home, settings.prd ?? "");
   // A run's own worktree has a copy, and the user's stays as it is.
   if (!run.worktree) return original;
-  const copy = join(main.dir, relative(home, original));
+  const copy = join(loop.main.dir, relative(home, original));
   const { top } = run.worktree;
   return isInside(top, copy) && !leadsOut(top, pathFrom(top, copy)) ? copy : original;
 }
@@ -36,22 +37,22 @@ export function isPlanNote(dir: string, plan: string, path: string): boolean {
 }
 
 /** The main checkout is on another branch than the plan's, and no story is being worked on there. */
-export function isAway({ main }: Loop): boolean {
-  const branch = main.run.plan?.branch;
-  const head = main.repo && readIfThere(join(main.repo.gitDir, "HEAD"));
+export function isAway(loop: Loop): boolean {
+  const branch = loop.run.plan?.branch;
+  const head = loop.main.repo && readIfThere(join(loop.main.repo.gitDir, "HEAD"));
   // With a reftable, the file does not tell.
-  if (!branch || !main.repo || main.lane.story || head?.includes("/.invalid")) return false;
-  return branchOnDisk(main.repo) !== branch;
+  if (!branch || !loop.main.repo || loop.main.lane.story || head?.includes("/.invalid")) return false;
+  return branchOnDisk(loop.main.repo) !== branch;
 }
 
 /** Whether a file is one of a plan's notes, or the log that a climb's agents keep. */
 export function noteTest(loop: Loop): (path: GitPath) => boolean {
-  const { main, settings } = loop;
-  const top = main.run.worktree?.top ?? main.repo?.top ?? main.dir;
+  const { settings } = loop;
+  const top = loop.run.worktree?.top ?? loop.main.repo?.top ?? loop.main.dir;
   if (settings.prd) {
     const plan = planPath(loop);
-    return (path) => isPlanNote(main.dir, plan, absolutePath({ top }, path));
+    return (path) => isPlanNote(loop.main.dir, plan, absolutePath({ top }, path));
   }
-  const log = scoreCommand(settings) && gitPathOf({ top }, join(main.dir, "progress.txt"));
+  const log = scoreCommand(settings) && gitPathOf({ top }, join(loop.main.dir, "progress.txt"));
   return (path) => path === log;
 }

@@ -30,7 +30,7 @@ export function runsAround(dir: string): Loop[] {
 
 /** It works on the files of the work tree around a folder. */
 export function sameTree(loop: Loop, dir: string): boolean {
-  const top = loop.run.worktree?.top ?? loop.repo?.top;
+  const top = loop.run.worktree?.top ?? loop.main.repo?.top;
   return !top || top === findRepo(dir)?.top;
 }
 

@@ -69,7 +69,7 @@ export function restoreIfSwept(loop: Loop): void {
   const text = wasSwept(loop) && existsSync(loop.home) ? readIfThere(copyPath(loop)) : undefined;
   if (text) {
     writeAtomic(loop.statePath, text);
-    loop.main.notice(
+    loop.notice(
       "Restored the state file, which went with the rest of its folder. To stop the loop, type: ralph cancel",
     );
   }
@@ -81,7 +81,7 @@ export function removeState(loop: Loop): void {
   const found = ownState(loop);
   if (!found) return;
   if (found.state) keepCopy(loop, found.state.text);
-  else copyFileSync(loop.statePath, loop.main.path("state-unreadable.md"));
+  else copyFileSync(loop.statePath, loop.path("state-unreadable.md"));
   remove(loop.statePath);
 }
 
@@ -91,5 +91,5 @@ export function keepCopy(loop: Loop, text: string): void {
 }
 
 export function copyPath(loop: Loop): string {
-  return loop.main.path(COPY);
+  return loop.path(COPY);
 }

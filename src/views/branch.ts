@@ -7,7 +7,9 @@ import type { Phrase } from "./phrase.ts";
 import { typed } from "./phrase.ts";
 
 /** Where the work of a run with its own worktree is, and how to take it. */
-export function deliveryOf({ run, dir }: Loop): Phrase[] {
+export function deliveryOf(loop: Loop): Phrase[] {
+  const { run } = loop;
+  const { dir } = loop.main;
   const { worktree, delivered, status } = run;
   if (!worktree) return [];
   if (status === "running" || !delivered) return [[`On the branch ${worktree.branch}, in ${dir}`]];

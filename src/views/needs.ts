@@ -63,7 +63,9 @@ function aboutTheWork(run: Run): string[] {
   ];
 }
 
-function aboutTheRun({ run, repo, lane }: Loop): Phrase[] {
+function aboutTheRun(loop: Loop): Phrase[] {
+  const { run } = loop;
+  const { repo, lane } = loop.main;
   const worktrees = repo && join(repo.top, WORKTREES, run.id);
   const isUnmerged = run.status !== "running" && worktrees && existsSync(worktrees);
   return [

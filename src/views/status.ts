@@ -79,7 +79,7 @@ function runJson(loop: Loop): object {
     iteration: run.iteration,
     max_iterations: capOf(run),
     task: run.task,
-    dir: loop.dir,
+    dir: loop.main.dir,
     branch: branchOf(run) ?? null,
     state_file: loop.statePath,
     started_at: run.startedAt,

@@ -3,7 +3,7 @@ import { InputError, messageOf } from "../common/errors.ts";
 import { readIfThere, readText, writeAtomic } from "../common/files.ts";
 import { LIMITS } from "../common/limits.ts";
 import { unixLines } from "../common/text.ts";
-import type { Loop } from "../store/loop.ts";
+import type { Checkout } from "../store/checkout.ts";
 
 /** The prompt file, if any, comes before what was typed. */
 export function composeTask(...parts: string[]): string {
@@ -11,18 +11,18 @@ export function composeTask(...parts: string[]): string {
 }
 
 /** The task as it stands now. A prompt file that has gone bad is replaced by its last good text. */
-export function currentTask(loop: Loop, typed: string): string {
-  const file = loop.settings.prompt_file;
+export function currentTask(checkout: Checkout, typed: string): string {
+  const file = checkout.settings.prompt_file;
   if (!file) return composeTask(typed);
-  const copy = loop.main.path("prompt-file.md");
+  const copy = checkout.loop.path("prompt-file.md");
   const last = readIfThere(copy);
   try {
-    const text = readPromptFile(loop.home, file);
+    const text = readPromptFile(checkout.loop.home, file);
     if (text !== last) writeAtomic(copy, text);
     return composeTask(text, typed);
   } catch (error) {
     if (!(error instanceof InputError) || last === undefined) throw error;
-    loop.notice(`${messageOf(error)} Until then its last text is used.`);
+    checkout.notice(`${messageOf(error)} Until then its last text is used.`);
     return composeTask(last, typed);
   }
 }

@@ -3,7 +3,7 @@ import type { Flags, Settings } from "../options/table.ts";
 import type { Claim } from "../rules/claims.ts";
 import type { Assignment } from "../rules/footer.ts";
 import type { Ending, EventOf, GateResult, Mode, NewEvent, Snapshot, Standstill } from "../state/events.ts";
-import type { Loop } from "../store/loop.ts";
+import type { Checkout } from "../store/checkout.ts";
 
 /** What a loop works on: one task, a plan's stories, or a score. The engine calls these in order, and knows no more of it. */
 export interface Work {
@@ -14,29 +14,29 @@ export interface Work {
   /** Refuses a start that cannot work, and says what it would be. It changes nothing. */
   preview(place: Place, settings: Settings, mode: Mode, flags: Flags): Promise<Preview>;
   /** At the start and on resume, before the baseline. */
-  open?(loop: Loop, flags: Flags): Promise<void>;
+  open?(checkout: Checkout, flags: Flags): Promise<void>;
   /** What the user should hear at the start, once the baseline is taken. */
-  warnings?(loop: Loop): string[];
+  warnings?(checkout: Checkout): string[];
   /** Gets the files ready for an iteration, and says how they are; or finds that the work, or a limit, is at its end. */
-  next(loop: Loop, forbidden: () => Ending | undefined): Promise<Snapshot | Ending>;
+  next(checkout: Checkout, forbidden: () => Ending | undefined): Promise<Snapshot | Ending>;
   /** Called under the lock, as the prompt is written. */
-  assignment(loop: Loop): Assignment;
+  assignment(checkout: Checkout): Assignment;
   /** After the agent's turn, before the gates. */
-  inspect(loop: Loop): Promise<Inspection>;
+  inspect(checkout: Checkout): Promise<Inspection>;
   /** After the gates. */
-  finish(loop: Loop, claim: Claim, round: Round, inspection: Inspection): Promise<Verdict>;
+  finish(checkout: Checkout, claim: Claim, round: Round, inspection: Inspection): Promise<Verdict>;
   /** Once the iteration is in the journal, if the loop goes on. */
-  moveOn?(loop: Loop, claim: Claim, verdict: Verdict): Promise<void>;
+  moveOn?(checkout: Checkout, claim: Claim, verdict: Verdict): Promise<void>;
   /** However an iteration ends, takes back what the agent marked as done and no gate confirmed. */
-  withdrawClaims?(loop: Loop, stoppedAt: string): void;
+  withdrawClaims?(checkout: Checkout, stoppedAt: string): void;
   /** Before any ending but a pause: puts the files as they should be left. */
-  leave?(loop: Loop, standstill?: Standstill): Promise<void>;
+  leave?(checkout: Checkout, standstill?: Standstill): Promise<void>;
   /** For a rollback: what else must be undone with the files. */
-  planUndoing?(loop: Loop, iteration: number, checkpoint: EventOf<"checkpoint">): Promise<Undoing>;
+  planUndoing?(checkout: Checkout, iteration: number, checkpoint: EventOf<"checkpoint">): Promise<Undoing>;
   /** After a rollback: marks these stories as not done. */
-  reopen?(loop: Loop, ids: string[]): void;
+  reopen?(checkout: Checkout, ids: string[]): void;
   /** A change to the work that only a person may accept. */
-  loosened?(loop: Loop): string | undefined;
+  loosened?(checkout: Checkout): string | undefined;
 }
 
 export interface Preview {

@@ -6,14 +6,15 @@ import { isInside, listFolder, remove } from "../common/files.ts";
 import { cacheFolder } from "../common/home.ts";
 import { digest } from "../common/text.ts";
 import type { Repo } from "../git/repo.ts";
+import type { Checkout } from "../store/checkout.ts";
 import type { Loop } from "../store/loop.ts";
 
 const ABANDONED_AFTER = 14 * 86_400_000;
 
 /** Outside the project, where its test runners would collect them and resolve packages upwards. */
-function checkoutsFolder({ main }: Loop): string {
+function checkoutsFolder(loop: Loop): string {
   const cache = cacheFolder();
-  const inProject = !cache || isInside(main.homeRepo?.top ?? main.home, cache);
+  const inProject = !cache || isInside(loop.homeRepo?.top ?? loop.home, cache);
   return inProject ? join(tmpdir(), `ralph-checkouts-${process.getuid?.() ?? ""}`) : join(cache, "checkouts");
 }
 
@@ -55,7 +56,9 @@ export function homeOf(worktree: string): string {
 }
 
 /** A lane's work tree, and those that it stands in for, nearest first. */
-export function originsOf({ repo, main, homeRepo }: Loop): Repo[] {
-  const repos = [repo, main.repo, homeRepo].filter((each) => each !== undefined);
+export function originsOf(checkout: Checkout): Repo[] {
+  const { repo, loop } = checkout;
+  const { homeRepo } = checkout.loop;
+  const repos = [repo, loop.main.repo, homeRepo].filter((each) => each !== undefined);
   return [...new Map(repos.map((each) => [each.top, each])).values()];
 }

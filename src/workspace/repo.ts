@@ -3,11 +3,12 @@ import { gitMaybe } from "../git/git.ts";
 import { operationInProgress, tipOf } from "../git/history.ts";
 import type { Repo } from "../git/repo.ts";
 import { branchOf } from "../state/run.ts";
+import type { Checkout } from "../store/checkout.ts";
 import type { Loop } from "../store/loop.ts";
 
-export function repoOf(loop: Loop): Repo {
-  if (!loop.repo) throw new InputError("This needs git, and the run began without it. Start a new run.");
-  return loop.repo;
+export function repoOf(checkout: Checkout): Repo {
+  if (!checkout.repo) throw new InputError("This needs git, and the run began without it. Start a new run.");
+  return checkout.repo;
 }
 
 export function branchTip(loop: Loop): Promise<string> {

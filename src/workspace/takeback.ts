@@ -16,7 +16,7 @@ import { isAlive, ownerOf } from "../process/owner.ts";
 import { quote } from "../process/shell.ts";
 import type { NewEvent, Takeback } from "../state/events.ts";
 import { Halt } from "../state/events.ts";
-import type { Loop } from "../store/loop.ts";
+import type { Checkout } from "../store/checkout.ts";
 import { formsAt } from "./checkpoints/file-modes.ts";
 import { holdTree } from "./checkpoints/take.ts";
 import { ownershipOf } from "./ownership/rule.ts";
@@ -33,13 +33,13 @@ export interface FilesRequest extends Partial<Pick<RestoreRequest, "leftOut" | "
 
 /** What it would take to give a checkout's files the content of a tree. It changes nothing. */
 export async function planFiles(
-  loop: Loop,
+  checkout: Checkout,
   repo: Repo,
   tree: string,
   request: FilesRequest = {},
 ): Promise<PlannedFiles> {
   const { leftOut = [], only = () => true, formsOf = tree } = request;
-  const place = { withhold: ownershipOf(loop).isWithheld, scratch: loop.path("scratch") };
+  const place = { withhold: ownershipOf(checkout).isWithheld, scratch: checkout.path("scratch") };
   const restoration = await planRestoration(repo, { tree, leftOut, only, ...place });
   if (!restoration.blocked.length) return { ...restoration, formsOf };
   throw new InputError(
@@ -51,70 +51,76 @@ export interface TakebackRequest extends Partial<Pick<Takeback, "head" | "worktr
   files?: PlannedFiles;
 }
 
-export async function takeBack(loop: Loop, request: TakebackRequest): Promise<void> {
+export async function takeBack(checkout: Checkout, request: TakebackRequest): Promise<void> {
   const { files, head, worktree, result = { type: "files-changed" } } = request;
-  const { repo } = loop;
+  const { repo } = checkout;
   if (repo && head) await awaitIndexLock(repo);
-  if (repo && files) await save(loop, repo, files, result);
+  if (repo && files) await save(checkout, repo, files, result);
   const trees = files && { from: files.from, to: files.to, formsOf: files.formsOf };
   const takeback = { files: trees, head, worktree, result };
-  loop.record({ type: "taking-back", by: ownerOf(process.pid), ...takeback });
+  checkout.record({ type: "taking-back", by: ownerOf(process.pid), ...takeback });
   if (repo) {
-    await changeFiles(loop, repo, takeback).catch((error: unknown) => {
-      loop.record({ type: "takeback-abandoned" });
+    await changeFiles(checkout, repo, takeback).catch((error: unknown) => {
+      checkout.record({ type: "takeback-abandoned" });
       if (error instanceof Halt) throw error;
       throw new InputError(`Nothing was changed, since not every file could be restored: ${messageOf(error)}`);
     });
   }
-  await complete(loop, takeback);
+  await complete(checkout, takeback);
 }
 
 /** Finishes what a crash cut short, and returns its result. Call before anything looks at the files. */
-export async function finishTakeback(loop: Loop): Promise<NewEvent | undefined> {
+export async function finishTakeback(checkout: Checkout): Promise<NewEvent | undefined> {
   const {
     repo,
     lane: { takeback },
-  } = loop;
+  } = checkout;
   if (!takeback || (takeback.by.pid !== process.pid && isAlive(takeback.by))) return undefined;
   const { head } = takeback;
   if (repo && head && ![head.branch, head.was.branch].includes(await currentBranch(repo))) {
     const place = head.branch ? quote(head.branch) : `--detach ${head.commit}`;
-    throw new InputError(`Run ${loop.run.id} was cut short as it took work back. First type: git switch ${place}`);
+    throw new InputError(`Run ${checkout.run.id} was cut short as it took work back. First type: git switch ${place}`);
   }
-  if (repo) await changeFiles(loop, repo, takeback);
-  await complete(loop, takeback);
+  if (repo) await changeFiles(checkout, repo, takeback);
+  await complete(checkout, takeback);
   return takeback.result;
 }
 
-async function save(loop: Loop, repo: Repo, { from, to, overwritten }: PlannedFiles, result: NewEvent): Promise<void> {
-  for (const tree of [from, to]) await holdTree(loop, repo, tree);
+async function save(
+  checkout: Checkout,
+  repo: Repo,
+  { from, to, overwritten }: PlannedFiles,
+  result: NewEvent,
+): Promise<void> {
+  for (const tree of [from, to]) await holdTree(checkout.loop, repo, tree);
   // Checkpoints are pruned, and these were never in one. A rollback has saved them already.
   if (!overwritten.length || result.type === "rolled-back") return;
   const saved = await saveForUser(repo, from);
   const command = `git restore --overlay --source=${saved} -- FILE`;
-  loop.notice(`In the way, and so saved first: ${showPaths(overwritten)}. To get one back: ${command}`);
+  checkout.notice(`In the way, and so saved first: ${showPaths(overwritten)}. To get one back: ${command}`);
 }
 
-async function changeFiles(loop: Loop, repo: Repo, { files }: Takeback): Promise<void> {
+async function changeFiles(checkout: Checkout, repo: Repo, { files }: Takeback): Promise<void> {
   if (!files) return;
-  loop.snapshot = undefined;
+  checkout.snapshot = undefined;
   const edited = await applyChange(repo, {
     ...files,
-    forms: formsAt(loop, files.formsOf),
-    scratch: loop.path("scratch"),
+    forms: formsAt(checkout, files.formsOf),
+    scratch: checkout.path("scratch"),
   });
-  if (edited.length) loop.notice(`Edited meanwhile, and so left alone: ${showPaths(edited)}`);
+  if (edited.length) checkout.notice(`Edited meanwhile, and so left alone: ${showPaths(edited)}`);
 }
 
-async function complete(loop: Loop, { files, head, worktree, result }: Takeback): Promise<void> {
-  const { repo } = loop;
+async function complete(checkout: Checkout, { files, head, worktree, result }: Takeback): Promise<void> {
+  const { repo } = checkout;
   if (repo && head) {
     const changed = files && (await differences(repo, files.from, files.to));
-    const { isWithheld } = ownershipOf(loop);
+    const { isWithheld } = ownershipOf(checkout);
     await moveHead(repo, head, (path) => !!changed?.has(path) || isWithheld(path));
   }
-  if (worktree) await deleteWorktree(loop, worktree.name, worktree.keep);
-  loop.record({ ...result, endsTakeback: true });
+  if (worktree)
+    await deleteWorktree(worktree.name ? checkout.loop.storyCheckout(worktree.name) : checkout, worktree.keep);
+  checkout.record({ ...result, endsTakeback: true });
 }
 
 /** Keeps a tree or a commit under a name that is never pruned, and returns the name. */

@@ -27,7 +27,9 @@ export function runningTasks({ background_tasks = [] }: Payload, type: "shell" |
 }
 
 /** The loop's own shells that still run and have not been waited for, each with the iteration that began it. */
-export function pendingShells({ run, lane }: Loop, payload: Payload, reading: Reading): Record<string, number> {
+export function pendingShells(loop: Loop, payload: Payload, reading: Reading): Record<string, number> {
+  const { run } = loop;
+  const { lane } = loop.main;
   const begun = { ...run.host.shells, ...Object.fromEntries(reading.shells.map((id) => [id, lane.iteration])) };
   const running = runningTasks(payload, "shell").map(({ id }) => id);
   return Object.fromEntries(Object.entries(begun).filter(([id]) => running.includes(id)));
@@ -35,12 +37,13 @@ export function pendingShells({ run, lane }: Loop, payload: Payload, reading: Re
 
 /** The shells that a turn is waiting for: it claimed nothing, and changed no file. */
 export async function awaitedShells(loop: Loop, payload: Payload, reading: Reading): Promise<BackgroundTask[]> {
-  const { lane, run } = loop;
+  const { lane } = loop.main;
+  const { run } = loop;
   // An agent may edit and then start its build. Its next turn does nothing at all.
   const earliest = lane.iteration - (isIdle(lane, reading, false) ? 1 : 0);
   const shells = runningTasks(payload, "shell").filter(({ id = "" }) => (run.host.shells?.[id] ?? -1) >= earliest);
   if (!shells.length || findPromises(reading.reply).some((tag) => tag.meant)) return [];
-  return changedBetween(lane.before, await takeSnapshot(loop)) ? [] : shells;
+  return changedBetween(lane.before, await takeSnapshot(loop.main)) ? [] : shells;
 }
 
 /** Waits until one of them ends, the time is up or the user types something. The iteration then goes on. */

@@ -35,13 +35,15 @@ export async function onFailure(call: Call): Promise<Answer> {
     if (failure.cause === "filter") {
       const reading = readSession(call.payload.transcript_path, loop.run.host.cursors, !!loop.settings.max_tokens);
       recordUsage(loop, reading);
-      return (await boundary(loop, { reply: "", calls: reading.calls, error: failure.message })) ?? advance(loop);
+      return (
+        (await boundary(loop.main, { reply: "", calls: reading.calls, error: failure.message })) ?? advance(loop.main)
+      );
     }
     const stillNeeded = () => {
       loop.journal.refresh();
       return !!loop.run.waiting && isDriven(loop);
     };
-    await waitOut(loop, failure, stillNeeded);
+    await waitOut(loop.main, failure, stillNeeded);
     // The user or the host may have carried on meanwhile.
     return stillNeeded() ? sameIteration(loop, "An API error cut your last turn short.") : undefined;
   });

@@ -6,7 +6,6 @@ import { start } from "../../engine/start.ts";
 import { supervise } from "../../engine/supervise.ts";
 import type { Flags } from "../../options/table.ts";
 import { keepsStateFile } from "../../state/events.ts";
-import { allEvents } from "../../store/journal.ts";
 import type { Loop } from "../../store/loop.ts";
 import { currentStatus } from "../../store/runs.ts";
 import { describe } from "../../views/events.ts";
@@ -26,7 +25,7 @@ export async function startInSession(call: Call, prepared: Prepared): Promise<{ 
     );
   }
   const loop = await start(prepared, driverOf(call.payload));
-  const notices = allEvents(loop.journal.folder).filter((event) => event.type === "notice");
+  const notices = loop.events().filter((event) => event.type === "notice");
   return { loop, said: notices.flatMap(describe) };
 }
 
@@ -41,7 +40,7 @@ export async function launch(
   const told = narrate(loop);
   const work = await supervise(loop, async () => {
     await warmUp(loop, flags);
-    return advance(loop);
+    return advance(loop.main);
   });
   if (!work) return { message: endingMessage(loop, [...said, ...told]) };
   const lines = [...banner(loop), ...said, permissionWarning(call.payload), officialNotice(call.dir), ...told];

@@ -81,13 +81,13 @@ export function endingMessage(loop: Loop, told: string[] = []): string {
 
 /** Sends the agent back to the iteration that it is in, with some news. */
 export function sameIteration(loop: Loop, news: string): Promise<Instructions | Ending> {
-  const prompt = `${news}\n\nGo on with the task.\n\n${readIfThere(sentPath(loop)) ?? ""}`;
-  return withEditedState(loop, () => ({ prompt }));
+  const prompt = `${news}\n\nGo on with the task.\n\n${readIfThere(sentPath(loop.main)) ?? ""}`;
+  return withEditedState(loop.main, () => ({ prompt }));
 }
 
 /** A prompt that the host would cut is pointed to instead. */
 export function within(limit: number, prompt: string, loop: Loop): string {
   if (prompt.length <= limit) return prompt;
-  const pointer = `This prompt is too long to arrive whole. Before anything else, read all of it in ${sentPath(loop)}\n\n`;
+  const pointer = `This prompt is too long to arrive whole. Before anything else, read all of it in ${sentPath(loop.main)}\n\n`;
   return pointer + clip(prompt, limit - pointer.length - 50);
 }

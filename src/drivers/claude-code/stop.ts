@@ -54,7 +54,7 @@ export async function onStop(call: Call): Promise<Answer> {
     if (found?.state?.fields.active === false) return {};
     if (!found) {
       // The agent has gone on to the end of its turn since the loop was cancelled.
-      if (payload.prompt_id === loop.run.host.turn) await (await loadWork(loop.settings)).leave?.(loop);
+      if (payload.prompt_id === loop.run.host.turn) await (await loadWork(loop.settings)).leave?.(loop.main);
       await recordMissedEnding(loop);
       await withdrawClaims(loop);
       return { systemMessage: endingMessage(loop, told) };
@@ -70,7 +70,7 @@ export async function onStop(call: Call): Promise<Answer> {
   };
   const work = await supervise(loop, async () => {
     if (idle || !loop.run.failedAtBaseline) await (await LOADERS.warmUp()).warmUp(loop);
-    return loop.lane.iteration ? closeTurn(loop, payload, answerQueued) : advance(loop);
+    return loop.main.lane.iteration ? closeTurn(loop, payload, answerQueued) : advance(loop.main);
   });
   if (wantsStatus && loop.run.status === "running") told.push(joinLines(summary(loop, "session")));
   if (work) return reinject(loop, work, told.join("\n"));
@@ -91,7 +91,7 @@ async function closeTurn(
   if (runningTasks(payload, "subagent").length && !cancelled && hasTime) {
     // The host wakes the session when it is done. The cursors stay, so the iteration is read whole then.
     return withEditedState(
-      loop,
+      loop.main,
       () => void loop.record({ type: "waiting", reason: "a background subagent is at work" }),
     );
   }
@@ -107,7 +107,7 @@ async function closeTurn(
   const veto = hostVeto(blocks);
   const shells = hasTime && !veto ? await awaitedShells(loop, payload, reading) : [];
   if (shells.length) return waitForShells(loop, shells, payload, reading, answerQueued);
-  return (await boundary(loop, { reply: reading.reply, calls: reading.calls })) ?? advance(loop, veto);
+  return (await boundary(loop.main, { reply: reading.reply, calls: reading.calls })) ?? advance(loop.main, veto);
 }
 
 /** The payload has the last text at once. The transcript has the rest, a moment later. */

@@ -3,11 +3,11 @@ import { workersOf } from "../../agents/roster.ts";
 import { advance } from "../../engine/begin-iteration.ts";
 import { boundary } from "../../engine/finish-iteration.ts";
 import { type Ending, isEnding } from "../../state/events.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 
 /** One iteration with a fresh agent. */
-export async function iterate(loop: Loop): Promise<Ending | undefined> {
-  const step = await advance(loop);
+export async function iterate(checkout: Checkout): Promise<Ending | undefined> {
+  const step = await advance(checkout);
   if (isEnding(step)) return step;
-  return boundary(loop, await askAgents(loop, workersOf(loop.settings), step));
+  return boundary(checkout, await askAgents(checkout, workersOf(checkout.settings), step));
 }

@@ -20,7 +20,7 @@ export async function runLoop(loop: Loop, flags: Flags): Promise<void> {
     await warmUp(loop, flags);
     for (;;) {
       const stopped = usesWorktrees(loop) ? await runParallel(loop) : undefined;
-      const ending = stopped ?? (await iterate(loop));
+      const ending = stopped ?? (await iterate(loop.main));
       if (ending) return ending;
     }
   };

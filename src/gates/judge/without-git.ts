@@ -6,7 +6,7 @@ import { attempt } from "../../common/errors.ts";
 import { sizeOf, stampOf } from "../../common/files.ts";
 import { LIMITS } from "../../common/limits.ts";
 import { isResidue } from "../../project/judge-files.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import { baselinePart } from "../baseline.ts";
 import { copyOf, differsFrom, type KeptFile, keepCopyOf } from "../copies.ts";
 import { type Change, type ChangedFile, readOnDisk } from "./change.ts";
@@ -17,33 +17,33 @@ type Recorded = Record<string, Partial<KeptFile>>;
 const recordedFiles = baselinePart<Recorded>("files");
 
 /** With `since`, only what has been written after that time, while the run was stopped. */
-export function recordFiles(loop: Loop, since = 0): void {
-  const isOlder = (path: string) => (attempt(() => statSync(join(loop.dir, path)).mtimeMs) ?? 0) <= since;
-  const earlier = Object.entries((since > 0 && recordedFiles.read(loop)) || {});
+export function recordFiles(checkout: Checkout, since = 0): void {
+  const isOlder = (path: string) => (attempt(() => statSync(join(checkout.dir, path)).mtimeMs) ?? 0) <= since;
+  const earlier = Object.entries((since > 0 && recordedFiles.read(checkout)) || {});
   const record = (path: string) => {
-    const full = join(loop.dir, path);
-    const copy = sizeOf(full) <= LIMITS.judgedFile ? attempt(() => keepCopyOf(loop, path)) : undefined;
+    const full = join(checkout.dir, path);
+    const copy = sizeOf(full) <= LIMITS.judgedFile ? attempt(() => keepCopyOf(checkout, path)) : undefined;
     return [path, copy ?? { stamp: stampOf(full) }] as const;
   };
-  const paths = filesIn(loop.dir);
+  const paths = filesIn(checkout.dir);
   const fresh = paths?.filter((path) => !since || !isOlder(path)).map(record);
-  recordedFiles.write(loop, fresh && Object.fromEntries([...earlier, ...fresh]));
+  recordedFiles.write(checkout, fresh && Object.fromEntries([...earlier, ...fresh]));
 }
 
 /** Undefined if the folder is too large to follow. */
-export function changeSinceRecord(loop: Loop): Change | undefined {
-  const recorded = recordedFiles.read(loop);
-  const paths = filesIn(loop.dir);
+export function changeSinceRecord(checkout: Checkout): Change | undefined {
+  const recorded = recordedFiles.read(checkout);
+  const paths = filesIn(checkout.dir);
   if (!recorded || !paths) return undefined;
   const files = [...new Set([...Object.keys(recorded), ...paths])].flatMap((path): ChangedFile[] => {
     const kept = recorded[path];
-    const full = join(loop.dir, path);
+    const full = join(checkout.dir, path);
     if (kept && !differsFrom({ hash: "", ...kept }, full)) return [];
-    const before = kept && { text: (kept.hash && readOnDisk(copyOf(loop, kept.hash))) ?? "" };
+    const before = kept && { text: (kept.hash && readOnDisk(copyOf(checkout.loop, kept.hash))) ?? "" };
     const text = readOnDisk(full);
     return [{ path, before, after: text === undefined ? undefined : { text } }];
   });
-  return { top: loop.dir, folder: "", files };
+  return { top: checkout.dir, folder: "", files };
 }
 
 function filesIn(dir: string): string[] | undefined {

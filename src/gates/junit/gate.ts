@@ -14,31 +14,31 @@ import { keyOf } from "./test-case.ts";
 import { baselineTests, ReportWatch } from "./watch.ts";
 
 export const gate: Gate = {
-  beginRound(loop, round) {
-    round.reports = new ReportWatch(loop, loop.settings.junit ?? "", round.purpose === "baseline");
+  beginRound(checkout, round) {
+    round.reports = new ReportWatch(checkout, checkout.settings.junit ?? "", round.purpose === "baseline");
   },
 
-  async *check(loop, { purpose, reports, checks, results }) {
+  async *check(checkout, { purpose, reports, checks, results }) {
     const checked = results.filter((result) => result.kind === "verify");
     // A slow check that was left out may be the one that writes the report.
     if (!reports || purpose === "story" || checked.length < checks.length) return;
     const result = reports.result();
-    if (purpose === "baseline" && reports.notWhole && loop.settings.known_failures) {
-      loop.notice(`Warning: the tests stop early, so --known-failures excuses nothing. ${reports.notWhole}.`);
+    if (purpose === "baseline" && reports.notWhole && checkout.settings.known_failures) {
+      checkout.notice(`Warning: the tests stop early, so --known-failures excuses nothing. ${reports.notWhole}.`);
     }
     if (purpose !== "baseline" || reports.cases) yield result;
-    else if (!allPass(checked)) loop.notice(`At the start ${result.summary}, so no test is known yet.`);
+    else if (!allPass(checked)) checkout.notice(`At the start ${result.summary}, so no test is known yet.`);
     else {
-      const fix = reports.problem ? "" : ` ${howToReport(loop.dir, checks, loop.settings.junit ?? "")}`;
+      const fix = reports.problem ? "" : ` ${howToReport(checkout.dir, checks, checkout.settings.junit ?? "")}`;
       throw new InputError(`--junit: ${result.summary}.${fix}`);
     }
   },
 
   /** A test that is gone by name was only renamed or moved if it still passes as it was. */
-  async *confirm(loop, round) {
+  async *confirm(checkout, round) {
     const renamed = round.purpose === "claim" ? (round.reports?.comparison()?.renamed ?? []) : [];
     if (!renamed.length) return;
-    const { failingOldTests } = await examine(loop, round);
+    const { failingOldTests } = await examine(checkout, round);
     const lost = renamed.filter((test) => !failingOldTests || failingOldTests.includes(keyOf(test)));
     if (!lost.length) return;
     const result = refusal(lost, []);
@@ -48,9 +48,9 @@ export const gate: Gate = {
     };
   },
 
-  async baseline(loop, { round }) {
-    if (round) round.reports?.acceptIn(loop);
-    else if (loop.laneName) baselineTests.write(loop, baselineTests.read(loop.main));
+  async baseline(checkout, { round }) {
+    if (round) round.reports?.acceptIn(checkout);
+    else if (checkout.name) baselineTests.write(checkout, baselineTests.read(checkout.loop.main));
   },
 
   // A manifest that the glob happens to match is still the agent's.

@@ -8,7 +8,7 @@ import { isProofOn } from "../../options/gates.ts";
 import { factsOf } from "../../project/facts.ts";
 import { scriptsBehind } from "../../project/scripts.ts";
 import type { GateResult } from "../../state/events.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import type { CommandResult } from "../../workspace/commands/result.ts";
 import { baselinePart } from "../baseline.ts";
 import type { Comparison } from "./compare.ts";
@@ -36,11 +36,11 @@ export class ReportWatch {
   private readonly problems = new Map<string, string>();
 
   constructor(
-    private readonly loop: Loop,
+    private readonly checkout: Checkout,
     private readonly junit: string,
     /** This round makes the baseline, so its tests are compared with no others. */
     private readonly isBaseline: boolean,
-    private readonly dir = loop.dir,
+    private readonly dir = checkout.dir,
   ) {
     this.stamps = this.readStamps();
   }
@@ -57,13 +57,13 @@ export class ReportWatch {
 
   /** The tests of the baseline, if it has them from this report. */
   get earlier(): TestCase[] | undefined {
-    const tests = this.isBaseline ? undefined : baselineTests.read(this.loop);
+    const tests = this.isBaseline ? undefined : baselineTests.read(this.checkout);
     return tests?.junit === this.junit ? tests.cases : undefined;
   }
 
   /** The same watch, on a copy of the project. */
   elsewhere(dir: string): ReportWatch {
-    return new ReportWatch(this.loop, this.junit, false, dir);
+    return new ReportWatch(this.checkout, this.junit, false, dir);
   }
 
   /** Call after each check. Says how its tests compare, if it wrote any. */
@@ -104,8 +104,8 @@ export class ReportWatch {
       const { failures } = comparison;
       const failing = { count: failures.length, digest: digest(failures.map(keyOf).sort().join()) };
       const gate = { ...comparison.gate, failing };
-      if (baselineTests.read(this.loop)?.junit !== this.junit) this.acceptIn(this.loop);
-      const isUnexcused = this.notWhole && this.loop.settings.known_failures;
+      if (baselineTests.read(this.checkout)?.junit !== this.junit) this.acceptIn(this.checkout);
+      const isUnexcused = this.notWhole && this.checkout.settings.known_failures;
       return isUnexcused
         ? { ...gate, summary: `the run stopped early, so no failure is excused; ${gate.summary}` }
         : gate;
@@ -119,13 +119,13 @@ export class ReportWatch {
   }
 
   /** Makes this round's tests the baseline. */
-  acceptIn(loop: Loop): void {
+  acceptIn(checkout: Checkout): void {
     const cases = (this.cases ?? []).map(({ message, ...test }) => test);
-    baselineTests.write(loop, { junit: this.junit, cases });
+    baselineTests.write(checkout, { junit: this.junit, cases });
   }
 
   private compare(cases: TestCase[]): Comparison {
-    const { settings, repo } = this.loop;
+    const { settings, repo } = this.checkout;
     return compareTests(this.earlier ?? cases, cases, {
       knownFailures: !!settings.known_failures && !this.notWhole,
       renames: isProofOn(settings) && !!repo,

@@ -12,7 +12,7 @@ import { checkOut } from "../../git/restore.ts";
 import { pointerIn, repoAt } from "../../git/submodules.ts";
 import { pathsIn } from "../../git/trees.ts";
 import type { Doubt } from "../../state/proof.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import type { Overlay, Replacement } from "../../workspace/copies/project-copy.ts";
 import type { OutsideChange } from "../../workspace/ownership/outside-git.ts";
 import { checkoutsOf, originsOf } from "../../workspace/places.ts";
@@ -29,15 +29,20 @@ const PLACES: Record<OutsideChange["kind"], string> = {
 };
 
 /** Puts each of those paths as somebody who checks the commit out would have it. */
-export async function commitOverlay(loop: Loop, repo: Repo, changes: OutsideChange[], base: string): Promise<Overlay> {
+export async function commitOverlay(
+  checkout: Checkout,
+  repo: Repo,
+  changes: OutsideChange[],
+  base: string,
+): Promise<Overlay> {
   const overlay: Overlay = new Map();
   for (const change of changes)
-    overlay.set(toText(withoutSlash(change.path)), await replacementFor(loop, repo, change, base));
+    overlay.set(toText(withoutSlash(change.path)), await replacementFor(checkout, repo, change, base));
   return overlay;
 }
 
 async function replacementFor(
-  loop: Loop,
+  checkout: Checkout,
   repo: Repo,
   { path, kind }: OutsideChange,
   base: string,
@@ -45,14 +50,14 @@ async function replacementFor(
   if (kind === "hidden") return { text: (await fileAt(repo, base, path))?.toString() ?? "" };
   if (kind !== "submodule") {
     // In a worktree it may be a copy of the user's, which the agent has changed.
-    const origin = originsOf(loop)
+    const origin = originsOf(checkout)
       .slice(1)
       .find((each) => statOf(each, path));
     return origin && { copyOf: absolutePath(origin, path) };
   }
-  const [inner] = originsOf(loop).flatMap((origin) => repoAt(origin, path) ?? []);
+  const [inner] = originsOf(checkout).flatMap((origin) => repoAt(origin, path) ?? []);
   const pointer = await pointerIn(repo, base, path);
-  const folder = join(checkoutsOf(loop), `submodule-${loop.slot}-${digest(toText(path))}`);
+  const folder = join(checkoutsOf(checkout.loop), `submodule-${checkout.slot}-${digest(toText(path))}`);
   const index = `${folder}.index`;
   remove(folder);
   mkdirSync(folder, { recursive: true });

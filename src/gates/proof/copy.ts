@@ -6,10 +6,10 @@ import { toText } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { TreeState } from "../../git/snapshot.ts";
 import { isManifest, isSource } from "../../project/judge-files.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import type { Site } from "../../workspace/commands/confine.ts";
 import { type CommandResult, failedInOrder, runForResult } from "../../workspace/commands/result.ts";
-import { DisposableCheckout, type Overlay } from "../../workspace/copies/project-copy.ts";
+import { type Overlay, ProjectCopy } from "../../workspace/copies/project-copy.ts";
 import type { OutsideChange } from "../../workspace/ownership/outside-git.ts";
 import type { SortedChange } from "../judge/sort.ts";
 import type { ReportWatch } from "../junit/watch.ts";
@@ -29,13 +29,13 @@ const DOING: Record<Stage, string> = {
 
 /** Runs checks in the disposable checkout, which it opens when the first one needs it. */
 export class ChecksInCopy {
-  private checkout?: DisposableCheckout;
+  private copy?: ProjectCopy;
   private failedSetup?: CommandResult;
   private canary?: Overlay;
   private readonly unaltered = new Map<string, Trial>();
 
   constructor(
-    private readonly loop: Loop,
+    private readonly checkout: Checkout,
     private readonly repo: Repo,
     private readonly state: TreeState,
     private readonly change: SortedChange,
@@ -46,7 +46,7 @@ export class ChecksInCopy {
 
   /** What the user should know if a check fails there. */
   get shortcomings(): string[] {
-    const leftOut = firstFew(this.checkout?.leftOut.map((path) => pathFrom(this.repo.top, path)) ?? [], 5);
+    const leftOut = firstFew(this.copy?.leftOut.map((path) => pathFrom(this.repo.top, path)) ?? [], 5);
     const limit = `${LIMITS.ignoredCopy / MB / KB} GB`;
     return leftOut.length ? [`Ignored files are copied up to ${limit}, which left out ${leftOut.join(", ")}`] : [];
   }
@@ -64,18 +64,18 @@ export class ChecksInCopy {
   }
 
   private async runOnce(stage: Stage, check: string): Promise<Trial> {
-    const { loop } = this;
-    loop.notice(`Proof: running ${showCheck(check)} in a copy, ${DOING[stage]}`);
-    const checkout = await this.open();
+    const { checkout } = this;
+    checkout.notice(`Proof: running ${showCheck(check)} in a copy, ${DOING[stage]}`);
+    const copy = await this.open();
     const result = { kind: "verify", name: check };
     if (this.failedSetup)
       return { ...result, ...this.failedSetup, summary: `had a --setup that ${this.failedSetup.summary}` };
-    await checkout.show(await this.overlayFor(stage));
+    await copy.show(await this.overlayFor(stage));
 
-    const { site } = checkout;
+    const { site } = copy;
     const reports = this.reports?.elsewhere(site.dir);
-    const { code, ...outcome } = await runForResult(loop, check, `${stage}-${digest(check)}`, { site });
-    loop.record({ type: "trial", stage, check, ok: outcome.ok, ms: outcome.ms ?? 0 });
+    const { code, ...outcome } = await runForResult(checkout, check, `${stage}-${digest(check)}`, { site });
+    checkout.record({ type: "trial", stage, check, ok: outcome.ok, ms: outcome.ms ?? 0 });
     const { tolerated = 0, failures } = reports?.after(check, { code, log: outcome.log }) ?? {};
     const ok = outcome.ok || (tolerated > 0 && failedInOrder(code));
     return { ...result, ...outcome, ok, failures, isWhole: !!failures && !reports?.notWhole };
@@ -89,30 +89,30 @@ export class ChecksInCopy {
 
   private async overlayFor(stage: Stage): Promise<Overlay | undefined> {
     if (stage === "unaltered") return undefined;
-    if (stage === "commit") return commitOverlay(this.loop, this.repo, this.outside.changes, this.outside.base);
+    if (stage === "commit") return commitOverlay(this.checkout, this.repo, this.outside.changes, this.outside.base);
     if (stage !== "canary") return this.overlays[stage];
     this.canary ??= canaryFor(this.change, await this.paths(), this.overlays.oldJudge);
     return this.canary;
   }
 
-  private async open(): Promise<DisposableCheckout> {
-    if (this.checkout) return this.checkout;
-    const { loop, repo, state } = this;
-    const checkout = new DisposableCheckout(loop, repo, state.tree);
-    await checkout.open(
+  private async open(): Promise<ProjectCopy> {
+    if (this.copy) return this.copy;
+    const { checkout, repo, state } = this;
+    const copy = new ProjectCopy(checkout, repo, state.tree);
+    await copy.open(
       [...state.skipped, ...state.withheld].map(toText),
       this.uncommitted.map(({ path }) => toText(path)),
     );
-    const { setup } = loop.settings;
+    const { setup } = checkout.settings;
     if (setup) {
       const listing = await gitList(repo, ["ls-tree", "-r", "-z", state.tree]);
       const manifests = listing.filter((entry) => isManifest(entry.slice(entry.indexOf("\t") + 1)));
-      const run = (site: Site) => runForResult(loop, setup, "setup-copy", { site });
-      const result = await checkout.setUp(digest(setup + manifests.join()), run);
+      const run = (site: Site) => runForResult(checkout, setup, "setup-copy", { site });
+      const result = await copy.setUp(digest(setup + manifests.join()), run);
       if (result?.ok === false) this.failedSetup = result;
     }
-    this.checkout = checkout;
-    return checkout;
+    this.copy = copy;
+    return copy;
   }
 
   private paths(): Promise<string[]> {

@@ -6,7 +6,7 @@ import { passedAtBaseline } from "../../state/baseline.ts";
 import type { GateResult } from "../../state/events.ts";
 import type { Lane } from "../../state/lane.ts";
 import { type Doubt, doubtKey } from "../../state/proof.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import { keepTree } from "../../workspace/checkpoints/take.ts";
 import { mapPaths } from "../../workspace/copies/relocate.ts";
 import { changesOutsideCommit } from "../../workspace/ownership/outside-git.ts";
@@ -45,12 +45,12 @@ export interface Findings {
 }
 
 /** Compares the files with the baseline, and runs the checks in a copy where that can show something. */
-export async function examine(loop: Loop, round: Round): Promise<Findings> {
+export async function examine(checkout: Checkout, round: Round): Promise<Findings> {
   const { checks } = round;
-  const { repo, lane, settings } = loop;
-  const state = repo && lane.base ? await keepTree(loop, repo) : undefined;
+  const { repo, lane, settings } = checkout;
+  const state = repo && lane.base ? await keepTree(checkout, repo) : undefined;
   const base = lane.base ?? "";
-  const changes = repo && state ? await changesOutsideCommit(loop, repo, state, base) : [];
+  const changes = repo && state ? await changesOutsideCommit(checkout, repo, state, base) : [];
   const stamps =
     repo && changes.map(({ path }) => [path, isFolder(path) ? lane.iteration : stampOf(onDisk(repo, path))]);
   // The same work, claimed again with an answer, needs no run.
@@ -63,31 +63,32 @@ export async function examine(loop: Loop, round: Round): Promise<Findings> {
     settings.setup,
     stamps,
   ]);
-  const saved = readJson<{ key: string; findings: Findings }>(loop.path("proof.json"));
+  const saved = readJson<{ key: string; findings: Findings }>(checkout.path("proof.json"));
   if (state && saved?.key === key && !saved.findings.obstacles.length) return saved.findings;
 
-  const whole = repo && state ? await changeBetween(repo, loop.dir, base, state.tree) : changeSinceRecord(loop);
+  const whole = repo && state ? await changeBetween(repo, checkout.dir, base, state.tree) : changeSinceRecord(checkout);
   if (!whole)
     return { changed: true, doubts: [], evidence: [], obstacles: [repo ? NO_BASELINE : NO_GIT], failures: [] };
-  const change = sortChange(onlyWork(loop, whole), checks, settings.judge_files ?? []);
+  const change = sortChange(onlyWork(checkout, whole), checks, settings.judge_files ?? []);
   const overlays = overlaysFor(change);
-  const copy = repo && state && new ChecksInCopy(loop, repo, state, change, overlays, round.reports, { changes, base });
-  const findings = await findingsOf(loop, change, overlays, copy, round.reports);
-  writeAtomic(loop.path("proof.json"), JSON.stringify({ key, findings }), { durable: false });
+  const copy =
+    repo && state && new ChecksInCopy(checkout, repo, state, change, overlays, round.reports, { changes, base });
+  const findings = await findingsOf(checkout, change, overlays, copy, round.reports);
+  writeAtomic(checkout.path("proof.json"), JSON.stringify({ key, findings }), { durable: false });
   return findings;
 }
 
 const NO_BASELINE = "The files at the start were not recorded. To record them now, resume with --new-baseline";
 
 async function findingsOf(
-  loop: Loop,
+  checkout: Checkout,
   change: SortedChange,
   overlays: Overlays,
   copy?: ChecksInCopy,
   reports?: ReportWatch,
 ): Promise<Findings> {
   const inDiff = doubtsInDiff(change.files);
-  const subjects = [...change.brought].map(([check, brought]) => subjectFrom(loop.lane, check, brought, overlays));
+  const subjects = [...change.brought].map(([check, brought]) => subjectFrom(checkout.lane, check, brought, overlays));
   const { replay, oldJudge, witness } = overlays;
   const trials: Trials = {
     needs: {
@@ -95,7 +96,7 @@ async function findingsOf(
       oldJudge: JSON.stringify([...oldJudge]) !== JSON.stringify([...replay]),
       witness: oldJudge.size > 0 && witness.size > 0,
     },
-    obstacle: (check) => (copy ? namesProject(loop, check) : NO_GIT),
+    obstacle: (check) => (copy ? namesProject(checkout, check) : NO_GIT),
     run: (stage, check) => (copy ? copy.run(stage, check) : Promise.reject(new Error(NO_GIT))),
   };
   const shown = await holdTrials(subjects, trials, !inDiff.length);
@@ -103,7 +104,8 @@ async function findingsOf(
   const obstacles = [...new Set(shown.obstacles.values())];
   // A check's own output is in the files too, so the checkpoint from before the checks is asked as well.
   const changed =
-    !!loop.lane.userChanged || (change.files.length > 0 && loop.lane.checkpoint !== (loop.lane.base ?? "none"));
+    !!checkout.lane.userChanged ||
+    (change.files.length > 0 && checkout.lane.checkpoint !== (checkout.lane.base ?? "none"));
   return {
     changed,
     doubts: bounded([...doubtsFromReplay(shown, change, replay), ...inDiff, ...onCommit]),
@@ -117,22 +119,22 @@ async function findingsOf(
 }
 
 /** Only the doubts, against any earlier tree. `round` has the checks that can be replayed. */
-export async function doubtsSince(loop: Loop, repo: Repo, base: string, round: Round): Promise<Findings> {
-  const state = await keepTree(loop, repo);
-  const whole = onlyWork(loop, await changeBetween(repo, loop.dir, base, state.tree));
-  const change = sortChange(whole, round.checks, loop.settings.judge_files ?? []);
+export async function doubtsSince(checkout: Checkout, repo: Repo, base: string, round: Round): Promise<Findings> {
+  const state = await keepTree(checkout, repo);
+  const whole = onlyWork(checkout, await changeBetween(repo, checkout.dir, base, state.tree));
+  const change = sortChange(whole, round.checks, checkout.settings.judge_files ?? []);
   const overlays = { ...overlaysFor(change), witness: new Map() };
-  const outside = { changes: await changesOutsideCommit(loop, repo, state, base), base };
+  const outside = { changes: await changesOutsideCommit(checkout, repo, state, base), base };
   return findingsOf(
-    loop,
+    checkout,
     change,
     overlays,
-    new ChecksInCopy(loop, repo, state, change, overlays, round.reports, outside),
+    new ChecksInCopy(checkout, repo, state, change, overlays, round.reports, outside),
   );
 }
 
-export function onlyWork(loop: Loop, change: Change): Change {
-  const ownership = ownershipOf(loop);
+export function onlyWork(checkout: Checkout, change: Change): Change {
+  const ownership = ownershipOf(checkout);
   const isWork = ({ path }: ChangedFile) => !["notes", "output"].includes(ownership.of(toGitPath(path)));
   return { ...change, files: change.files.filter(isWork) };
 }
@@ -147,8 +149,8 @@ function subjectFrom(lane: Lane, check: string, brought: string[], { oldJudge, r
 }
 
 /** Such a check would run in the project itself, wherever it is started. */
-export function namesProject(loop: Loop, check: string): string | undefined {
-  const removals = originsOf(loop).map(({ top }) => [top, ""] as const);
+export function namesProject(checkout: Checkout, check: string): string | undefined {
+  const removals = originsOf(checkout).map(({ top }) => [top, ""] as const);
   if (mapPaths(check, removals) === check) return undefined;
   return `${showCheck(check)} names the project by its absolute path, so it cannot run in a copy. Give it a relative path`;
 }

@@ -17,35 +17,35 @@ const NO_EVIDENCE = "Nothing fails without your change. Add a test that fails on
 
 /** Judges a claim that has passed its checks: the old tests must pass on the new code, and some test fail on the old. */
 export const gate: Gate = {
-  async baseline(loop, { round }) {
-    if (!round && !loop.repo && loop.lane.standstill) recordFiles(loop, loop.lane.standstill.time);
+  async baseline(checkout, { round }) {
+    if (!round && !checkout.repo && checkout.lane.standstill) recordFiles(checkout, checkout.lane.standstill.time);
     if (round?.purpose !== "baseline") return;
-    if (!loop.repo) recordFiles(loop);
-    if (loop.settings.proof === "strict") await requireProvable(loop, round);
+    if (!checkout.repo) recordFiles(checkout);
+    if (checkout.settings.proof === "strict") await requireProvable(checkout, round);
   },
 
-  async *confirm(loop, round) {
+  async *confirm(checkout, round) {
     const { purpose, submission } = round;
     if (purpose !== "claim" || !submission) return;
-    const findings = await examine(loop, round);
-    const asked = withAnswers(loop.lane.asked ?? [], submission.summary);
+    const findings = await examine(checkout, round);
+    const asked = withAnswers(checkout.lane.asked ?? [], submission.summary);
     const doubts = allDoubts(findings, submission, asked);
-    const evidence = [...findings.evidence, ...holdoutEvidence(loop, submission)];
+    const evidence = [...findings.evidence, ...holdoutEvidence(checkout.loop, submission)];
 
-    if (loop.settings.proof === "strict" && (doubts.length || !(evidence.length || submission.confirmsOnly))) {
+    if (checkout.settings.proof === "strict" && (doubts.length || !(evidence.length || submission.confirmsOnly))) {
       const lacking = doubts.length ? [] : [NO_EVIDENCE];
       yield refusal(doubts, findings, [...lacking, STRICT]);
       return;
     }
     const unasked = doubts.filter((doubt) => doubt.answer === undefined && doubt !== NEVER_CLAIMED);
     if (unasked.length && !submission.isLastChance()) {
-      loop.record({ type: "asked", doubts: [...asked, ...unasked] });
+      checkout.record({ type: "asked", doubts: [...asked, ...unasked] });
       yield { ...refusal(unasked, findings, [ASK]), question: true };
       return;
     }
-    if (asked.length) loop.record({ type: "asked", doubts: asked });
+    if (asked.length) checkout.record({ type: "asked", doubts: asked });
     const grade = doubts.length ? "doubted" : evidence.length ? "proved" : "checked";
-    loop.record({ type: "proof", grade, evidence, doubts, obstacles: findings.obstacles });
+    checkout.record({ type: "proof", grade, evidence, doubts, obstacles: findings.obstacles });
     yield { ...RESULT, ok: true, summary: doubts.length ? `accepted with ${plural(doubts.length, "doubt")}` : grade };
   },
 };

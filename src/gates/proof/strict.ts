@@ -2,7 +2,7 @@ import { InputError } from "../../common/errors.ts";
 import { pathFrom } from "../../common/files.ts";
 import { oneLine } from "../../common/text.ts";
 import { allPass } from "../../rules/endings.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import { keepTree } from "../../workspace/checkpoints/take.ts";
 import type { Round } from "../gate.ts";
 import { sortChange } from "../judge/sort.ts";
@@ -12,19 +12,19 @@ import { overlaysFor } from "./overlays.ts";
 import { failsThere, readsElsewhere } from "./trials.ts";
 
 /** Refuses --proof strict where no claim could ever be proved. */
-export async function requireProvable(loop: Loop, { results, checks }: Round): Promise<void> {
+export async function requireProvable(checkout: Checkout, { results, checks }: Round): Promise<void> {
   const refuse = (why: string) => new InputError(`--proof strict cannot work here. ${why}. Or use --proof ask.`);
-  const { repo } = loop;
+  const { repo } = checkout;
   if (!repo) throw refuse(NO_GIT);
   // A check that fails now can be evidence by itself, and a story's own checks are not known yet.
   if (!checks.length || !allPass(results)) return;
 
-  const state = await keepTree(loop, repo);
-  const change = sortChange({ top: repo.top, folder: pathFrom(repo.top, loop.dir), files: [] }, checks, []);
-  const copy = new ChecksInCopy(loop, repo, state, change, overlaysFor(change));
+  const state = await keepTree(checkout, repo);
+  const change = sortChange({ top: repo.top, folder: pathFrom(repo.top, checkout.dir), files: [] }, checks, []);
+  const copy = new ChecksInCopy(checkout, repo, state, change, overlaysFor(change));
   const obstacles: string[] = [];
   for (const check of checks) {
-    const obstacle = namesProject(loop, check) ?? (await obstacleInCopy(copy, check));
+    const obstacle = namesProject(checkout, check) ?? (await obstacleInCopy(copy, check));
     if (!obstacle) return;
     obstacles.push(obstacle);
   }

@@ -36,7 +36,7 @@ export async function finalChange(loop: Loop): Promise<FinalChange> {
   const [{ files, more } = { files: [], more: 0 }] = await diffsOf(loop, [[from, tree]], MB);
 
   const sorted = sortChange(
-    await changeBetween(repo, loop.repo ? loop.dir : loop.home, from, tree),
+    await changeBetween(repo, loop.main.repo ? loop.main.dir : loop.home, from, tree),
     verify,
     judge_files,
   );
@@ -81,7 +81,7 @@ async function diffsOf(loop: Loop, ranges: (Range | undefined)[], size: number):
   });
   const known = pairs.filter((pair) => pair !== undefined);
   const diffs = await fileDiffs(repo, known, Math.min(LARGEST_DIFF, size / known.length));
-  const isWithheld = ownershipOf(loop).isWithheld;
+  const isWithheld = ownershipOf(loop.main).isWithheld;
   return pairs.map((pair) => without(pair && diffs.get(pair.join(" ")), (path) => isWithheld(toGitPath(path))));
 }
 

@@ -4,7 +4,6 @@ import { oneLine } from "../../common/text.ts";
 import { showMoment } from "../../common/units.ts";
 import type { Run } from "../../state/run.ts";
 import { lastSignOfLife } from "../../store/heartbeat.ts";
-import { allEvents } from "../../store/journal.ts";
 import type { Loop } from "../../store/loop.ts";
 import { copyPath } from "../../store/state-file.ts";
 import { parseState } from "../../store/state-format.ts";
@@ -56,7 +55,7 @@ export interface Report extends Overview {
 export async function reportOf(loop: Loop): Promise<Report> {
   const { run } = loop;
   const overview = overviewOf(loop, "runner");
-  const events = allEvents(loop.journal.folder);
+  const events = loop.events();
   const timeline = timelineOf(events, overview.state === "running");
   const stories = storyRows(loop, events, timeline);
   await addDiffs(loop, stories, timeline);

@@ -12,6 +12,7 @@ import type { Plan, Reading, Story } from "../../plans/story.ts";
 import { currentTag } from "../../plans/task-master.ts";
 import type { Ending, GateResult, NewEvent } from "../../state/events.ts";
 import type { PlanProgress } from "../../state/plan.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import type { Loop } from "../../store/loop.ts";
 import { isAway, planPath, progressPath } from "../../store/plan-files.ts";
 import { runsAround } from "../../store/runs.ts";
@@ -28,13 +29,13 @@ export interface Audit {
 }
 
 export function acceptedPath(loop: Loop): string {
-  return loop.main.path(`plan${extname(planPath(loop))}`);
+  return loop.path(`plan${extname(planPath(loop))}`);
 }
 
 /** The files that the run reads and writes. While the user is on another branch, theirs are not the plan's. */
 export function livePapers(loop: Loop): { plan: string; progress: string } {
   if (!isAway(loop)) return { plan: planPath(loop), progress: progressPath(loop) };
-  return { plan: acceptedPath(loop), progress: loop.main.path("progress.txt") };
+  return { plan: acceptedPath(loop), progress: loop.path("progress.txt") };
 }
 
 /** Our own copy of the plan. Its flags are the truth: only gates set them. */
@@ -59,7 +60,7 @@ export function readingOf(loop: Loop): Reading {
 }
 
 function readingPath(loop: Loop): string {
-  return loop.main.path("reading.json");
+  return loop.path("reading.json");
 }
 
 export function planEvent(plan: Plan, { story }: Settings, where: PlanBranch, fresh: boolean): NewEvent {
@@ -69,18 +70,19 @@ export function planEvent(plan: Plan, { story }: Settings, where: PlanBranch, fr
 }
 
 /** Compares the plan file with our copy: puts flags back, and takes in every change that loosens nothing. */
-export function auditPlan(loop: Loop): Audit {
-  const { plan: progress } = loop.run;
-  if (!progress || !loop.settings.prd || !existsSync(acceptedPath(loop)) || isAway(loop)) return { flagged: [] };
-  const accepted = acceptedPlan(loop);
+export function auditPlan(checkout: Checkout): Audit {
+  const { plan: progress } = checkout.run;
+  if (!progress || !checkout.settings.prd || !existsSync(acceptedPath(checkout.loop)) || isAway(checkout.loop))
+    return { flagged: [] };
+  const accepted = acceptedPlan(checkout.loop);
   let asClaimed: Plan | undefined;
   const claimed = () => {
-    asClaimed = withFlags(accepted, new Map([[loop.lane.story?.id ?? "", { passes: true }]]));
+    asClaimed = withFlags(accepted, new Map([[checkout.lane.story?.id ?? "", { passes: true }]]));
     return asClaimed;
   };
   let found: Plan;
   try {
-    found = readVersionOf(accepted, planPath(loop), claimed);
+    found = readVersionOf(accepted, planPath(checkout.loop), claimed);
   } catch (error) {
     if (error instanceof InputError) return { flagged: [], problem: error.message };
     throw error;
@@ -94,16 +96,17 @@ export function auditPlan(loop: Loop): Audit {
   );
   // Mostly the claim is all that differs, and a large plan takes a while to copy.
   const plan = found === asClaimed ? accepted : insistingOn(withFlags(found, new Map(undo)), flagged, known);
-  writePlan(planPath(loop), plan);
+  writePlan(planPath(checkout.loop), plan);
 
   const audit = { flagged: flagged.map((story) => story.id) };
   const same = plan.text === accepted.text;
   const drops = same ? "" : firstFew(dropped(accepted, plan), 5).join("; ");
   if (drops && !plan.isMarkdown) return { ...audit, loosened: drops };
-  if (drops) loop.notice(`The checklist was rewritten: ${drops}`);
-  acceptPlan(loop, plan);
+  if (drops) checkout.notice(`The checklist was rewritten: ${drops}`);
+  acceptPlan(checkout.loop, plan);
   const outline = ({ stories }: Plan) => stories.map(({ id, passes, skipped }) => `${id} ${passes} ${skipped}`).join();
-  if (!same && outline(plan) !== outline(accepted)) loop.main.record(planEvent(plan, loop.settings, progress, false));
+  if (!same && outline(plan) !== outline(accepted))
+    checkout.loop.record(planEvent(plan, checkout.settings, progress, false));
   return audit;
 }
 
@@ -120,29 +123,31 @@ function insistingOn(plan: Plan, flagged: Story[], known: Map<string, Story>): P
 }
 
 /** A plan that is deleted, or emptied before any story has passed, is an accident and not an ending. */
-export function restoreLostPlan(loop: Loop): string[] {
-  const path = planPath(loop);
-  const accepted = acceptedPlan(loop);
-  const nonePassed = !loop.run.plan?.landed && !loop.run.plan?.passed && accepted.stories.length > 0;
-  const isEmptied = () => nonePassed && attempt(() => planAt(loop, path).stories.length) === 0;
-  if (isAway(loop) || (existsSync(path) && !isEmptied())) return [];
-  const text = `Restored ${pathFrom(loop.main.dir, path)}, which was ${existsSync(path) ? "emptied" : "deleted"}. The loop needs it.`;
+export function restoreLostPlan(checkout: Checkout): string[] {
+  const path = planPath(checkout.loop);
+  const accepted = acceptedPlan(checkout.loop);
+  const nonePassed = !checkout.run.plan?.landed && !checkout.run.plan?.passed && accepted.stories.length > 0;
+  const isEmptied = () => nonePassed && attempt(() => planAt(checkout.loop, path).stories.length) === 0;
+  if (isAway(checkout.loop) || (existsSync(path) && !isEmptied())) return [];
+  const text = `Restored ${pathFrom(checkout.loop.main.dir, path)}, which was ${existsSync(path) ? "emptied" : "deleted"}. The loop needs it.`;
   writePlan(path, accepted);
-  loop.notice(text);
+  checkout.notice(text);
   return [text];
 }
 
 /** Once a later run has taken the plan on, the flags are that run's, and stay. */
-export function putFlagsBack(loop: Loop, stoppedAt: string): void {
-  const isLater = ({ run }: Loop) => run.id !== loop.run.id && run.plan && run.at > stoppedAt;
-  const takenOn = runsAround(loop.home).some((other) => isLater(other) && planPath(other) === planPath(loop));
-  if (!takenOn) reportPutBack(loop, auditPlan(loop).flagged);
+export function putFlagsBack(checkout: Checkout, stoppedAt: string): void {
+  const isLater = ({ run }: Loop) => run.id !== checkout.run.id && run.plan && run.at > stoppedAt;
+  const takenOn = runsAround(checkout.loop.home).some(
+    (other) => isLater(other) && planPath(other) === planPath(checkout.loop),
+  );
+  if (!takenOn) reportPutBack(checkout, auditPlan(checkout).flagged);
 }
 
-export function reportPutBack(loop: Loop, ids: string[]): string[] {
+export function reportPutBack(checkout: Checkout, ids: string[]): string[] {
   if (!ids.length) return [];
   const text = `Put back the flag of ${oneLine(firstFew(ids, 10).join(", "))}: a story passes only when it is handed over and its gates pass.`;
-  loop.notice(text);
+  checkout.notice(text);
   return [text];
 }
 

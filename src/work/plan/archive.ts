@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { readIfThere, remove, removeIfEmpty, rename, writeAtomic } from "../../common/files.ts";
 import { slug } from "../../common/text.ts";
 import { timestamp } from "../../common/units.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import { planPath, progressPath } from "../../store/plan-files.ts";
 import { runsAround } from "../../store/runs.ts";
 import { acceptedPath } from "./accepted.ts";
@@ -18,21 +18,21 @@ export function archive(plan: string, label: string, files: Record<string, strin
 }
 
 /** A plan for a new branch begins a new progress file. */
-export function archiveEarlierProgress(loop: Loop, branch: string): void {
-  const progress = progressPath(loop);
-  const earlier = runsAround(loop.home).find(
-    (other) => other.run.id !== loop.run.id && other.run.plan && progressPath(other) === progress,
+export function archiveEarlierProgress(checkout: Checkout, branch: string): void {
+  const progress = progressPath(checkout.loop);
+  const earlier = runsAround(checkout.loop.home).find(
+    (other) => other.run.id !== checkout.run.id && other.run.plan && progressPath(other) === progress,
   );
   // snarktank's script keeps the name in .last-branch.
   const previous = earlier?.run.plan?.branch ?? readIfThere(join(dirname(progress), ".last-branch"))?.trim();
   if (!previous || previous === branch || !existsSync(progress)) return;
   const plan = earlier ? { [basename(planPath(earlier))]: acceptedPath(earlier) } : {};
-  const folder = archive(planPath(loop), previous, { "progress.txt": progress, ...plan });
+  const folder = archive(planPath(checkout.loop), previous, { "progress.txt": progress, ...plan });
   writeAtomic(progress, NEW_PROGRESS);
-  loop.undoSteps?.push(() => {
+  checkout.loop.undoSteps?.push(() => {
     rename(join(folder, "progress.txt"), progress);
     remove(folder);
     removeIfEmpty(dirname(folder));
   });
-  loop.notice(`The progress of ${previous} is archived in ${folder}`);
+  checkout.notice(`The progress of ${previous} is archived in ${folder}`);
 }

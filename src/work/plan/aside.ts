@@ -10,8 +10,7 @@ import { transfer, treeOf } from "../../git/trees.ts";
 import { writePlan } from "../../plans/file.ts";
 import type { EventOf } from "../../state/events.ts";
 import { branchOf } from "../../state/run.ts";
-import { allEvents } from "../../store/journal.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import { noteTest, planPath } from "../../store/plan-files.ts";
 import { holdTree, keepTree, leftOut } from "../../workspace/checkpoints/take.ts";
 import { unfinishedMessage } from "../../workspace/commits/commit.ts";
@@ -30,74 +29,85 @@ const MOST_LISTED = 20;
 type StartedStory = EventOf<"story-started">;
 
 /** Saves all of a story's work on a branch, and takes it out of the way of the next. */
-export async function setAside(loop: Loop, story: StartedStory, reason: string): Promise<void> {
-  const repo = repoOf(loop);
+export async function setAside(checkout: Checkout, story: StartedStory, reason: string): Promise<void> {
+  const repo = repoOf(checkout);
   const { id, title } = story;
-  const branch = await freeBranch(repo, `ralph-blocked/${slug(id) || "story"}-${loop.run.id}`);
+  const branch = await freeBranch(repo, `ralph-blocked/${slug(id) || "story"}-${checkout.run.id}`);
   const head = await unlessRefused(headOf(repo));
   const save = async (tree: string, tip?: string) => {
     const parents = [head, tip].filter((commit) => commit !== undefined);
-    const commit = await commitTree(repo, tree, parents, await unfinishedMessage(loop, `${id} - ${title}`, reason));
+    const commit = await commitTree(
+      repo,
+      tree,
+      parents,
+      await unfinishedMessage(checkout.loop, `${id} - ${title}`, reason),
+    );
     await git(repo, ["update-ref", `refs/heads/${branch}`, commit]);
   };
   const skipped = { type: "story-skipped", id, title, branch, reason } as const;
   if (story.worktree) {
-    await save((await keepTree(loop, repo)).tree);
-    loop.record({ ...skipped, left: loop.lane.base });
+    await save((await keepTree(checkout, repo)).tree);
+    checkout.record({ ...skipped, left: checkout.lane.base });
   } else {
-    const { files, move, ...takenOut } = await planTakingOut(loop, story);
+    const { files, move, ...takenOut } = await planTakingOut(checkout, story);
     // The agent may have left commits on the plan's branch and then switched to another.
     await save(files.from, move.was.tip);
     // Its ignore rules go with it, and what they covered must not fall to the next story.
-    recordPaths(loop, "ignored", files.ignored);
+    recordPaths(checkout, "ignored", files.ignored);
     const paths = firstFew([...files.writes, ...files.deletes].map(toText).sort(), MOST_LISTED);
-    await takeBack(loop, { files, head: move, result: { ...skipped, ...takenOut, files: paths } });
-    if (auditPlan(loop).problem) writePlan(planPath(loop), acceptedPlan(loop));
+    await takeBack(checkout, { files, head: move, result: { ...skipped, ...takenOut, files: paths } });
+    if (auditPlan(checkout).problem) writePlan(planPath(checkout.loop), acceptedPlan(checkout.loop));
   }
   const entry = `Set aside: ${reason}\nIts work is on the branch ${branch}.`;
-  await loop.inTurn(async () => addEntry(await liveProgress(loop), story, await masked(loop, entry)));
+  await checkout.loop.inTurn(async () =>
+    addEntry(await liveProgress(checkout.loop), story, await masked(checkout.loop, entry)),
+  );
 }
 
 /** What takes the story's files and commits out of the shared checkout. The user's and a remote's stay. */
 async function planTakingOut(
-  loop: Loop,
+  checkout: Checkout,
   story: StartedStory,
 ): Promise<{ files: PlannedFiles; move: HeadMove; left: string; commits: string[] }> {
-  const repo = repoOf(loop);
-  const tip = await branchTip(loop);
-  const commits = await commitsOfStory(loop, story, tip);
-  const removal = await planRemoval(repo, loop.run.plan?.base ?? story.head, tip, commits);
+  const repo = repoOf(checkout);
+  const tip = await branchTip(checkout.loop);
+  const commits = await commitsOfStory(checkout, story, tip);
+  const removal = await planRemoval(repo, checkout.run.plan?.base ?? story.head, tip, commits);
   const { tree } = await transfer(repo, story.tree, { from: story.head, to: removal.tree, prefer: "change" });
-  const ownership = ownershipOf(loop);
+  const ownership = ownershipOf(checkout);
   const only = (path: GitPath) => ownership.of(path) !== "notes";
-  const files = await planFiles(loop, repo, tree, { leftOut: leftOut(loop, "story"), only, formsOf: story.tree });
+  const files = await planFiles(checkout, repo, tree, {
+    leftOut: leftOut(checkout.loop, "story"),
+    only,
+    formsOf: story.tree,
+  });
   const target = await commitRemoval(repo, removal, `revert: set ${oneLine(story.id)} aside`);
   return {
     files,
-    move: await planHeadMove(repo, branchOf(loop.run), target),
-    left: await holdTree(loop, repo, tree),
+    move: await planHeadMove(repo, branchOf(checkout.run), target),
+    left: await holdTree(checkout.loop, repo, tree),
     commits: firstFew(commits.map(showCommit), MOST_LISTED),
   };
 }
 
-async function commitsOfStory(loop: Loop, story: StartedStory, tip: string): Promise<Commit[]> {
-  const repo = repoOf(loop);
+async function commitsOfStory(checkout: Checkout, story: StartedStory, tip: string): Promise<Commit[]> {
+  const repo = repoOf(checkout);
   // After a rebase, the commits that it began on are in the range too, as copies.
   const older = new Set((await commitsIn(repo, `${tip}..${story.head}`)).map(({ identity }) => identity));
   const recent = (await localCommits(repo, `${story.head}..${tip}`)).filter(({ identity }) => !older.has(identity));
-  const { buried = [] } = loop.lane;
-  const all = buried.length ? await commitsIn(repo, `${loop.run.plan?.base}..${tip}`) : recent;
+  const { buried = [] } = checkout.lane;
+  const all = buried.length ? await commitsIn(repo, `${checkout.run.plan?.base}..${tip}`) : recent;
   return all.filter(({ id, identity }) => buried.includes(identity) || recent.some((commit) => commit.id === id));
 }
 
 /** Gives a story that was set aside its work again, and returns what the agent is told of that. */
 export async function bringWorkBack(
-  loop: Loop,
+  checkout: Checkout,
   id: string,
   present: string,
 ): Promise<{ tree: string; told: string } | undefined> {
-  const repo = repoOf(loop);
-  const events = loop.run.resumed ? allEvents(loop.journal.folder) : [];
+  const repo = repoOf(checkout);
+  const events = checkout.run.resumed ? checkout.loop.events() : [];
   const last = events.findLast(
     (event) => event.type === "rolled-back" || (event.type === "story-skipped" && event.id === id),
   );
@@ -106,7 +116,7 @@ export async function bringWorkBack(
   const from =
     (last.left && (await unlessRefused(treeOf(repo, last.left)))) || (await gitMaybe(repo, ["merge-base", "HEAD", to]));
   if (!from) return undefined;
-  const isNote = noteTest(loop);
+  const isNote = noteTest(checkout.loop);
   const { tree, clashes } = await transfer(repo, present, {
     from,
     to,

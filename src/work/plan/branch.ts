@@ -8,6 +8,7 @@ import { accountOf } from "../../plans/advice.ts";
 import { readFullPlan } from "../../plans/file.ts";
 import { Halt } from "../../state/events.ts";
 import { branchOf } from "../../state/run.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath } from "../../store/plan-files.ts";
 import { requireCommitsWork } from "../../workspace/commits/git-job.ts";
@@ -21,34 +22,35 @@ import { archiveBranch } from "./restart.ts";
 import { takeInUserWork } from "./user-work.ts";
 
 /** Goes to the plan's branch, and takes the plan as it is there. Used at the start and on resume. */
-export async function openPlan(loop: Loop, { restart, new_baseline }: Flags): Promise<void> {
-  const repo = repoOf(loop);
-  const earlier = loop.run.plan;
+export async function openPlan(checkout: Checkout, { restart, new_baseline }: Flags): Promise<void> {
+  const repo = repoOf(checkout);
+  const earlier = checkout.run.plan;
   requireNoOperation(repo);
   if (!(await gitMaybe(repo, ["rev-parse", "--verify", "HEAD"]))) {
     await git(repo, ["commit", "--only", "--allow-empty", "-m", "Start the project"]);
-    loop.undoSteps?.push(() => git(repo, ["update-ref", "-d", "HEAD"]));
+    checkout.loop.undoSteps?.push(() => git(repo, ["update-ref", "-d", "HEAD"]));
   }
-  await requireCommitsWork(loop);
+  await requireCommitsWork(checkout);
   const cameFrom = await currentBranch(repo);
-  const branch = branchOf(loop.run) ?? (await branchFor(loop, repo, cameFrom));
-  if (!earlier) importPlan(loop);
-  if (restart && (await branchExists(repo, branch))) await archiveBranch(loop, repo, branch);
+  const branch = branchOf(checkout.run) ?? (await branchFor(checkout.loop, repo, cameFrom));
+  if (!earlier) importPlan(checkout.loop);
+  if (restart && (await branchExists(repo, branch))) await archiveBranch(checkout, repo, branch);
   const isNew = !(await branchExists(repo, branch));
-  if (branch !== (await currentBranch(repo))) await switchTo(loop, repo, branch, isNew);
-  if ((isNew || loop.run.worktree?.isNew) && !earlier) archiveEarlierProgress(loop, branch);
+  if (branch !== (await currentBranch(repo))) await switchTo(checkout.loop, repo, branch, isNew);
+  if ((isNew || checkout.run.worktree?.isNew) && !earlier) archiveEarlierProgress(checkout, branch);
 
   // A flag set between stories is a person's. One set in the middle of a story may be the agent's.
-  const midStory = Object.values(loop.run.lanes).some((lane) => lane.story);
-  if (midStory && !new_baseline) putFlagsBack(loop, new Date(loop.run.standstill?.time ?? 0).toISOString());
-  await recordCheckout(loop, repo, earlier?.base ?? "HEAD");
-  if (earlier) await takeInUserWork(loop, branch, cameFrom === branch ? undefined : (cameFrom ?? "a detached HEAD"));
-  if (earlier) importPlan(loop);
-  const plan = planAt(loop, planPath(loop));
-  for (const line of accountOf(plan)) loop.notice(line);
-  acceptPlan(loop, plan);
-  loop.record(planEvent(plan, loop.settings, { branch, base: earlier?.base ?? (await headOf(repo)) }, true));
-  if (earlier) await reopenLostStories(loop);
+  const midStory = Object.values(checkout.run.lanes).some((lane) => lane.story);
+  if (midStory && !new_baseline) putFlagsBack(checkout, new Date(checkout.run.standstill?.time ?? 0).toISOString());
+  await recordCheckout(checkout, repo, earlier?.base ?? "HEAD");
+  if (earlier)
+    await takeInUserWork(checkout, branch, cameFrom === branch ? undefined : (cameFrom ?? "a detached HEAD"));
+  if (earlier) importPlan(checkout.loop);
+  const plan = planAt(checkout.loop, planPath(checkout.loop));
+  for (const line of accountOf(plan)) checkout.notice(line);
+  acceptPlan(checkout.loop, plan);
+  checkout.record(planEvent(plan, checkout.settings, { branch, base: earlier?.base ?? (await headOf(repo)) }, true));
+  if (earlier) await reopenLostStories(checkout);
 }
 
 /** A plan that names no branch works on the current one. Commits need one, so with none it is given its own. */

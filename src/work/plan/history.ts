@@ -1,5 +1,6 @@
 import { planHeadMove } from "../../git/move-head.ts";
 import { withFlags } from "../../plans/marks.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import { noteTest } from "../../store/plan-files.ts";
 import { planFiles, saveForUser, takeBack } from "../../workspace/takeback.ts";
 import { planAt } from "./accepted.ts";
@@ -15,19 +16,17 @@ import { differences, transfer } from "../../git/trees.ts";
 import { writePlan } from "../../plans/file.ts";
 import type { Plan } from "../../plans/story.ts";
 import type { Event, EventOf, StoryRef } from "../../state/events.ts";
-import { allEvents } from "../../store/journal.ts";
-import type { Loop } from "../../store/loop.ts";
 import { keepTree } from "../../workspace/checkpoints/take.ts";
 import { branchTip, repoOf } from "../../workspace/repo.ts";
 import { acceptedPlan, acceptPlan, livePapers, planEvent } from "./accepted.ts";
 
 /** After an iteration in the main tree: puts back commits that the agent reset away. A rebase keeps them, and is fine. */
-export async function putCommitsBack(loop: Loop): Promise<string[]> {
-  const repo = repoOf(loop);
-  const { story } = loop.lane;
-  const branch = loop.run.plan?.branch;
+export async function putCommitsBack(checkout: Checkout): Promise<string[]> {
+  const repo = repoOf(checkout);
+  const { story } = checkout.lane;
+  const branch = checkout.run.plan?.branch;
   if (!story || !branch) return [];
-  const tip = await unlessRefused(branchTip(loop));
+  const tip = await unlessRefused(branchTip(checkout.loop));
   if (!tip) await git(repo, ["update-ref", `refs/heads/${branch}`, story.head]);
   if (!tip || tip === story.head || (await isAncestor(repo, story.head, tip))) return [];
   const kept = new Set((await commitsIn(repo, `${story.head}..${tip}`)).map(({ identity }) => identity));
@@ -37,15 +36,15 @@ export async function putCommitsBack(loop: Loop): Promise<string[]> {
   const saved = await saveForUser(repo, tip);
   if ((await currentBranch(repo)) === branch) {
     const from = (await gitMaybe(repo, ["merge-base", story.head, tip])) ?? tip;
-    const now = await keepTree(loop, repo);
+    const now = await keepTree(checkout, repo);
     const { tree } = await transfer(repo, now.tree, { from, to: story.head, prefer: "target" });
-    await takeBack(loop, {
-      files: await planFiles(loop, repo, tree),
+    await takeBack(checkout, {
+      files: await planFiles(checkout, repo, tree),
       head: await planHeadMove(repo, branch, story.head),
     });
   } else await git(repo, ["update-ref", `refs/heads/${branch}`, story.head]);
   const text = `Put back commits that were taken off ${branch}: ${firstFew(lost.map(showCommit), 5).join("; ")}. Work on top of them. The branch as it was left is ${saved}`;
-  loop.notice(text);
+  checkout.notice(text);
   return [text];
 }
 
@@ -75,17 +74,17 @@ export function passedStories(events: Event[]): PassedStory[] {
 }
 
 /** On resume and before the final checks: opens each story whose change is no longer on the branch. Returns whether any was. */
-export async function reopenLostStories(loop: Loop): Promise<boolean> {
-  const repo = repoOf(loop.main);
-  const progress = loop.run.plan;
+export async function reopenLostStories(checkout: Checkout): Promise<boolean> {
+  const repo = repoOf(checkout.loop.main);
+  const progress = checkout.run.plan;
   if (!progress?.landed) return false;
-  const tip = await branchTip(loop);
+  const tip = await branchTip(checkout.loop);
   const onBranch = new Set((await gitMaybe(repo, ["rev-list", tip, `^${progress.base}`]))?.split("\n"));
-  const plan = acceptedPlan(loop);
+  const plan = acceptedPlan(checkout.loop);
   const stillPasses = new Set(plan.stories.filter((story) => story.passes).map(({ id }) => id));
-  const isNote = noteTest(loop);
+  const isNote = noteTest(checkout.loop);
   const lost: string[] = [];
-  for (const { id, before, commit } of passedStories(allEvents(loop.journal.folder))) {
+  for (const { id, before, commit } of passedStories(checkout.loop.events())) {
     if (onBranch.has(commit) || !stillPasses.has(id)) continue;
     const change = [...((await unlessRefused(differences(repo, before, commit)))?.keys() ?? [])].filter(
       (path) => !isNote(path),
@@ -94,16 +93,16 @@ export async function reopenLostStories(loop: Loop): Promise<boolean> {
     if (sinceThen && !change.some((path) => sinceThen.has(path))) lost.push(id);
   }
   if (!lost.length) return false;
-  loop.notice(`Open again, since the work is no longer on ${progress.branch}: ${oneLine(lost.join(", "))}`);
-  loop.main.record(planEvent(reopen(loop, lost), loop.settings, progress, false));
+  checkout.notice(`Open again, since the work is no longer on ${progress.branch}: ${oneLine(lost.join(", "))}`);
+  checkout.loop.record(planEvent(reopen(checkout, lost), checkout.settings, progress, false));
   return true;
 }
 
-export function reopen(loop: Loop, ids: string[]): Plan {
+export function reopen(checkout: Checkout, ids: string[]): Plan {
   const open = new Map(ids.map((id) => [id, { passes: false }]));
-  const { plan: path } = livePapers(loop);
-  const plan = withFlags(attempt(() => planAt(loop, path)) ?? acceptedPlan(loop), open);
+  const { plan: path } = livePapers(checkout.loop);
+  const plan = withFlags(attempt(() => planAt(checkout.loop, path)) ?? acceptedPlan(checkout.loop), open);
   writePlan(path, plan);
-  acceptPlan(loop, plan);
+  acceptPlan(checkout.loop, plan);
   return plan;
 }

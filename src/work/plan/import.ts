@@ -4,6 +4,7 @@ import { pathFrom, pathIn, readIfThere, writeAtomic, writeWithin } from "../../c
 import { writePlan } from "../../plans/file.ts";
 import { withFlags } from "../../plans/marks.ts";
 import type { Ending } from "../../state/events.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath, progressBeside, progressPath } from "../../store/plan-files.ts";
 import { acceptedPlan, auditPlan, pauseFor, planAt } from "./accepted.ts";
@@ -18,7 +19,7 @@ export function importPlan(loop: Loop): void {
   if (!worktree || source === copy) return;
   const bringIn = (from: string, to: string) =>
     writeWithin(worktree.top, pathFrom(worktree.top, to), readFileSync(from));
-  const memory = loop.main.path("plan-source");
+  const memory = loop.path("plan-source");
   // The user may be in the middle of an edit, or on another branch.
   const theirs = progress ? attempt(() => planAt(loop, source)) : planAt(loop, source);
   if (theirs && (!progress || theirs.text !== readIfThere(memory))) {
@@ -33,8 +34,8 @@ export function importPlan(loop: Loop): void {
 }
 
 /** Takes in an edit to the main checkout's plan as any other: one that loosens it pauses. */
-export function takeInUsersPlan(loop: Loop): Ending | undefined {
-  if (!loop.run.worktree) return undefined;
-  importPlan(loop);
-  return pauseFor(auditPlan(loop));
+export function takeInUsersPlan(checkout: Checkout): Ending | undefined {
+  if (!checkout.run.worktree) return undefined;
+  importPlan(checkout.loop);
+  return pauseFor(auditPlan(checkout));
 }

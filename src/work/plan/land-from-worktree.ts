@@ -13,7 +13,7 @@ import { dirtyPaths } from "../../git/status.ts";
 import { writePlan } from "../../plans/file.ts";
 import type { Plan } from "../../plans/story.ts";
 import { type EventOf, type GateResult, Halt } from "../../state/events.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import { isAway, noteTest, planPath } from "../../store/plan-files.ts";
 import { repoOf } from "../../workspace/repo.ts";
 import { commitStory } from "./commit.ts";
@@ -21,29 +21,33 @@ import { copyPapersIn } from "./plan-files.ts";
 import { hasLanded } from "./worktree.ts";
 
 /** Commits a story in its worktree, with the plan and its notes as the main tree has them, and moves the branch there. */
-export async function commitInWorktree(lane: Loop, story: EventOf<"story-started">, passed: Plan): Promise<GateResult> {
-  const [repo, mainRepo] = [repoOf(lane), repoOf(lane.main)];
+export async function commitInWorktree(
+  checkout: Checkout,
+  story: EventOf<"story-started">,
+  passed: Plan,
+): Promise<GateResult> {
+  const [repo, mainRepo] = [repoOf(checkout), repoOf(checkout.loop.main)];
   const tip = await headOf(repo);
-  const isNote = noteTest(lane);
-  const papers = isAway(lane) ? [] : (await dirtyPaths(mainRepo)).filter(isNote);
+  const isNote = noteTest(checkout.loop);
+  const papers = isAway(checkout.loop) ? [] : (await dirtyPaths(mainRepo)).filter(isNote);
   const stamps = papers.map((path) => stampOf(absolutePath(mainRepo, path)));
   for (const path of papers) copyOrRemove(mainRepo, repo, path);
-  const standIns = isAway(lane) ? copyPapersIn(lane) : [];
-  if (standIns.length) writePlan(join(repo.top, pathFrom(mainRepo.top, planPath(lane))), passed);
+  const standIns = isAway(checkout.loop) ? copyPapersIn(checkout) : [];
+  if (standIns.length) writePlan(join(repo.top, pathFrom(mainRepo.top, planPath(checkout.loop))), passed);
 
   // After a crash the branch may hold the story's commit already.
-  const since = (await hasLanded(lane.main, lane.laneName)) ? story.head : tip;
-  const result = await commitStory(lane, story, since);
+  const since = (await hasLanded(checkout.loop, checkout.name)) ? story.head : tip;
+  const result = await commitStory(checkout, story, since);
   if (!result.ok) {
     await restorePaths(repo, tip, [...papers, ...standIns]);
     return result;
   }
 
   const commit = await headOf(repo);
-  writeAtomic(lane.path("landed"), commit, { durable: false });
+  writeAtomic(checkout.path("landed"), commit, { durable: false });
   const cannotLand = (why: string) =>
     new Halt({ status: "paused", reason: `${oneLine(story.id)} cannot land: ${why}` });
-  const branch = lane.run.plan?.branch ?? "";
+  const branch = checkout.run.plan?.branch ?? "";
   // Asked again, since hooks can take long.
   if ((await currentBranch(mainRepo)) !== branch) {
     const holders = await checkedOutIn(mainRepo, branch);

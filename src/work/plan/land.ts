@@ -7,6 +7,7 @@ import { writePlan } from "../../plans/file.ts";
 import { withFlags } from "../../plans/marks.ts";
 import { allPass } from "../../rules/endings.ts";
 import type { Ending, EventOf, GateResult } from "../../state/events.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import type { Loop } from "../../store/loop.ts";
 import { isAway, planPath } from "../../store/plan-files.ts";
 import { returnToBranch } from "../../workspace/commits/commit.ts";
@@ -29,64 +30,66 @@ export interface Landing {
 type StartedStory = EventOf<"story-started">;
 
 /** Puts a story whose gates have passed on the plan's branch, as one commit. One story lands at a time. */
-export function landStory(loop: Loop, story: StartedStory, passed: Round): Promise<Landing> {
-  return loop.inTurn(async () => {
-    const { merged, failure } = loop.laneName
-      ? await mergeBranchIn(loop)
-      : { merged: false, failure: await returnToBranch(loop, story.head) };
-    if (failure) return { results: [recordResult(loop, failure)], freeRetry: merged };
+export function landStory(checkout: Checkout, story: StartedStory, passed: Round): Promise<Landing> {
+  return checkout.loop.inTurn(async () => {
+    const { merged, failure } = checkout.name
+      ? await mergeBranchIn(checkout)
+      : { merged: false, failure: await returnToBranch(checkout, story.head) };
+    if (failure) return { results: [recordResult(checkout, failure)], freeRetry: merged };
 
     const again = { checks: passed.checks, submission: passed.submission, earlier: passed.results };
-    const round = merged ? await runRound(loop, { purpose: "merge", ...again }) : passed;
+    const round = merged ? await runRound(checkout, { purpose: "merge", ...again }) : passed;
     if (round.halt) return { results: [], freeRetry: true, halt: round.halt };
     if (!allPass(round.results)) {
       const fault = mergeFault("other stories have landed, and with their work merged into your files the gates fail");
-      return { results: [recordResult(loop, fault), ...round.results], freeRetry: true };
+      return { results: [recordResult(checkout, fault), ...round.results], freeRetry: true };
     }
 
-    return { results: [recordResult(loop, await commitAsPassed(loop, story, round))] };
+    return { results: [recordResult(checkout, await commitAsPassed(checkout, story, round))] };
   });
 }
 
 /** Sets the story's flag, notes it in the progress file, and commits. If that fails, both are taken back. */
-async function commitAsPassed(loop: Loop, story: StartedStory, round: Round): Promise<GateResult> {
-  const { main } = loop;
+async function commitAsPassed(checkout: Checkout, story: StartedStory, round: Round): Promise<GateResult> {
+  const { loop } = checkout;
   // The file may have been edited while the gates ran.
-  restoreLostPlan(main);
-  const audit = auditPlan(main);
+  restoreLostPlan(loop.main);
+  const audit = auditPlan(loop.main);
   const others = audit.flagged.filter((id) => id !== story.id);
-  reportPutBack(loop, others);
+  reportPutBack(checkout, others);
   const fault = audit.problem ?? audit.loosened;
   if (fault) return planFault(fault);
 
-  const passed = withFlags(acceptedPlan(main), new Map([[story.id, { passes: true }]]));
-  const progress = await liveProgress(main);
+  const passed = withFlags(acceptedPlan(loop), new Map([[story.id, { passes: true }]]));
+  const progress = await liveProgress(loop);
   const noted = mentions(progress, story.progress, story.id);
   const removeEntry = noted
     ? undefined
-    : addEntry(progress, story, await masked(loop, round.submission?.summary ?? ""));
-  if (!isAway(main)) writePlan(planPath(main), passed);
+    : addEntry(progress, story, await masked(checkout.loop, round.submission?.summary ?? ""));
+  if (!isAway(loop)) writePlan(planPath(loop), passed);
   let landed = false;
   try {
-    const result = await (loop.laneName ? commitInWorktree(loop, story, passed) : commitStory(loop, story, story.head));
+    const result = await (checkout.name
+      ? commitInWorktree(checkout, story, passed)
+      : commitStory(checkout, story, story.head));
     landed = result.ok;
     if (!landed) return result;
-    await moveBaseline(main, { round, paths: loop.laneName ? await movedSince(main, story.head) : undefined });
-    acceptPlan(main, passed);
+    await moveBaseline(loop.main, { round, paths: checkout.name ? await movedSince(loop, story.head) : undefined });
+    acceptPlan(loop, passed);
     return result;
   } finally {
     if (!landed) {
       removeEntry?.();
-      auditPlan(main);
+      auditPlan(loop.main);
     }
   }
 }
 
-async function movedSince(main: Loop, commit: string): Promise<string[]> {
+async function movedSince(loop: Loop, commit: string): Promise<string[]> {
   // Its files are another branch's.
-  if (isAway(main)) return [];
-  const repo = repoOf(main);
-  const committed = await changedPaths(repo, commit, await branchTip(main));
+  if (isAway(loop)) return [];
+  const repo = repoOf(loop.main);
+  const committed = await changedPaths(repo, commit, await branchTip(loop));
   // The plan may be one that git ignores.
-  return [planPath(main), ...committed.map((path) => absolutePath(repo, path))];
+  return [planPath(loop), ...committed.map((path) => absolutePath(repo, path))];
 }

@@ -5,7 +5,7 @@ import { commitTree, isAncestor } from "../../git/history.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { absolutePath, showPaths } from "../../git/paths.ts";
 import type { GateResult } from "../../state/events.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import { keepTree } from "../../workspace/checkpoints/take.ts";
 import { runForResult } from "../../workspace/commands/result.ts";
 import { nestedRepositoryFault } from "../../workspace/commits/nested.ts";
@@ -27,16 +27,16 @@ const CONFLICT_MARKER = "^(>{7} [0-9a-f]{40,}|<{7} HEAD\r?$)";
  * Leaves a worktree at the branch's tip, with the story's work as uncommitted changes. So a conflict is
  * only markers in files, and the agent needs no git command to resolve it.
  */
-export async function mergeBranchIn(lane: Loop): Promise<CatchUp> {
-  const repo = repoOf(lane);
-  const tip = await branchTip(lane);
-  await clearCopies(lane);
-  const base = await storyBase(lane);
+export async function mergeBranchIn(checkout: Checkout): Promise<CatchUp> {
+  const repo = repoOf(checkout);
+  const tip = await branchTip(checkout.loop);
+  await clearCopies(checkout);
+  const base = await storyBase(checkout);
   // The user may have committed there too.
-  if (base !== tip) recordTracked(lane, await changedPaths(repo, base, tip));
-  const nested = await nestedRepositoryFault(lane, base);
+  if (base !== tip) recordTracked(checkout, await changedPaths(repo, base, tip));
+  const nested = await nestedRepositoryFault(checkout, base);
   if (nested) return { merged: false, failure: nested };
-  const { tree } = await keepTree(lane, repo);
+  const { tree } = await keepTree(checkout, repo);
   const unresolved = await changedPaths(repo, base, tree, [`-G${CONFLICT_MARKER}`]);
   if (unresolved.length) return { merged: false, failure: conflictIn(unresolved) };
   if (base === tip) {
@@ -50,16 +50,16 @@ export async function mergeBranchIn(lane: Loop): Promise<CatchUp> {
     ? tip
     : await commitTree(repo, `${tip}^{tree}`, [base], "the branch");
   const args = ["merge", "--no-commit", "--no-ff", "--no-autostash", theirs];
-  const merge = await runForResult(lane, { file: "git", args }, "merge");
+  const merge = await runForResult(checkout, { file: "git", args }, "merge");
   const unmerged = await gitPaths(repo, ["diff-files", "-z", "--name-only", "--diff-filter=U", "--ignore-submodules"]);
   const conflicts = [...new Set(unmerged)];
   if (!merge.ok && !conflicts.length) return { merged: false, failure: mergeFault(merge.summary, merge.detail) };
   await git(repo, ["reset", "--quiet", tip]);
 
   const arrived = (await changedPaths(repo, base, tip)).filter((path) => !conflicts.includes(path));
-  await moveBaseline(lane, { paths: arrived.map((path) => absolutePath(repo, path)) });
+  await moveBaseline(checkout, { paths: arrived.map((path) => absolutePath(repo, path)) });
   const tipTree = await git(repo, ["rev-parse", `${tip}^{tree}`]);
-  lane.record({ type: "baseline", red: lane.run.failedAtBaseline ?? [], tree: tipTree });
+  checkout.record({ type: "baseline", red: checkout.run.failedAtBaseline ?? [], tree: tipTree });
   return { merged: true, failure: conflicts.length ? conflictIn(conflicts) : undefined };
 }
 

@@ -6,6 +6,7 @@ import { newStory, type Story } from "../../plans/story.ts";
 import { allPass } from "../../rules/endings.ts";
 import { type Assignment, feedbackOn } from "../../rules/footer.ts";
 import type { Ending, Snapshot, StoryRef } from "../../state/events.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath, progressPath } from "../../store/plan-files.ts";
 import { keepTree, saveLeftOut, snapshotFrom, takeSnapshot } from "../../workspace/checkpoints/take.ts";
@@ -31,31 +32,37 @@ export function available(loop: Loop): Story[] {
 }
 
 /** The story that a lane is working on, unless it has left the plan. */
-export function currentStory(loop: Loop): Story | undefined {
-  const id = loop.lane.story?.id;
-  return id === FINAL ? finalStory(loop) : inScope(loop).find((story) => story.id === id);
+export function currentStory(checkout: Checkout): Story | undefined {
+  const id = checkout.lane.story?.id;
+  return id === FINAL ? finalStory(checkout.loop) : inScope(checkout.loop).find((story) => story.id === id);
 }
 
 /** Lets go of a story that the plan no longer has open, as after an edit or a crash. */
-export async function releaseFinished(loop: Loop): Promise<void> {
-  const { story } = loop.lane;
-  const current = story && currentStory(loop);
+export async function releaseFinished(checkout: Checkout): Promise<void> {
+  const { story } = checkout.lane;
+  const current = story && currentStory(checkout);
   if (!story || current?.passes === false) return;
-  if (current) await recordPassed(loop, story);
-  else loop.record({ type: "story-dropped", id: story.id, title: story.title });
+  if (current) await recordPassed(checkout, story);
+  else checkout.record({ type: "story-dropped", id: story.id, title: story.title });
 }
 
-export async function recordPassed(loop: Loop, { id, title }: StoryRef): Promise<void> {
-  const commit = await branchTip(loop);
-  loop.record({ type: "story-passed", id, title, commit, ungraded: currentStory(loop)?.confirmsOnly || undefined });
+export async function recordPassed(checkout: Checkout, { id, title }: StoryRef): Promise<void> {
+  const commit = await branchTip(checkout.loop);
+  checkout.record({
+    type: "story-passed",
+    id,
+    title,
+    commit,
+    ungraded: currentStory(checkout)?.confirmsOnly || undefined,
+  });
 }
 
 /** The next story for the main tree, or the ending of the plan. */
-export async function nextStory(loop: Loop): Promise<{ story: Story; feedback?: string[] } | Ending> {
-  const [story] = available(loop);
+export async function nextStory(checkout: Checkout): Promise<{ story: Story; feedback?: string[] } | Ending> {
+  const [story] = available(checkout.loop);
   if (story) return { story };
-  const { skipped = [], streak = 0 } = loop.run.plan ?? {};
-  const open = inScope(loop).filter((each) => !each.passes);
+  const { skipped = [], streak = 0 } = checkout.run.plan ?? {};
+  const open = inScope(checkout.loop).filter((each) => !each.passes);
   if (open.length || skipped.some(({ id }) => id === FINAL)) {
     const waiting = open.filter(({ id }) => !skipped.some((each) => each.id === id)).map(({ id }) => id);
     const aside = `${plural(skipped.length, "story", "stories")} set aside${streak >= STREAK_LIMIT ? `, ${streak} in a row` : ""}`;
@@ -64,76 +71,80 @@ export async function nextStory(loop: Loop): Promise<{ story: Story; feedback?: 
       reason: aside + (waiting.length ? `; not started: ${oneLine(firstFew(waiting, 10).join(", "))}` : ""),
     };
   }
-  if (await reopenLostStories(loop)) return nextStory(loop);
-  const final = finalStory(loop);
+  if (await reopenLostStories(checkout)) return nextStory(checkout);
+  const final = finalStory(checkout.loop);
   // Only a gate that no story has met, such as one added just now, looks at the plan as a whole.
-  const submission = loop.run.iteration
-    ? { task: () => wholePlan(loop), summary: "", isLastChance: () => true }
+  const submission = checkout.run.iteration
+    ? { task: () => wholePlan(checkout.loop), summary: "", isLastChance: () => true }
     : undefined;
-  const request = { checks: final.verify, submission, earlier: loop.run.gates };
-  const { results, halt } = await runRound(loop, { purpose: "final", ...request });
+  const request = { checks: final.verify, submission, earlier: checkout.run.gates };
+  const { results, halt } = await runRound(checkout, { purpose: "final", ...request });
   if (halt) return halt;
   if (!allPass(results)) return { story: final, feedback: feedbackOn(results, false) };
-  const all = loop.settings.story ? `${oneLine(loop.settings.story)} passes` : "every story passes";
-  const unchecked = loop.settings.reviewer ? "" : ", on the agent's word; no gate checked that";
+  const all = checkout.settings.story ? `${oneLine(checkout.settings.story)} passes` : "every story passes";
+  const unchecked = checkout.settings.reviewer ? "" : ", on the agent's word; no gate checked that";
   return {
     status: "completed",
     reason: all + (results.length ? ", and so do the gates on the final tree" : unchecked),
   };
 }
 
-export async function beginStory(loop: Loop, { id, title, verify }: Story, feedback: string[] = []): Promise<Snapshot> {
-  const repo = repoOf(loop);
+export async function beginStory(
+  checkout: Checkout,
+  { id, title, verify }: Story,
+  feedback: string[] = [],
+): Promise<Snapshot> {
+  const repo = repoOf(checkout);
   // The final checks have just run.
-  if (verify.length && id !== FINAL) await runRound(loop, { purpose: "story", checks: verify });
-  const state = await keepTree(loop, repo);
-  const worktree = loop.laneName ? pathFrom(repoOf(loop.main).top, repo.top) : undefined;
+  if (verify.length && id !== FINAL) await runRound(checkout, { purpose: "story", checks: verify });
+  const state = await keepTree(checkout, repo);
+  const worktree = checkout.name ? pathFrom(repoOf(checkout.loop.main).top, repo.top) : undefined;
   if (!worktree) {
-    saveLeftOut(loop, "story", state);
-    recordPaths(loop, "ignored", state.ignored);
+    saveLeftOut(checkout.loop, "story", state);
+    recordPaths(checkout, "ignored", state.ignored);
   }
   // A worktree that was kept has its work still.
-  const earlier = worktree && loop.lane.base ? undefined : await bringWorkBack(loop, id, state.tree);
-  loop.record({
+  const earlier = worktree && checkout.lane.base ? undefined : await bringWorkBack(checkout, id, state.tree);
+  checkout.record({
     type: "story-started",
     id,
     title: oneLine(title),
     head: state.head,
     tree: state.tree,
-    progress: sizeOf(await liveProgress(loop)),
+    progress: sizeOf(await liveProgress(checkout.loop)),
     worktree,
     feedback: [...feedback, ...(earlier ? [earlier.told] : [])],
   });
-  if (!earlier) return snapshotFrom(loop, state);
-  await takeBack(loop, { files: await planFiles(loop, repo, earlier.tree) });
-  return takeSnapshot(loop);
+  if (!earlier) return snapshotFrom(checkout, state);
+  await takeBack(checkout, { files: await planFiles(checkout, repo, earlier.tree) });
+  return takeSnapshot(checkout);
 }
 
-export function assignmentOf(loop: Loop): Assignment {
-  const story = currentStory(loop);
+export function assignmentOf(checkout: Checkout): Assignment {
+  const story = currentStory(checkout);
   if (!story) return { checks: [] };
-  const memory = livePapers(loop).progress;
-  const shown = (path: string) => pathFrom(loop.main.dir, path);
+  const memory = livePapers(checkout.loop).progress;
+  const shown = (path: string) => pathFrom(checkout.loop.main.dir, path);
   const parts = [
-    describeStory(acceptedPlan(loop), story, {
-      plan: shown(planPath(loop)),
-      progress: shown(progressPath(loop)),
+    describeStory(acceptedPlan(checkout.loop), story, {
+      plan: shown(planPath(checkout.loop)),
+      progress: shown(progressPath(checkout.loop)),
       memory,
     }),
   ];
-  if (loop.laneName) {
+  if (checkout.name) {
     parts.push(
       "Other agents work on other stories in other worktrees. Stay in this folder; edits to the plan here are not kept.",
     );
   }
-  const failing = Object.values(loop.run.baseline).filter((result) => !result.ok);
+  const failing = Object.values(checkout.run.baseline).filter((result) => !result.ok);
   if (failing.length) {
     const checks = failing.map(({ name }) => codeSpan(oneLine(name, 100))).join(" and ");
     parts.push(
       `${checks} failed before any story. No story is accepted until that passes, so mend it along with this one.`,
     );
   }
-  if (!loop.lane.attempts) parts.push(...(loop.lane.story?.feedback ?? []));
+  if (!checkout.lane.attempts) parts.push(...(checkout.lane.story?.feedback ?? []));
   return { text: parts.join("\n\n"), checks: story.verify };
 }
 

@@ -15,6 +15,7 @@ import {
 import { fileAt, restoreFile } from "../../git/history.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { gitPathOf } from "../../git/paths.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath, progressPath } from "../../store/plan-files.ts";
 import { branchTip, repoOf } from "../../workspace/repo.ts";
@@ -24,31 +25,31 @@ import { carryOver } from "./progress.ts";
 import { storyBase } from "./story-base.ts";
 
 /** Gives a worktree copies of the plan and the progress file for one iteration. */
-export async function lendFiles(lane: Loop): Promise<void> {
-  await collectFiles(lane);
-  const progress = await liveProgress(lane);
-  writeAtomic(lane.path("lent-progress"), wholeFile(progress), { durable: false });
-  copyPapersIn(lane);
+export async function lendFiles(checkout: Checkout): Promise<void> {
+  await collectFiles(checkout);
+  const progress = await liveProgress(checkout.loop);
+  writeAtomic(checkout.path("lent-progress"), wholeFile(progress), { durable: false });
+  copyPapersIn(checkout);
 }
 
 /** Puts the plan and the progress file in a worktree as the run has them. Returns their paths from its top. */
-export function copyPapersIn(lane: Loop): GitPath[] {
-  const live = livePapers(lane);
+export function copyPapersIn(checkout: Checkout): GitPath[] {
+  const live = livePapers(checkout.loop);
   const pairs = [
-    [live.plan, copyIn(lane, planPath(lane))],
-    [live.progress, copyIn(lane, progressPath(lane))],
+    [live.plan, copyIn(checkout, planPath(checkout.loop))],
+    [live.progress, copyIn(checkout, progressPath(checkout.loop))],
   ];
   return pairs.flatMap(([source = "", copy]) => {
     if (!copy || !existsSync(source)) return [];
-    writeWithin(repoOf(lane).top, pathFrom(repoOf(lane).top, copy), readFileSync(source));
-    return gitPathOf(repoOf(lane), copy);
+    writeWithin(repoOf(checkout).top, pathFrom(repoOf(checkout).top, copy), readFileSync(source));
+    return gitPathOf(repoOf(checkout), copy);
   });
 }
 
 /** The progress file to write to. When the user leaves the plan's branch, ours begins as the branch has it. */
 export async function liveProgress(loop: Loop): Promise<string> {
   const { progress } = livePapers(loop);
-  const standIn = loop.main.path("progress.txt");
+  const standIn = loop.path("progress.txt");
   if (progress !== standIn) remove(standIn);
   else if (!existsSync(standIn)) {
     const repo = repoOf(loop.main);
@@ -59,42 +60,44 @@ export async function liveProgress(loop: Loop): Promise<string> {
 }
 
 /** Takes the agent's notes to the real progress file, clears the copies away, and returns the flags that it set. */
-export async function collectFiles(lane: Loop): Promise<string[]> {
-  const lent = lane.path("lent-progress");
-  const [plan, progress] = [planPath(lane), progressPath(lane)].map((path) => copyIn(lane, path));
+export async function collectFiles(checkout: Checkout): Promise<string[]> {
+  const lent = checkout.path("lent-progress");
+  const [plan, progress] = [planPath(checkout.loop), progressPath(checkout.loop)].map((path) => copyIn(checkout, path));
   if (!existsSync(lent) || !plan || !progress) return [];
   const passed = new Set(
-    acceptedPlan(lane)
+    acceptedPlan(checkout.loop)
       .stories.filter((story) => story.passes)
       .map((story) => story.id),
   );
   const flagged =
-    attempt(() => planAt(lane, plan))?.stories.filter((story) => story.passes && !passed.has(story.id)) ?? [];
-  await lane.inTurn(async () => {
+    attempt(() => planAt(checkout.loop, plan))?.stories.filter((story) => story.passes && !passed.has(story.id)) ?? [];
+  await checkout.loop.inTurn(async () => {
     const [given = "", returned = ""] = await masked(
-      lane,
+      checkout.loop,
       [lent, progress].map((path) => decode(wholeFile(path)).text),
     );
-    carryOver(await liveProgress(lane), given, returned);
+    carryOver(await liveProgress(checkout.loop), given, returned);
     remove(lent);
   });
-  await clearCopies(lane);
+  await clearCopies(checkout);
   return flagged.map((story) => story.id);
 }
 
 /** Only the main tree writes these two files, so a story's commit must not touch them. */
-export async function clearCopies(lane: Loop): Promise<void> {
-  const repo = repoOf(lane);
-  const base = await storyBase(lane);
-  for (const copy of [planPath(lane), progressPath(lane)].flatMap((path) => copyIn(lane, path) ?? [])) {
+export async function clearCopies(checkout: Checkout): Promise<void> {
+  const repo = repoOf(checkout);
+  const base = await storyBase(checkout);
+  for (const copy of [planPath(checkout.loop), progressPath(checkout.loop)].flatMap(
+    (path) => copyIn(checkout, path) ?? [],
+  )) {
     await restoreFile(repo, base, gitPathOf(repo, copy));
   }
 }
 
-function copyIn(lane: Loop, path: string): string | undefined {
-  const { top } = repoOf(lane.main);
-  const isWithin = isInside(top, path) && !leadsOut(repoOf(lane).top, pathFrom(top, path));
-  return isWithin ? join(repoOf(lane).top, pathFrom(top, path)) : undefined;
+function copyIn(checkout: Checkout, path: string): string | undefined {
+  const { top } = repoOf(checkout.loop.main);
+  const isWithin = isInside(top, path) && !leadsOut(repoOf(checkout).top, pathFrom(top, path));
+  return isWithin ? join(repoOf(checkout).top, pathFrom(top, path)) : undefined;
 }
 
 function wholeFile(path: string): Buffer {

@@ -85,7 +85,7 @@ function firstIteration(dir: string, plan: Plan, settings: Settings): ReturnType
 
 async function requireCleanTree(dir: string, repo: Repo, plan: string, generated: string[]): Promise<void> {
   const earlier = latestRunIn(dir);
-  const ownership = earlier && ownershipOf(earlier);
+  const ownership = earlier && ownershipOf(earlier.main);
   const isOurs = (path: string) => isPlanNote(dir, plan, path) || generated.includes(path);
   const foreign = (await dirtyPaths(repo)).filter(
     (path) => !isOurs(absolutePath(repo, path)) && ownership?.of(path) !== "output",

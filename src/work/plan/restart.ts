@@ -11,6 +11,7 @@ import { dirtyPaths } from "../../git/status.ts";
 import { differences } from "../../git/trees.ts";
 import { parsePlan, writePlan } from "../../plans/file.ts";
 import { withFlags } from "../../plans/marks.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath } from "../../store/plan-files.ts";
 import { runsAround } from "../../store/runs.ts";
@@ -29,30 +30,33 @@ export async function requireRestartable(repo: Repo, branch: string): Promise<vo
 }
 
 /** For --restart: gives the plan's branch another name, and begins it again where it was cut. */
-export async function archiveBranch(loop: Loop, repo: Repo, name: string): Promise<void> {
+export async function archiveBranch(checkout: Checkout, repo: Repo, name: string): Promise<void> {
   const current = await currentBranch(repo);
-  const cut = await forkPoint(loop, repo, name);
+  const cut = await forkPoint(checkout, repo, name);
   // From another branch that has all that it was cut from, it begins there, with whatever is newer.
   const base = current !== name && (await isAncestor(repo, cut, "HEAD")) ? undefined : cut;
   const head = await headOf(repo);
   const archived = await freeBranch(repo, `archive/${name}-${timestamp()}`);
   await git(repo, ["branch", "-m", name, archived]);
-  loop.undoSteps?.push(() => git(repo, ["branch", "-M", archived, name]));
-  loop.notice(`The old branch is now ${archived}`);
+  checkout.loop.undoSteps?.push(() => git(repo, ["branch", "-M", archived, name]));
+  checkout.notice(`The old branch is now ${archived}`);
   if (!base) return;
 
   // The plan, and whatever is uncommitted, come along as they are.
-  const carried = new Set([gitPathOf(repo, planPath(loop)), ...(await dirtyPaths(repo))]);
+  const carried = new Set([gitPathOf(repo, planPath(checkout.loop)), ...(await dirtyPaths(repo))]);
   const changed = await differences(repo, head, base);
-  const files = await planFiles(loop, repo, base, { only: (path) => changed.has(path) && !carried.has(path) });
+  const files = await planFiles(checkout, repo, base, { only: (path) => changed.has(path) && !carried.has(path) });
   await git(repo, ["branch", "--no-track", name, base]);
-  await takeBack(loop, { files, head: await planHeadMove(repo, name, base) });
-  loop.undoSteps?.push(async () => {
+  await takeBack(checkout, { files, head: await planHeadMove(repo, name, base) });
+  checkout.loop.undoSteps?.push(async () => {
     const isOurs = await differences(repo, files.from, files.to);
-    const back = await planFiles(loop, repo, files.from, { only: (path) => isOurs.has(path) });
-    await takeBack(loop, { files: back, head: await planHeadMove(repo, current === name ? archived : current, head) });
+    const back = await planFiles(checkout, repo, files.from, { only: (path) => isOurs.has(path) });
+    await takeBack(checkout, {
+      files: back,
+      head: await planHeadMove(repo, current === name ? archived : current, head),
+    });
   });
-  await reopenStories(loop, repo, base);
+  await reopenStories(checkout.loop, repo, base);
 }
 
 /** Today's plan, with the flags as they were in a commit. */
@@ -66,7 +70,7 @@ async function reopenStories(loop: Loop, repo: Repo, commit: string): Promise<vo
   writePlan(path, withFlags(plan, new Map(reopened.map((story) => [story.id, { passes: false }]))));
 }
 
-async function forkPoint(loop: Loop, repo: Repo, name: string): Promise<string> {
+async function forkPoint(checkout: Checkout, repo: Repo, name: string): Promise<string> {
   const ref = `refs/heads/${name}`;
   const reflog = await gitMaybe(repo, ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", ref, "--"]);
   const creation = /^(\w+) branch: Created from (.*)/m.exec(reflog ?? "");
@@ -85,7 +89,7 @@ async function forkPoint(loop: Loop, repo: Repo, name: string): Promise<string> 
     "--remotes",
   );
   const shared = own.length ? own.at(-1)?.parents[0] : undefined;
-  const recorded = runsAround(loop.dir).findLast((other) => other.run.plan?.branch === name)?.run.plan?.base;
+  const recorded = runsAround(checkout.dir).findLast((other) => other.run.plan?.branch === name)?.run.plan?.base;
   const found = created ?? shared ?? recorded ?? (own.length ? undefined : await tipOf(repo, name));
   if (found) return found;
   throw new InputError(`--restart cannot tell where ${name} began. Switch to the branch to begin from, and try again.`);

@@ -6,24 +6,28 @@ import { currentBranch, freeBranch, headOf } from "../../git/history.ts";
 import { transfer } from "../../git/trees.ts";
 import { quote } from "../../process/shell.ts";
 import type { EventOf } from "../../state/events.ts";
-import { allEvents } from "../../store/journal.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import { repoOf, requireNoOperation } from "../../workspace/repo.ts";
 import type { Undoing } from "../work.ts";
 import { passedStories } from "./history.ts";
 
 /** A plan's rollback takes the commits of later stories off its branch, and opens those stories again. */
-export async function planUndoing(loop: Loop, iteration: number, checkpoint: EventOf<"checkpoint">): Promise<Undoing> {
-  const repo = repoOf(loop);
-  const { plan, first, standstill } = loop.run;
-  if (!plan || !first) throw new InputError(`Run ${loop.run.id} never began its plan, so there is nothing to undo.`);
+export async function planUndoing(
+  checkout: Checkout,
+  iteration: number,
+  checkpoint: EventOf<"checkpoint">,
+): Promise<Undoing> {
+  const repo = repoOf(checkout);
+  const { plan, first, standstill } = checkout.run;
+  if (!plan || !first)
+    throw new InputError(`Run ${checkout.run.id} never began its plan, so there is nothing to undo.`);
   requireNoOperation(repo);
   if (plan.branch && (await currentBranch(repo)) !== plan.branch) {
     throw new InputError(
-      `Run ${loop.run.id} worked on the branch ${plan.branch}. First type: git switch ${quote(plan.branch)}`,
+      `Run ${checkout.run.id} worked on the branch ${plan.branch}. First type: git switch ${quote(plan.branch)}`,
     );
   }
-  const events = allEvents(loop.journal.folder);
+  const events = checkout.loop.events();
   const passed = passedStories(events);
   const firstLater = passed.findIndex((story) => story.iteration > iteration);
   const [staying, undone] = firstLater < 0 ? [passed, []] : [passed.slice(0, firstLater), passed.slice(firstLater)];
@@ -50,7 +54,11 @@ export async function planUndoing(loop: Loop, iteration: number, checkpoint: Eve
       const kept = commits.length
         ? await freeBranch(repo, `archive/${plan.branch || "plan"}-${timestamp()}`)
         : undefined;
-      const head = await commitRemoval(repo, removal, `revert: undo run ${loop.run.id} after iteration ${iteration}`);
+      const head = await commitRemoval(
+        repo,
+        removal,
+        `revert: undo run ${checkout.run.id} after iteration ${iteration}`,
+      );
       if (kept) await git(repo, ["branch", kept, tip]);
       return { head, kept };
     },

@@ -7,7 +7,7 @@ import { gitPathOf } from "../../git/paths.ts";
 import { DEFAULTS } from "../../options/defaults.ts";
 import { allPass, gaveUp } from "../../rules/endings.ts";
 import { isEnding } from "../../state/events.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import { progressPath } from "../../store/plan-files.ts";
 import { takeSnapshot } from "../../workspace/checkpoints/take.ts";
 import type { Work } from "../work.ts";
@@ -56,82 +56,82 @@ export const work: Work = {
     );
   },
 
-  async next(loop, forbidden) {
-    if (!loop.laneName) await releaseFinished(loop);
-    const next = loop.lane.story ? undefined : await nextStory(loop);
+  async next(checkout, forbidden) {
+    if (!checkout.name) await releaseFinished(checkout);
+    const next = checkout.lane.story ? undefined : await nextStory(checkout);
     // The plan's own ending comes before any limit.
     const ending = next && isEnding(next) ? next : forbidden();
     if (ending) return ending;
-    const begun = next && !isEnding(next) ? await beginStory(loop, next.story, next.feedback) : undefined;
-    if (!loop.laneName) return begun ?? takeSnapshot(loop);
-    await lendFiles(loop);
-    return takeSnapshot(loop);
+    const begun = next && !isEnding(next) ? await beginStory(checkout, next.story, next.feedback) : undefined;
+    if (!checkout.name) return begun ?? takeSnapshot(checkout);
+    await lendFiles(checkout);
+    return takeSnapshot(checkout);
   },
 
   assignment: assignmentOf,
 
-  async inspect(loop) {
-    const own = loop.lane.story?.id ?? "";
+  async inspect(checkout) {
+    const own = checkout.lane.story?.id ?? "";
     // A checklist may lose the item as it is done, and the reviewer must still see it.
-    const asGiven = assignmentOf(loop);
-    const confirmsOnly = currentStory(loop)?.confirmsOnly;
-    const mended = await (loop.laneName ? mendWorktree(loop) : mendMainTree(loop));
-    const audit: Audit = loop.laneName ? { flagged: await collectFiles(loop) } : auditPlan(loop);
-    const imported = loop.laneName || audit.problem || audit.loosened ? undefined : takeInUsersPlan(loop);
+    const asGiven = assignmentOf(checkout);
+    const confirmsOnly = currentStory(checkout)?.confirmsOnly;
+    const mended = await (checkout.name ? mendWorktree(checkout) : mendMainTree(checkout));
+    const audit: Audit = checkout.name ? { flagged: await collectFiles(checkout) } : auditPlan(checkout);
+    const imported = checkout.name || audit.problem || audit.loosened ? undefined : takeInUsersPlan(checkout);
     const others = audit.flagged.filter((id) => id !== own);
     return {
-      ...(currentStory(loop) ? assignmentOf(loop) : asGiven),
+      ...(currentStory(checkout) ? assignmentOf(checkout) : asGiven),
       partial: own !== FINAL,
       confirmsOnly,
       flagged: audit.flagged.includes(own),
-      feedback: [...mended, ...reportPutBack(loop, others)],
-      results: audit.problem ? [recordResult(loop, planFault(audit.problem))] : [],
+      feedback: [...mended, ...reportPutBack(checkout, others)],
+      results: audit.problem ? [recordResult(checkout, planFault(audit.problem))] : [],
       halt: pauseFor(audit) ?? imported,
     };
   },
 
-  async finish(loop, claim, round, { flagged }) {
-    const { story } = loop.lane;
+  async finish(checkout, claim, round, { flagged }) {
+    const { story } = checkout.lane;
     const ready = story && claim.done && allPass(round.results);
-    const landing = ready ? await landStory(loop, story, round) : undefined;
+    const landing = ready ? await landStory(checkout, story, round) : undefined;
     const accepted = !!landing && !landing.halt && allPass(landing.results);
     const isBlameless = round.results.some((result) => result.question) || landing?.freeRetry;
     return {
       accepted,
       ending: landing?.halt,
       results: [...round.results, ...(landing?.results ?? [])],
-      feedback: story && flagged && !accepted ? reportPutBack(loop, [story.id]) : [],
-      freeRetry: claim.early || (isBlameless && (loop.lane.freeRetries ?? 0) < MOST_FREE_RETRIES),
+      feedback: story && flagged && !accepted ? reportPutBack(checkout, [story.id]) : [],
+      freeRetry: claim.early || (isBlameless && (checkout.lane.freeRetries ?? 0) < MOST_FREE_RETRIES),
     };
   },
 
-  async moveOn(loop, claim, { accepted, results }) {
-    const { story, attempts } = loop.lane;
+  async moveOn(checkout, claim, { accepted, results }) {
+    const { story, attempts } = checkout.lane;
     if (!story) return;
-    if (accepted) return recordPassed(loop, story);
-    if (claim.blocked) return setAside(loop, story, gaveUp(claim.blocked));
-    if (attempts < (loop.settings.max_attempts ?? DEFAULTS.attempts)) return;
+    if (accepted) return recordPassed(checkout, story);
+    if (claim.blocked) return setAside(checkout, story, gaveUp(claim.blocked));
+    if (attempts < (checkout.settings.max_attempts ?? DEFAULTS.attempts)) return;
     const failed = results.find((result) => !result.ok);
     const why = failed ? ` (${oneLine(`${failed.name}: ${failed.summary}`)})` : "";
-    await setAside(loop, story, `not done after ${plural(attempts, "attempt")}${why}`);
+    await setAside(checkout, story, `not done after ${plural(attempts, "attempt")}${why}`);
   },
 
-  withdrawClaims(loop, stoppedAt) {
+  withdrawClaims(checkout, stoppedAt) {
     // On another branch, the file is not this run's. Resuming does it then.
-    const branch = loop.repo && branchOnDisk(loop.repo);
-    if (!branch || branch === loop.run.plan?.branch) putFlagsBack(loop, stoppedAt);
+    const branch = checkout.repo && branchOnDisk(checkout.repo);
+    if (!branch || branch === checkout.run.plan?.branch) putFlagsBack(checkout, stoppedAt);
   },
 
   planUndoing,
   reopen,
-  loosened: (loop) => auditPlan(loop).loosened,
+  loosened: (checkout) => auditPlan(checkout).loosened,
 };
 
 /** Takes back what an iteration did to the run's own things. Returns what the agent is told. */
-async function mendMainTree(loop: Loop): Promise<string[]> {
-  const told = [...(await putCommitsBack(loop)), ...restoreLostPlan(loop)];
-  const { repo, lane } = loop;
-  const progress = progressPath(loop);
+async function mendMainTree(checkout: Checkout): Promise<string[]> {
+  const told = [...(await putCommitsBack(checkout)), ...restoreLostPlan(checkout)];
+  const { repo, lane } = checkout;
+  const progress = progressPath(checkout.loop);
   if (repo && lane.before.tree && !existsSync(progress) && isInside(repo.top, progress)) {
     await restoreFile(repo, lane.before.tree, gitPathOf(repo, progress));
   }

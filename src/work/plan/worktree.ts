@@ -1,18 +1,18 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { readIfThere } from "../../common/files.ts";
 import { digest, slug } from "../../common/text.ts";
 import { baselinePath } from "../../gates/baseline.ts";
 import { moveBaseline } from "../../gates/load.ts";
 import { git, unlessRefused } from "../../git/git.ts";
 import { anyPushed, currentBranch, headOf, isAncestor } from "../../git/history.ts";
-import { addWorktree, reattach } from "../../git/worktrees.ts";
-import { Loop } from "../../store/loop.ts";
+import { reattach } from "../../git/worktrees.ts";
+import type { Checkout } from "../../store/checkout.ts";
+import type { Loop } from "../../store/loop.ts";
 import { recordCheckout } from "../../workspace/ownership/observe.ts";
-import { acceptUserChanges } from "../../workspace/ownership/user-changes.ts";
+import { takeInUserChanges } from "../../workspace/ownership/user-changes.ts";
 import { branchTip, repoOf } from "../../workspace/repo.ts";
-import { finishTakeback } from "../../workspace/takeback.ts";
-import { worktreePath } from "../../workspace/worktrees/delete.ts";
-import { prepareWorktree, releaseRewrittenCopies } from "../../workspace/worktrees/prepare.ts";
+import { holdsWork, openWorktree } from "../../workspace/worktrees/open.ts";
+import { releaseRewrittenCopies } from "../../workspace/worktrees/prepare.ts";
 import { removeWorktree } from "../../workspace/worktrees/remove.ts";
 import { acceptedPlan } from "./accepted.ts";
 import { collectFiles } from "./plan-files.ts";
@@ -23,65 +23,54 @@ export function laneName(id: string): string {
 }
 
 /** A story's own worktree, made or found again, and set up. */
-export async function openLane(main: Loop, id: string, slot: number): Promise<Loop> {
-  const name = laneName(id);
-  const worktree = worktreePath(main, name) ?? "";
-  const open = () => new Loop(main.journal, { main, name, worktree, slot });
-  // One that the journal does not know holds no work: a crash left it half made.
-  const known = main.run.lanes[name];
-  const isKept = !!known?.iteration && existsSync(worktree);
-  await main.inTurn(async () => {
-    if (isKept) return reattach(repoOf(main), worktree, known.story?.head ?? (await branchTip(main)));
-    await removeWorktree(main, name);
-    await addWorktree(repoOf(main), worktree, await branchTip(main));
-    if (known?.base) main.journal.append({ type: "worktree-lost" }, name);
+export async function openStoryCheckout(loop: Loop, id: string, slot: number): Promise<Checkout> {
+  const checkout = loop.storyCheckout(laneName(id), slot);
+  const begunAt = holdsWork(checkout) ? checkout.lane.story?.head : undefined;
+  await openWorktree(checkout, begunAt ?? (await branchTip(loop)), async (hasWork) => {
+    if (hasWork) {
+      await collectFiles(checkout);
+      await takeInUserChanges(checkout);
+    } else if (checkout.lane.base) checkout.record({ type: "worktree-lost" });
   });
-  const lane = open();
-  mkdirSync(lane.dir, { recursive: true });
-  if (isKept) {
-    await finishTakeback(lane);
-    await collectFiles(lane);
-    await acceptUserChanges(lane);
-  }
-  await prepareWorktree(lane, repoOf(main), isKept);
-  await recordCheckout(lane, repoOf(lane), await storyBase(lane));
-  if (!existsSync(baselinePath(lane))) await moveBaseline(lane, {});
-  return lane;
+  await recordCheckout(checkout, repoOf(checkout), await storyBase(checkout));
+  if (!existsSync(baselinePath(checkout))) await moveBaseline(checkout, {});
+  return checkout;
 }
 
 /** After an iteration in a worktree: sees that it is still one, and on no branch. Returns what the agent is told. */
-export async function mendWorktree(lane: Loop): Promise<string[]> {
-  const repo = repoOf(lane);
-  await lane.inTurn(async () =>
-    reattach(repoOf(lane.main), repo.top, lane.lane.story?.head ?? (await branchTip(lane))),
+export async function mendWorktree(checkout: Checkout): Promise<string[]> {
+  const repo = repoOf(checkout);
+  await checkout.loop.inTurn(async () =>
+    reattach(repoOf(checkout.loop.main), repo.top, checkout.lane.story?.head ?? (await branchTip(checkout.loop))),
   );
-  await releaseRewrittenCopies(lane);
+  await releaseRewrittenCopies(checkout);
   const branch = await currentBranch(repo);
   if (!branch) return [];
-  const [head, base] = [await unlessRefused(headOf(repo)), await storyBase(lane)];
+  const [head, base] = [await unlessRefused(headOf(repo)), await storyBase(checkout)];
   await git(repo, ["update-ref", "--no-deref", "HEAD", head ?? base]);
   // The story's commits are still here, and will land on the plan's branch.
   if (head && head !== base && !(await anyPushed(repo, base)))
     await git(repo, ["update-ref", `refs/heads/${branch}`, base, head]);
-  const text = `Took this worktree off the branch ${branch}. Only the story's own change will land, on ${lane.run.plan?.branch}.`;
-  lane.notice(text);
+  const text = `Took this worktree off the branch ${branch}. Only the story's own change will land, on ${checkout.run.plan?.branch}.`;
+  checkout.notice(text);
   return [`${text} Do not switch branch.`];
 }
 
 /** A crash can come between a story's landing and the removal of its worktree. */
-export async function clearLanded(main: Loop): Promise<void> {
-  for (const { id, title } of acceptedPlan(main).stories.filter((story) => story.passes)) {
+export async function clearLanded(loop: Loop): Promise<void> {
+  for (const { id, title } of acceptedPlan(loop).stories.filter((story) => story.passes)) {
     // A person may also have set the flag by hand, over work that never landed.
-    if (!(await hasLanded(main, laneName(id)))) continue;
-    const passed = { type: "story-passed", id, title, commit: await branchTip(main) } as const;
-    if (main.run.lanes[laneName(id)]) main.journal.append(passed, laneName(id));
-    await removeWorktree(main, laneName(id));
+    if (!(await hasLanded(loop, laneName(id)))) continue;
+    const passed = { type: "story-passed", id, title, commit: await branchTip(loop) } as const;
+    const checkout = loop.storyCheckout(laneName(id));
+    if (loop.run.lanes[checkout.name]) checkout.record(passed);
+    await removeWorktree(checkout);
   }
 }
 
 /** Whether the commit that a lane last made is on the plan's branch. */
-export async function hasLanded(main: Loop, name: string): Promise<boolean> {
-  const commit = readIfThere(main.path("lanes", name, "landed"));
+export async function hasLanded(loop: Loop, name: string): Promise<boolean> {
+  const commit = readIfThere(loop.path("lanes", name, "landed"));
   // Format version 1 wrote an empty file, once the branch had moved.
-  return commit === "" || (!!commit && (await isAncestor(repoOf(main), commit, await branchTip(main))));
+  return commit === "" || (!!commit && (await isAncestor(repoOf(loop.main), commit, await branchTip(loop))));
 }

@@ -7,7 +7,7 @@ import { feedbackOn, listFailures } from "../../rules/footer.ts";
 import type { Ending, GateResult } from "../../state/events.ts";
 import type { Climb } from "../../state/score.ts";
 import { isLastGate } from "../../state/score.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import { repoOf } from "../../workspace/repo.ts";
 import { workTest } from "./files.ts";
 import { doubtsInReplay, gamingIn } from "./gaming.ts";
@@ -28,9 +28,9 @@ export interface Decision {
 }
 
 /** Takes the score, and runs the gates for what would be kept. It changes no file for good. `outside` is what the attempt changed out of git. */
-export async function decide(loop: Loop, climb: Climb, tree: string, outside: GitPath[]): Promise<Decision> {
-  const isUnchanged = !(await changedPaths(repoOf(loop), climb.summit.tree, tree)).some(workTest(loop));
-  const first = await measure(loop, climb);
+export async function decide(checkout: Checkout, climb: Climb, tree: string, outside: GitPath[]): Promise<Decision> {
+  const isUnchanged = !(await changedPaths(repoOf(checkout), climb.summit.tree, tree)).some(workTest(checkout));
+  const first = await measure(checkout, climb);
   if (isUnchanged) {
     const score = typeof first === "string" ? undefined : first.value;
     return {
@@ -49,18 +49,18 @@ export async function decide(loop: Loop, climb: Climb, tree: string, outside: Gi
   });
 
   const isRed = climb.gates.some(({ ok }) => !ok);
-  const screened = gainOver(loop.settings, first.value, climb.best);
+  const screened = gainOver(checkout.settings, first.value, climb.best);
   if (!isRed && (screened < 0 || (climb.isNoisy && !screened)))
     return undone(climb.isNoisy && !screened ? NOISE : "worse");
-  const isWatched = isProofOn(loop.settings);
-  const gaming = isWatched ? await gamingIn(loop, climb.summit.tree, tree) : [];
+  const isWatched = isProofOn(checkout.settings);
+  const gaming = isWatched ? await gamingIn(checkout, climb.summit.tree, tree) : [];
   if (gaming.length) return undone(...gamed(gaming));
 
-  const { score, gain, why } = await weigh(loop, climb, first.value, screened);
+  const { score, gain, why } = await weigh(checkout, climb, first.value, screened);
   const isWorthKeeping = gain > 0 || (gain === 0 && !climb.isNoisy);
   if (score === undefined || (!isWorthKeeping && !isRed)) return { ...undone(why), score };
 
-  const round = await runRound(loop, { purpose: "attempt" });
+  const round = await runRound(checkout, { purpose: "attempt" });
   if (round.halt) return { ...undone(""), halt: round.halt };
   const before = (result: GateResult) =>
     climb.gates.find(({ kind, name }) => kind === result.kind && name === result.name);
@@ -71,7 +71,7 @@ export async function decide(loop: Loop, climb: Climb, tree: string, outside: Gi
   const mayAnswer = gain >= 0 && climb.gates.some((result) => isLastGate(result) && !result.ok);
   if (!isWorthKeeping && !mended && !mayAnswer) return { ...undone(why), score };
 
-  const doubts = isWatched ? await doubtsInReplay(loop, climb.summit.tree, round) : [];
+  const doubts = isWatched ? await doubtsInReplay(checkout, climb.summit.tree, round) : [];
   if (doubts.length) return undone(...gamed(doubts));
   return {
     outcome: "kept",
@@ -86,18 +86,18 @@ const NOISE = "within the noise";
 
 /** With a noisy score, a gain is none unless fresh readings bear it out. */
 async function weigh(
-  loop: Loop,
+  checkout: Checkout,
   climb: Climb,
   first: number,
   screened: number,
 ): Promise<{ score?: number; gain: number; why: string }> {
   if (!climb.isNoisy || screened < 0)
     return { score: first, gain: screened, why: ["worse", "equal", "better"][Math.sign(screened) + 1] ?? "" };
-  loop.notice("It looks better, so it is measured against the best, in turns");
-  const readings = await measureInTurns(loop, climb.summit.tree);
+  checkout.notice("It looks better, so it is measured against the best, in turns");
+  const readings = await measureInTurns(checkout, climb.summit.tree);
   if (typeof readings === "string") return { gain: 0, why: `no score: ${readings}` };
   const score = meanOf(readings.candidate);
-  const gain = gainOver(loop.settings, score, meanOf(readings.best));
+  const gain = gainOver(checkout.settings, score, meanOf(readings.best));
   return isRealGain(gain, readings) ? { score, gain, why: "better" } : { score, gain: 0, why: NOISE };
 }
 

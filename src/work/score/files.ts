@@ -10,7 +10,7 @@ import { toText } from "../../git/paths.ts";
 import { differences, transfer } from "../../git/trees.ts";
 import type { EventOf } from "../../state/events.ts";
 import type { Climb, Summit } from "../../state/score.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import { folderTest } from "../../workspace/checkpoints/find.ts";
 import { holdTree, keepTree, leftOut } from "../../workspace/checkpoints/take.ts";
 import { ownershipOf } from "../../workspace/ownership/rule.ts";
@@ -24,77 +24,77 @@ const MOST_LISTED = 20;
 
 export type Restored = Omit<EventOf<"restored">, "at">;
 
-export async function presentSummit(loop: Loop): Promise<Summit> {
-  const repo = repoOf(loop);
-  const { tree, head } = await keepTree(loop, repo);
+export async function presentSummit(checkout: Checkout): Promise<Summit> {
+  const repo = repoOf(checkout);
+  const { tree, head } = await keepTree(checkout, repo);
   return { tree, head, branch: await currentBranch(repo) };
 }
 
 /** Lets an action show other trees in the work tree, and then puts the present files back. What others save meanwhile stays. */
 export async function withFilesAside<T>(
-  loop: Loop,
+  checkout: Checkout,
   action: (show: (tree: string) => Promise<void>, present: string) => Promise<T>,
 ): Promise<T> {
-  const repo = repoOf(loop);
-  const { tree: present, ignored, skipped, withheld } = await keepTree(loop, repo);
-  loop.record({ type: "restoring", tree: present });
+  const repo = repoOf(checkout);
+  const { tree: present, ignored, skipped, withheld } = await keepTree(checkout, repo);
+  checkout.record({ type: "restoring", tree: present });
   let shown = present;
   const show = async (tree: string) => {
-    const now = await keepOthersChanges(loop);
+    const now = await keepOthersChanges(checkout);
     const inPlaceOfShown = async (other: string) =>
       now === shown ? other : (await transfer(repo, now, { from: shown, to: other, prefer: "target" })).tree;
     if (now !== shown)
-      loop.record({ type: "restoring", tree: await holdTree(loop, repo, await inPlaceOfShown(present)) });
+      checkout.record({ type: "restoring", tree: await holdTree(checkout.loop, repo, await inPlaceOfShown(present)) });
     const target = await inPlaceOfShown(tree);
     const changed = await differences(repo, now, target);
-    const isWork = workTest(loop);
+    const isWork = workTest(checkout);
     const request = {
       leftOut: [...ignored, ...skipped, ...withheld],
       only: (path: GitPath) => changed.has(path) && isWork(path),
     };
     if (changed.size)
-      await takeBack(loop, { files: await planFiles(loop, repo, target, { ...request, formsOf: tree }) });
+      await takeBack(checkout, { files: await planFiles(checkout, repo, target, { ...request, formsOf: tree }) });
     shown = tree;
   };
   try {
     return await action(show, present);
   } finally {
     await show(present);
-    loop.record({ type: "restored", tree: present });
+    checkout.record({ type: "restored", tree: present });
   }
 }
 
 /** The agents' log of ideas, and what measuring writes, belong to no attempt. */
-export function workTest(loop: Loop): (path: GitPath) => boolean {
-  const ownership = ownershipOf(loop);
+export function workTest(checkout: Checkout): (path: GitPath) => boolean {
+  const ownership = ownershipOf(checkout);
   return (path) => ownership.of(path) === "work";
 }
 
 /** Takes the files and the agent's commits back to the best. */
-export async function goBack(loop: Loop, { tree }: Summit): Promise<void> {
-  loop.record({ type: "restoring", tree, isUndo: true });
-  await settleOwed(loop);
+export async function goBack(checkout: Checkout, { tree }: Summit): Promise<void> {
+  checkout.record({ type: "restoring", tree, isUndo: true });
+  await settleOwed(checkout);
 }
 
 /** Finishes the change that the journal has begun, if there is one. */
-export async function settleOwed(loop: Loop): Promise<Restored | undefined> {
-  const { climb } = loop.run;
+export async function settleOwed(checkout: Checkout): Promise<Restored | undefined> {
+  const { climb } = checkout.run;
   if (!climb?.owed) return undefined;
-  const spared = [...leftOut(loop, String(climb.iteration)), ...leftOut(loop, "attempt")];
-  if (climb.owed.isUndo) return undo(loop, climb, spared);
+  const spared = [...leftOut(checkout.loop, String(climb.iteration)), ...leftOut(checkout.loop, "attempt")];
+  if (climb.owed.isUndo) return undo(checkout, climb, spared);
   const { tree } = climb.owed;
-  const files = await planFiles(loop, repoOf(loop), tree, { leftOut: spared, only: workTest(loop) });
-  await takeBack(loop, { files, result: { type: "restored", tree } });
+  const files = await planFiles(checkout, repoOf(checkout), tree, { leftOut: spared, only: workTest(checkout) });
+  await takeBack(checkout, { files, result: { type: "restored", tree } });
   return undefined;
 }
 
-async function undo(loop: Loop, climb: Climb, spared: GitPath[]): Promise<Restored> {
-  const repo = repoOf(loop);
+async function undo(checkout: Checkout, climb: Climb, spared: GitPath[]): Promise<Restored> {
+  const repo = repoOf(checkout);
   const { summit } = climb;
-  const { tree, head, commits } = await withoutAttemptsCommits(loop, climb);
-  const [isWork, isInFolder] = [workTest(loop), folderTest(loop, repo)];
+  const { tree, head, commits } = await withoutAttemptsCommits(checkout, climb);
+  const [isWork, isInFolder] = [workTest(checkout), folderTest(checkout, repo)];
   const only = (path: GitPath) => isWork(path) && isInFolder(path);
-  const files = await planFiles(loop, repo, tree, { leftOut: spared, only, formsOf: summit.tree });
+  const files = await planFiles(checkout, repo, tree, { leftOut: spared, only, formsOf: summit.tree });
   const outside = (await changedPaths(repo, tree, files.to)).filter((path) => isWork(path) && !isInFolder(path));
   const move = await planHeadMove(repo, summit.branch, head);
   const left = move.was.head ?? head;
@@ -106,20 +106,20 @@ async function undo(loop: Loop, climb: Climb, spared: GitPath[]): Promise<Restor
     commits: firstFew(commits.map(showCommit), MOST_LISTED),
     saved: left === head ? undefined : await saveForUser(repo, left),
   };
-  if (outside.length) recordNotUndone(loop, outside);
-  await takeBack(loop, { files, head: move, result });
+  if (outside.length) recordNotUndone(checkout, outside);
+  await takeBack(checkout, { files, head: move, result });
   return result;
 }
 
 /** The branch and the files without the attempt's commits. The user's stay, and so does what came from a remote. */
 async function withoutAttemptsCommits(
-  loop: Loop,
+  checkout: Checkout,
   { summit, usersCommits = [] }: Climb,
 ): Promise<{ tree: string; head: string; commits: Commit[] }> {
-  const repo = repoOf(loop);
+  const repo = repoOf(checkout);
   const tip = (await unlessRefused(tipOf(repo, summit.branch))) ?? summit.head;
   if (tip === summit.head) return { ...summit, commits: [] };
-  const isInFolder = folderTest(loop, repo);
+  const isInFolder = folderTest(checkout, repo);
   const commits: Commit[] = [];
   for (const commit of await localCommits(repo, `${summit.head}..${tip}`)) {
     const paths = await changedPaths(repo, commit.parents[0] ?? commit.id, commit.id);
@@ -133,6 +133,6 @@ async function withoutAttemptsCommits(
 }
 
 /** The best files are then measured anew, since they are no longer what they were. */
-export function recordNotUndone(loop: Loop, paths: GitPath[]): void {
-  loop.record({ type: "not-undone", files: firstFew(paths.map(toText), MOST_LISTED) });
+export function recordNotUndone(checkout: Checkout, paths: GitPath[]): void {
+  checkout.record({ type: "not-undone", files: firstFew(paths.map(toText), MOST_LISTED) });
 }

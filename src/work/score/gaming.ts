@@ -12,7 +12,7 @@ import { scoreCommand } from "../../options/table.ts";
 import { isManifest, isSource, roleByName } from "../../project/judge-files.ts";
 import { Trace } from "../../project/trace.ts";
 import { showDoubt } from "../../state/proof.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import { repoOf } from "../../workspace/repo.ts";
 
 // A score can be improved by changing how it is taken.
@@ -31,10 +31,10 @@ export function scriptsOfScore(
 }
 
 /** What an attempt has done to that, by its diff alone. */
-export async function gamingIn(loop: Loop, best: string, candidate: string): Promise<string[]> {
-  const { settings, dir } = loop;
+export async function gamingIn(checkout: Checkout, best: string, candidate: string): Promise<string[]> {
+  const { settings, dir } = checkout;
   const { judge_files: globs = [], verify = [] } = settings;
-  const whole = onlyWork(loop, await changeBetween(repoOf(loop), dir, best, candidate));
+  const whole = onlyWork(checkout, await changeBetween(repoOf(checkout), dir, best, candidate));
   const change = sortChange(whole, [scoreCommand(settings) ?? "", ...verify], globs);
   const scripts = [...scriptsOfScore(whole, "before", settings), ...scriptsOfScore(whole, "after", settings)];
   const { oldJudge } = overlaysFor(change);
@@ -52,9 +52,9 @@ export async function gamingIn(loop: Loop, best: string, candidate: string): Pro
 }
 
 /** The old tests that an attempt has edited must pass on its code, wherever its own do. */
-export async function doubtsInReplay(loop: Loop, best: string, round: Round): Promise<string[]> {
+export async function doubtsInReplay(checkout: Checkout, best: string, round: Round): Promise<string[]> {
   const checks = round.results.filter(({ kind, ok }) => kind === "verify" && ok).map(({ name }) => name);
   if (!checks.length) return [];
-  const { doubts } = await doubtsSince(loop, repoOf(loop), best, { ...round, checks });
+  const { doubts } = await doubtsSince(checkout, repoOf(checkout), best, { ...round, checks });
   return doubts.map(showDoubt);
 }

@@ -5,7 +5,7 @@ import { runRound } from "../../gates/round.ts";
 import { scoreCommand } from "../../options/table.ts";
 import { gateFingerprint } from "../../rules/edits.ts";
 import type { ScoreTerms } from "../../state/score.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import { runForResult } from "../../workspace/commands/result.ts";
 import { watchingOutput } from "../../workspace/ownership/observe.ts";
 import { ownershipOf } from "../../workspace/ownership/rule.ts";
@@ -21,7 +21,7 @@ const AT_FIRST = 3;
 export type Measurement = (Score & { code: number | null }) | string;
 
 /** Runs the score's command once. Returns the score, or why there is none. */
-export async function measure(loop: Loop, terms: ScoreTerms | undefined): Promise<Measurement> {
+export async function measure(checkout: Checkout, terms: ScoreTerms | undefined): Promise<Measurement> {
   const output: ScoreOutput = { code: null, lines: 0 };
   const lines = splitLines((bytes) => {
     for (const line of plain(bytes.toString())
@@ -38,8 +38,8 @@ export async function measure(loop: Loop, terms: ScoreTerms | undefined): Promis
     code,
     summary,
     detail = "",
-  } = await watchingOutput(loop, !loop.run.climb, () =>
-    runForResult(loop, scoreCommand(loop.settings) ?? "", "score", { onOutput }),
+  } = await watchingOutput(checkout, !checkout.run.climb, () =>
+    runForResult(checkout, scoreCommand(checkout.settings) ?? "", "score", { onOutput }),
   );
   lines.end();
   const score = readScore({ ...output, code }, terms);
@@ -48,51 +48,51 @@ export async function measure(loop: Loop, terms: ScoreTerms | undefined): Promis
 }
 
 /** Takes the score and the gates of the best files: at the start, and whenever those or the gates have changed. */
-export async function measureSummit(loop: Loop): Promise<void> {
-  const { climb } = loop.run;
-  const command = scoreCommand(loop.settings) ?? "";
-  const under = gateFingerprint(loop.settings);
+export async function measureSummit(checkout: Checkout): Promise<void> {
+  const { climb } = checkout.run;
+  const command = scoreCommand(checkout.settings) ?? "";
+  const under = gateFingerprint(checkout.settings);
   if (climb?.measuredUnder === under) return;
   const earlier = climb?.command === command ? climb : undefined;
 
   const measureAll = async () => {
     const readings: Exclude<Measurement, string>[] = [];
     while (readings.length < AT_FIRST) {
-      const reading = await measure(loop, earlier ?? readings[0]);
+      const reading = await measure(checkout, earlier ?? readings[0]);
       if (typeof reading === "string") throw noScore(command, reading);
       readings.push(reading);
     }
     // At the start, the baseline has just run them.
-    if (climb) await runRound(loop, { purpose: "attempt" });
+    if (climb) await runRound(checkout, { purpose: "attempt" });
     return readings;
   };
   const readings = climb
-    ? await withFilesAside(loop, (show) => show(climb.summit.tree).then(measureAll))
+    ? await withFilesAside(checkout, (show) => show(climb.summit.tree).then(measureAll))
     : await measureAll();
   const values = readings.map(({ value }) => value);
   const { unit = "", code = 0 } = earlier ?? readings[0] ?? {};
   const isNoisy = new Set(values).size > 1;
-  const summit = loop.run.climb?.summit ?? (await presentSummit(loop));
-  const rewrites = climb?.rewrites ?? ownershipOf(loop).trackedOutput();
-  loop.record({ type: "measured", command, score: meanOf(values), unit, code, summit, under, isNoisy, rewrites });
+  const summit = checkout.run.climb?.summit ?? (await presentSummit(checkout));
+  const rewrites = climb?.rewrites ?? ownershipOf(checkout).trackedOutput();
+  checkout.record({ type: "measured", command, score: meanOf(values), unit, code, summit, under, isNoisy, rewrites });
 
   const shown = (value: number) => showScore(value, { unit, isNoisy });
-  loop.notice(`The score is ${shown(meanOf(values))}, from the line "${readings[0]?.line}"`);
+  checkout.notice(`The score is ${shown(meanOf(values))}, from the line "${readings[0]?.line}"`);
   if (!isNoisy) return;
   const smallest = smallestGain(values);
   const share = meanOf(values) ? ` (${rounded((100 * smallest) / Math.abs(meanOf(values)), 2)}%)` : "";
-  loop.notice(
+  checkout.notice(
     `It is noisy: ${values.map(shown).join(", ")}. The smallest gain that can be seen is about ${shown(smallest)}${share}`,
   );
 }
 
 /** Fresh readings of the files as they are and of the best, in turns and in this folder. */
-export function measureInTurns(loop: Loop, best: string): Promise<Record<Side, number[]> | string> {
-  return withFilesAside(loop, async (show, candidate) => {
+export function measureInTurns(checkout: Checkout, best: string): Promise<Record<Side, number[]> | string> {
+  return withFilesAside(checkout, async (show, candidate) => {
     const readings: Record<Side, number[]> = { candidate: [], best: [] };
     for (const [at, side] of TURNS.entries()) {
       if (side !== (TURNS[at - 1] ?? "candidate")) await show(side === "best" ? best : candidate);
-      const reading = await measure(loop, loop.run.climb);
+      const reading = await measure(checkout, checkout.run.climb);
       if (typeof reading === "string") return reading;
       readings[side].push(reading.value);
     }

@@ -14,9 +14,11 @@ import { allPass, outcomeOf, stalled } from "../../rules/endings.ts";
 import type { Ending } from "../../state/events.ts";
 import { withoutPromises } from "../../state/reply.ts";
 import type { Climb } from "../../state/score.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import { keepTree, latestSnapshot, saveLeftOut, takeCheckpoint } from "../../workspace/checkpoints/take.ts";
+import { recordCheckout } from "../../workspace/ownership/observe.ts";
 import { changesOutsideGit } from "../../workspace/ownership/outside-git.ts";
+import { takeInUserChanges } from "../../workspace/ownership/user-changes.ts";
 import { repoOf, requireNoOperation } from "../../workspace/repo.ts";
 import { commitTask, work as task } from "../task/work.ts";
 import type { Verdict, Work } from "../work.ts";
@@ -27,7 +29,7 @@ import { climbEnding } from "./ending.ts";
 import { goBack, presentSummit, recordNotUndone, settleOwed } from "./files.ts";
 import { scriptsOfScore } from "./gaming.ts";
 import { measureSummit } from "./measure.ts";
-import { keepOthersChanges, takeInUserChanges } from "./others.ts";
+import { addToBest, keepOthersChanges } from "./others.ts";
 import { showScore } from "./words.ts";
 
 const SHARED =
@@ -54,86 +56,85 @@ export const work: Work = {
     };
   },
 
-  async open(loop, flags) {
-    repoOf(loop);
-    if (loop.lane.standstill) await takeInUserChanges(loop, loop.lane.standstill);
-    await task.open?.(loop, flags);
-    await settleOwed(loop);
+  async open(checkout) {
+    await recordCheckout(checkout, repoOf(checkout), checkout.run.worktree?.base);
+    await takeInUserChanges(checkout, (changes) => addToBest(checkout, changes));
+    await settleOwed(checkout);
   },
 
-  async next(loop, forbidden) {
-    await settleOwed(loop);
-    await measureSummit(loop);
-    if (!loop.lane.open) saveLeftOut(loop, "attempt", await keepTree(loop, repoOf(loop)));
-    const failing = stalled(loop.run, loop.lane);
+  async next(checkout, forbidden) {
+    await settleOwed(checkout);
+    await measureSummit(checkout);
+    if (!checkout.lane.open) saveLeftOut(checkout.loop, "attempt", await keepTree(checkout, repoOf(checkout)));
+    const failing = stalled(checkout.run, checkout.lane);
     if (failing?.status === "failed") return failing;
     // After an iteration, `finish` has looked already.
-    const { ending } = loop.undoSteps ? await conclude(loop, false) : {};
-    return ending ?? forbidden() ?? latestSnapshot(loop);
+    const { ending } = checkout.loop.undoSteps ? await conclude(checkout, false) : {};
+    return ending ?? forbidden() ?? latestSnapshot(checkout);
   },
 
-  assignment: (loop) => briefing(loop.run),
+  assignment: (checkout) => briefing(checkout.run),
 
   inspect: async () => ({ checks: [], flagged: false, results: [], feedback: [], runsOwnGates: true }),
 
-  async finish(loop, claim, { submission }) {
-    const outside = await changedOutOfGit(loop);
+  async finish(checkout, claim, { submission }) {
+    const outside = await changedOutOfGit(checkout);
     const lasting = outside.filter(({ isTracked }) => isTracked).map(({ path }) => path);
     if (lasting.length) {
-      recordNotUndone(loop, lasting);
+      recordNotUndone(checkout, lasting);
       const reason = `the attempt changed ${showPaths(lasting)}, which no checkpoint holds, so it can be neither kept nor undone. Put that back or commit it, and resume`;
       return { accepted: false, results: [], feedback: [], ending: { status: "paused", reason } };
     }
-    await settleOwed(loop);
-    await measureSummit(loop);
-    const { climb } = loop.run;
-    const tree = loop.lane.checkpoint;
+    await settleOwed(checkout);
+    await measureSummit(checkout);
+    const { climb } = checkout.run;
+    const tree = checkout.lane.checkpoint;
     if (!climb || !tree) {
       const reason = "the checkpoint failed, so the attempt could not be undone. Mend that";
       return { accepted: false, results: [], feedback: [], ending: { status: "paused", reason } };
     }
     const paths = outside.map(({ path }) => path);
-    const decision = await decide(loop, climb, tree, paths);
+    const decision = await decide(checkout, climb, tree, paths);
     if (decision.halt) return { accepted: false, results: [], feedback: [], ending: decision.halt };
-    await keepOthersChanges(loop);
-    const feedback = await carryOut(loop, climb, decision);
-    if (decision.outcome !== "kept" && paths.length) recordNotUndone(loop, paths);
-    const unsettled = decision.outcome === "kept" ? undefined : await confirmBest(loop, climb);
+    await keepOthersChanges(checkout);
+    const feedback = await carryOut(checkout, climb, decision);
+    if (decision.outcome !== "kept" && paths.length) recordNotUndone(checkout, paths);
+    const unsettled = decision.outcome === "kept" ? undefined : await confirmBest(checkout, climb);
     if (unsettled) return { accepted: false, results: [], feedback, ending: unsettled };
     const { ending, results } = claim.blocked
       ? { ending: outcomeOf(claim, []), results: [] }
-      : await conclude(loop, claim.done, submission);
+      : await conclude(checkout, claim.done, submission);
     if (claim.done && !ending && !results.length)
       feedback.push("Your promise does not end the loop: the score or a gate is not there yet.");
     return { accepted: decision.outcome === "kept", ending, results, feedback };
   },
 
-  async leave(loop, standstill) {
-    const { lane, repo, run } = loop;
+  async leave(checkout, standstill) {
+    const { lane, repo, run } = checkout;
     if (!run.climb || !repo) return;
     const isInTurn = lane.open && !lane.checkpoint;
-    if (standstill) await takeInUserChanges(loop, standstill);
-    else if (!isInTurn) await keepOthersChanges(loop);
-    const { summit, owed } = loop.run.climb ?? run.climb;
-    const present = await presentSummit(loop);
+    if (standstill) await takeInUserChanges(checkout, (changes) => addToBest(checkout, changes), standstill);
+    else if (!isInTurn) await keepOthersChanges(checkout);
+    const { summit, owed } = checkout.run.climb ?? run.climb;
+    const present = await presentSummit(checkout);
     const isAtSummit = present.tree === summit.tree && (present.head === summit.head || !lane.open);
     if (isAtSummit && !owed) return;
-    if (isInTurn && !owed) await takeCheckpoint(loop, lane.iteration);
-    await goBack(loop, summit);
+    if (isInTurn && !owed) await takeCheckpoint(checkout, lane.iteration);
+    await goBack(checkout, summit);
   },
 };
 
 /** What the latest turn changed, and no undo can take back. */
-async function changedOutOfGit(loop: Loop): Promise<{ path: GitPath; isTracked: boolean }[]> {
-  const repo = repoOf(loop);
-  const { summit } = loop.run.climb ?? {};
+async function changedOutOfGit(checkout: Checkout): Promise<{ path: GitPath; isTracked: boolean }[]> {
+  const repo = repoOf(checkout);
+  const { summit } = checkout.run.climb ?? {};
   if (!summit) return [];
   const changes = await changesOutsideGit(
-    loop,
+    checkout,
     repo,
-    await keepTree(loop, repo),
+    await keepTree(checkout, repo),
     summit.tree,
-    loop.lane.turns?.slice(-1),
+    checkout.lane.turns?.slice(-1),
   );
   const lasting = changes.filter(({ kind }) => kind !== "build" && kind !== "hidden");
   const inBest = new Set(lasting.length ? await pathsIn(repo, summit.tree) : []);
@@ -141,11 +142,11 @@ async function changedOutOfGit(loop: Loop): Promise<{ path: GitPath; isTracked: 
 }
 
 /** Where something was left as it is, the best files must still give the best score. */
-async function confirmBest(loop: Loop, before: Climb): Promise<Ending | undefined> {
-  const { notUndone, measuredUnder } = loop.run.climb ?? before;
+async function confirmBest(checkout: Checkout, before: Climb): Promise<Ending | undefined> {
+  const { notUndone, measuredUnder } = checkout.run.climb ?? before;
   if (!notUndone || measuredUnder) return undefined;
-  await measureSummit(loop);
-  const { best, isNoisy } = loop.run.climb ?? before;
+  await measureSummit(checkout);
+  const { best, isNoisy } = checkout.run.climb ?? before;
   if (isNoisy || best === before.best) return undefined;
   const moved = `${showScore(before.best, before)} to ${showScore(best, before)}`;
   const reason = `${oneLine(notUndone.join(", "), 400)} changed and cannot be undone, which takes the score from ${moved}. Put that back or accept it, and resume`;
@@ -153,14 +154,14 @@ async function confirmBest(loop: Loop, before: Climb): Promise<Ending | undefine
 }
 
 /** Keeps or undoes an attempt, and returns what the next agent is told. */
-async function carryOut(loop: Loop, climb: Climb, decision: Decision): Promise<string[]> {
+async function carryOut(checkout: Checkout, climb: Climb, decision: Decision): Promise<string[]> {
   const { outcome, why, score, isGain, isNoisy, details = [] } = decision;
-  const { iteration, reply } = loop.lane;
+  const { iteration, reply } = checkout.lane;
   const [words = ""] = withoutPromises(reply?.words ?? "").split("\n");
-  const summit = outcome === "kept" ? await presentSummit(loop) : undefined;
+  const summit = outcome === "kept" ? await presentSummit(checkout) : undefined;
   const isUndone = outcome === "undone";
   const { unit } = climb;
-  loop.record({
+  checkout.record({
     type: "attempt",
     iteration,
     score,
@@ -173,14 +174,14 @@ async function carryOut(loop: Loop, climb: Climb, decision: Decision): Promise<s
     isNoisy,
   });
   if (isNoisy && !climb.isNoisy)
-    loop.notice("The same files gave another score, so from now on a gain must be borne out");
-  const undone = await settleOwed(loop);
+    checkout.notice("The same files gave another score, so from now on a gain must be borne out");
+  const undone = await settleOwed(checkout);
   if (!undone) return details;
   const files = undone.files?.length
     ? ` These files were put back as they were before it: ${undone.files.join(", ")}.`
     : "";
   const commits = undone.commits?.length ? " Its commits are off the branch." : "";
-  const memory = loop.driver.startsAgents
+  const memory = checkout.loop.driver.startsAgents
     ? ""
     : " What you remember writing there is gone, so read them again before you edit.";
   return [`The last attempt was undone (${why}).${files}${commits}${memory}`, ...details];
@@ -188,17 +189,17 @@ async function carryOut(loop: Loop, climb: Climb, decision: Decision): Promise<s
 
 /** The ending, if the climb is at it. The reviewer and the commit's hooks get their say only now. */
 async function conclude(
-  loop: Loop,
+  checkout: Checkout,
   isPromised: boolean,
   submission?: Submission,
 ): Promise<Pick<Verdict, "ending" | "results">> {
-  const { climb, worktree, iteration } = loop.run;
-  const ending = climbEnding(loop.run, isPromised);
+  const { climb, worktree, iteration } = checkout.run;
+  const ending = climbEnding(checkout.run, isPromised);
   if (!climb || ending?.status !== "completed") return { ending, results: [] };
-  await work.leave?.(loop);
+  await work.leave?.(checkout);
   const asked =
-    submission ?? (iteration ? { task: () => loop.run.task, summary: "", isLastChance: () => true } : undefined);
-  const round = await runRound(loop, {
+    submission ?? (iteration ? { task: () => checkout.run.task, summary: "", isLastChance: () => true } : undefined);
+  const round = await runRound(checkout, {
     purpose: "final",
     results: climb.gates,
     isCheckedAlready: true,
@@ -207,8 +208,8 @@ async function conclude(
   const results = round.results.slice(climb.gates.length);
   if (round.halt) return { ending: round.halt, results };
   if (worktree && allPass(results)) {
-    results.push(recordResult(loop, await commitTask(loop, worktree.base)));
-    loop.record({ type: "summit-moved", summit: await presentSummit(loop), commits: [] });
+    results.push(recordResult(checkout, await commitTask(checkout, worktree.base)));
+    checkout.record({ type: "summit-moved", summit: await presentSummit(checkout), commits: [] });
   }
-  return { ending: allPass(results) ? ending : climbEnding(loop.run, false), results };
+  return { ending: allPass(results) ? ending : climbEnding(checkout.run, false), results };
 }

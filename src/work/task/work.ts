@@ -8,11 +8,11 @@ import { DEFAULTS } from "../../options/defaults.ts";
 import { flagOf } from "../../options/table.ts";
 import { allPass, outcomeOf } from "../../rules/endings.ts";
 import type { GateResult } from "../../state/events.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import { latestSnapshot } from "../../workspace/checkpoints/take.ts";
 import { fillMessage, isAnythingStaged, returnToBranch, stageWork } from "../../workspace/commits/commit.ts";
 import { recordCheckout } from "../../workspace/ownership/observe.ts";
-import { acceptUserChanges } from "../../workspace/ownership/user-changes.ts";
+import { takeInUserChanges } from "../../workspace/ownership/user-changes.ts";
 import { repoOf } from "../../workspace/repo.ts";
 import { masked } from "../../workspace/secrets/mask.ts";
 import type { Work } from "../work.ts";
@@ -27,21 +27,23 @@ export const work: Work = {
     return { checks: [], firstIteration: () => ({ events: [] }) };
   },
 
-  async open(loop) {
-    if (loop.repo) await unlessRefused(recordCheckout(loop, loop.repo, loop.run.worktree?.base));
-    await unlessRefused(acceptUserChanges(loop));
+  async open(checkout) {
+    if (checkout.repo) await unlessRefused(recordCheckout(checkout, checkout.repo, checkout.run.worktree?.base));
+    await unlessRefused(takeInUserChanges(checkout));
   },
 
-  next: async (loop, forbidden) => forbidden() ?? latestSnapshot(loop),
+  next: async (checkout, forbidden) => forbidden() ?? latestSnapshot(checkout),
 
   assignment: () => ({ checks: [] }),
 
   inspect: async () => ({ checks: [], flagged: false, results: [], feedback: [] }),
 
-  async finish(loop, claim, round) {
+  async finish(checkout, claim, round) {
     const isDone = claim.done && allPass(round.results);
     const committed =
-      isDone && loop.run.worktree ? [recordResult(loop, await commitTask(loop, loop.run.worktree.base))] : [];
+      isDone && checkout.run.worktree
+        ? [recordResult(checkout, await commitTask(checkout, checkout.run.worktree.base))]
+        : [];
     const results = [...round.results, ...committed];
     // The commit checks nothing of the work.
     const ending = allPass(committed) ? outcomeOf(claim, round.results) : undefined;
@@ -50,14 +52,17 @@ export const work: Work = {
 };
 
 /** In a worktree of its own, the last gate is the commit, with the user's hooks. */
-export async function commitTask(loop: Loop, since: string): Promise<GateResult> {
-  const fault = await returnToBranch(loop, since);
+export async function commitTask(checkout: Checkout, since: string): Promise<GateResult> {
+  const fault = await returnToBranch(checkout, since);
   if (fault) return fault;
-  const added = await stageWork(loop, since);
-  const title = oneLine(await masked(loop, loop.run.task), 72);
-  const message = await fillMessage(loop, loop.settings.commit_message ?? "[Title]", { id: loop.run.id, title });
-  const { delivered } = loop.run;
+  const added = await stageWork(checkout, since);
+  const title = oneLine(await masked(checkout.loop, checkout.run.task), 72);
+  const message = await fillMessage(checkout.loop, checkout.settings.commit_message ?? "[Title]", {
+    id: checkout.run.id,
+    title,
+  });
+  const { delivered } = checkout.run;
   // If the last commit says that the work is unfinished, one must follow that does not.
-  const isMarked = delivered?.unfinished && delivered.head === (await headOf(repoOf(loop)));
-  return isMarked || (await isAnythingStaged(repoOf(loop))) ? commitChecked(loop, message) : added;
+  const isMarked = delivered?.unfinished && delivered.head === (await headOf(repoOf(checkout)));
+  return isMarked || (await isAnythingStaged(repoOf(checkout))) ? commitChecked(checkout, message) : added;
 }

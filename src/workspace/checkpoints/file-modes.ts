@@ -2,6 +2,7 @@ import { appendToFile } from "../../common/files.ts";
 import type { FileForm } from "../../git/apply.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { bytesOf, fromBytes, statOf } from "../../git/paths.ts";
+import type { Checkout } from "../../store/checkout.ts";
 
 // Git keeps neither a file's permissions nor, where it converts them, its line ends. So each snapshot notes the mode and
 // the size of the files that changed, and a restored file is given the same.
@@ -10,22 +11,21 @@ import { existsSync } from "node:fs";
 import { readIfThere } from "../../common/files.ts";
 import { parseLine } from "../../common/lines.ts";
 import type { Repo } from "../../git/repo.ts";
-import type { Loop } from "../../store/loop.ts";
 
 type Line = { tree: string; forms: Record<string, FileForm> };
 
-export function noteForms(loop: Loop, repo: Repo, tree: string, paths: GitPath[]): void {
+export function noteForms(checkout: Checkout, repo: Repo, tree: string, paths: GitPath[]): void {
   const forms = paths.flatMap((path) => {
     const stats = statOf(repo, path);
     return stats?.isFile() ? [[bytesOf(path), [stats.mode & 0o777, stats.size]] as const] : [];
   });
-  if (!paths.length && existsSync(loop.path("forms.jsonl"))) return;
-  appendToFile(loop.path("forms.jsonl"), `${JSON.stringify({ tree, forms: Object.fromEntries(forms) })}\n`);
+  if (!paths.length && existsSync(checkout.path("forms.jsonl"))) return;
+  appendToFile(checkout.path("forms.jsonl"), `${JSON.stringify({ tree, forms: Object.fromEntries(forms) })}\n`);
 }
 
 /** The forms as they were when the files first made this tree. */
-export function formsAt(loop: Loop, tree: string): Map<GitPath, FileForm> {
-  const lines = (readIfThere(loop.path("forms.jsonl")) ?? "")
+export function formsAt(checkout: Checkout, tree: string): Map<GitPath, FileForm> {
+  const lines = (readIfThere(checkout.path("forms.jsonl")) ?? "")
     .split("\n")
     .flatMap((line) => parseLine<Line>(Buffer.from(line)) ?? []);
   const first = lines.findIndex((line) => line.tree === tree);

@@ -8,7 +8,7 @@ import type { Repo } from "../../git/repo.ts";
 import { transfer, treeOf } from "../../git/trees.ts";
 import type { EventOf } from "../../state/events.ts";
 import { baseCommitOf, branchOf } from "../../state/run.ts";
-import { allEvents } from "../../store/journal.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import type { Loop } from "../../store/loop.ts";
 import { withoutOutput } from "../ownership/rule.ts";
 import { refsOf } from "./take.ts";
@@ -16,8 +16,8 @@ import { refsOf } from "./take.ts";
 /** An iteration's checkpoint; the latest if none is named. */
 export async function findCheckpoint(loop: Loop, iteration?: number): Promise<EventOf<"checkpoint"> & { repo: Repo }> {
   const { run } = loop;
-  const repo = loop.repo ?? loop.homeRepo;
-  const all = allEvents(loop.journal.folder).filter((event) => event.type === "checkpoint");
+  const repo = loop.main.repo ?? loop.homeRepo;
+  const all = loop.events().filter((event) => event.type === "checkpoint");
   if (!repo || !all.length)
     throw new InputError(`Run ${run.id} has no checkpoints. They need git, and no --no-checkpoints.`);
   const found = all.findLast((event) => event.iteration === (iteration ?? event.iteration));
@@ -40,7 +40,9 @@ export async function wholeRun(loop: Loop): Promise<{ repo: Repo; from: string; 
 }
 
 /** Where all the work is in commits, they say what the run delivers. */
-async function committedRange({ run, lane }: Loop, repo: Repo): Promise<[string, string] | undefined> {
+async function committedRange(loop: Loop, repo: Repo): Promise<[string, string] | undefined> {
+  const { run } = loop;
+  const { lane } = loop.main;
   const base = baseCommitOf(run);
   const isCommitted = run.worktree ? !!run.delivered : !lane.story;
   const head = run.status !== "running" && isCommitted && run.standstill?.head;
@@ -56,7 +58,7 @@ async function latestWork(loop: Loop, repo: Repo, first: string): Promise<string
   // Stories that run side by side have checkpoints in their worktrees, and only the branch has them all.
   const isSideBySide = run.checkpoint?.lane && run.plan;
   const latest = isSideBySide ? await treeOf(repo, await tipOf(repo, branchOf(run))) : run.checkpoint?.tree;
-  return withoutOutput(loop, repo, stopped ?? latest ?? first, first);
+  return withoutOutput(loop.main, repo, stopped ?? latest ?? first, first);
 }
 
 /** What the user changed while the run was stopped is not undone with it. */
@@ -66,7 +68,7 @@ export async function withLaterUserChanges(
   checkpoint: EventOf<"checkpoint">,
   tree: string,
 ): Promise<string> {
-  const events = allEvents(loop.journal.folder);
+  const events = loop.events();
   const taken = events.findLastIndex(
     (event) => event.type === "checkpoint" && event.iteration === checkpoint.iteration,
   );
@@ -79,6 +81,6 @@ export async function withLaterUserChanges(
 }
 
 /** In a checkout that it shares, a loop in a subfolder takes back nothing outside that folder. */
-export function folderTest({ dir, run }: Loop, repo: Repo): (path: GitPath) => boolean {
+export function folderTest({ dir, run }: Checkout, repo: Repo): (path: GitPath) => boolean {
   return dir === repo.top || run.worktree ? () => true : withinAny([asFolder(gitPathOf(repo, dir))]);
 }

@@ -12,6 +12,7 @@ import type { Repo } from "../../git/repo.ts";
 import { snapshotTree, type TreeState } from "../../git/snapshot.ts";
 import { pathsIn } from "../../git/trees.ts";
 import { Halt, type Snapshot } from "../../state/events.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import type { Loop } from "../../store/loop.ts";
 import { reportWithheld } from "../ownership/observe.ts";
 import { ownershipOf } from "../ownership/rule.ts";
@@ -23,31 +24,32 @@ export function refsOf(id: string): string {
 }
 
 /** Notes how the files are now, and keeps that in git where it can. A failure is reported. */
-export function takeSnapshot(loop: Loop): Promise<Snapshot> {
-  return capture(loop, () => {});
+export function takeSnapshot(checkout: Checkout): Promise<Snapshot> {
+  return capture(checkout, () => {});
 }
 
 /** The same, as an iteration's checkpoint. */
-export function takeCheckpoint(loop: Loop, iteration: number): Promise<Snapshot> {
-  return capture(loop, (state) => recordCheckpoint(loop, iteration, state));
+export function takeCheckpoint(checkout: Checkout, iteration: number): Promise<Snapshot> {
+  return capture(checkout, (state) => recordCheckpoint(checkout, iteration, state));
 }
 
 /** Spares a second snapshot when no command has run since the first. Not for work that changes files by itself. */
-export async function latestSnapshot(loop: Loop): Promise<Snapshot> {
-  return loop.snapshot ?? takeSnapshot(loop);
+export async function latestSnapshot(checkout: Checkout): Promise<Snapshot> {
+  return checkout.snapshot ?? takeSnapshot(checkout);
 }
 
-async function capture(loop: Loop, onKept: (state: TreeState) => void): Promise<Snapshot> {
+async function capture(checkout: Checkout, onKept: (state: TreeState) => void): Promise<Snapshot> {
   try {
-    const state = loop.repo && !loop.settings.no_checkpoints ? await keepTree(loop, loop.repo) : undefined;
+    const state =
+      checkout.repo && !checkout.settings.no_checkpoints ? await keepTree(checkout, checkout.repo) : undefined;
     if (state) onKept(state);
-    loop.snapshot = snapshotFrom(loop, state);
+    checkout.snapshot = snapshotFrom(checkout, state);
   } catch (error) {
     if (error instanceof Halt) throw error;
-    loop.notice(`The checkpoint failed: ${messageOf(error)}`);
-    loop.snapshot = {};
+    checkout.notice(`The checkpoint failed: ${messageOf(error)}`);
+    checkout.snapshot = {};
   }
-  return loop.snapshot;
+  return checkout.snapshot;
 }
 
 /** Whether files changed or commits were made; undefined when we cannot tell. */
@@ -56,16 +58,16 @@ export function changedBetween(before: Snapshot, after: Snapshot): boolean | und
 }
 
 /** The work tree as a tree that git will keep, for work that needs one even with checkpoints off. */
-export async function keepTree(loop: Loop, repo: Repo): Promise<TreeState> {
-  const state = await snapshotTree(repo, loop.path("index"), ownershipOf(loop).isWithheld);
+export async function keepTree(checkout: Checkout, repo: Repo): Promise<TreeState> {
+  const state = await snapshotTree(repo, checkout.path("index"), ownershipOf(checkout).isWithheld);
   const { tree } = state;
-  const isFirst = !loop.laneName && !existsSync(loop.path("forms.jsonl"));
+  const isFirst = !checkout.name && !existsSync(checkout.path("forms.jsonl"));
   const all = isFirst && (await pathsIn(repo, tree));
-  noteForms(loop, repo, tree, all || state.changed);
-  reportWithheld(loop, state.withheld);
-  recordSecretFiles(loop, repo, [...state.withheld, ...state.ignored]);
-  if (![loop.lane.before.tree, loop.run.checkpoint?.tree].includes(tree)) {
-    await holdTree(loop, repo, tree);
+  noteForms(checkout, repo, tree, all || state.changed);
+  reportWithheld(checkout, state.withheld);
+  recordSecretFiles(checkout.loop, repo, [...state.withheld, ...state.ignored]);
+  if (![checkout.lane.before.tree, checkout.run.checkpoint?.tree].includes(tree)) {
+    await holdTree(checkout.loop, repo, tree);
   }
   return state;
 }
@@ -78,37 +80,39 @@ export async function holdTree(loop: Loop, repo: Repo, tree: string): Promise<st
 
 /** Remembers what a tree leaves out, which restoring it must not delete. */
 export function saveLeftOut(loop: Loop, name: string, { ignored, skipped, withheld }: TreeState): void {
-  writeAtomic(loop.main.path("left-out", name), JSON.stringify([...ignored, ...skipped, ...withheld]), {
+  writeAtomic(loop.path("left-out", name), JSON.stringify([...ignored, ...skipped, ...withheld]), {
     durable: false,
   });
 }
 
 export function leftOut(loop: Loop, name: string): GitPath[] {
-  return readJson<GitPath[]>(loop.main.path("left-out", name)) ?? [];
+  return readJson<GitPath[]>(loop.path("left-out", name)) ?? [];
 }
 
-function recordCheckpoint(loop: Loop, iteration: number, state: TreeState): void {
+function recordCheckpoint(checkout: Checkout, iteration: number, state: TreeState): void {
   const skipped = firstFew(state.skipped.map(toText), 20);
-  const known = loop.run.checkpoint?.skipped ?? [];
+  const known = checkout.run.checkpoint?.skipped ?? [];
   const fresh = skipped.filter((path) => !known.includes(path));
   if (fresh.length)
-    loop.notice(`Checkpoints skip nested repositories, and files that are huge or cannot be read: ${fresh.join(", ")}`);
-  saveLeftOut(loop, String(iteration), state);
-  loop.record({
+    checkout.notice(
+      `Checkpoints skip nested repositories, and files that are huge or cannot be read: ${fresh.join(", ")}`,
+    );
+  saveLeftOut(checkout.loop, String(iteration), state);
+  checkout.record({
     type: "checkpoint",
     iteration,
     tree: state.tree,
     head: state.head,
-    from: loop.lane.before.tree,
+    from: checkout.lane.before.tree,
     skipped,
   });
 }
 
-export function snapshotFrom(loop: Loop, state?: TreeState): Snapshot {
-  const { repo, dir, settings } = loop;
+export function snapshotFrom(checkout: Checkout, state?: TreeState): Snapshot {
+  const { repo, dir, settings } = checkout;
   if (!repo || !state || settings.no_checkpoints) return { fingerprint: survey(dir) };
   // Work in what a checkpoint skips is still work.
-  const ownership = ownershipOf(loop);
+  const ownership = ownershipOf(checkout);
   const withheld = state.withheld.filter((path) => ownership.of(path) !== "output" && !isLitter(toText(path)));
   const unseen = [...state.skipped, ...withheld.slice(0, LIMITS.filesWithoutGit)]
     .map((path) => absolutePath(repo, path))

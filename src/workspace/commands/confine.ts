@@ -7,6 +7,7 @@ import { gitMaybe, hooksFolder } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import { createMountPoints, sandboxed } from "../../process/sandbox.ts";
 import { asCommand, type Command, type ShellLine, withWords } from "../../process/shell.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import type { Loop } from "../../store/loop.ts";
 import { claudeHome } from "../../store/official.ts";
 import { homeOf } from "../places.ts";
@@ -23,24 +24,24 @@ export interface Site {
 
 /** Applies --sandbox and --wrap to a command. */
 export async function confine(
-  loop: Loop,
+  checkout: Checkout,
   command: Command | ShellLine,
   home: string[],
   site?: Site,
 ): Promise<Command | ShellLine> {
-  const { sandbox, wrap } = loop.settings;
+  const { sandbox, wrap } = checkout.settings;
   const wrapped = wrap ? wrapCommand(wrap, command) : command;
   if (!sandbox) return wrapped;
-  const { repo } = loop;
+  const { repo } = checkout;
   const settings = home.map((path) => resolve(homedir(), path) + (path.endsWith("/") ? "/" : ""));
-  const guarded = [join(loop.dir, ".claude/"), ...(repo ? await gitControls(repo) : [])];
+  const guarded = [join(checkout.dir, ".claude/"), ...(repo ? await gitControls(repo) : [])];
   createMountPoints([...settings.filter((path) => path.endsWith("/")), ...guarded]);
   const scratch = temporaryFolder();
   // A folder that is a mount point cannot be renamed, and so cannot be swapped for another.
   const project = [
-    repo?.top ?? loop.dir,
-    loop.dir,
-    homeOf(repo?.top ?? loop.dir),
+    repo?.top ?? checkout.dir,
+    checkout.dir,
+    homeOf(repo?.top ?? checkout.dir),
     ...guarded.flatMap((path) => parentsIn(repo, path)),
   ];
   const inner = asCommand(wrapped);
@@ -53,8 +54,8 @@ export async function confine(
       writable: [scratch, ...settings, ...(site ? [site.writable] : project)],
       readOnly: [
         ...guarded,
-        loop.store,
-        join(repo?.top ?? loop.dir, ".claude"),
+        checkout.loop.store,
+        join(repo?.top ?? checkout.dir, ".claude"),
         join(claudeHome(), "plugins"),
         dirname(realpathSync(process.argv[1] ?? "")),
       ],
@@ -70,8 +71,9 @@ function wrapCommand(wrap: string, command: Command | ShellLine): ShellLine {
 }
 
 /** This file would point git at another folder's config and hooks, and cannot be mounted over in advance. */
-export function tidyAfterSandbox({ settings, main }: Loop): void {
-  if (settings.sandbox && main.repo) remove(join(main.repo.common, "commondir"));
+export function tidyAfterSandbox(loop: Loop): void {
+  const { settings } = loop;
+  if (settings.sandbox && loop.main.repo) remove(join(loop.main.repo.common, "commondir"));
 }
 
 /** Everything that tells git what to run. */

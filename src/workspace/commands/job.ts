@@ -5,6 +5,7 @@ import { KB, MB } from "../../common/limits.ts";
 import { clip, codeSpan, digest, oneLine, plain } from "../../common/text.ts";
 import { type Command, type ShellLine, showCommand } from "../../process/shell.ts";
 import { type Exit, type SpawnOptions, spawnCommand } from "../../process/spawn.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import type { Loop } from "../../store/loop.ts";
 import { confine, type Site, tidyAfterSandbox } from "./confine.ts";
 import { Leftovers, showEnded } from "./leftovers.ts";
@@ -36,14 +37,18 @@ export function markerOf(loop: Loop): string {
 }
 
 /** Runs an agent, a check or a commit for a loop: confined if it asks, logged, and leaving no process. */
-export async function runJob(loop: Loop, command: Command | ShellLine, job: Job): Promise<Exit & { ms: number }> {
-  loop.signal.throwIfAborted();
+export async function runJob(
+  checkout: Checkout,
+  command: Command | ShellLine,
+  job: Job,
+): Promise<Exit & { ms: number }> {
+  checkout.signal.throwIfAborted();
   const began = Date.now();
-  const confined = await confine(loop, command, job.home ?? [], job.site);
+  const confined = await confine(checkout, command, job.home ?? [], job.site);
   mkdirSync(dirname(job.log), { recursive: true });
   const log = openSync(job.log, "w");
   let room = job.logLimit ?? 1024 * MB;
-  loop.snapshot = undefined;
+  checkout.snapshot = undefined;
   const report = (names: string[]) => {
     if (!names.length) return;
     job.onEnded?.(names);
@@ -52,17 +57,23 @@ export async function runJob(loop: Loop, command: Command | ShellLine, job: Job)
       : job.hidden
         ? "a hidden check"
         : codeSpan(oneLine(showCommand(command), 60));
-    loop.notice(`Ended what ${whose} left running: ${showEnded(names)}`);
+    checkout.notice(`Ended what ${whose} left running: ${showEnded(names)}`);
   };
   try {
     const exit = await leftovers.during(() =>
       spawnCommand(confined, {
         ...job,
-        cwd: job.site?.dir ?? loop.dir,
-        signal: job.signal ?? loop.signal,
-        marker: markerOf(loop) + digest(`${process.pid} ${++jobs}`),
+        cwd: job.site?.dir ?? checkout.dir,
+        signal: job.signal ?? checkout.signal,
+        marker: markerOf(checkout.loop) + digest(`${process.pid} ${++jobs}`),
         onLeftovers: (family) => leftovers.keep(family, !!job.isAgent, report),
-        env: { ...loop.env, RALPH_ROOT: loop.home, RALPH_SLOT: String(loop.slot), ...job.site?.env, ...job.env },
+        env: {
+          ...checkout.env,
+          RALPH_ROOT: checkout.loop.home,
+          RALPH_SLOT: String(checkout.slot),
+          ...job.site?.env,
+          ...job.env,
+        },
         onOutput(chunk, stream) {
           if (room > 0) writeFileSync(log, chunk);
           room -= chunk.length;
@@ -73,13 +84,13 @@ export async function runJob(loop: Loop, command: Command | ShellLine, job: Job)
     return { ...exit, ms: Date.now() - began };
   } finally {
     closeSync(log);
-    tidyAfterSandbox(loop);
+    tidyAfterSandbox(checkout.loop);
   }
 }
 
 /** The path for a new log of this iteration. */
-export function logPath(loop: Loop, name: string): string {
-  return loop.main.path("logs", `${loop.lane.iteration}-${name}.log`);
+export function logPath(checkout: Checkout, name: string): string {
+  return checkout.loop.path("logs", `${checkout.lane.iteration}-${name}.log`);
 }
 
 /** The start and the end of a log, as plain text. */

@@ -6,6 +6,7 @@ import type { Repo } from "../../git/repo.ts";
 import { stagedPaths } from "../../git/status.ts";
 import type { GateResult, StoryRef } from "../../state/events.ts";
 import { branchOf } from "../../state/run.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import type { Loop } from "../../store/loop.ts";
 import { keepTree } from "../checkpoints/take.ts";
 import { recordOthersCommits, reportWithheld } from "../ownership/observe.ts";
@@ -30,11 +31,11 @@ export async function unfinishedMessage(loop: Loop, subject: string, reason: str
 }
 
 /** Stages all that has been done since a commit. */
-export async function stageWork(loop: Loop, since: string): Promise<GateResult> {
-  await nameWhatStaysOut(loop, since);
-  const added = await gitJob(loop, ["add", "--all"]);
+export async function stageWork(checkout: Checkout, since: string): Promise<GateResult> {
+  await nameWhatStaysOut(checkout, since);
+  const added = await gitJob(checkout, ["add", "--all"]);
   if (!added.ok) throw notTheWorksFault("git add", added, "Mend that");
-  await unstageUndelivered(loop, repoOf(loop), since);
+  await unstageUndelivered(checkout, repoOf(checkout), since);
   return added;
 }
 
@@ -43,18 +44,19 @@ export async function isAnythingStaged(repo: Repo): Promise<boolean> {
 }
 
 /** The proof has done this, where there is one. */
-async function nameWhatStaysOut(loop: Loop, since: string): Promise<void> {
-  const repo = repoOf(loop);
-  if (!loop.lane.proof) await changesOutsideCommit(loop, repo, await keepTree(loop, repo), loop.lane.base ?? since);
+async function nameWhatStaysOut(checkout: Checkout, since: string): Promise<void> {
+  const repo = repoOf(checkout);
+  if (!checkout.lane.proof)
+    await changesOutsideCommit(checkout, repo, await keepTree(checkout, repo), checkout.lane.base ?? since);
 }
 
 /** With the user's hooks. With no message, it joins the last commit. */
-export async function commitStaged(loop: Loop, message?: string): Promise<GateResult> {
+export async function commitStaged(checkout: Checkout, message?: string): Promise<GateResult> {
   const how = message === undefined ? ["--amend", "--no-edit"] : ["--file=-"];
-  const result = await gitJob(loop, ["commit", "--quiet", "--allow-empty", ...how], message);
+  const result = await gitJob(checkout, ["commit", "--quiet", "--allow-empty", ...how], message);
   if (result.ok) return result;
-  await git(repoOf(loop), ["reset", "--quiet"]);
-  await requireCommitsWork(loop, message);
+  await git(repoOf(checkout), ["reset", "--quiet"]);
+  await requireCommitsWork(checkout, message);
   return result;
 }
 
@@ -62,10 +64,10 @@ export async function commitStaged(loop: Loop, message?: string): Promise<GateRe
  * Why the work cannot be committed on the run's branch, if it cannot. An agent may have switched branch all the same,
  * and its work is brought home if it only added to ours.
  */
-export async function returnToBranch(loop: Loop, since: string): Promise<GateResult | undefined> {
-  const repo = repoOf(loop);
-  const branch = branchOf(loop.run);
-  const nested = await nestedRepositoryFault(loop, since);
+export async function returnToBranch(checkout: Checkout, since: string): Promise<GateResult | undefined> {
+  const repo = repoOf(checkout);
+  const branch = branchOf(checkout.run);
+  const nested = await nestedRepositoryFault(checkout, since);
   if (nested || !branch || (await currentBranch(repo)) === branch) return nested;
   if (!(await isAncestor(repo, `refs/heads/${branch}`, "HEAD"))) {
     const summary = `the work must be on the branch ${branch}. Switch back to it`;
@@ -77,12 +79,12 @@ export async function returnToBranch(loop: Loop, since: string): Promise<GateRes
 }
 
 /** Takes what is no part of the work out of the index again, and out of the agent's own commits as they now stand. */
-async function unstageUndelivered(loop: Loop, repo: Repo, since: string): Promise<void> {
+async function unstageUndelivered(checkout: Checkout, repo: Repo, since: string): Promise<void> {
   const added = await stagedPaths(repo, since, "--diff-filter=A");
-  if (added.some(ownershipOf(loop).isWithheld)) await recordOthersCommits(loop, repo, since);
-  const ownership = ownershipOf(loop);
+  if (added.some(ownershipOf(checkout).isWithheld)) await recordOthersCommits(checkout, repo, since);
+  const ownership = ownershipOf(checkout);
   const withheld = added.filter(ownership.isWithheld);
-  reportWithheld(loop, withheld);
+  reportWithheld(checkout, withheld);
   await stagePathsFrom(repo, since, withheld);
   await stagePathsFrom(repo, "HEAD", ownership.trackedOutput());
 }

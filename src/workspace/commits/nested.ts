@@ -7,7 +7,7 @@ import { absolutePath, fromBytes, isFolder, showPaths } from "../../git/paths.ts
 import type { Repo } from "../../git/repo.ts";
 import { hasOwnCommits, repoAt, submodulesOf } from "../../git/submodules.ts";
 import type { GateResult } from "../../state/events.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import { leftOut } from "../checkpoints/take.ts";
 import { ownershipOf } from "../ownership/rule.ts";
 import { repoOf } from "../repo.ts";
@@ -16,11 +16,11 @@ import { repoOf } from "../repo.ts";
  * A commit holds only a pointer to another repository. So a story cannot land a new one; nor, from a worktree that will
  * be removed, a change to a submodule.
  */
-export async function nestedRepositoryFault(loop: Loop, since: string): Promise<GateResult | undefined> {
-  const repo = repoOf(loop);
+export async function nestedRepositoryFault(checkout: Checkout, since: string): Promise<GateResult | undefined> {
+  const repo = repoOf(checkout);
   const fault = (summary: string, detail: string) => ({ kind: "commit", name: "commit", ok: false, summary, detail });
   const submodules = submodulesOf(repo);
-  const known = [...submodules, ...(loop.laneName ? [] : leftOut(loop, "story"))];
+  const known = [...submodules, ...(checkout.name ? [] : leftOut(checkout.loop, "story"))];
 
   const [untracked, changes] = await Promise.all([
     gitPaths(repo, ["ls-files", "-z", "--others", "--exclude-standard"]),
@@ -30,7 +30,7 @@ export async function nestedRepositoryFault(loop: Loop, since: string): Promise<
     .split("\n")
     .filter((line) => /^:(\d+ )?160000 /.test(line))
     .map((line) => fromBytes(`${line.split("\t")[1]}/`));
-  const isWithheld = ownershipOf(loop).isWithheld;
+  const isWithheld = ownershipOf(checkout).isWithheld;
   const isNew = (path: GitPath) =>
     !known.includes(path) && !isWithheld(path) && existsSync(join(absolutePath(repo, path), ".git"));
   const fresh = [...untracked.filter(isFolder), ...pointers].filter(isNew);
@@ -38,7 +38,7 @@ export async function nestedRepositoryFault(loop: Loop, since: string): Promise<
     const summary = `${showPaths(fresh)} has a git repository of its own, so its files would not be committed`;
     return fault(summary, "If the files belong to this project, remove the .git folder in it.");
   }
-  if (!loop.laneName) return undefined;
+  if (!checkout.name) return undefined;
 
   const changed = new Set(pointers);
   for (const path of submodules) if (await holdsOwnWork(repo, path, since)) changed.add(path);

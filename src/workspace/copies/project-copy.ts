@@ -17,7 +17,7 @@ import { git, gitList, nulSeparated } from "../../git/git.ts";
 import { currentBranch, headOf } from "../../git/history.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { StoredFile } from "../../git/trees.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import type { Site } from "../commands/confine.ts";
 import { checkoutsOf, originsOf, topWithin } from "../places.ts";
 import { entriesAt, ignoredEntries } from "./ignored.ts";
@@ -30,7 +30,7 @@ export type Replacement = StoredFile | { text: string } | { copyOf: string } | u
 export type Overlay = Map<string, Replacement>;
 
 /** A checkout outside the project, whose files are set to one tree after another. It lasts until the run ends. */
-export class DisposableCheckout {
+export class ProjectCopy {
   /** Where a command runs there. */
   readonly site: Site;
   /** Ignored files that were too large to copy. */
@@ -44,32 +44,37 @@ export class DisposableCheckout {
   private readonly aside: string;
 
   constructor(
-    private readonly loop: Loop,
+    private readonly checkout: Checkout,
     private readonly origin: Repo,
     private readonly tree: string,
   ) {
-    const folder = join(checkoutsOf(loop), String(loop.slot));
+    const folder = join(checkoutsOf(checkout.loop), String(checkout.slot));
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const home = realpathSync(folder);
-    const top = topWithin(join(home, "files"), (loop.homeRepo ?? origin).top);
+    const top = topWithin(join(home, "files"), (checkout.loop.homeRepo ?? origin).top);
     this.destination = { top, home };
     this.files = { ...origin, top };
     this.index = join(home, "index");
     this.aside = join(home, "aside");
-    this.site = { dir: join(top, relative(origin.top, loop.dir)), writable: home, env: {} };
+    this.site = { dir: join(top, relative(origin.top, checkout.dir)), writable: home, env: {} };
   }
 
   /** Makes it, or brings it up to date. `skipped` are the paths that the tree leaves out, and `written` those of the agent's that git does not hold. */
   async open(skipped: string[], written: string[]): Promise<void> {
-    const { loop, origin, destination } = this;
+    const { checkout, origin, destination } = this;
     mkdirSync(destination.top, { recursive: true });
     remove(`${this.index}.lock`);
     this.putBack();
-    await Promise.all([this.giveRepository(), linkSiblings(destination, loop.homeRepo ?? origin)]);
-    const ignored = loop.settings.setup
+    await Promise.all([this.giveRepository(), linkSiblings(destination, checkout.loop.homeRepo ?? origin)]);
+    const ignored = checkout.settings.setup
       ? entriesAt(origin, written)
       : await ignoredEntries(origin, [...skipped, ...written]);
-    const { moves, copied, leftOut } = await prepareCheckout(destination, originsOf(loop), ignored, loop.signal);
+    const { moves, copied, leftOut } = await prepareCheckout(
+      destination,
+      originsOf(checkout),
+      ignored,
+      checkout.signal,
+    );
     this.site.env = { ...environmentFor(destination, moves), RALPH_ROOT: this.site.dir };
     this.kept = new Set([...copied, ...(readJson<string[]>(this.madeBySetup) ?? [])]);
     this.leftOut = leftOut;
@@ -114,7 +119,7 @@ export class DisposableCheckout {
     const stamp = join(this.destination.home, "set-up");
     if (readIfThere(stamp) === needs) return undefined;
     await this.show();
-    const result = await run({ ...this.site, env: { ...this.site.env, RALPH_ROOT: this.loop.home } });
+    const result = await run({ ...this.site, env: { ...this.site.env, RALPH_ROOT: this.checkout.loop.home } });
     const made = [...(readJson<string[]>(this.madeBySetup) ?? []), ...(await this.strays())];
     this.kept = new Set([...this.kept, ...made]);
     writeAtomic(this.madeBySetup, JSON.stringify(made), { durable: false });

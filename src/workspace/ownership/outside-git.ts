@@ -9,7 +9,7 @@ import { hasOwnCommits, pointerIn, repoAt, submodulesOf, uncommittedInSubmodule 
 import { differences } from "../../git/trees.ts";
 import { belongsToTool, isBuildOutput, isRebuildable } from "../../project/file-kinds.ts";
 import { branchOf } from "../../state/run.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import { reportWithheld } from "./observe.ts";
 import { ownershipOf } from "./rule.ts";
 
@@ -22,13 +22,13 @@ export interface OutsideChange {
 
 /** `base` is a tree from before the agent's `turns`. A file is the agent's if it was made or last changed in one. */
 export async function changesOutsideGit(
-  loop: Loop,
+  checkout: Checkout,
   repo: Repo,
   state: TreeState,
   base: string,
-  turns = loop.lane.turns ?? [],
+  turns = checkout.lane.turns ?? [],
 ): Promise<OutsideChange[]> {
-  const ownership = ownershipOf(loop);
+  const ownership = ownershipOf(checkout);
   const isInTurn = (time = 0) =>
     turns.some(({ from, to = Number.POSITIVE_INFINITY }) => time >= from && time <= to + 1);
   const isNew = (path: GitPath) => isInTurn(statOf(repo, path)?.birthtimeMs);
@@ -89,15 +89,15 @@ async function hasMovedAlone(repo: Repo, folder: GitPath, base: string): Promise
 
 /** For a run that commits: what the agent has changed, and no commit will hold. */
 export async function changesOutsideCommit(
-  loop: Loop,
+  checkout: Checkout,
   repo: Repo,
   state: TreeState,
   base: string,
 ): Promise<OutsideChange[]> {
-  if (!branchOf(loop.run)) return [];
-  const changes = (await changesOutsideGit(loop, repo, state, base)).filter(({ kind }) => kind !== "huge");
+  if (!branchOf(checkout.run)) return [];
+  const changes = (await changesOutsideGit(checkout, repo, state, base)).filter(({ kind }) => kind !== "huge");
   reportWithheld(
-    loop,
+    checkout,
     changes.filter(({ kind }) => kind !== "build").map(({ path }) => path),
   );
   return changes;

@@ -7,7 +7,7 @@ import { asFolder, fromBytes, onDisk, toGitPath, toText, withinAny } from "../..
 import type { Repo } from "../../git/repo.ts";
 import { takeFiles } from "../../git/trees.ts";
 import { isCache, looksSecret } from "../../project/file-kinds.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import { noteTest } from "../../store/plan-files.ts";
 
 /** "notes" are a plan and what is kept about it. "output" is what a check or --setup wrote. */
@@ -67,26 +67,26 @@ export function ownershipBy(record: OwnershipRecord, facts: FileFacts): Ownershi
   };
 }
 
-export function ownershipOf(loop: Loop, record = readOwnership(loop)): Ownership {
-  const top = loop.repo?.top ?? loop.dir;
-  return ownershipBy(record, { isNote: noteTest(loop), stampOf: (path) => stampOf(onDisk({ top }, path)) });
+export function ownershipOf(checkout: Checkout, record = readOwnership(checkout)): Ownership {
+  const top = checkout.repo?.top ?? checkout.dir;
+  return ownershipBy(record, { isNote: noteTest(checkout.loop), stampOf: (path) => stampOf(onDisk({ top }, path)) });
 }
 
-export function readOwnership(loop: Loop): OwnershipRecord {
-  const stored = readJson<Partial<OwnershipRecord>>(loop.path("withheld.json"));
+export function readOwnership(checkout: Checkout): OwnershipRecord {
+  const stored = readJson<Partial<OwnershipRecord>>(checkout.path("withheld.json"));
   const record = { ignored: [], theirs: [], generated: [], written: {}, ...stored };
   // Earlier releases listed what --setup made apart.
-  const madeBySetup = stored?.written ? [] : (readJson<string[]>(loop.path("setup.json")) ?? []).map(toGitPath);
+  const madeBySetup = stored?.written ? [] : (readJson<string[]>(checkout.path("setup.json")) ?? []).map(toGitPath);
   return { ...record, generated: [...record.generated, ...madeBySetup, ...madeBySetup.map(asFolder)] };
 }
 
-export function saveOwnership(loop: Loop, record: OwnershipRecord): void {
+export function saveOwnership(checkout: Checkout, record: OwnershipRecord): void {
   const text = JSON.stringify(record);
-  if (readIfThere(loop.path("withheld.json")) !== text) writeAtomic(loop.path("withheld.json"), text);
+  if (readIfThere(checkout.path("withheld.json")) !== text) writeAtomic(checkout.path("withheld.json"), text);
 }
 
 /** A tree with only the work's changes in it: what commands rewrote is as `base` has it. */
-export async function withoutOutput(loop: Loop, repo: Repo, tree: string, base: string): Promise<string> {
-  const output = new Set(ownershipOf(loop).trackedOutput());
+export async function withoutOutput(checkout: Checkout, repo: Repo, tree: string, base: string): Promise<string> {
+  const output = new Set(ownershipOf(checkout).trackedOutput());
   return output.size ? takeFiles(repo, tree, base, (path) => output.has(path)) : tree;
 }

@@ -47,7 +47,7 @@ export async function recordSecrets(loop: Loop): Promise<void> {
 }
 
 export function fingerprintsOf(loop: Loop): Fingerprint[] {
-  return readJson<Fingerprint[]>(loop.main.path("secrets.json")) ?? [];
+  return readJson<Fingerprint[]>(loop.path("secrets.json")) ?? [];
 }
 
 function remember(loop: Loop, secrets: Secret[]): void {
@@ -55,7 +55,7 @@ function remember(loop: Loop, secrets: Secret[]): void {
   const known = fingerprintsOf(loop);
   const all = new Map([...secrets.map(fingerprintOf), ...known].map((each) => [each.digest, each]));
   if (all.size === known.length || known.length >= MOST_FINGERPRINTS) return;
-  writeAtomic(loop.main.path("secrets.json"), JSON.stringify([...all.values()].slice(0, MOST_FINGERPRINTS)));
+  writeAtomic(loop.path("secrets.json"), JSON.stringify([...all.values()].slice(0, MOST_FINGERPRINTS)));
 }
 
 /** A text, or all the text within some data, with the run's secrets masked. */

@@ -5,31 +5,26 @@ import { gitMaybe } from "../../git/git.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { filesUnder, onDisk, toText } from "../../git/paths.ts";
 import { moveFile } from "../../git/swap.ts";
-import type { Loop } from "../../store/loop.ts";
-import { WORKTREES } from "../../store/places.ts";
-import { homeOf } from "../places.ts";
-
-/** Of a story's worktree, or with no name the run's own. */
-export function worktreePath({ run, repo }: Loop, name: string): string | undefined {
-  return name ? repo && join(repo.top, WORKTREES, run.id, name) : run.worktree?.top;
-}
+import type { Checkout } from "../../store/checkout.ts";
+import { homeOf, worktreeFolderOf } from "../places.ts";
 
 /** Where the files of a removed worktree are kept. */
-export function keptFolder(main: Loop, name: string): string {
-  return main.path("kept", name);
+export function keptFolder({ loop, name }: Checkout): string {
+  return loop.path("kept", name);
 }
 
 /** The act of a takeback, which may be repeated. */
-export async function deleteWorktree(main: Loop, name: string, keep: GitPath[]): Promise<void> {
-  const top = worktreePath(main, name);
-  if (!top) return;
-  moveOut(top, keep, keptFolder(main, name));
-  const folders = name ? [top, homeOf(top), main.path("lanes", name)] : [main.run.worktree?.folder ?? top];
-  for (const folder of folders) remove(folder);
-  if (main.homeRepo) await gitMaybe(main.homeRepo, ["worktree", "remove", "--force", "--force", top]);
-  if (name) return tidyAround(top);
-  for (const file of ["given.json", "index"]) remove(main.path(file));
-  main.forgetRepo();
+export async function deleteWorktree(checkout: Checkout, keep: GitPath[] = []): Promise<void> {
+  const { loop, name, worktree } = checkout;
+  if (!worktree) return;
+  moveOut(worktree, keep, keptFolder(checkout));
+  const around = name
+    ? [homeOf(worktree), checkout.path()]
+    : [worktreeFolderOf(loop) ?? worktree, checkout.path("given.json"), checkout.path("index")];
+  for (const path of [worktree, ...around]) remove(path);
+  if (loop.homeRepo) await gitMaybe(loop.homeRepo, ["worktree", "remove", "--force", "--force", worktree]);
+  if (name) tidyAround(worktree);
+  checkout.forgetRepo();
 }
 
 function moveOut(top: string, paths: GitPath[], folder: string): void {

@@ -4,7 +4,7 @@ import { readJson, writeAtomic } from "../../common/files.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { onDisk, statOf } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import type { Moves } from "../copies/relocate.ts";
 import { originsOf } from "../places.ts";
 
@@ -17,18 +17,18 @@ export interface Given {
   at: number;
 }
 
-export function givenTo(loop: Loop): Given | undefined {
-  return readJson<Given>(loop.path("given.json"));
+export function givenTo(checkout: Checkout): Given | undefined {
+  return readJson<Given>(checkout.path("given.json"));
 }
 
-export function saveGiven(loop: Loop, given: Given): void {
-  writeAtomic(loop.path("given.json"), JSON.stringify(given));
+export function saveGiven(checkout: Checkout, given: Given): void {
+  writeAtomic(checkout.path("given.json"), JSON.stringify(given));
 }
 
 /** Whether a file that stays out of git is still as we prepared it. */
-export function asGivenTest(loop: Loop, repo: Repo): (path: GitPath) => boolean {
-  const { at = 0 } = givenTo(loop) ?? {};
-  const origins = originsOf(loop).slice(1);
+export function asGivenTest(checkout: Checkout, repo: Repo): (path: GitPath) => boolean {
+  const { at = 0 } = givenTo(checkout) ?? {};
+  const origins = originsOf(checkout).slice(1);
   return (path) => {
     const stats = statOf(repo, path);
     // A file that is moved here keeps its mtime. A backup that is restored loses its ctime, but not its content.

@@ -5,7 +5,7 @@ import { asFolder, foldersAbove, statOf, toGitPath, withinAny } from "../../git/
 import type { Repo } from "../../git/repo.ts";
 import { listUncommitted } from "../../git/status.ts";
 import { Halt } from "../../state/events.ts";
-import type { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import { noteTest } from "../../store/plan-files.ts";
 import { keepTree } from "../checkpoints/take.ts";
 import { runForResult } from "../commands/result.ts";
@@ -22,60 +22,77 @@ import { asGivenTest, givenTo, saveGiven } from "./given.ts";
  * environment. The copying is done once, since later it would undo what the agent has installed. `hasWork` says that
  * an agent has been there already.
  */
-export async function prepareWorktree(loop: Loop, origin: Repo, hasWork: boolean): Promise<void> {
-  const { top } = repoOf(loop);
-  const destination = { top, home: homeOf(top), around: loop.laneName ? dirname(top) : worktreeFolderOf(loop) };
-  const given = givenTo(loop) ?? (await copyIgnored(loop, origin, destination, hasWork));
-  loop.env = environmentFor(destination, given.moves);
-  if (!loop.settings.setup) return;
-  await setUp(loop, loop.settings.setup, hasWork);
-  if (!hasWork) saveGiven(loop, { ...given, at: Date.now() });
+export async function prepareWorktree(checkout: Checkout, origin: Repo, hasWork: boolean): Promise<void> {
+  const { top } = repoOf(checkout);
+  const destination = {
+    top,
+    home: homeOf(top),
+    around: checkout.name ? dirname(top) : worktreeFolderOf(checkout.loop),
+  };
+  const given = givenTo(checkout) ?? (await copyIgnored(checkout, origin, destination, hasWork));
+  checkout.env = environmentFor(destination, given.moves);
+  if (!checkout.settings.setup) return;
+  await setUp(checkout, checkout.settings.setup, hasWork);
+  if (!hasWork) saveGiven(checkout, { ...given, at: Date.now() });
 }
 
-async function copyIgnored(loop: Loop, origin: Repo, destination: Destination, hasWork: boolean): Promise<Given> {
+async function copyIgnored(
+  checkout: Checkout,
+  origin: Repo,
+  destination: Destination,
+  hasWork: boolean,
+): Promise<Given> {
   const hooks = await ignoredHooks(origin);
-  const wanted = loop.settings.setup ? hooks : [...hooks, ...(await ignoredEntries(origin))];
+  const wanted = checkout.settings.setup ? hooks : [...hooks, ...(await ignoredEntries(origin))];
   const isBehindLink = (path: string) =>
     foldersAbove(toGitPath(path)).some((folder) => statOf(destination, folder)?.isDirectory() === false);
   const entries = [...new Map(wanted.map((entry) => [entry.path, entry])).values()].filter(({ path }) => {
     const isTaken =
       existsSync(join(destination.top, path)) && (hasWork || !statSync(join(destination.top, path)).isDirectory());
-    return !isTaken && !isBehindLink(path) && !noteTest(loop)(toGitPath(path));
+    return !isTaken && !isBehindLink(path) && !noteTest(checkout.loop)(toGitPath(path));
   });
   mkdirSync(destination.home, { recursive: true });
-  await linkSiblings(destination, loop.homeRepo ?? origin);
-  const { moves, copied, leftOut } = await prepareCheckout(destination, originsOf(loop).slice(1), entries, loop.signal);
+  await linkSiblings(destination, checkout.loop.homeRepo ?? origin);
+  const { moves, copied, leftOut } = await prepareCheckout(
+    destination,
+    originsOf(checkout).slice(1),
+    entries,
+    checkout.signal,
+  );
   if (leftOut.length) {
-    loop.notice(
+    checkout.notice(
       `Too large to copy into the worktree: ${oneLine(leftOut.join(", "), 500)}. If it is needed, give --setup.`,
     );
   }
   // They may be ignored only by a rule that the user has not committed.
   const isCopied = withinAny(copied.map(toGitPath).flatMap((path) => [path, asFolder(path)]));
   const { ignored } = await listUncommitted(origin);
-  recordPaths(loop, "ignored", [...ignored.filter(isCopied), ...hooks.map(({ path }) => asFolder(toGitPath(path)))]);
+  recordPaths(checkout, "ignored", [
+    ...ignored.filter(isCopied),
+    ...hooks.map(({ path }) => asFolder(toGitPath(path))),
+  ]);
   const given = { moves, copied, at: Date.now() };
-  saveGiven(loop, given);
+  saveGiven(checkout, given);
   return given;
 }
 
-async function setUp(loop: Loop, setup: string, hasWork: boolean): Promise<void> {
-  const run = () => runForResult(loop, setup, `setup-${loop.laneName}`);
-  const { ok, summary, detail = "", log } = await watchingOutput(loop, !hasWork, run);
+async function setUp(checkout: Checkout, setup: string, hasWork: boolean): Promise<void> {
+  const run = () => runForResult(checkout, setup, `setup-${checkout.name}`);
+  const { ok, summary, detail = "", log } = await watchingOutput(checkout, !hasWork, run);
   if (ok) return;
   const reason = `--setup ${summary}: ${oneLine(detail.slice(-200))} (see ${log}). Correct it, and resume with --setup`;
   throw new Halt({ status: "failed", reason });
 }
 
 /** After an iteration in a story's worktree: a copied file that the story has rewritten and stopped ignoring is the story's. */
-export async function releaseRewrittenCopies(lane: Loop): Promise<void> {
-  const repo = repoOf(lane);
-  const { copied = [] } = givenTo(lane) ?? {};
+export async function releaseRewrittenCopies(checkout: Checkout): Promise<void> {
+  const repo = repoOf(checkout);
+  const { copied = [] } = givenTo(checkout) ?? {};
   if (!copied.length) return;
-  const isAsGiven = asGivenTest(lane, repo);
-  const { withheld } = await keepTree(lane, repo);
+  const isAsGiven = asGivenTest(checkout, repo);
+  const { withheld } = await keepTree(checkout, repo);
   forgetIgnored(
-    lane,
+    checkout,
     withheld.filter((path) => !isAsGiven(path)),
   );
 }

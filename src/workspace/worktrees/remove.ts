@@ -9,40 +9,40 @@ import { dirtyPaths } from "../../git/status.ts";
 import { hasOwnCommits, submodulesOf, uncommittedInSubmodule } from "../../git/submodules.ts";
 import { differences } from "../../git/trees.ts";
 import { isRebuildable } from "../../project/file-kinds.ts";
-import { Loop } from "../../store/loop.ts";
+import type { Checkout } from "../../store/checkout.ts";
+import type { Loop } from "../../store/loop.ts";
 import { ownershipOf } from "../ownership/rule.ts";
 import { takeBack } from "../takeback.ts";
-import { deleteWorktree, keptFolder, worktreePath } from "./delete.ts";
+import { deleteWorktree, keptFolder } from "./delete.ts";
 import { asGivenTest, givenTo } from "./given.ts";
 
 const MOST_NAMED = 10;
 
 /** Removes one of our worktrees. Any file that would be lost with it is kept in the run's folder, and named. */
-export async function removeWorktree(main: Loop, name: string): Promise<void> {
-  const top = worktreePath(main, name);
-  const checkout = top && name ? new Loop(main.journal, { main, name, worktree: top, slot: 1 }) : main;
-  const repo = checkout.repo?.top === top ? checkout.repo : undefined;
+export async function removeWorktree(checkout: Checkout): Promise<void> {
+  const { repo, worktree } = checkout;
   // One that was never ready holds no work: a crash left it half made.
-  if (!repo || !givenTo(checkout)) return deleteWorktree(main, name, []);
-  await takeWorktreeAway(main, name, await unsavedFiles(checkout, repo));
+  if (!repo || repo.top !== worktree || !givenTo(checkout)) return deleteWorktree(checkout);
+  await takeWorktreeAway(checkout, await unsavedFiles(checkout, repo));
 }
 
-export async function takeWorktreeAway(main: Loop, name: string, keep: GitPath[] = []): Promise<void> {
+export async function takeWorktreeAway(checkout: Checkout, keep: GitPath[] = []): Promise<void> {
+  const { loop, name } = checkout;
   const kept = firstFew(keep.map(toText), MOST_NAMED);
-  const result = { type: "worktree-removed", name, kept, folder: keptFolder(main, name) } as const;
-  await takeBack(main, { worktree: { name, keep }, result });
+  const result = { type: "worktree-removed", name, kept, folder: keptFolder(checkout) } as const;
+  await takeBack(loop.main, { worktree: { name, keep }, result });
 }
 
 /**
  * A worktree's files that are in no commit, and are not a dependency, a cache, build output, a check's output or our own
  * unchanged copy. `branches` may hold its work, besides its own HEAD.
  */
-export async function unsavedFiles(loop: Loop, repo: Repo, branches: string[] = []): Promise<GitPath[]> {
-  const ownership = ownershipOf(loop);
-  const state = await snapshotTree(repo, loop.path("index"), ownership.isWithheld);
+export async function unsavedFiles(checkout: Checkout, repo: Repo, branches: string[] = []): Promise<GitPath[]> {
+  const ownership = ownershipOf(checkout);
+  const state = await snapshotTree(repo, checkout.path("index"), ownership.isWithheld);
   // A story's worktree has only borrowed the plan and its notes.
   const isSpare = (path: GitPath) =>
-    ownership.of(path) === "output" || (!!loop.laneName && ownership.of(path) === "notes");
+    ownership.of(path) === "output" || (!!checkout.name && ownership.of(path) === "notes");
   const beyond = async (commit: string) => {
     const changes = (await unlessRefused(differences(repo, commit, state.tree))) ?? [];
     const unseen = new Set(state.skipped.map(withoutSlash));
@@ -56,14 +56,14 @@ export async function unsavedFiles(loop: Loop, repo: Repo, branches: string[] = 
       work = (await beyond(`refs/heads/${branch}`)).length ? work : [];
   }
 
-  const isAsGiven = asGivenTest(loop, repo);
+  const isAsGiven = asGivenTest(checkout, repo);
   const isDisposable = (path: GitPath) => isRebuildable(repo, path) || isSpare(path) || isAsGiven(path);
   const outsideGit = (path: GitPath) => {
     const files = filesUnder(repo, path, (folder) => isRebuildable(repo, folder));
     const unsaved = files.filter((file) => !isDisposable(file));
     return unsaved.length > MOST_NAMED && unsaved.length === files.length ? [path] : unsaved;
   };
-  const skipped = await unsavedAmongSkipped(loop, repo, state.skipped);
+  const skipped = await unsavedAmongSkipped(checkout.loop, repo, state.skipped);
   const outside = [...state.withheld, ...state.ignored, ...skipped.ignored].flatMap(outsideGit);
   return [...new Set([...work, ...skipped.work.filter((path) => !isSpare(path)), ...outside])];
 }
