@@ -66,9 +66,3 @@ export function subjectOf(input: unknown): string {
   const texts = [fields.command, fields.file_path, fields.path, ...Object.values(fields)];
   return texts.find((value) => typeof value === "string") ?? "";
 }
-
-/** Agents judge each part of `a && b` by itself. */
-export function commandParts(commands: string[]): string[] {
-  const parts = commands.flatMap((command) => command.match(/(?:"[^"]*"|'[^']*'|>&|[^;&|\n])+/g) ?? []);
-  return [...new Set([...commands, ...parts].map((part) => part.trim()).filter(Boolean))];
-}

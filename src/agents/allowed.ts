@@ -26,10 +26,3 @@ export function showPermissions({ commands, scripts }: Permissions): string {
     ...scripts.map(({ check, command }) => `Run ${codeSpan(check)} as: ${codeSpan(command)}`),
   ].join("\n");
 }
-
-/** No rule can allow a substitution, a subshell, a negation or a redirection for every agent. */
-export function isIntricate(check: string): boolean {
-  const expanded = check.replace(/"(?:\\.|[^"\\])*"|'[^']*'/g, (quoted) => (quoted.startsWith("'") ? "" : quoted));
-  const bare = expanded.replace(/"(?:\\.|[^"\\])*"/g, "");
-  return /\$\(|`/.test(expanded) || /[(\n]|(^|\s)! |[<>](?!&)/.test(bare);
-}

@@ -21,6 +21,7 @@ import { type AgentCommand, type AgentEvent, type Request, subjectOf } from "./a
 import type { Permissions } from "./allowed.ts";
 import { allowedCommands } from "./allowed.ts";
 import { classify, type Failure } from "./failures.ts";
+import { withParts } from "./permissions.ts";
 import { eventStream, Reply } from "./reply.ts";
 import type { Agent } from "./roster.ts";
 
@@ -122,7 +123,7 @@ export function commandOf(
   if (!adapter) return withWords(name, args);
   const { yolo, sandbox } = settings;
   const access = reviewer ? "read" : yolo ? "all" : "edit";
-  const allow = permissions ? allowedCommands(permissions) : [];
+  const allow = permissions ? withParts(allowedCommands(permissions)) : [];
   return adapter.command({ ...place, model, args, access, sandbox, allow });
 }
 

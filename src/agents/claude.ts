@@ -1,6 +1,6 @@
 import { WINDOWS } from "../common/platform.ts";
 import { claudeHome } from "../store/official.ts";
-import { type Adapter, type AgentEvent, commandParts, flag, subjectOf } from "./adapter.ts";
+import { type Adapter, type AgentEvent, flag, subjectOf } from "./adapter.ts";
 
 export interface Usage {
   input_tokens?: number;
@@ -42,7 +42,7 @@ export const claude: Adapter<Line> = {
   home: () => [`${claudeHome()}/`, ".claude.json"],
   command({ model, access, allow, budget, args, folder }) {
     const escaped = (text: string) => text.replace(/[\\()]/g, "\\$&");
-    const commands = commandParts(allow).flatMap((part) => [`Bash(${escaped(part)})`, `Bash(${escaped(part)} *)`]);
+    const commands = allow.flatMap((part) => [`Bash(${escaped(part)})`, `Bash(${escaped(part)} *)`]);
     const rules = [...commands, ...allow.filter((name) => /^([A-Z][a-z]\w+|mcp__[\w-]+)$/.test(name))];
     // From a worktree or a subfolder, the logs are outside its reach.
     const logs = `Read(${pathInRule(folder)}/**)`;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { parse } from "jsonc-parser";
 import { listFolder, readIfThere } from "../common/files.ts";
 import { digest } from "../common/text.ts";
-import { type Adapter, type AgentCommand, commandParts, flag, subjectOf } from "./adapter.ts";
+import { type Adapter, type AgentCommand, flag, subjectOf } from "./adapter.ts";
 
 interface Line {
   type?: string;
@@ -70,7 +70,7 @@ function shellPolicy(allow: string[]): string {
   const rule = (matching: string) => `[[rule]]\n${matching}\ndecision = "allow"\npriority = 100\n`;
   const tools = allow.filter((name) => /^[a-z]+_\w+$/.test(name));
   return [
-    rule(`toolName = "run_shell_command"\ncommandPrefix = ${JSON.stringify(commandParts(allow))}`),
+    rule(`toolName = "run_shell_command"\ncommandPrefix = ${JSON.stringify(allow)}`),
     ...tools.map((name) => rule(`toolName = "${name}"`)),
   ].join("");
 }

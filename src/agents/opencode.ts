@@ -1,5 +1,5 @@
 import { isOlder } from "../process/version.ts";
-import { type Adapter, commandParts, flag, subjectOf } from "./adapter.ts";
+import { type Adapter, flag, subjectOf } from "./adapter.ts";
 
 interface Line {
   type?: string;
@@ -26,7 +26,7 @@ export const opencode: Adapter<Line> = {
       : `From version 2, opencode ignores Ralph's permission limits, so it cannot review, and works only under --yolo. For version 1: npm install -g opencode-ai`,
   home: () => [".config/opencode/", ".local/share/opencode/", ".local/state/opencode/", ".cache/opencode/"],
   command({ model, access, allow, args, folder }) {
-    const allowed = commandParts(allow).flatMap((part) => [
+    const allowed = allow.flatMap((part) => [
       [part, "allow"],
       [`${part} *`, "allow"],
     ]);

@@ -1,18 +1,18 @@
 import { join } from "node:path";
-import { readIfThere } from "../common/files.ts";
 import { codeSpan, digest, firstFew, oneLine } from "../common/text.ts";
 import type { Settings } from "../options/table.ts";
 import { quote } from "../process/shell.ts";
-import { scriptsBehind } from "../project/scripts.ts";
+import { factsOf } from "../project/facts.ts";
+import { packageManagerIn, scriptsBehind } from "../project/scripts.ts";
+import { commandsIn, isPlainShell } from "../project/shell.ts";
 import { runnersIn } from "../project/test-runners.ts";
 import type { Permissions } from "./allowed.ts";
-import { isIntricate } from "./allowed.ts";
 import type { Agent } from "./roster.ts";
 
 /** `checks` are those besides --verify. `folder` is the run's own. */
 export function permissionsIn(dir: string, folder: string, settings: Settings, checks: string[]): Permissions {
   const all = [...(settings.verify ?? []), ...checks];
-  const scripts = all.filter(isIntricate).map((check) => {
+  const scripts = all.filter(needsScript).map((check) => {
     const path = join(folder, "checks", `${digest(check)}.sh`);
     return { check, path, command: `sh ${quote(path)}` };
   });
@@ -20,12 +20,17 @@ export function permissionsIn(dir: string, folder: string, settings: Settings, c
   return { commands: [...new Set([...all, ...runners, ...(settings.allow ?? [])])], scripts };
 }
 
+/** No rule can allow more than plain commands for every agent. */
+export function needsScript(check: string): boolean {
+  return !isPlainShell(check);
+}
+
 /** A check's test runner without its arguments, so that the agent can run one file. */
 function runnersBehind(dir: string, check: string): string[] {
   const direct = runnersIn(check).map(({ start }) => start);
-  const [manager] = /\b(npm|pnpm|yarn|bun)\b/.exec(check) ?? [];
+  const manager = packageManagerIn(check);
   if (!manager) return direct;
-  const inScripts = runnersIn(scriptsBehind({ read: (path) => readIfThere(join(dir, path)) ?? "" }, check));
+  const inScripts = runnersIn(scriptsBehind(factsOf(dir), check));
   const launchers = ["npx", ...(manager === "npm" ? [] : [manager, `${manager} exec`])];
   const launched = inScripts.flatMap(({ runner, start }) =>
     runner.isPackage ? launchers.map((launcher) => `${launcher} ${runner.program}`) : start,
@@ -37,8 +42,14 @@ function runnersBehind(dir: string, check: string): string[] {
 export function checkWarnings({ name, adapter }: Agent, settings: Settings, checks: string[]): string[] {
   if (settings.yolo || !adapter || !checks.length) return [];
   const limit = settings.sandbox ? undefined : adapter.checkLimit?.(settings.agent_args ?? []);
-  const intricate = adapter.caveat ? [] : firstFew(checks.filter(isIntricate), 3);
+  const intricate = adapter.caveat ? [] : firstFew(checks.filter(needsScript), 3);
   const asScript = (check: string) =>
     `${name} may be denied ${codeSpan(oneLine(check, 100))} as it is written, so it is given a script that runs it.`;
   return [limit ?? [], intricate.map(asScript)].flat();
+}
+
+/** Agents judge each part of `a && b` by itself. */
+export function withParts(commands: string[]): string[] {
+  const parts = commands.flatMap(commandsIn).filter(({ captured }) => !captured);
+  return [...new Set([...commands, ...parts.map(({ text }) => text)].map((part) => part.trim()).filter(Boolean))];
 }

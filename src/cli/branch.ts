@@ -1,7 +1,7 @@
 import { InputError } from "../common/errors.ts";
 import { cleanWorktrees } from "../delivery/clean.ts";
+import { publish, requirePublishable } from "../delivery/finish.ts";
 import { recordMissedEnding } from "../engine/end.ts";
-import { publish, requirePublishable } from "../engine/load.ts";
 import { branchOf } from "../state/run.ts";
 import { isDriven, runsAround } from "../store/runs.ts";
 import { publicationOf } from "../views/branch.ts";

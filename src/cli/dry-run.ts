@@ -2,7 +2,6 @@ import { showPermissions } from "../agents/allowed.ts";
 import { commandOf } from "../agents/call.ts";
 import { permissionsIn } from "../agents/permissions.ts";
 import { agentFrom, workersOf } from "../agents/roster.ts";
-import { loadWork } from "../engine/load.ts";
 import type { Prepared } from "../engine/preview.ts";
 import { type Command, quote, type ShellLine, showCommand } from "../process/shell.ts";
 import { nextPrompt } from "../rules/footer.ts";
@@ -30,7 +29,7 @@ export async function dryRun({ dir, repo, prompt, settings, preview, worktree, n
   });
   const { events, assignment = { checks: [] } } = preview.firstIteration();
   for (const event of events) run = apply(run, { ...event, at });
-  const { defaultTask = "" } = await loadWork(settings);
+  const { defaultTask = "" } = assignment;
   const task =
     composeTask(settings.prompt_file ? readPromptFile(dir, settings.prompt_file) : "", prompt) || defaultTask;
 

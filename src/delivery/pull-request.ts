@@ -8,6 +8,7 @@ import { isAncestor, tipOf } from "../git/history.ts";
 import type { Repo } from "../git/repo.ts";
 import { findRepo } from "../git/repo.ts";
 import { quote } from "../process/shell.ts";
+import { canGoOn } from "../rules/endings.ts";
 import { baseCommitOf, branchOf } from "../state/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { reportMarkdown } from "../views/report/markdown.ts";
@@ -102,7 +103,7 @@ async function createOrUpdate(
       input,
       env: { GH_REPO: address },
     });
-  const draft = run.status !== "completed" || !!run.rolledBack || !!run.proof?.doubts.length;
+  const draft = canGoOn(run) || !!run.proof?.doubts.length;
   const report = await reportOf(loop);
   const body = clip(reportMarkdown(report), LONGEST_BODY);
   const fields = "number,url,isDraft,isCrossRepository,headRepositoryOwner";

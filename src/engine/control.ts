@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { InputError } from "../common/errors.ts";
 import { checkSize } from "../common/files.ts";
 import { KB } from "../common/limits.ts";
+import { canGoOn } from "../rules/endings.ts";
 import { keepsStateFile } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { CANCELLED, currentStatus, isDriven } from "../store/runs.ts";
@@ -45,7 +46,7 @@ export async function pause(loop: Loop): Promise<void> {
 export function addNote(loop: Loop, note: string): void {
   if (!note.trim()) throw new InputError('There is no note. Type, for example: ralph steer "Use the existing logger"');
   checkSize("The note", note.length, 4 * KB);
-  if (loop.run.status === "completed")
+  if (!canGoOn(loop.run))
     throw new InputError(`Run ${loop.run.id} is completed, so nobody would read the note. Start a new loop.`);
   loop.record({ type: "steered", note });
 }

@@ -12,6 +12,6 @@ export async function finishInterrupted(loop: Loop): Promise<NewEvent | undefine
 }
 
 export async function followRollback(loop: Loop, reopened: string[]): Promise<void> {
-  if (reopened.length) (await loadWork(loop.settings)).reopen?.(loop.main, reopened);
+  if (reopened.length) (await loadWork(loop.settings)).undo?.reopen(loop.main, reopened);
   await deliver(loop);
 }

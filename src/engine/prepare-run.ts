@@ -28,13 +28,15 @@ export async function warmUp(loop: Loop, flags: Flags = {}): Promise<void> {
   await recordSecrets(loop);
   if (loop.run.worktree) await openOwnWorktree(loop, loop.run.worktree);
   const work = await loadWork(loop.settings);
-  await work.open?.(loop.main, flags);
+  await work.open(loop.main, () => settleBaseline(loop, flags), flags);
+}
+
+async function settleBaseline(loop: Loop, flags: Flags): Promise<void> {
   await reopenUnfinished(loop);
   await leaveOutGenerated(loop.main);
   if (!loop.run.first) await takeCheckpoint(loop.main, 0);
   if (!loop.run.failedAtBaseline || flags.new_baseline) await takeBaseline(loop);
   else await moveBaseline(loop.main, { paths: [] });
-  for (const warning of work.warnings?.(loop.main) ?? []) loop.notice(warning);
   if (!flags.new_baseline) return;
   // Each worktree takes its own again as it opens.
   for (const name of Object.keys(loop.run.lanes).filter(Boolean)) remove(baselinePath(loop.main, name));

@@ -1,11 +1,13 @@
 import { join } from "node:path";
 import { InputError } from "../common/errors.ts";
 import { readIfThere, remove, writeAtomic } from "../common/files.ts";
+import { requirePublishable } from "../delivery/finish.ts";
 import { validateGates } from "../gates/load.ts";
 import { isTracked } from "../git/git.ts";
 import { type Flags, flagOf, POWER_KEYS, pick, SETTING_KEYS, type Settings } from "../options/table.ts";
 import { regrant } from "../rules/budget.ts";
 import { compareSettings } from "../rules/edits.ts";
+import { canGoOn } from "../rules/endings.ts";
 import { type Driver, keepsStateFile } from "../state/events.ts";
 import { baseCommitOf, branchOf, type Run } from "../state/run.ts";
 import { freeFileName, pointSessionAt } from "../store/create.ts";
@@ -26,9 +28,8 @@ import {
 } from "../store/state-file.ts";
 import { editState, parseState, type State } from "../store/state-format.ts";
 import { showEnded } from "../workspace/commands/leftovers.ts";
-import { sweepLeftovers, withdrawClaims } from "./end.ts";
+import { stopWork, sweepLeftovers } from "./end.ts";
 import { finishInterrupted } from "./interrupted.ts";
-import { loadWork, requirePublishable } from "./load.ts";
 import { checkFeasible } from "./preview.ts";
 import { requireFreeWorkTree } from "./start.ts";
 import { agentWarnings, shellWarnings } from "./warnings.ts";
@@ -115,9 +116,9 @@ function stopAgain(loop: Loop, before: Run, state: State): void {
 }
 
 function requireResumable(loop: Loop, driver: Driver): void {
-  const { id, status, session, owner } = loop.run;
+  const { id, session, owner } = loop.run;
   requireWorkTree(loop);
-  if (status === "completed" && !loop.run.rolledBack)
+  if (!canGoOn(loop.run))
     throw new InputError(`Run ${id} is completed, so there is nothing to resume. Start a new loop.`);
   const busy =
     isDriven(loop) && !!owner && session !== driver.session && (loop.driver.staysAlive || !unrecordedEnding(loop));
@@ -144,8 +145,7 @@ function settingsFor(loop: Loop, state: State, given: Settings): Settings {
 }
 
 async function refuseLoosening(loop: Loop, settings: Settings, flags: Flags): Promise<void> {
-  await withdrawClaims(loop);
-  const work = (await loadWork(loop.settings)).loosened?.(loop.main);
+  const work = (await stopWork(loop)).loosened;
   const power = compareSettings(loop.settings, settings).find(({ key }) => POWER_KEYS.includes(key))?.text;
   const change = loosenedBy(loop, settings) ?? work ?? power ?? (flags.new_baseline ? "a new baseline" : undefined);
   if (change)

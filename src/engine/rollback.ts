@@ -60,7 +60,7 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
   if (finished?.type === "rolled-back" && finished.iteration === iteration)
     return { ...NOTHING, saved: finished.saved, wasCutShort: true };
   if (loop.run.worktree && !dryRun) await takeBranchBack(loop, loop.run.worktree.branch);
-  const undoing = await (await loadWork(loop.settings)).planUndoing?.(loop.main, iteration, checkpoint);
+  const undoing = await (await loadWork(loop.settings)).undo?.plan(loop.main, iteration, checkpoint);
   const target = await withLaterUserChanges(loop, repo, checkpoint, undoing?.tree ?? checkpoint.tree);
   const now = await snapshotTree(repo, loop.path("index"), ownershipOf(loop.main).isWithheld);
   const last = await treeAtStandstill(loop.main, repo, loop.run.standstill ?? { time: lastSignOfLife(loop) }, now.tree);

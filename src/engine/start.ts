@@ -5,7 +5,8 @@ import { oneLine } from "../common/text.ts";
 import { releaseBranch, worktreeFor } from "../delivery/branch.ts";
 import { dropCheckpoints, prune } from "../delivery/prune.ts";
 import { isTracked } from "../git/git.ts";
-import { omit, POWER_KEYS, type Settings, scoreCommand } from "../options/table.ts";
+import { omit, POWER_KEYS, type Settings } from "../options/table.ts";
+import { workKindOf } from "../options/work.ts";
 import type { Driver } from "../state/events.ts";
 import { createRun, freeFileName } from "../store/create.ts";
 import { excludeFromGit } from "../store/exclude.ts";
@@ -109,10 +110,11 @@ async function discard(loop: Loop): Promise<void> {
 export function requireFreeWorkTree(dir: string, settings: Settings, except?: string): string[] {
   if (settings.worktree) return [];
   const live = runsAround(dir).filter((other) => other.run.id !== except && sameTree(other, dir) && isLive(other));
-  const takesWorkOut = (each: Settings) => !!(each.prd || scoreCommand(each));
-  const clash = live.find((other) => takesWorkOut(settings) || takesWorkOut(other.settings));
+  const exclusiveOf = (other: Loop) =>
+    [settings, other.settings].map(workKindOf).find((kind) => kind.needsCheckoutToItself);
+  const clash = live.find(exclusiveOf);
   if (!clash) return live.map((other) => other.run.id);
   throw new InputError(
-    `${settings.prd || clash.settings.prd ? "A plan" : "A loop with a score"} needs the work tree to itself, and loop ${clash.run.id} is running here. Wait for it, or type: ralph cancel --run ${clash.run.id}`,
+    `${exclusiveOf(clash)?.name} needs the work tree to itself, and loop ${clash.run.id} is running here. Wait for it, or type: ralph cancel --run ${clash.run.id}`,
   );
 }

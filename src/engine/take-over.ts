@@ -2,8 +2,9 @@ import { basename } from "node:path";
 import { InputError } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
 import type { Flags } from "../options/table.ts";
-import { scoreCommand } from "../options/table.ts";
+import { judgingCommands } from "../options/work.ts";
 import { DRIVERS } from "../rules/drivers.ts";
+import { canGoOn } from "../rules/endings.ts";
 import type { Driver } from "../state/events.ts";
 import { findRunOrStray } from "../store/find.ts";
 import type { Loop } from "../store/loop.ts";
@@ -22,8 +23,8 @@ export async function resumeAround(
   watch: (loop: Loop) => void,
 ): Promise<Loop> {
   const { commands, staysAlive } = DRIVERS[driver.mode];
-  const isOwn = ({ run }: Loop) => run.session === driver.session && (run.status !== "completed" || !!run.rolledBack);
-  const hasStopped = (loop: Loop) => loop.home === dir && !isLive(loop) && loop.run.status !== "completed";
+  const isOwn = ({ run }: Loop) => run.session === driver.session && canGoOn(run);
+  const hasStopped = (loop: Loop) => loop.home === dir && !isLive(loop) && canGoOn(loop.run);
   const { loop: known, stray } = findRunOrStray(dir, { id: flags.run, prefer: staysAlive ? [] : [isOwn, hasStopped] });
   if (known) {
     watch(known);
@@ -43,9 +44,7 @@ export async function resumeAround(
     throw new InputError(
       `${path} belongs to the official plugin. To take it over, first type: claude plugin disable ${official}`,
     );
-  const { settings } = found.state;
-  const lines = [settings.verify ?? [], scoreCommand(settings) ?? []].flat();
-  const checks = oneLine(lines.join("; ") || "none", 1000);
+  const checks = oneLine(judgingCommands(found.state.settings).join("; ") || "none", 1000);
   const loop = await adopt(dir, path, found.state, driver, (adopted) => {
     watch(adopted);
     adopted.notice(`Adopted ${basename(path)}. The commands that it runs: ${checks}`);

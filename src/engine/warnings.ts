@@ -2,7 +2,7 @@ import { checkWarnings } from "../agents/permissions.ts";
 import { agentFrom, workersOf } from "../agents/roster.ts";
 import { WINDOWS } from "../common/platform.ts";
 import type { Settings } from "../options/table.ts";
-import { scoreCommand } from "../options/table.ts";
+import { judgingCommands } from "../options/work.ts";
 import { shellNotices } from "../process/windows-shell.ts";
 import { factsOf } from "../project/facts.ts";
 import { findChecks } from "../project/find-checks.ts";
@@ -18,7 +18,7 @@ export function agentWarnings(settings: Settings, mode: Mode, checks: string[] =
       ? `${adapter ? name : "--agent-command"} cannot enforce the permission limits: ${caveat}.`
       : [];
   });
-  const allChecks = [settings.verify ?? [], checks, scoreCommand(settings) ?? []].flat();
+  const allChecks = [...judgingCommands(settings), ...checks];
   if (startsAgents) warnings.push(...workers.flatMap((worker) => checkWarnings(worker, settings, allChecks)));
   if (settings.max_tokens && !workers[0]?.adapter)
     warnings.push("--agent-command reports no tokens, so --max-tokens counts only a reviewer's.");
@@ -41,9 +41,9 @@ export function agentWarnings(settings: Settings, mode: Mode, checks: string[] =
 /** On Windows, says which shell runs each of the user's commands, and refuses one that none there can. */
 export function shellWarnings(settings: Settings, checks: string[] = []): string[] {
   if (!WINDOWS) return [];
-  const { verify = [], setup, agent_command, wrap, notify } = settings;
+  const { setup, agent_command, wrap, notify } = settings;
   // What is wrapped gets the container's shell.
-  const lines = [...(wrap ? [wrap] : [...verify, ...checks, scoreCommand(settings), setup, agent_command]), notify];
+  const lines = [...(wrap ? [wrap] : [...judgingCommands(settings), ...checks, setup, agent_command]), notify];
   return shellNotices([...new Set(lines.filter((line) => line !== undefined))]);
 }
 

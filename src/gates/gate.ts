@@ -34,8 +34,7 @@ export interface RoundRequest {
   purpose: "baseline" | "story" | "progress" | "claim" | "merge" | "final" | "attempt" | "commit";
   /** Checks besides --verify. */
   checks?: string[];
-  /** These very files have passed the checks, and `results` says so. */
-  isCheckedAlready?: boolean;
+
   /** Results that were found before the round, and count in it. */
   results?: GateResult[];
   submission?: Submission;

@@ -40,3 +40,14 @@ export async function patchBetween(
 export function changedPaths(repo: Repo, from: string, to: string, filters: string[] = []): Promise<GitPath[]> {
   return gitPaths(repo, ["diff-tree", "-r", "-z", "--name-only", ...filters, from, to]);
 }
+
+/** A file that was renamed counts once. */
+export async function countChanges(
+  repo: Repo,
+  from: string,
+  to: string,
+): Promise<{ files: number; insertions: number; deletions: number }> {
+  const lines = (await git(repo, ["diff-tree", "-r", "-M", "--numstat", from, to])).split("\n").filter(Boolean);
+  const sum = (column: number) => lines.reduce((total, line) => total + (Number(line.split("\t")[column]) || 0), 0);
+  return { files: lines.length, insertions: sum(0), deletions: sum(1) };
+}

@@ -5,7 +5,14 @@ import { attempt } from "../common/errors.ts";
 import { readText } from "../common/files.ts";
 import { MB } from "../common/limits.ts";
 import { which } from "../process/which.ts";
-import type { ProjectFacts } from "./scripts.ts";
+
+/** What can be seen of a project without running anything. */
+export interface ProjectFacts {
+  /** Empty if the file is not there. */
+  read(path: string): string;
+  has(...anyOf: string[]): boolean;
+  isOnPath(program: string): boolean;
+}
 
 export function factsOf(dir: string): ProjectFacts {
   const exists = (path: string) =>

@@ -1,5 +1,6 @@
-import type { ProjectFacts } from "./scripts.ts";
-import { scriptsIn } from "./scripts.ts";
+import type { ProjectFacts } from "./facts.ts";
+import { scriptsOf } from "./scripts.ts";
+import { commandsIn } from "./shell.ts";
 import type { TestRunner } from "./test-runners.ts";
 import { runnersIn, TEST_RUNNERS } from "./test-runners.ts";
 
@@ -33,7 +34,7 @@ function findTests(project: ProjectFacts): FoundCheck[] {
     if (!command) return [];
     return [{ purpose: "tests", command, reporting: { runner, command: (file) => runner.reporting(command, file) } }];
   });
-  const script = scriptsIn(project).test;
+  const script = scriptsOf(project).test;
   if (!script || script.includes("no test specified")) return own;
 
   const command = `${managerOf(project)} test`;
@@ -42,7 +43,7 @@ function findTests(project: ProjectFacts): FoundCheck[] {
     ({ reporting }) => reporting && !reporting.runner.isPackage && !inScript.includes(reporting.runner),
   );
   // Arguments reach only a script's last command.
-  const last = runnersIn(script.split(/[;&|]/).at(-1) ?? "").find(({ runner }) => runner.isPackage)?.runner;
+  const last = runnersIn(commandsIn(script).at(-1)?.text ?? "").find(({ runner }) => runner.isPackage)?.runner;
   const open = command === "npm test" ? "npm test --" : command;
   const reporting = last
     ? { runner: last, command: (file: string) => last.reporting(open, file) }
@@ -73,7 +74,7 @@ function findTypes(project: ProjectFacts): string[] {
 
 /** One that rewrites files is no check. */
 function packageScript(project: ProjectFacts, names: string[]): string | undefined {
-  const scripts = scriptsIn(project);
+  const scripts = scriptsOf(project);
   const name = names.find((each) => scripts[each] && !/--(fix|write|apply|watch)\b/.test(scripts[each]));
   return name && `${managerOf(project)} run ${name}`;
 }

@@ -11,7 +11,7 @@ export interface Marker {
 
 const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join("|"));
 
-export const SKIPPED = anyOf(
+const SKIPPED = anyOf(
   /\b(it|test|describe|suite|context|t|ctx|this)(\.\w+)?\.(skip\w*|todo|fixme|fails|failing|runIf)\b/,
   /\bx(it|describe|test|context|specify)\b\s*[("']|\b(skip|todo): *(true|["'])/,
   /\b(pytest|unittest|mark)\.(skip\w*|xfail|importorskip|expectedFailure)\b|@(skip\w*|expectedFailure)\b/,
@@ -22,7 +22,7 @@ export const SKIPPED = anyOf(
   /^\s*(skip|pending)(\s*$|\s+["']|\(["'])/,
 );
 
-export const FOCUSED = anyOf(
+const FOCUSED = anyOf(
   /\b(it|test|describe|suite|context)(\.\w+)?\.only\b|\b(only|focus): *true/,
   /\bf(it|describe|context)[( ]["'`]|, *:focus\b|\bF(It|Describe)\(/,
 );

@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import { attempt } from "../common/errors.ts";
 import { collapse, type Splice, splice } from "../common/text.ts";
-import { scriptsNamed } from "./trace.ts";
+import { scriptsNamed } from "./scripts.ts";
 
 export interface Mixing {
   /** Words of the checks, which tell the scripts that they run from the rest. */

@@ -1,5 +1,5 @@
-import type { ProjectFacts } from "./scripts.ts";
-import { scriptsIn } from "./scripts.ts";
+import type { ProjectFacts } from "./facts.ts";
+import { scriptsOf } from "./scripts.ts";
 
 // Every test runner that we know. `ralph init`, the permissions, the hints of --junit and docs/runners.md all read this.
 
@@ -79,7 +79,7 @@ export const TEST_RUNNERS: TestRunner[] = [
     name: "node --test",
     program: "(?:node|tsx)(?: --\\S+(?: [a-z]+)?)*? --test",
     usual: "node --test",
-    find: (project) => /^node( [^;&|]*)? --test\b[^;&|]*$/.exec(scriptsIn(project).test ?? "")?.[0],
+    find: (project) => /^node( [^;&|]*)? --test\b[^;&|]*$/.exec(scriptsOf(project).test ?? "")?.[0],
     reporting: (command, file) =>
       command.replace(
         / --test(?= |$)/,

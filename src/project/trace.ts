@@ -1,7 +1,8 @@
 import { posix } from "node:path";
-import { attempt } from "../common/errors.ts";
 import { parentsOf } from "../common/files.ts";
 import { isSource, roleByName } from "./judge-files.ts";
+import type { Scripts } from "./scripts.ts";
+import { scriptsIn, scriptsNamed } from "./scripts.ts";
 import { commandsIn, type SimpleCommand } from "./shell.ts";
 
 /** Reads a file by its path from the top of the project. Undefined if it is not there. */
@@ -13,7 +14,7 @@ const SCRIPT_RUNNER = /^(npm|pnpm|yarn|bun|npm-run-all|run-[sp]|turbo|nx|lerna|c
 const RUNS_NO_FILE = /^(-[cemnpl]|--(eval|print|check)|test|check|lint|fmt|sync|pip)$/;
 const NAMES_SETUP = /^(--(config(-file)?|require|import|loader|project|rcfile|setupFiles\w*)|-[cpr])$/;
 const COMPARES = /^(grep|diff|cmp|jq)$/;
-const KEYWORD = /^(\w+=.*|if|then|else|do|!|\{|exec|env|time)$/;
+const KEYWORD = /^(\w+=.*|exec|env)$/;
 /** A script runs the product as well as other scripts, and only these names tell them apart. */
 const TOOLING = /(^|\/)(scripts?|tools|ci|hack|\.github)\/|check|test|lint|verify|coverage|bench|score|measure/;
 const PRODUCT = /(^|\/)(src|lib|app|cmd|dist|build|node_modules|\.?venv)\/|(^|\/)(app|main|index|cli|server)\.\w+$/;
@@ -54,7 +55,7 @@ export class Trace {
   /** Takes in the scripts of a package that the words so far name, as a workspace's root would run them. */
   followPackage(folder: string, words: Iterable<string> = this.words): void {
     const scripts = this.scriptsOf(folder);
-    for (const name of scriptsNamed(Object.keys(scripts), [...words])) this.follow(String(scripts[name]), folder);
+    for (const name of scriptsNamed(Object.keys(scripts), [...words])) this.follow(scripts[name] ?? "", folder);
   }
 
   private followCommand({ words, pipedTo, captured }: SimpleCommand, folder: string): void {
@@ -114,7 +115,7 @@ export class Trace {
     if (!name || named.some((word) => /^(-w|-r|--workspace|--filter|--prefix|--if-present)/.test(word))) return;
     const script = this.scriptsOf(home)[name];
     // npm init writes one that only fails.
-    if (!script || String(script).includes("no test specified")) this.missing.add(`the script "${name}"`);
+    if (!script || script.includes("no test specified")) this.missing.add(`the script "${name}"`);
   }
 
   private followMake(args: string[], folder: string): void {
@@ -133,17 +134,9 @@ export class Trace {
     }
   }
 
-  private scriptsOf(folder: string): Record<string, unknown> {
-    const text = this.read(within(folder, "package.json")) ?? "";
-    return attempt(() => (JSON.parse(text.trim()) as { scripts?: Record<string, unknown> }).scripts) ?? {};
+  private scriptsOf(folder: string): Scripts {
+    return scriptsIn(this.read(within(folder, "package.json")));
   }
-}
-
-/** The scripts that some words name, with their pre and post scripts. */
-export function scriptsNamed(names: string[], words: string[]): string[] {
-  const isNamed = (name: string) =>
-    words.some((word) => word === name || (/\w:?\*+$/.test(word) && name.startsWith(word.replace(/\*+$/, ""))));
-  return names.filter((name) => isNamed(name) || isNamed(name.replace(/^(pre|post)/, "")));
 }
 
 /** Wrappers such as npx and c8 may come first. A dot is a program only at the start. */

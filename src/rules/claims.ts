@@ -2,7 +2,7 @@ import { oneLine } from "../common/text.ts";
 import { DEFAULT_PROMISE } from "../options/defaults.ts";
 import { GATES, gatesIn, isProofOn } from "../options/gates.ts";
 import { isSet } from "../options/option.ts";
-import { scoreCommand } from "../options/table.ts";
+import { workKindOf } from "../options/work.ts";
 import type { Lane } from "../state/lane.ts";
 import type { Run } from "../state/run.ts";
 import { DRIVERS } from "./drivers.ts";
@@ -37,9 +37,9 @@ export function claimsOf({
   mode,
   failedAtBaseline,
 }: Pick<Run, "settings" | "mode" | "failedAtBaseline">): string[] | "always" {
-  const { completion_promise, prd } = settings;
+  const { completion_promise } = settings;
   if (completion_promise?.length) return completion_promise;
-  if (prd || scoreCommand(settings)) return [DEFAULT_PROMISE];
+  if (workKindOf(settings).needsPromise) return [DEFAULT_PROMISE];
   const gates = gatesIn(settings);
   if (gates.some((name) => GATES[name].judgesTask)) return "always";
   if (!isProofOn(settings) && beganFailing({ settings, failedAtBaseline })) return "always";
@@ -55,8 +55,8 @@ function beganFailing({ settings, failedAtBaseline }: Pick<Run, "settings" | "fa
  * finishes, in a loop that began with a failing check and names no promise.
  */
 export function gatesStandForClaim(run: Run, lane: Lane, turn: Turn, claim: Claim, facts: IterationFacts): boolean {
-  const { completion_promise, prd, agent_command, min_iterations = 0 } = run.settings;
-  if (isSet(completion_promise) || prd || !beganFailing(run)) return false;
+  const { completion_promise, agent_command, min_iterations = 0 } = run.settings;
+  if (isSet(completion_promise) || workKindOf(run.settings).needsPromise || !beganFailing(run)) return false;
   if (claim.done || claim.blocked || turn.error || lane.iteration < min_iterations) return false;
   const isThirdInARow = !!agent_command && DRIVERS[run.mode].startsAgents && (lane.greenStreak ?? 0) >= 2;
   return facts.changed === false || facts.isLast || isThirdInARow;

@@ -16,6 +16,11 @@ export function isLastIteration(run: Run, laneName: string, idle: boolean, now: 
   return !!(limitReached(after, lane, now)?.limit ?? stalled(after, lane));
 }
 
+/** Whether a run can be resumed or steered. A completed one can, once some of its work has been rolled back. */
+export function canGoOn({ status, rolledBack }: Run): boolean {
+  return status !== "completed" || !!rolledBack;
+}
+
 export function allPass(results: readonly GateResult[]): boolean {
   return results.every((result) => result.ok);
 }

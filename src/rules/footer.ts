@@ -1,6 +1,7 @@
 import { clip, codeSpan, fenced } from "../common/text.ts";
 import { GATES, gatesIn } from "../options/gates.ts";
 import type { Settings } from "../options/table.ts";
+import { workKindOf } from "../options/work.ts";
 import type { GateResult } from "../state/events.ts";
 import type { Lane } from "../state/lane.ts";
 import { showDoubt } from "../state/proof.ts";
@@ -15,6 +16,8 @@ const FEEDBACK = 6000;
 
 /** What one iteration is given besides the task. */
 export interface Assignment {
+  /** The task, if the user gave none. */
+  defaultTask?: string;
   /** Its part of the footer. */
   text?: string;
   /** How it ends and what is judged, if not by a claim. */
@@ -101,5 +104,5 @@ function howToFinish(run: Run): string {
   if (!claims.length) return "This loop has no promise to end it: go on improving the work.";
   const tags = claims.map((promise) => `\`<promise>${promise}</promise>\``).join(" or ");
   const checked = gates.length ? ` That is accepted only if ${gates.join(" and ")}.` : "";
-  return `When the ${settings.prd ? "story" : "task"} is truly done, and not before, end your reply with ${tags} on its own line, without the backticks.${checked}`;
+  return `When the ${workKindOf(settings).unit} is truly done, and not before, end your reply with ${tags} on its own line, without the backticks.${checked}`;
 }

@@ -32,6 +32,10 @@ export interface Climb extends ScoreTerms {
   /** The gates that were in force when it was measured. Absent once the files have changed under it. */
   measuredUnder?: string;
   isNoisy?: boolean;
+  /** The latest turn has been neither kept nor undone. */
+  isUnscored?: boolean;
+  /** It has just begun or resumed, so no turn has shown whether it is at its end. */
+  mayBeAtEnd?: boolean;
   kept: number;
   /** Iterations in a row with no gain. */
   drought: number;
@@ -49,15 +53,29 @@ export interface Climb extends ScoreTerms {
 export function climbAfter({ climb, gates, settings }: Run, event: Event): Climb | undefined {
   if (event.type === "measured") {
     const { command, score, unit, code, summit, under, isNoisy } = event;
-    const begun = { command, unit, code, start: score, iteration: 0, kept: 0, drought: 0, attempts: [] };
+    const begun = {
+      command,
+      unit,
+      code,
+      start: score,
+      iteration: 0,
+      kept: 0,
+      drought: 0,
+      attempts: [],
+      mayBeAtEnd: true,
+    };
     const earlier = climb?.command === command ? climb : undefined;
     const measured = { best: score, summit, gates, measuredUnder: under, rewrites: event.rewrites };
     return { ...(earlier ?? begun), ...measured, isNoisy: isNoisy || earlier?.isNoisy };
   }
   if (!climb || !scoreCommand(settings)) return undefined;
   switch (event.type) {
+    case "iteration-started":
+      return { ...climb, mayBeAtEnd: false };
+    case "replied":
+      return { ...climb, isUnscored: true };
     case "attempt":
-      return afterAttempt(climb, event, gates);
+      return afterAttempt({ ...climb, isUnscored: false }, event, gates);
     case "summit-moved":
       return {
         ...climb,
@@ -76,6 +94,7 @@ export function climbAfter({ climb, gates, settings }: Run, event: Event): Climb
       return {
         ...climb,
         owed: undefined,
+        isUnscored: climb.isUnscored && !event.head,
         summit: event.head ? { ...climb.summit, head: event.head, tree: event.tree } : climb.summit,
       };
     case "gate":
@@ -87,11 +106,13 @@ export function climbAfter({ climb, gates, settings }: Run, event: Event): Climb
         measuredUnder: undefined,
         gates: [],
         owed: undefined,
+        isUnscored: false,
       };
     case "resumed":
       return {
         ...climb,
         drought: 0,
+        mayBeAtEnd: true,
         gates: climb.gates.filter((result) => !isLastGate(result)),
         // The user may have put back what no undo could, and no snapshot would show that.
         measuredUnder: climb.notUndone ? undefined : climb.measuredUnder,
@@ -115,7 +136,7 @@ function afterAttempt(climb: Climb, attempt: EventOf<"attempt">, gates: LatestRe
   return { ...counted, best: score, summit, iteration, gates: current, kept: climb.kept + 1, owed: undefined };
 }
 
-/** Those that look only at the end. */
+/** The reviewer and the commit have their say only when a climb ends. */
 export function isLastGate({ kind }: { kind: string }): boolean {
   return kind === "review" || kind === "commit";
 }

@@ -1,49 +1,40 @@
-import type { Place, Round, Submission } from "../gates/gate.ts";
+import type { Place } from "../gates/gate.ts";
 import type { Flags, Settings } from "../options/table.ts";
-import type { Claim } from "../rules/claims.ts";
+import type { Turn } from "../rules/claims.ts";
 import type { Assignment } from "../rules/footer.ts";
 import type { Ending, EventOf, GateResult, Mode, NewEvent, Snapshot, Standstill } from "../state/events.ts";
 import type { Checkout } from "../store/checkout.ts";
 
 /** What a loop works on: one task, a plan's stories, or a score. The engine calls these in order, and knows no more of it. */
 export interface Work {
-  /** The task when the user gave none. Without one, they must. */
-  defaultTask?: string;
-  /** Settings that a new run has unless it is given others. */
-  defaults(dir: string, settings: Settings, prompt: string): Settings;
   /** Refuses a start that cannot work, and says what it would be. It changes nothing. */
-  preview(place: Place, settings: Settings, mode: Mode, flags: Flags): Promise<Preview>;
-  /** At the start and on resume, before the baseline. */
-  open?(checkout: Checkout, flags: Flags): Promise<void>;
-  /** What the user should hear at the start, once the baseline is taken. */
-  warnings?(checkout: Checkout): string[];
-  /** Gets the files ready for an iteration, and says how they are; or finds that the work, or a limit, is at its end. */
-  next(checkout: Checkout, forbidden: () => Ending | undefined): Promise<Snapshot | Ending>;
-  /** Called under the lock, as the prompt is written. */
-  assignment(checkout: Checkout): Assignment;
-  /** After the agent's turn, before the gates. */
-  inspect(checkout: Checkout): Promise<Inspection>;
-  /** After the gates. */
-  finish(checkout: Checkout, claim: Claim, round: Round, inspection: Inspection): Promise<Verdict>;
-  /** Once the iteration is in the journal, if the loop goes on. */
-  moveOn?(checkout: Checkout, claim: Claim, verdict: Verdict): Promise<void>;
-  /** However an iteration ends, takes back what the agent marked as done and no gate confirmed. */
-  withdrawClaims?(checkout: Checkout, stoppedAt: string): void;
-  /** Before any ending but a pause: puts the files as they should be left. */
-  leave?(checkout: Checkout, standstill?: Standstill): Promise<void>;
-  /** For a rollback: what else must be undone with the files. */
-  planUndoing?(checkout: Checkout, iteration: number, checkpoint: EventOf<"checkpoint">): Promise<Undoing>;
-  /** After a rollback: marks these stories as not done. */
-  reopen?(checkout: Checkout, ids: string[]): void;
-  /** A change to the work that only a person may accept. */
-  loosened?(checkout: Checkout): string | undefined;
+  preview(start: Start): Promise<Preview>;
+  /** At the start and on resume. It calls `takeBaseline` once the files are as the work begins from them. */
+  open(checkout: Checkout, takeBaseline: () => Promise<void>, flags: Flags): Promise<void>;
+  /** Gets the files ready for an iteration; or finds that the work, or a limit, is at its end. */
+  next(checkout: Checkout, forbidden: () => Ending | undefined): Promise<NextIteration | Ending>;
+  /** Judges the agent's turn, and keeps or lands what passes. */
+  finish(checkout: Checkout, turn: FinishedTurn): Promise<Verdict>;
+  /** When the run stops, for good or for now: puts back what no gate has confirmed. */
+  stop?(checkout: Checkout, stopping: Stopping): Promise<Stopped>;
+  /** For work that a rollback must undo besides the files. */
+  undo?: Undo;
+}
+
+export interface Start extends Place {
+  prompt: string;
+  settings: Settings;
+  mode: Mode;
+  flags: Flags;
 }
 
 export interface Preview {
-  /** What it is about, if not the prompt. */
+  /** What it is about, in place of the prompt. */
   about?: string;
-  /** The branch that it names. */
-  branch?: string;
+  /** Settings that it has found for itself. */
+  found?: Settings;
+  /** Present if it commits even with no worktree. With no name, that is on the current branch. */
+  branch?: { name?: string };
   /** Every check of its own. */
   checks: string[];
   notices?: string[];
@@ -53,24 +44,57 @@ export interface Preview {
   firstIteration(): { events: NewEvent[]; assignment?: Assignment };
 }
 
-export interface Inspection extends Assignment, Pick<Submission, "partial" | "confirmsOnly"> {
-  /** The agent marked its work as done, which is a claim. */
-  flagged: boolean;
-  results: GateResult[];
-  feedback: string[];
-  halt?: Ending;
-  /** `finish` decides whether the gates run, and gets a round with no results. */
-  runsOwnGates?: boolean;
+export interface NextIteration {
+  files: Snapshot;
+  /** Called under the lock, as the prompt is written. */
+  assignment?(): Assignment;
+}
+
+export interface FinishedTurn extends Turn {
+  /** The prompt that it answers, and its closing words. */
+  sent: string;
+  words: string;
+  /** Undefined when we cannot tell. */
+  changed?: boolean;
+  task(): string;
+  /** Whether a limit would end the loop if this were refused. */
+  isLastChance(): boolean;
 }
 
 export interface Verdict {
-  accepted: boolean;
-  ending?: Ending;
-  /** The round's, and any that came after. */
+  claimed?: boolean;
+  accepted?: boolean;
   results: GateResult[];
+  /** For the next prompt, besides the results. */
   feedback: string[];
+  ending?: Ending;
+  /** The run was stopped before every gate had its say. */
+  isCutShort?: boolean;
   /** The iteration is not one of a story's attempts. */
   freeRetry?: boolean;
+  /** Once the iteration is in the journal, if the loop goes on. */
+  afterwards?(): Promise<void>;
+}
+
+export interface Stopping {
+  /** It is no pause. */
+  isFinal: boolean;
+  /** When it last worked, and how it left the files if that was some time ago. */
+  stoppedAt: string;
+  standstill?: Standstill;
+}
+
+export interface Stopped {
+  /** A change to the work that only a person may accept. */
+  loosened?: string;
+  /** The user has taken the checkout elsewhere, so only the branch has the work. */
+  isAway?: boolean;
+}
+
+export interface Undo {
+  plan(checkout: Checkout, iteration: number, checkpoint: EventOf<"checkpoint">): Promise<Undoing>;
+  /** Once the files and the branch are back. */
+  reopen(checkout: Checkout, ids: string[]): void;
 }
 
 export interface Undoing {

@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { advance } from "../../src/engine/begin-iteration.ts";
-import { boundary } from "../../src/engine/finish-iteration.ts";
+import { beginIteration } from "../../src/engine/begin-iteration.ts";
+import { finishIteration } from "../../src/engine/finish-iteration.ts";
 import { warmUp } from "../../src/engine/prepare-run.ts";
 import { prepare } from "../../src/engine/preview.ts";
 import { resume } from "../../src/engine/resume.ts";
@@ -45,7 +45,7 @@ test("never completed over a failing gate, never past the cap, and the prompt is
         ...(promise && { completion_promise: ["COMPLETE"] }),
       };
       const loop = await start(await prepare({ dir: project.dir, mode: "runner", prompt: PROMPT, flags }), driver);
-      const begin = () => supervise(loop, () => warmUp(loop).then(() => advance(loop)));
+      const begin = () => supervise(loop, () => warmUp(loop).then(() => beginIteration(loop)));
       let work = await begin();
       let turns = 0;
       while (work) {
@@ -59,7 +59,10 @@ test("never completed over a failing gate, never past the cap, and the prompt is
         if (green) project.write("green", "");
         else rmSync(project.path("green"), { force: true });
 
-        work = await supervise(loop, async () => (await boundary(loop, { reply, error })) ?? advance(loop));
+        work = await supervise(
+          loop,
+          async () => (await finishIteration(loop, { reply, error })) ?? beginIteration(loop),
+        );
         const { status } = loop.run;
         endings.add(status);
         if (status === "completed")

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { isIntricate, showPermissions } from "../../src/agents/allowed.ts";
+import { showPermissions } from "../../src/agents/allowed.ts";
+import { needsScript } from "../../src/agents/permissions.ts";
 import { runnersIn } from "../../src/project/test-runners.ts";
 import { withDenial } from "../../src/state/denials.ts";
 
@@ -25,7 +26,7 @@ test.each([
   [`node -e "process.exit(1 > 2)"`, false],
   ["grep -q '$(x)' Makefile", false],
 ])("%j needs a script: %j", (check, expected) => {
-  expect(isIntricate(check)).toBe(expected);
+  expect(needsScript(check)).toBe(expected);
 });
 
 test("the footer lists what may run", () => {

@@ -1,8 +1,8 @@
 import { waitOut } from "../../agents/ask.ts";
 import { classify, type Failure } from "../../agents/failures.ts";
 import { agentFrom, cannotRun } from "../../agents/roster.ts";
-import { advance } from "../../engine/begin-iteration.ts";
-import { boundary } from "../../engine/finish-iteration.ts";
+import { beginIteration } from "../../engine/begin-iteration.ts";
+import { finishIteration } from "../../engine/finish-iteration.ts";
 import { supervise } from "../../engine/supervise.ts";
 import type { Ending } from "../../state/events.ts";
 import { isDriven, isLive } from "../../store/runs.ts";
@@ -36,7 +36,8 @@ export async function onFailure(call: Call): Promise<Answer> {
       const reading = readSession(call.payload.transcript_path, loop.run.host.cursors, !!loop.settings.max_tokens);
       recordUsage(loop, reading);
       return (
-        (await boundary(loop.main, { reply: "", calls: reading.calls, error: failure.message })) ?? advance(loop.main)
+        (await finishIteration(loop.main, { reply: "", calls: reading.calls, error: failure.message })) ??
+        beginIteration(loop.main)
       );
     }
     const stillNeeded = () => {

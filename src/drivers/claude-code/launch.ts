@@ -1,4 +1,4 @@
-import { advance } from "../../engine/begin-iteration.ts";
+import { beginIteration } from "../../engine/begin-iteration.ts";
 import { cancel } from "../../engine/control.ts";
 import { warmUp } from "../../engine/prepare-run.ts";
 import type { Prepared } from "../../engine/preview.ts";
@@ -40,7 +40,7 @@ export async function launch(
   const told = narrate(loop);
   const work = await supervise(loop, async () => {
     await warmUp(loop, flags);
-    return advance(loop.main);
+    return beginIteration(loop.main);
   });
   if (!work) return { message: endingMessage(loop, [...said, ...told]) };
   const lines = [...banner(loop), ...said, permissionWarning(call.payload), officialNotice(call.dir), ...told];

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { advance, type Instructions } from "../../engine/begin-iteration.ts";
-import { recordMissedEnding, withdrawClaims } from "../../engine/end.ts";
-import { boundary } from "../../engine/finish-iteration.ts";
-import { loadWork } from "../../engine/load.ts";
+import type { Instructions } from "../../engine/begin-iteration.ts";
+import { beginIteration } from "../../engine/begin-iteration.ts";
+import { recordMissedEnding, stopWork } from "../../engine/end.ts";
+import { finishIteration } from "../../engine/finish-iteration.ts";
 import { supervise } from "../../engine/supervise.ts";
 import { withEditedState } from "../../gates/edits.ts";
 import { left } from "../../rules/budget.ts";
@@ -54,9 +54,8 @@ export async function onStop(call: Call): Promise<Answer> {
     if (found?.state?.fields.active === false) return {};
     if (!found) {
       // The agent has gone on to the end of its turn since the loop was cancelled.
-      if (payload.prompt_id === loop.run.host.turn) await (await loadWork(loop.settings)).leave?.(loop.main);
+      await stopWork(loop, { isFinal: payload.prompt_id === loop.run.host.turn });
       await recordMissedEnding(loop);
-      await withdrawClaims(loop);
       return { systemMessage: endingMessage(loop, told) };
     }
     // The file says active again. An agent can write that too, so it accepts no loosened gate.
@@ -70,7 +69,7 @@ export async function onStop(call: Call): Promise<Answer> {
   };
   const work = await supervise(loop, async () => {
     if (idle || !loop.run.failedAtBaseline) await (await LOADERS.warmUp()).warmUp(loop);
-    return loop.main.lane.iteration ? closeTurn(loop, payload, answerQueued) : advance(loop.main);
+    return loop.main.lane.iteration ? closeTurn(loop, payload, answerQueued) : beginIteration(loop.main);
   });
   if (wantsStatus && loop.run.status === "running") told.push(joinLines(summary(loop, "session")));
   if (work) return reinject(loop, work, told.join("\n"));
@@ -107,7 +106,10 @@ async function closeTurn(
   const veto = hostVeto(blocks);
   const shells = hasTime && !veto ? await awaitedShells(loop, payload, reading) : [];
   if (shells.length) return waitForShells(loop, shells, payload, reading, answerQueued);
-  return (await boundary(loop.main, { reply: reading.reply, calls: reading.calls })) ?? advance(loop.main, veto);
+  return (
+    (await finishIteration(loop.main, { reply: reading.reply, calls: reading.calls })) ??
+    beginIteration(loop.main, { veto })
+  );
 }
 
 /** The payload has the last text at once. The transcript has the rest, a moment later. */

@@ -1,5 +1,5 @@
 import { oneLine } from "../../common/text.ts";
-import { notify } from "../../engine/end.ts";
+import { notify } from "../../engine/notify.ts";
 import { isLive } from "../../store/runs.ts";
 import { type Answer, BELL } from "./protocol.ts";
 import { type Call, sessionLoop } from "./session.ts";

@@ -1,13 +1,16 @@
 import { askAgents } from "../../agents/ask.ts";
+import { permissionsIn } from "../../agents/permissions.ts";
 import { workersOf } from "../../agents/roster.ts";
-import { advance } from "../../engine/begin-iteration.ts";
-import { boundary } from "../../engine/finish-iteration.ts";
+import { beginIteration } from "../../engine/begin-iteration.ts";
+import { finishIteration } from "../../engine/finish-iteration.ts";
 import { type Ending, isEnding } from "../../state/events.ts";
 import type { Checkout } from "../../store/checkout.ts";
 
 /** One iteration with a fresh agent. */
 export async function iterate(checkout: Checkout): Promise<Ending | undefined> {
-  const step = await advance(checkout);
+  const permissionsFor = (checks: string[]) =>
+    checkout.settings.yolo ? undefined : permissionsIn(checkout.dir, checkout.path(), checkout.settings, checks);
+  const step = await beginIteration(checkout, { permissionsFor });
   if (isEnding(step)) return step;
-  return boundary(checkout, await askAgents(checkout, workersOf(checkout.settings), step));
+  return finishIteration(checkout, await askAgents(checkout, workersOf(checkout.settings), step));
 }

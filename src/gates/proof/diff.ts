@@ -20,6 +20,17 @@ export function doubtsInDiff(files: SortedFile[]): Doubt[] {
 }
 
 function newMarkers(files: SortedFile[], marker: Marker): Doubt[] {
+  return newlyMarked(files, marker).map(({ path, lines }) => {
+    const shown = firstFew(
+      lines.map((line) => codeSpan(oneLine(line, 100))),
+      3,
+    );
+    return { kind: marker.kind, file: path, text: `${marker.says}: ${shown.join(", ")}` };
+  });
+}
+
+/** The lines of one kind that the change has added, by file. */
+export function newlyMarked(files: SortedFile[], marker: Marker): { path: string; lines: string[] }[] {
   const found = files.map((file) => ({
     path: file.path,
     before: markedLines(file, file.before, marker),
@@ -28,12 +39,8 @@ function newMarkers(files: SortedFile[], marker: Marker): Doubt[] {
   // A line that only moved is not new, and nor is one that was reworded where it stood.
   const removed = found.flatMap(({ before, after }) => linesBeyond(before, after));
   return found.flatMap(({ path, before, after }) => {
-    const added = after.length > before.length ? linesBeyond(linesBeyond(after, before), removed) : [];
-    const shown = firstFew(
-      added.map((line) => codeSpan(oneLine(line, 100))),
-      3,
-    );
-    return added.length ? { kind: marker.kind, file: path, text: `${marker.says}: ${shown.join(", ")}` } : [];
+    const lines = after.length > before.length ? linesBeyond(linesBeyond(after, before), removed) : [];
+    return lines.length ? { path, lines } : [];
   });
 }
 

@@ -136,12 +136,15 @@ export function restoreLostPlan(checkout: Checkout): string[] {
 }
 
 /** Once a later run has taken the plan on, the flags are that run's, and stay. */
-export function putFlagsBack(checkout: Checkout, stoppedAt: string): void {
+export function putFlagsBack(checkout: Checkout, stoppedAt: string): Audit | undefined {
   const isLater = ({ run }: Loop) => run.id !== checkout.run.id && run.plan && run.at > stoppedAt;
   const takenOn = runsAround(checkout.loop.home).some(
     (other) => isLater(other) && planPath(other) === planPath(checkout.loop),
   );
-  if (!takenOn) reportPutBack(checkout, auditPlan(checkout).flagged);
+  if (takenOn) return undefined;
+  const audit = auditPlan(checkout);
+  reportPutBack(checkout, audit.flagged);
+  return audit;
 }
 
 export function reportPutBack(checkout: Checkout, ids: string[]): string[] {

@@ -1,35 +1,29 @@
 import { InputError } from "../../common/errors.ts";
 import { pathFrom, pathIn } from "../../common/files.ts";
 import { oneLine } from "../../common/text.ts";
-import type { Place } from "../../gates/gate.ts";
 import { generatedFiles } from "../../gates/load.ts";
 import { isBranchName } from "../../git/history.ts";
 import { absolutePath, showPaths } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
 import { dirtyPaths } from "../../git/status.ts";
-import type { Flags, Settings } from "../../options/table.ts";
+import type { Settings } from "../../options/table.ts";
 import { accountOf } from "../../plans/advice.ts";
 import { readFullPlan } from "../../plans/file.ts";
 import { readyStories, storiesInScope } from "../../plans/order.ts";
 import { findStory, type Plan } from "../../plans/story.ts";
 import { DRIVERS } from "../../rules/drivers.ts";
-import type { Mode } from "../../state/events.ts";
 import { isPlanNote, progressBeside } from "../../store/plan-files.ts";
 import { latestRunIn } from "../../store/runs.ts";
 import { ownershipOf } from "../../workspace/ownership/rule.ts";
 import { requireIdentity, requireNoOperation } from "../../workspace/repo.ts";
-import type { Preview } from "../work.ts";
+import type { Preview, Start } from "../work.ts";
 import { planEvent } from "./accepted.ts";
-import { describeStory } from "./assignment.ts";
+import { BUILT_IN_PROMPT, describeStory } from "./assignment.ts";
+import { ralphPromptBeside } from "./prompt-beside.ts";
 import { requireRestartable } from "./restart.ts";
 
 /** Refuses a plan that cannot start, before anything is changed. */
-export async function previewPlan(
-  { dir, repo }: Place,
-  settings: Settings,
-  mode: Mode,
-  flags: Flags,
-): Promise<Preview> {
+export async function previewPlan({ dir, repo, prompt, settings, mode, flags }: Start): Promise<Preview> {
   const path = pathIn(dir, settings.prd ?? "");
   const plan = readFullPlan(path);
   const stories = storiesInScope(plan, settings.story);
@@ -64,9 +58,11 @@ export async function previewPlan(
     requireNoOperation(repo);
     await requireCleanTree(dir, repo, path, await generatedFiles(dir, settings));
   }
+  const promptFile = prompt.trim() ? undefined : ralphPromptBeside(dir, settings);
   return {
-    about: plan.description || plan.project,
-    branch: branchName || undefined,
+    about: plan.description || plan.project || prompt || settings.prd,
+    found: promptFile ? { prompt_file: promptFile } : {},
+    branch: { name: branchName || undefined },
     checks,
     account: accountOf(plan),
     firstIteration: () => firstIteration(dir, plan, settings),
@@ -76,11 +72,11 @@ export async function previewPlan(
 function firstIteration(dir: string, plan: Plan, settings: Settings): ReturnType<Preview["firstIteration"]> {
   const events = [planEvent(plan, settings, { branch: plan.branchName, base: "" }, true)];
   const [story] = readyStories(plan, settings.story);
-  if (!story) return { events };
+  if (!story) return { events, assignment: { defaultTask: BUILT_IN_PROMPT, checks: [] } };
   const { prd = "" } = settings;
   const memory = progressBeside(pathIn(dir, prd));
   const text = describeStory(plan, story, { plan: prd, progress: pathFrom(dir, memory), memory });
-  return { events, assignment: { text, checks: story.verify } };
+  return { events, assignment: { defaultTask: BUILT_IN_PROMPT, text, checks: story.verify } };
 }
 
 async function requireCleanTree(dir: string, repo: Repo, plan: string, generated: string[]): Promise<void> {

@@ -4,7 +4,7 @@ import { commitChecked } from "../../gates/commit.ts";
 import { recordResult } from "../../gates/round.ts";
 import { unlessRefused } from "../../git/git.ts";
 import { headOf } from "../../git/history.ts";
-import { DEFAULTS } from "../../options/defaults.ts";
+import type { Flags } from "../../options/table.ts";
 import { flagOf } from "../../options/table.ts";
 import { allPass, outcomeOf } from "../../rules/endings.ts";
 import type { GateResult } from "../../state/events.ts";
@@ -15,41 +15,41 @@ import { recordCheckout } from "../../workspace/ownership/observe.ts";
 import { takeInUserChanges } from "../../workspace/ownership/user-changes.ts";
 import { repoOf } from "../../workspace/repo.ts";
 import { masked } from "../../workspace/secrets/mask.ts";
+import { runGates } from "../claim.ts";
 import type { Work } from "../work.ts";
 
 /** One task, given again until it is done. */
 export const work: Work = {
-  defaults: () => ({ max_iterations: DEFAULTS.iterations }),
-
-  async preview(_place, _settings, _mode, flags) {
-    const planOnly = (["restart", "parallel"] as const).find((key) => flags[key]);
-    if (planOnly) throw new InputError(`${flagOf(planOnly)} needs a plan. Add --prd FILE`);
+  async preview({ flags }) {
+    refusePlanFlags(flags);
     return { checks: [], firstIteration: () => ({ events: [] }) };
   },
 
-  async open(checkout) {
-    if (checkout.repo) await unlessRefused(recordCheckout(checkout, checkout.repo, checkout.run.worktree?.base));
+  async open(checkout, takeBaseline) {
+    const { repo, run } = checkout;
+    if (repo) await unlessRefused(recordCheckout(checkout, repo, run.worktree?.base));
     await unlessRefused(takeInUserChanges(checkout));
+    await takeBaseline();
   },
 
-  next: async (checkout, forbidden) => forbidden() ?? latestSnapshot(checkout),
+  next: async (checkout, forbidden) => forbidden() ?? { files: await latestSnapshot(checkout) },
 
-  assignment: () => ({ checks: [] }),
-
-  inspect: async () => ({ checks: [], flagged: false, results: [], feedback: [] }),
-
-  async finish(checkout, claim, round) {
+  async finish(checkout, turn) {
+    const { claim, round, verdict } = await runGates(checkout, turn);
+    if (round.halt) return verdict;
+    const { worktree } = checkout.run;
     const isDone = claim.done && allPass(round.results);
-    const committed =
-      isDone && checkout.run.worktree
-        ? [recordResult(checkout, await commitTask(checkout, checkout.run.worktree.base))]
-        : [];
-    const results = [...round.results, ...committed];
+    const committed = isDone && worktree ? [recordResult(checkout, await commitTask(checkout, worktree.base))] : [];
     // The commit checks nothing of the work.
     const ending = allPass(committed) ? outcomeOf(claim, round.results) : undefined;
-    return { accepted: ending?.status === "completed", ending, results, feedback: [] };
+    return { ...verdict, accepted: ending?.status === "completed", ending, results: [...round.results, ...committed] };
   },
 };
+
+export function refusePlanFlags(flags: Flags): void {
+  const planOnly = (["restart", "parallel"] as const).find((key) => flags[key]);
+  if (planOnly) throw new InputError(`${flagOf(planOnly)} needs a plan. Add --prd FILE`);
+}
 
 /** In a worktree of its own, the last gate is the commit, with the user's hooks. */
 export async function commitTask(checkout: Checkout, since: string): Promise<GateResult> {

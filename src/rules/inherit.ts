@@ -1,0 +1,32 @@
+import type { Flags, Settings } from "../options/table.ts";
+import { pick } from "../options/table.ts";
+import type { Mode } from "../state/events.ts";
+import { DRIVERS } from "./drivers.ts";
+
+/** The project's defaults, less those that the flags replace or that this driver cannot keep. */
+export function inherit(
+  { mode, prompt, flags }: { mode: Mode; prompt: string; flags: Flags },
+  defaults: Settings,
+): { inherited: Settings; notices: string[] } {
+  const driver = DRIVERS[mode];
+  const inherited = pick(defaults, driver.keys);
+  const notices: string[] = [];
+  if (prompt.trim()) delete inherited.prompt_file;
+  if (flags.worktree === false) delete inherited.branch;
+  if (flags.lower_score) delete inherited.raise_score;
+  if (flags.raise_score) delete inherited.lower_score;
+  if (flags.agent) delete inherited.agent_command;
+  const isItsCheck = (check: string) => !!inherited.verify?.includes(check) || /junit|\.xml/i.test(check);
+  if (inherited.junit && inherited.verify && flags.verify && !flags.junit && !flags.verify.some(isItsCheck)) {
+    notices.push("junit in .claude/ralph.yaml goes with its own verify, so it is left out. To keep it, add --junit.");
+    delete inherited.junit;
+    delete inherited.known_failures;
+  }
+  if (!driver.knowsCost && inherited.max_cost) {
+    notices.push(
+      "max_cost in .claude/ralph.yaml does not hold in a session, where no cost is reported. Use --max-tokens.",
+    );
+    delete inherited.max_cost;
+  }
+  return { inherited, notices };
+}
