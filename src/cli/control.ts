@@ -15,8 +15,11 @@ export const cancel: Action = async (invocation) => {
   const loop = await target(invocation);
   const working = !loop.driver.staysAlive && !!loop.run.owner && isDriven(loop);
   if (!keepsStateFile(loop.run.status)) return print(`Run ${loop.run.id} has already ended (${loop.run.status}).`);
+  const undone: string[] = [];
+  loop.journal.listeners.push((event) => event.type === "restored" && undone.push(...describe(event)));
   await control.cancel(loop);
   print(
+    ...undone,
     ...summary(loop, "runner"),
     ...(working ? ["The agent will finish its present turn; Esc in its session stops it now."] : []),
   );

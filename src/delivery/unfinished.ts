@@ -1,4 +1,4 @@
-import { pathFrom, pathIn } from "../common/files.ts";
+import { pathFrom, pathIn, remove } from "../common/files.ts";
 import { changedPaths } from "../git/diff.ts";
 import { git, unlessRefused } from "../git/git.ts";
 import { anyPushed, commitTree, headOf, isAncestor, tipOf } from "../git/history.ts";
@@ -12,6 +12,7 @@ import { keepTree } from "../workspace/checkpoints/take.ts";
 import { unfinishedMessage } from "../workspace/commits/commit.ts";
 import { recordOthersCommits } from "../workspace/ownership/observe.ts";
 import { withoutOutput } from "../workspace/ownership/rule.ts";
+import { maskNotes } from "../workspace/secrets/mask.ts";
 
 /** However a run ends, its work goes on its branch. What no gate accepted is marked so, and runs no hook. */
 export async function deliver(loop: Loop): Promise<void> {
@@ -26,7 +27,11 @@ export async function deliver(loop: Loop): Promise<void> {
   const tree = await treeToCommit(loop, repo, base, parent);
   let head = tip;
   if (tree !== (await treeOf(repo, tip))) {
-    const message = await unfinishedMessage(loop, `unfinished (${run.status}): ${run.task}`, run.reason);
+    const message = await unfinishedMessage(
+      loop,
+      `unfinished (${run.rolledBack ? "rolled back" : run.status}): ${run.task}`,
+      run.reason,
+    );
     head = await commitTree(repo, tree, [parent], message);
     await git(repo, ["update-ref", "-m", "commit: unfinished", `refs/heads/${branch}`, head, tip]);
     await git(repo, ["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
@@ -44,7 +49,10 @@ export async function deliver(loop: Loop): Promise<void> {
 
 /** The work as it stands, on top of `parent`. A checkpoint cannot tell what became of the files that it skips. */
 async function treeToCommit(loop: Loop, repo: Repo, base: string, parent: string): Promise<string> {
+  await maskNotes(loop.main);
   await unlessRefused(recordOthersCommits(loop.main, repo, base));
+  // Our own index may still hold a file that the last commit has taken out of git.
+  remove(loop.main.path("index"));
   const { tree, skipped } = await keepTree(loop.main, repo);
   const unseen = new Set(skipped.map(withoutSlash));
   return takeFiles(repo, await withoutOutput(loop.main, repo, tree, parent), parent, (path) => unseen.has(path));

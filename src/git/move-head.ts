@@ -10,6 +10,8 @@ export interface HeadMove {
   /** With none, HEAD is detached. */
   branch?: string;
   commit: string;
+  /** Nothing that is staged is the user's. */
+  resetsIndex?: boolean;
   /** How things stood, which tells whether the user has moved on since. */
   was: { branch?: string; head?: string; tip?: string };
 }
@@ -25,7 +27,7 @@ export async function planHeadMove(repo: Repo, branch: string | undefined, commi
  */
 export async function moveHead(
   repo: Repo,
-  { branch, commit, was }: HeadMove,
+  { branch, commit, resetsIndex, was }: HeadMove,
   isOurs: (path: GitPath) => boolean,
 ): Promise<void> {
   const tip = await unlessRefused(tipOf(repo, branch));
@@ -34,7 +36,7 @@ export async function moveHead(
   await awaitIndexLock(repo);
   const committed = await differences(repo, was.head ?? target, target);
   const staged = await stagedPaths(repo, target);
-  const ours = staged.filter((path) => committed.has(path) || isOurs(path));
+  const ours = staged.filter((path) => resetsIndex || committed.has(path) || isOurs(path));
   const operation = operationInProgress(repo);
   // One that has staged only other files is the user's.
   if (operation && (ours.length || !staged.length)) await gitMaybe(repo, [operation, "--quit"]);

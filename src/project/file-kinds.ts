@@ -38,6 +38,7 @@ export function looksSecret(path: string): boolean {
   return SECRET.test(path) && !HARMLESS.test(path);
 }
 
+export const mayHoldSecrets = (path: string): boolean => SECRET.test(path);
 export const isCache = (path: string): boolean => CACHE.test(path);
 export const isBuildOutput = (path: string): boolean => BUILD_OUTPUT.test(path);
 export const isRalphsOwn = (path: string): boolean => OURS.test(path);

@@ -46,7 +46,7 @@ export function publicationLine({ url, draft, problem }: EventOf<"published">): 
 }
 
 export function withheldLine(paths: string[]): string {
-  return `Kept out of commits, checkpoints and reviews, as yours, once ignored, or likely secret: ${oneLine(paths.join(", "), 1000)}`;
+  return `Kept out of commits, checkpoints and reviews, as yours, once ignored, a check's output or likely secret: ${oneLine(paths.join(", "), 1000)}`;
 }
 
 export function keptLine({ kept, folder }: EventOf<"worktree-removed">): string {

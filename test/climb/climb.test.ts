@@ -219,3 +219,11 @@ test("an attempt's commit that is pushed stays, and is reverted by a new one", a
   expect(project.read("n")).toBe("10\n");
   expect(project.sh("git status --porcelain")).toBe("");
 });
+
+test("a gain that a pause came before is scored on resume, and outlives the next undo", async () => {
+  const project = climbing();
+  await climb(project, [`echo 3 > n; ${PAUSE}`, "echo 12 > n"]);
+  await project.ralph("resume");
+  expect(await outcomes(project)).toEqual(["+better", "-worse"]);
+  expect(project.read("n")).toBe("3\n");
+});

@@ -80,3 +80,20 @@ test("the user's new file in the project's own archive/ stays out of a resumed s
   expect(code, text).toBe(0);
   expect(project.sh("git status --porcelain")).toBe("?? archive/draft.sh");
 });
+
+test.each(["true", "git commit -qm Move"])(
+  "a tracked .env.test that is moved stays in git, after: %s",
+  async (then) => {
+    const project = new Project({ "test/.env.test": "MODE=test\nPORT=1\n" });
+    await project.ralph(RUN, project.agent(`git mv test spec; ${then}; echo MORE=1 >> spec/.env.test; ${FIX}`));
+    expect(project.sh(`git show ${BRANCH}:spec/.env.test`)).toContain("MORE=1");
+  },
+);
+
+test("a file that the agent takes out of git stays out, and a check that needs it is a doubt", async () => {
+  const project = new Project({ "app.cfg": "on\n" });
+  const agent = project.agent(`git rm -q --cached app.cfg; echo app.cfg > .gitignore; ${FIX}`);
+  await project.ralph(RUN, "--verify", "test -f app.cfg", agent);
+  expect(project.sh(`git ls-tree --name-only ${BRANCH}`)).not.toContain("app.cfg");
+  expect((await project.status()).doubts).toMatchObject([{ kind: "uncommitted", file: "app.cfg" }]);
+});

@@ -236,3 +236,29 @@ describe('"fixes" and the address of an issue stay text', () => {
     expect(pulls[0].body).toContain(`fixes (${ISSUE})`);
   });
 });
+
+test("a key that the agent writes into the progress notes is masked, and the branch is pushed", async () => {
+  const project = planned("A", ENV);
+  const pulls = await withRepositories(project);
+  const { text } = await runPlan(project, [`echo '## A: use ${KEY}' >> progress.txt; ${WORK}`], "--pr");
+  expect(pushed(project), text).toContain("ralph/demo");
+  expect(published(project, pulls)).not.toContain(KEY);
+});
+
+test("a key that the user keeps uncommitted in a tracked file is masked", async () => {
+  const project = planned("A", { ".env.example": "API_KEY=\n" });
+  const pulls = await withRepositories(project);
+  project.sh(`git update-index --skip-worktree .env.example; echo API_KEY=${KEY} > .env.example`);
+  await runPlan(project, [`cat .env.example; ${WORK}`], "--pr");
+  expect(pulls).toHaveLength(1);
+  expect(published(project, pulls)).not.toContain(KEY);
+});
+
+test("a rollback reverts stories that ran side by side and were pushed", async () => {
+  const project = planned("AB");
+  await withRepositories(project);
+  await runPlan(project, [WORK], "--pr", "--parallel", "2");
+  await project.ralph("rollback", "0");
+  expect(project.sh("git log -1 --format=%s")).toMatch(/^revert/);
+  expect(project.sh("git status --porcelain")).toBe("");
+});

@@ -25,6 +25,7 @@ const PLACES: Record<OutsideChange["kind"], string> = {
   build: "git ignores this folder, so it is not in the commit",
   submodule: "the change is inside a submodule, so it is not in the commit",
   hidden: "git has been told not to see changes to this file, so they are not in the commit",
+  untracked: "this file has been taken out of git, so it is not in the commit",
   huge: "",
 };
 
@@ -47,6 +48,7 @@ async function replacementFor(
   { path, kind }: OutsideChange,
   base: string,
 ): Promise<Replacement> {
+  if (kind === "untracked") return undefined;
   if (kind === "hidden") return { text: (await fileAt(repo, base, path))?.toString() ?? "" };
   if (kind !== "submodule") {
     // In a worktree it may be a copy of the user's, which the agent has changed.

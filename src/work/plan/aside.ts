@@ -84,7 +84,7 @@ async function planTakingOut(
   const target = await commitRemoval(repo, removal, `revert: set ${oneLine(story.id)} aside`);
   return {
     files,
-    move: await planHeadMove(repo, branchOf(checkout.run), target),
+    move: { ...(await planHeadMove(repo, branchOf(checkout.run), target)), resetsIndex: true },
     left: await holdTree(checkout.loop, repo, tree),
     commits: firstFew(commits.map(showCommit), MOST_LISTED),
   };

@@ -1,5 +1,7 @@
+import { readFileSync } from "node:fs";
 import { decode } from "../../common/encoding.ts";
 import { attempt, InputError } from "../../common/errors.ts";
+import { writeAtomic } from "../../common/files.ts";
 import { timestamp } from "../../common/units.ts";
 import { commitsIn } from "../../git/commits.ts";
 import { git, gitMaybe } from "../../git/git.ts";
@@ -45,6 +47,7 @@ export async function archiveBranch(checkout: Checkout, repo: Repo, name: string
   // The plan, and whatever is uncommitted, come along as they are.
   const carried = new Set([gitPathOf(repo, planPath(checkout.loop)), ...(await dirtyPaths(repo))]);
   const changed = await differences(repo, head, base);
+  const plan = readFileSync(planPath(checkout.loop));
   const files = await planFiles(checkout, repo, base, { only: (path) => changed.has(path) && !carried.has(path) });
   await git(repo, ["branch", "--no-track", name, base]);
   await takeBack(checkout, { files, head: await planHeadMove(repo, name, base) });
@@ -55,6 +58,7 @@ export async function archiveBranch(checkout: Checkout, repo: Repo, name: string
       files: back,
       head: await planHeadMove(repo, current === name ? archived : current, head),
     });
+    writeAtomic(planPath(checkout.loop), plan);
   });
   await reopenStories(checkout.loop, repo, base);
 }

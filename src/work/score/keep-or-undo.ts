@@ -70,7 +70,7 @@ async function changedOutOfGit(checkout: Checkout): Promise<{ path: GitPath; isT
     summit.tree,
     checkout.lane.turns?.slice(-1),
   );
-  const lasting = changes.filter(({ kind }) => kind !== "build" && kind !== "hidden");
+  const lasting = changes.filter(({ kind }) => !["build", "hidden", "untracked"].includes(kind));
   const inBest = new Set(lasting.length ? await pathsIn(repo, summit.tree) : []);
   return lasting.map(({ path }) => ({ path, isTracked: inBest.has(withoutSlash(path)) }));
 }

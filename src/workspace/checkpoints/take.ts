@@ -14,6 +14,7 @@ import { pathsIn } from "../../git/trees.ts";
 import { Halt, type Snapshot } from "../../state/events.ts";
 import type { Checkout } from "../../store/checkout.ts";
 import type { Loop } from "../../store/loop.ts";
+import { recordMovedFiles } from "../ownership/moved.ts";
 import { reportWithheld } from "../ownership/observe.ts";
 import { ownershipOf } from "../ownership/rule.ts";
 import { recordSecretFiles } from "../secrets/mask.ts";
@@ -59,7 +60,9 @@ export function changedBetween(before: Snapshot, after: Snapshot): boolean | und
 
 /** The work tree as a tree that git will keep, for work that needs one even with checkpoints off. */
 export async function keepTree(checkout: Checkout, repo: Repo): Promise<TreeState> {
-  const state = await snapshotTree(repo, checkout.path("index"), ownershipOf(checkout).isWithheld);
+  const look = () => snapshotTree(repo, checkout.path("index"), ownershipOf(checkout).isWithheld);
+  const first = await look();
+  const state = (await recordMovedFiles(checkout, repo, first.withheld)) ? await look() : first;
   const { tree } = state;
   const isFirst = !checkout.name && !existsSync(checkout.path("forms.jsonl"));
   const all = isFirst && (await pathsIn(repo, tree));

@@ -13,7 +13,7 @@ import { recordOthersCommits, reportWithheld } from "../ownership/observe.ts";
 import { changesOutsideCommit } from "../ownership/outside-git.ts";
 import { ownershipOf } from "../ownership/rule.ts";
 import { repoOf } from "../repo.ts";
-import { masked } from "../secrets/mask.ts";
+import { masked, maskNotes } from "../secrets/mask.ts";
 import { gitJob, notTheWorksFault, requireCommitsWork } from "./git-job.ts";
 import { nestedRepositoryFault } from "./nested.ts";
 
@@ -33,6 +33,7 @@ export async function unfinishedMessage(loop: Loop, subject: string, reason: str
 /** Stages all that has been done since a commit. */
 export async function stageWork(checkout: Checkout, since: string): Promise<GateResult> {
   await nameWhatStaysOut(checkout, since);
+  await maskNotes(checkout);
   const added = await gitJob(checkout, ["add", "--all"]);
   if (!added.ok) throw notTheWorksFault("git add", added, "Mend that");
   await unstageUndelivered(checkout, repoOf(checkout), since);

@@ -1,12 +1,15 @@
+import { statSync } from "node:fs";
+import { join, posix } from "node:path";
+import { attempt } from "../../common/errors.ts";
 import { unlessRefused } from "../../git/git.ts";
 import { headOf } from "../../git/history.ts";
 import type { GitPath } from "../../git/paths.ts";
-import { filesUnder, foldersAbove, isFolder, statOf, toText } from "../../git/paths.ts";
+import { filesUnder, foldersAbove, isFolder, statOf, toText, withinAny } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { TreeState } from "../../git/snapshot.ts";
-import { hiddenPaths } from "../../git/status.ts";
+import { hiddenPaths, listUncommitted } from "../../git/status.ts";
 import { hasOwnCommits, pointerIn, repoAt, submodulesOf, uncommittedInSubmodule } from "../../git/submodules.ts";
-import { differences } from "../../git/trees.ts";
+import { differences, pathsIn } from "../../git/trees.ts";
 import { belongsToTool, isBuildOutput, isRebuildable } from "../../project/file-kinds.ts";
 import { branchOf } from "../../state/run.ts";
 import type { Checkout } from "../../store/checkout.ts";
@@ -16,8 +19,8 @@ import { ownershipOf } from "./rule.ts";
 /** Something that the agent has changed, and that a checkpoint or a commit does not hold. */
 export interface OutsideChange {
   path: GitPath;
-  /** A "hidden" file is tracked, but git has been told not to see its changes. A "huge" one is only too large for a checkpoint. */
-  kind: "withheld" | "ignored" | "build" | "submodule" | "hidden" | "huge";
+  /** A "hidden" file is tracked, but git has been told not to see its changes. An "untracked" one was tracked, and is now ignored. A "huge" one is only too large for a checkpoint. */
+  kind: "withheld" | "ignored" | "build" | "submodule" | "hidden" | "huge" | "untracked";
 }
 
 /** `base` is a tree from before the agent's `turns`. A file is the agent's if it was made or last changed in one. */
@@ -65,18 +68,26 @@ export async function changesOutsideGit(
     const isTouched = (path: GitPath) =>
       isAgents([path, ...foldersAbove(path)].find((each) => statOf(repo, each)) ?? path);
     const isEdited = [...changed, ...untracked].some((path) => !belongsToTool(repo, path) && isTouched(path));
-    if (isEdited || (await hasMovedAlone(repo, folder, base))) add("submodule", [folder]);
+    const gitDir = repoAt(repo, folder)?.gitDir;
+    const hasMoved = gitDir && isInTurn(attempt(() => statSync(join(gitDir, "logs", "HEAD")).mtimeMs));
+    if (isEdited || (hasMoved && (await hasMovedAlone(repo, folder, base)))) add("submodule", [folder]);
   }
   add(
     "huge",
     state.skipped.filter((path) => !isFolder(path) && isAgents(path)),
   );
-  const hidden = await hiddenPaths(repo);
-  const changed = hidden.length ? await differences(repo, base, state.tree) : undefined;
+  const [hidden, changed] = await Promise.all([hiddenPaths(repo), differences(repo, base, state.tree)]);
   add(
     "hidden",
-    hidden.filter((path) => changed?.has(path)),
+    hidden.filter((path) => changed.has(path)),
   );
+  if ([...changed.keys()].some((path) => posix.basename(toText(path)) === ".gitignore")) {
+    const isIgnored = withinAny((await listUncommitted(repo)).ignored);
+    add(
+      "untracked",
+      (await pathsIn(repo, base)).filter((path) => isIgnored(path) && statOf(repo, path)),
+    );
+  }
   return found;
 }
 

@@ -1,16 +1,19 @@
 // The secrets that a run has been near, and masking them in what we write for others.
 
+import { join, relative } from "node:path";
 import { attempt } from "../../common/errors.ts";
-import { listFolder, readJson, readText, writeAtomic } from "../../common/files.ts";
-import { MB } from "../../common/limits.ts";
+import { leadsOut, listFolder, pathFrom, readJson, readText, writeAtomic, writeWithin } from "../../common/files.ts";
+import { LIMITS, MB } from "../../common/limits.ts";
 import { publishedUnder } from "../../git/commits.ts";
 import { gitMaybe, unlessRefused } from "../../git/git.ts";
 import type { GitPath } from "../../git/paths.ts";
-import { absolutePath, filesUnder, foldersAbove, toGitPath, toText } from "../../git/paths.ts";
+import { absolutePath, filesUnder, foldersAbove, gitPathOf, toGitPath, toText } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
-import { listUncommitted } from "../../git/status.ts";
-import { isRebuildable, looksSecret } from "../../project/file-kinds.ts";
+import { hiddenPaths, listUncommitted } from "../../git/status.ts";
+import { isRebuildable, looksSecret, mayHoldSecrets } from "../../project/file-kinds.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import type { Loop } from "../../store/loop.ts";
+import { noteTest, progressPath } from "../../store/plan-files.ts";
 import type { Fingerprint, Secret } from "./values.ts";
 import {
   findSecrets,
@@ -26,7 +29,14 @@ const MOST_FINGERPRINTS = 2000;
 
 /** Reads the values in those of a checkout's withheld or ignored files that look secret. */
 export function recordSecretFiles(loop: Loop, repo: Pick<Repo, "top">, paths: GitPath[]): void {
-  const files = paths.filter((path) => looksSecret(toText(path)));
+  readSecretFiles(
+    loop,
+    repo,
+    paths.filter((path) => looksSecret(toText(path))),
+  );
+}
+
+function readSecretFiles(loop: Loop, repo: Pick<Repo, "top">, files: GitPath[]): void {
   const read = (path: GitPath) => attempt(() => readText(absolutePath(repo, path), MB)?.text) ?? "";
   remember(
     loop,
@@ -40,10 +50,18 @@ export async function recordSecrets(loop: Loop): Promise<void> {
   const commands = [run.task, ...Object.values(settings).flat()].filter((each) => typeof each === "string");
   remember(loop, [...secretsInVariables(process.env), ...commands.flatMap(secretsInCommand)]);
   if (!repo) return recordSecretFiles(loop, { top: loop.home }, listFolder(loop.home).map(toGitPath));
-  const { untracked = [], ignored = [] } = (await unlessRefused(listUncommitted(repo))) ?? {};
+  const { changed = [], untracked = [], ignored = [] } = (await unlessRefused(listUncommitted(repo))) ?? {};
   const isSkipped = (folder: GitPath) => isRebuildable(repo, folder) || foldersAbove(folder).length > 2;
   const inFolders = ignored.flatMap((path) => filesUnder(repo, path, isSkipped));
   recordSecretFiles(loop, repo, [...untracked, ...inFolders]);
+  if (run.iteration) return;
+  // People put real keys into a tracked .env.example, and never commit that.
+  const edited = [...changed, ...((await unlessRefused(hiddenPaths(repo))) ?? [])];
+  readSecretFiles(
+    loop,
+    repo,
+    edited.filter((path) => mayHoldSecrets(toText(path))),
+  );
 }
 
 export function fingerprintsOf(loop: Loop): Fingerprint[] {
@@ -71,6 +89,16 @@ export async function masked<T>(loop: Loop, data: T): Promise<T> {
   const published = repo && found.size ? await publishedUnder(repo, "HEAD", ["--remotes"]) : [];
   const values = repo ? await absentFrom(repo, published, [...found]) : [...found];
   return values.length ? mapTexts(withoutAssignments, (text) => maskValues(text, values)) : withoutAssignments;
+}
+
+/** The agent writes the progress notes too, and we commit them. */
+export async function maskNotes({ loop, repo, dir }: Checkout): Promise<void> {
+  const path = loop.settings.prd ? join(dir, relative(loop.main.dir, progressPath(loop))) : join(dir, "progress.txt");
+  if (!repo || !noteTest(loop)(gitPathOf(repo, path)) || leadsOut(repo.top, pathFrom(repo.top, path))) return;
+  const file = attempt(() => readText(path, LIMITS.plan));
+  const text = file && (await masked(loop, file.text));
+  if (file && text && text !== file.text)
+    writeWithin(repo.top, pathFrom(repo.top, path), Buffer.concat([file.bom, file.encode(text)]));
 }
 
 /** A value that these commits hold is no secret. */

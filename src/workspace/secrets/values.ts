@@ -56,7 +56,7 @@ function secretsOf(name: string, value: string): Secret[] {
   const address = ADDRESS.exec(value);
   if (address?.[1]) return isTelling(address[1]) ? [{ name, value: address[1] }] : [];
   // A webhook's address is its key.
-  if (address) return /\w{20,}/.test(value) && looksRandom(value) ? [{ name, value }] : [];
+  if (address) return /\w{16,}/.test(value) && looksRandom(value) ? [{ name, value }] : [];
   if (PLAIN_NAME.test(name) || PLACE.test(value) || value.startsWith("-----")) return [];
   return (SECRET_NAME.test(name) ? isTelling(value) : looksRandom(value)) ? [{ name, value }] : [];
 }
