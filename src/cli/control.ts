@@ -7,6 +7,7 @@ import type { Loop } from "../store/loop.ts";
 import { officialPlugin } from "../store/official.ts";
 import { isDriven } from "../store/runs.ts";
 import { isBashFile, ownersIn } from "../store/state-format.ts";
+import { describe } from "../views/events.ts";
 import { summary } from "../views/summary.ts";
 import { type Action, type Invocation, requireRun } from "./command.ts";
 import { print } from "./terminal.ts";

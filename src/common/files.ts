@@ -1,5 +1,6 @@
 import * as fs from "node:fs";
 import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
+import type { ZodMiniType } from "zod/mini";
 import { type Decoded, decode } from "./encoding.ts";
 import { attempt, codeOf, InputError } from "./errors.ts";
 import { KB, MB } from "./limits.ts";
@@ -55,7 +56,13 @@ export function readIfThere(path: string): string | undefined {
   return attempt(() => patiently(() => fs.readFileSync(path, "utf8")));
 }
 
-export function readJson<T>(path: string): T | undefined {
+/** Undefined if the file is missing, or is not as the schema says. */
+export function readJson<T>(path: string, schema: ZodMiniType<T>): T | undefined {
+  return schema.safeParse(readUncheckedJson(path)).data;
+}
+
+/** For our own files that every stop of the hook reads, where checking would cost too much. */
+export function readUncheckedJson<T>(path: string): T | undefined {
   return attempt(() => JSON.parse(decode(patiently(() => fs.readFileSync(path))).text) as T);
 }
 

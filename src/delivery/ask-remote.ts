@@ -1,4 +1,5 @@
-import { InputError } from "../common/errors.ts";
+import type { ZodMiniType } from "zod/mini";
+import { attempt, InputError } from "../common/errors.ts";
 import { MB } from "../common/limits.ts";
 import { oneLine } from "../common/text.ts";
 import { spawnCommand } from "../process/spawn.ts";
@@ -29,4 +30,13 @@ export async function ask(
   if (exit.code === 0) return output.stdout;
   const command = [file, ...args.slice(0, 3).filter((word) => /^[a-z][a-z-]*$/.test(word))].join(" ");
   throw new InputError(`${command} failed: ${oneLine(output.stderr, 400) || exit.summary}. ${fix}`);
+}
+
+/** Reads what gh has printed as JSON. */
+export function readAnswer<T>(printed: string, schema: ZodMiniType<T>): T {
+  const { data } = schema.safeParse(attempt(() => JSON.parse(printed) as unknown));
+  if (data !== undefined) return data;
+  throw new InputError(
+    `gh printed something unexpected: ${oneLine(printed, 200)}. See that it is GitHub's own, with: gh --version`,
+  );
 }

@@ -1,4 +1,5 @@
 import { join, resolve } from "node:path";
+import * as z from "zod/mini";
 import { messageOf } from "../common/errors.ts";
 import { listFolder } from "../common/files.ts";
 import { clip, firstFew, oneLine } from "../common/text.ts";
@@ -13,7 +14,7 @@ import { baseCommitOf, branchOf } from "../state/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { reportMarkdown } from "../views/report/markdown.ts";
 import { reportOf } from "../views/report/report.ts";
-import { ask } from "./ask-remote.ts";
+import { ask, readAnswer } from "./ask-remote.ts";
 import { findLeak } from "./leaks.ts";
 import type { PushTarget } from "./push-target.ts";
 import { findPushTarget, outgoingCommits } from "./push-target.ts";
@@ -21,13 +22,14 @@ import { findPushTarget, outgoingCommits } from "./push-target.ts";
 const LONGEST_BODY = 60_000;
 const MOST_LISTED = 10;
 
-interface OpenRequest {
-  number: number;
-  url: string;
-  isDraft: boolean;
-  isCrossRepository?: boolean;
-  headRepositoryOwner?: { login?: string };
-}
+const OPEN_REQUEST = z.object({
+  number: z.number(),
+  url: z.string(),
+  isDraft: z.boolean(),
+  isCrossRepository: z.optional(z.boolean()),
+  // A fork that has been deleted has no owner.
+  headRepositoryOwner: z.nullish(z.object({ login: z.string() })),
+});
 
 /** Refuses a --pr that cannot work, and says what it would publish. `base` is the commit that the work begins from. */
 export async function previewPullRequest(
@@ -109,9 +111,9 @@ async function createOrUpdate(
   const fields = "number,url,isDraft,isCrossRepository,headRepositoryOwner";
   const listed = await gh(["pr", "list", "--head", branch, "--limit", "200", "--json", fields]);
   // Anybody's fork may have a branch of this name.
-  const isOurs = (request: OpenRequest) =>
+  const isOurs = (request: z.infer<typeof OPEN_REQUEST>) =>
     request.headRepositoryOwner?.login === pusher && (isFork || !request.isCrossRepository);
-  const open = (JSON.parse(listed) as OpenRequest[]).find(isOurs);
+  const open = readAnswer(listed, z.array(OPEN_REQUEST)).find(isOurs);
   if (!open) {
     const title = report.title ?? oneLine(report.run.task, 100);
     const about = ["--head", isFork ? `${pusher}:${branch}` : branch, "--base", base, `--title=${title}`];

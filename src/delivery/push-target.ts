@@ -1,10 +1,11 @@
+import * as z from "zod/mini";
 import { InputError } from "../common/errors.ts";
 import type { Commit } from "../git/commits.ts";
 import { commitsIn } from "../git/commits.ts";
 import { git, gitMaybe } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { which } from "../process/which.ts";
-import { ask } from "./ask-remote.ts";
+import { ask, readAnswer } from "./ask-remote.ts";
 
 /** Where a run's branch is pushed, and where its pull request goes. */
 export interface PushTarget {
@@ -24,13 +25,13 @@ export interface PushTarget {
   isFork: boolean;
 }
 
-interface Hosted {
-  name?: string;
-  url?: string;
-  owner?: { login?: string };
-  defaultBranchRef?: { name?: string } | null;
-  parent?: Hosted | null;
-}
+const NAMED = z.object({ name: z.optional(z.string()), owner: z.optional(z.object({ login: z.string() })) });
+const HOSTED = z.extend(NAMED, {
+  url: z.optional(z.string()),
+  defaultBranchRef: z.nullish(z.object({ name: z.string() })),
+  parent: z.nullish(NAMED),
+});
+type Hosted = z.infer<typeof HOSTED>;
 
 /** Refuses what cannot work, and changes nothing. */
 export async function findPushTarget(
@@ -86,14 +87,15 @@ async function findTarget(
   pushed?: string,
 ): Promise<{ hosted: Hosted } & Pick<PushTarget, "pusher" | "isFork">> {
   const view = async (fields: string, ...repository: string[]) =>
-    JSON.parse(
+    readAnswer(
       await ask(
         dir,
         "gh",
         ["repo", "view", ...repository, "--json", `name,url,owner,defaultBranchRef${fields}`],
         "See: gh auth status",
       ),
-    ) as Hosted;
+      HOSTED,
+    );
   const isSame = (one: string, other: string) => one.toLowerCase() === other.toLowerCase();
   const chosen = await view("");
   if (!pushed || isSame(pushed, nameOf(chosen))) return { hosted: chosen, pusher: chosen.owner?.login, isFork: false };

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { copyFileSync, existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
+import * as z from "zod/mini";
 import { attempt } from "../common/errors.ts";
 import { rename, stampOf } from "../common/files.ts";
 import { readChunks } from "../common/lines.ts";
@@ -12,6 +13,8 @@ export interface KeptFile {
   hash: string;
   stamp?: string;
 }
+
+export const KEPT_FILE = z.object({ hash: z.string(), stamp: z.optional(z.string()) });
 
 /** Copies are named by content, so that no test runner takes them for tests. */
 export function keepCopyOf(checkout: Checkout, path: string): KeptFile {

@@ -1,5 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
+import * as z from "zod/mini";
 import { InputError } from "../common/errors.ts";
 import { pathFrom } from "../common/files.ts";
 import { firstFew, plural } from "../common/text.ts";
@@ -8,7 +9,7 @@ import type { GateResult } from "../state/events.ts";
 import type { Checkout } from "../store/checkout.ts";
 import { progressPath } from "../store/plan-files.ts";
 import { baselinePart } from "./baseline.ts";
-import { copyOf, differsFrom, type KeptFile, keepCopyOf } from "./copies.ts";
+import { copyOf, differsFrom, KEPT_FILE, type KeptFile, keepCopyOf } from "./copies.ts";
 import { type Gate, isBaseline } from "./gate.ts";
 import { exclusions, inclusions, matchingFiles } from "./globs.ts";
 
@@ -19,7 +20,10 @@ const SAVE_YOUR_OWN =
 type Recorded = Record<string, KeptFile>;
 
 /** For each glob, the files that it matched. */
-const baselineFiles = baselinePart<Record<string, Recorded>>("protect");
+const baselineFiles = baselinePart<Record<string, Recorded>>(
+  "protect",
+  z.record(z.string(), z.record(z.string(), KEPT_FILE)),
+);
 
 export const gate: Gate = {
   async validate({ dir, repo }, { protect = [] }, earlier) {

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import * as z from "zod/mini";
 import { readJson } from "../common/files.ts";
 import { firstFew, oneLine } from "../common/text.ts";
 import { withoutUnknownDependencies } from "./dependencies.ts";
@@ -26,6 +27,6 @@ export const taskMaster: Format = (file) => {
 
 /** The tag that the tool itself is on, from the state that it keeps above its tasks. */
 export function currentTag(planPath: string): string | undefined {
-  const { currentTag: tag } = readJson<{ currentTag?: unknown } | null>(join(planPath, "../../state.json")) ?? {};
-  return typeof tag === "string" ? tag : undefined;
+  const { currentTag: tag } = readJson(join(planPath, "../../state.json"), z.object({ currentTag: z.string() })) ?? {};
+  return tag;
 }

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { attempt, InputError } from "../common/errors.ts";
-import { appendToFile, readJson, sizeOf } from "../common/files.ts";
+import { appendToFile, readUncheckedJson, sizeOf } from "../common/files.ts";
 import { KB } from "../common/limits.ts";
 import { parseLine, readChunks, splitLines } from "../common/lines.ts";
 import { type Event, JOURNAL_VERSION, type NewEvent } from "../state/events.ts";
@@ -26,7 +26,7 @@ export class Journal {
   private torn = false;
 
   constructor(readonly folder: string) {
-    const cache = readJson<Cache>(join(folder, "cache.json"));
+    const cache = readUncheckedJson<Cache>(join(folder, "cache.json"));
     if (cache?.version === CACHE_VERSION && cache.offset <= sizeOf(pathOf(folder))) {
       this.folded = cache.run;
       this.offset = this.cached = cache.offset;

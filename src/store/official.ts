@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
+import * as z from "zod/mini";
 import { readJson } from "../common/files.ts";
 
 export function claudeHome(): string {
@@ -13,7 +14,9 @@ export function enabledPlugins(dir: string): string[] {
     join(dir, ".claude", "settings.json"),
     join(dir, ".claude", "settings.local.json"),
   ];
-  const plugins = files.map((path) => readJson<{ enabledPlugins?: Record<string, unknown> }>(path)?.enabledPlugins);
+  const plugins = files.map(
+    (path) => readJson(path, z.object({ enabledPlugins: z.record(z.string(), z.unknown()) }))?.enabledPlugins,
+  );
   const merged: Record<string, unknown> = Object.assign({}, ...plugins);
   return Object.keys(merged).filter((name) => merged[name]);
 }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import * as z from "zod/mini";
 import { readIfThere, readJson } from "../common/files.ts";
 import { lastSignOfLife } from "./heartbeat.ts";
 import type { Loop } from "./loop.ts";
@@ -23,6 +24,6 @@ export function isSessionIdle({ run }: Loop): boolean {
   if (!run.owner || run.waiting) return false;
   const path = join(claudeHome(), "sessions", `${run.owner.pid}.json`);
   const { status, statusUpdatedAt: since = 0 } =
-    readJson<{ status?: string; statusUpdatedAt?: number } | null>(path) ?? {};
+    readJson(path, z.object({ status: z.string(), statusUpdatedAt: z.number() })) ?? {};
   return status === "idle" && since > Date.parse(run.at) && Date.now() - since > SETTLING_MS;
 }

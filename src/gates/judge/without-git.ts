@@ -2,19 +2,20 @@
 
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import * as z from "zod/mini";
 import { attempt } from "../../common/errors.ts";
 import { sizeOf, stampOf } from "../../common/files.ts";
 import { LIMITS } from "../../common/limits.ts";
 import { isResidue } from "../../project/judge-files.ts";
 import type { Checkout } from "../../store/checkout.ts";
 import { baselinePart } from "../baseline.ts";
-import { copyOf, differsFrom, type KeptFile, keepCopyOf } from "../copies.ts";
+import { copyOf, differsFrom, KEPT_FILE, type KeptFile, keepCopyOf } from "../copies.ts";
 import { type Change, type ChangedFile, readOnDisk } from "./change.ts";
 
 /** By path. One that is too large to copy has only its stamp. */
 type Recorded = Record<string, Partial<KeptFile>>;
 
-const recordedFiles = baselinePart<Recorded>("files");
+const recordedFiles = baselinePart<Recorded>("files", z.record(z.string(), z.partial(KEPT_FILE)));
 
 /** With `since`, only what has been written after that time, while the run was stopped. */
 export function recordFiles(checkout: Checkout, since = 0): void {

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import * as z from "zod/mini";
 import { attempt, messageOf } from "../../common/errors.ts";
 import { readSlice, stampOf } from "../../common/files.ts";
 import { MB } from "../../common/limits.ts";
@@ -18,8 +19,15 @@ import type { TestCase } from "./test-case.ts";
 import { keyOf, lastAttempts } from "./test-case.ts";
 import { keepsReports, whyNotWhole } from "./whole.ts";
 
+const TEST_CASE = z.object({
+  name: z.string(),
+  result: z.enum(["passed", "failed", "skipped"]),
+  file: z.optional(z.string()),
+  source: z.optional(z.string()),
+});
+
 /** The tests that ran, and the --junit value that they came from. */
-export const baselineTests = baselinePart<{ junit: string; cases: TestCase[] }>("tests");
+export const baselineTests = baselinePart("tests", z.object({ junit: z.string(), cases: z.array(TEST_CASE) }));
 
 /** What one check wrote. */
 interface Written {

@@ -1,4 +1,6 @@
+import * as z from "zod/mini";
 import { readJson, stampOf, writeAtomic } from "../../common/files.ts";
+import { TEXTS } from "../../common/schemas.ts";
 import { oneLine } from "../../common/text.ts";
 import { isFolder, onDisk, toGitPath } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
@@ -44,6 +46,18 @@ export interface Findings {
   failingOldTests?: string[];
 }
 
+const SAVED = z.object({
+  key: z.string(),
+  findings: z.object({
+    changed: z.boolean(),
+    doubts: z.array(z.object({ kind: z.string(), file: z.string(), text: z.string() })),
+    evidence: TEXTS,
+    obstacles: TEXTS,
+    failures: z.array(z.looseObject({ kind: z.string(), name: z.string(), ok: z.boolean(), summary: z.string() })),
+    failingOldTests: z.optional(TEXTS),
+  }),
+});
+
 /** Compares the files with the baseline, and runs the checks in a copy where that can show something. */
 export async function examine(checkout: Checkout, round: Round): Promise<Findings> {
   const { checks } = round;
@@ -63,7 +77,7 @@ export async function examine(checkout: Checkout, round: Round): Promise<Finding
     settings.setup,
     stamps,
   ]);
-  const saved = readJson<{ key: string; findings: Findings }>(checkout.path("proof.json"));
+  const saved = readJson(checkout.path("proof.json"), SAVED);
   if (state && saved?.key === key && !saved.findings.obstacles.length) return saved.findings;
 
   const whole = repo && state ? await changeBetween(repo, checkout.dir, base, state.tree) : changeSinceRecord(checkout);

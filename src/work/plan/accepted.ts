@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
 import { extname } from "node:path";
+import * as z from "zod/mini";
 import { attempt, InputError } from "../../common/errors.ts";
 import { pathFrom, pathIn, readIfThere, readJson, writeAtomic } from "../../common/files.ts";
+import { TEXTS } from "../../common/schemas.ts";
 import { firstFew, oneLine } from "../../common/text.ts";
 import type { Settings } from "../../options/table.ts";
 import { leftOutOf } from "../../plans/advice.ts";
@@ -54,9 +56,15 @@ export function planAt(loop: Loop, path: string): Plan {
   return existsSync(acceptedPath(loop)) ? readVersionOf(acceptedPlan(loop), path) : readPlan(path, readingOf(loop));
 }
 
+const READING = z.looseObject({
+  tag: z.optional(z.string()),
+  isLegacy: z.optional(z.boolean()),
+  insisted: z.optional(TEXTS),
+});
+
 export function readingOf(loop: Loop): Reading {
   const first = () => ({ tag: currentTag(pathIn(loop.home, loop.settings.prd ?? "")) });
-  return readJson<Reading>(readingPath(loop)) ?? (existsSync(acceptedPath(loop)) ? { isLegacy: true } : first());
+  return readJson(readingPath(loop), READING) ?? (existsSync(acceptedPath(loop)) ? { isLegacy: true } : first());
 }
 
 function readingPath(loop: Loop): string {

@@ -4,10 +4,11 @@ import { attempt, messageOf } from "../../common/errors.ts";
 import { readJson, stampOf, writeAtomic } from "../../common/files.ts";
 import { LIMITS } from "../../common/limits.ts";
 import { isLitter } from "../../common/platform.ts";
+import { TEXTS } from "../../common/schemas.ts";
 import { digest, firstFew } from "../../common/text.ts";
 import { createRef } from "../../git/history.ts";
 import type { GitPath } from "../../git/paths.ts";
-import { absolutePath, toText } from "../../git/paths.ts";
+import { absolutePath, fromBytes, toText } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
 import { snapshotTree, type TreeState } from "../../git/snapshot.ts";
 import { pathsIn } from "../../git/trees.ts";
@@ -89,7 +90,7 @@ export function saveLeftOut(loop: Loop, name: string, { ignored, skipped, withhe
 }
 
 export function leftOut(loop: Loop, name: string): GitPath[] {
-  return readJson<GitPath[]>(loop.path("left-out", name)) ?? [];
+  return readJson(loop.path("left-out", name), TEXTS)?.map(fromBytes) ?? [];
 }
 
 function recordCheckpoint(checkout: Checkout, iteration: number, state: TreeState): void {

@@ -1,5 +1,6 @@
 import { cpSync, lstatSync, mkdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
+import * as z from "zod/mini";
 import { attempt } from "../../common/errors.ts";
 import { clearWayTo, leadsOut, pathFrom, readJson, remove, writeAtomic } from "../../common/files.ts";
 import { LIMITS } from "../../common/limits.ts";
@@ -12,8 +13,13 @@ import { type Moves, mayHoldPaths, relocateLink, relocateText } from "./relocate
 /** Past this many changed files, one copy of the whole is sooner done. */
 const MOST_SINGLE_COPIES = 2000;
 
+/** Its tens of thousands of items are only compared, so they need no check. */
+const list = <T>() => z.custom<T[]>(Array.isArray);
 /** For each copy, by its path, what its source held when it was made. */
-type Manifest = Record<string, Contents | undefined>;
+const MANIFEST = z.record(
+  z.string(),
+  z.object({ names: list<string>(), sizes: list<number>(), times: list<number>() }),
+);
 
 export interface Mirroring {
   entries: { source: string; copy: string }[];
@@ -27,10 +33,10 @@ export interface Mirroring {
 
 /** Brings copies up to date with their sources, within the size limit. Returns the sources that did not fit. */
 export async function mirror({ entries, moves, within, manifest, signal }: Mirroring): Promise<string[]> {
-  const before = readJson<Manifest>(manifest) ?? {};
+  const before = readJson(manifest, MANIFEST) ?? {};
   // If this is cut short, the next time begins afresh.
   remove(manifest);
-  const after: Manifest = {};
+  const after: Record<string, Contents> = {};
   const leftOut: string[] = [];
   let room: number = LIMITS.ignoredCopy;
   for (const copy of Object.keys(before)) {

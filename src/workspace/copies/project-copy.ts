@@ -13,6 +13,7 @@ import {
   rename,
   writeAtomic,
 } from "../../common/files.ts";
+import { TEXTS } from "../../common/schemas.ts";
 import { git, gitList, nulSeparated } from "../../git/git.ts";
 import { currentBranch, headOf } from "../../git/history.ts";
 import type { Repo } from "../../git/repo.ts";
@@ -76,7 +77,7 @@ export class ProjectCopy {
       checkout.signal,
     );
     this.site.env = { ...environmentFor(destination, moves), RALPH_ROOT: this.site.dir };
-    this.kept = new Set([...copied, ...(readJson<string[]>(this.madeBySetup) ?? [])]);
+    this.kept = new Set([...copied, ...(readJson(this.madeBySetup, TEXTS) ?? [])]);
     this.leftOut = leftOut;
   }
 
@@ -120,7 +121,7 @@ export class ProjectCopy {
     if (readIfThere(stamp) === needs) return undefined;
     await this.show();
     const result = await run({ ...this.site, env: { ...this.site.env, RALPH_ROOT: this.checkout.loop.home } });
-    const made = [...(readJson<string[]>(this.madeBySetup) ?? []), ...(await this.strays())];
+    const made = [...(readJson(this.madeBySetup, TEXTS) ?? []), ...(await this.strays())];
     this.kept = new Set([...this.kept, ...made]);
     writeAtomic(this.madeBySetup, JSON.stringify(made), { durable: false });
     if (result.ok) writeAtomic(stamp, needs, { durable: false });
@@ -159,7 +160,7 @@ export class ProjectCopy {
   }
 
   private putBack(): void {
-    for (const [at, path] of (readJson<string[]>(join(this.aside, "paths.json")) ?? []).entries()) {
+    for (const [at, path] of (readJson(join(this.aside, "paths.json"), TEXTS) ?? []).entries()) {
       const full = clearWayTo(this.files.top, path);
       remove(full);
       mkdirSync(dirname(full), { recursive: true });

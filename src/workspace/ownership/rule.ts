@@ -1,7 +1,8 @@
 // The one answer to "whose file is this?".
 
-import { readIfThere, readJson, stampOf, writeAtomic } from "../../common/files.ts";
+import { readIfThere, readJson, readUncheckedJson, stampOf, writeAtomic } from "../../common/files.ts";
 import { isLitter } from "../../common/platform.ts";
+import { TEXTS } from "../../common/schemas.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { asFolder, fromBytes, onDisk, toGitPath, toText, withinAny } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
@@ -73,10 +74,10 @@ export function ownershipOf(checkout: Checkout, record = readOwnership(checkout)
 }
 
 export function readOwnership(checkout: Checkout): OwnershipRecord {
-  const stored = readJson<Partial<OwnershipRecord>>(checkout.path("withheld.json"));
+  const stored = readUncheckedJson<Partial<OwnershipRecord>>(checkout.path("withheld.json"));
   const record = { ignored: [], theirs: [], generated: [], written: {}, ...stored };
   // Earlier releases listed what --setup made apart.
-  const madeBySetup = stored?.written ? [] : (readJson<string[]>(checkout.path("setup.json")) ?? []).map(toGitPath);
+  const madeBySetup = stored?.written ? [] : (readJson(checkout.path("setup.json"), TEXTS) ?? []).map(toGitPath);
   return { ...record, generated: [...record.generated, ...madeBySetup, ...madeBySetup.map(asFolder)] };
 }
 

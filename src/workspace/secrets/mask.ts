@@ -2,7 +2,15 @@
 
 import { join, relative } from "node:path";
 import { attempt } from "../../common/errors.ts";
-import { leadsOut, listFolder, pathFrom, readJson, readText, writeAtomic, writeWithin } from "../../common/files.ts";
+import {
+  leadsOut,
+  listFolder,
+  pathFrom,
+  readText,
+  readUncheckedJson,
+  writeAtomic,
+  writeWithin,
+} from "../../common/files.ts";
 import { LIMITS, MB } from "../../common/limits.ts";
 import { publishedUnder } from "../../git/commits.ts";
 import { gitMaybe, unlessRefused } from "../../git/git.ts";
@@ -65,7 +73,7 @@ export async function recordSecrets(loop: Loop): Promise<void> {
 }
 
 export function fingerprintsOf(loop: Loop): Fingerprint[] {
-  return readJson<Fingerprint[]>(loop.path("secrets.json")) ?? [];
+  return readUncheckedJson<Fingerprint[]>(loop.path("secrets.json")) ?? [];
 }
 
 function remember(loop: Loop, secrets: Secret[]): void {

@@ -1,6 +1,8 @@
 import { lstatSync, readFileSync, readlinkSync } from "node:fs";
+import * as z from "zod/mini";
 import { attempt } from "../../common/errors.ts";
 import { readJson, writeAtomic } from "../../common/files.ts";
+import { TEXTS } from "../../common/schemas.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { onDisk, statOf } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
@@ -17,8 +19,10 @@ export interface Given {
   at: number;
 }
 
+const GIVEN = z.object({ moves: z.array(z.tuple([z.string(), z.string()])), copied: TEXTS, at: z.number() });
+
 export function givenTo(checkout: Checkout): Given | undefined {
-  return readJson<Given>(checkout.path("given.json"));
+  return readJson(checkout.path("given.json"), GIVEN);
 }
 
 export function saveGiven(checkout: Checkout, given: Given): void {
