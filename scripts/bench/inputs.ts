@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { stringify } from "yaml";
-import { attempt } from "../../src/common/errors.ts";
+import { orUndefined } from "../../src/common/errors.ts";
 import { parseSlash } from "../../src/options/slash.ts";
 import { SESSION_KEYS } from "../../src/options/table.ts";
 import { parsePlan } from "../../src/plans/file.ts";
@@ -62,7 +62,7 @@ export async function slowCases(): Promise<void> {
     const time = (unit: string, size: number) => {
       const text = unit.repeat(size / unit.length);
       const began = performance.now();
-      attempt(() => parse(text));
+      orUndefined(() => parse(text));
       return performance.now() - began;
     };
     const units = pieces.flatMap((first, at) => pieces.slice(at).map((second) => first + second));

@@ -6,7 +6,7 @@ export interface Request {
   /** A reviewer reads; a worker edits and runs `allow`; --yolo is all. */
   access: "read" | "edit" | "all";
   allow: string[];
-  /** It runs inside our sandbox. */
+  /** The agent runs inside our sandbox. */
   sandbox?: boolean;
   /** Dollars left, for an agent that takes a budget. */
   budget?: number;
@@ -30,7 +30,7 @@ export type AgentEvent =
   | { type: "limit"; resetAt: number }
   /** All the commands that now run in the background. */
   | { type: "jobs"; commands: string[] }
-  /** It had finished, and a hook of the user's has sent it back. */
+  /** The agent had finished, and a hook of the user's has sent it back. */
   | { type: "sent-back" }
   /** `reply` stands in if no text came before. */
   | { type: "answered"; reply?: string };
@@ -45,11 +45,11 @@ export interface Adapter<Line = never> {
   reportsCost: boolean;
   /** Says so, with the fix, if this version of the program ignores our permission limits. */
   ignoresLimits?(version: string): string | undefined;
-  /** What it cannot enforce of the default permissions. */
+  /** What the agent cannot enforce of the default permissions. */
   caveat?: string;
   /** Says so, with the fix, if it cannot run some checks with these arguments. */
   checkLimit?(args: string[]): string | undefined;
-  /** Its own settings, from the home folder. Folders end in a slash. */
+  /** The agent's own settings, from the home folder. Folders end in a slash. */
   home(): string[];
   command(request: Request): AgentCommand;
   /** Makes a reader for one run. Lines come from outside, so any field may be missing. */

@@ -1,5 +1,5 @@
 import { symlinkSync } from "node:fs";
-import { attempt } from "../common/errors.ts";
+import { orUndefined } from "../common/errors.ts";
 import { writeAtomic } from "../common/files.ts";
 import { MB } from "../common/limits.ts";
 import { digest, oneLine, plain } from "../common/text.ts";
@@ -47,7 +47,7 @@ export async function callAgent(checkout: Checkout, agent: Agent, ask: Ask): Pro
   const { files = {}, links = {} } = typeof command === "string" ? {} : command;
   for (const [path, content] of Object.entries(files)) writeAtomic(path, content, { durable: false });
   for (const { path, check } of ask.permissions?.scripts ?? []) writeAtomic(path, `${check}\n`, { durable: false });
-  for (const [path, target] of Object.entries(links)) attempt(() => symlinkSync(target, path));
+  for (const [path, target] of Object.entries(links)) orUndefined(() => symlinkSync(target, path));
 
   const reply = new Reply();
   const cut = new AbortController();

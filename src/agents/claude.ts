@@ -77,7 +77,7 @@ export const claude: Adapter<Line> = {
   },
 };
 
-/** Its rules want //c/Users for C:\Users, and a wildcard in place of a bracket. */
+/** Claude Code's rules want //c/Users for C:\Users, and a wildcard in place of a bracket. */
 function pathInRule(path: string): string {
   const forward = WINDOWS
     ? path.replaceAll("\\", "/").replace(/^(\w):/, (_all, drive) => `/${drive.toLowerCase()}`)

@@ -1,5 +1,5 @@
 import { StringDecoder } from "node:string_decoder";
-import { attempt } from "../common/errors.ts";
+import { orUndefined } from "../common/errors.ts";
 import { LIMITS } from "../common/limits.ts";
 import { parseLine, splitLines } from "../common/lines.ts";
 import { digest } from "../common/text.ts";
@@ -18,10 +18,10 @@ export class Reply {
   answered = false;
   /** Whether any event was understood. */
   heard = false;
-  /** What it had running in the background when it answered. */
+  /** What the agent had running in the background when it answered. */
   abandoned: string[] = [];
   private jobs: string[] = [];
-  /** What it said when it stopped before, if something then made it go on. */
+  /** What the agent said when it stopped before, if something then made it go on. */
   private earlier = "";
   private pieces: string[] = [];
   private size = 0;
@@ -105,7 +105,7 @@ export function eventStream(
   return splitLines((bytes) => {
     const line = parseLine<never>(bytes);
     // A line of a shape that we do not expect is passed over.
-    const events = (line && attempt(() => [...read(line)].filter(isWellFormed))) ?? [];
+    const events = (line && orUndefined(() => [...read(line)].filter(isWellFormed))) ?? [];
     for (const event of events) onEvent(event);
   });
 }

@@ -1,6 +1,6 @@
 // When a usage limit lifts, by the words of the error.
 
-import { attempt } from "../common/errors.ts";
+import { orUndefined } from "../common/errors.ts";
 import { milliseconds } from "../common/units.ts";
 
 const DELAY = /(?:(?:retry|try again) in|resets? (?:after|in)) ((?:\d[\d.]{0,20}(?:ms|[dhms]) ?){1,5})(?![a-z])/i;
@@ -12,7 +12,7 @@ const JUST_PASSED_MS = 10 * 60_000;
 
 export function resetTime(message: string, now: number): number | undefined {
   // A zone that this Node does not know throws.
-  return afterDelay(message, now) ?? attempt(() => byClock(message, now));
+  return afterDelay(message, now) ?? orUndefined(() => byClock(message, now));
 }
 
 /** Reads "retry in 15.2s" and "reset after 4h28m20s". */

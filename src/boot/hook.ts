@@ -1,7 +1,7 @@
 // Runs after every turn of every session. With no loop it must cost next to nothing, so it loads no library.
 
 import { readFileSync, writeSync } from "node:fs";
-import { attempt, messageOf } from "../common/errors.ts";
+import { messageOf, orUndefined } from "../common/errors.ts";
 import type { Answer, Payload } from "../drivers/claude-code/protocol.ts";
 import { AGENT_VARIABLE, runFolderOf, stateFilesIn } from "../store/places.ts";
 import { loadApp, oldNodeProblem } from "./load.ts";
@@ -29,7 +29,7 @@ function answer({ wake, ...output }: Answer): void {
 /** process.stdout is slow to load, so it gets only what a full pipe would not take at once. */
 function print(output: Answer): void {
   const bytes = Buffer.from(JSON.stringify(output));
-  const written = attempt(() => writeSync(1, bytes)) ?? 0;
+  const written = orUndefined(() => writeSync(1, bytes)) ?? 0;
   if (written < bytes.length) process.stdout.write(bytes.subarray(written));
 }
 

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Script } from "node:vm";
-import { attempt } from "../common/errors.ts";
+import { orUndefined } from "../common/errors.ts";
 import { cacheFolder } from "../common/home.ts";
 import type * as App from "./app.ts";
 
@@ -23,7 +23,7 @@ export function loadApp(name: string): { app: typeof App; remember(): void } {
   // Never in the project: a cache is code, and the sandbox must not be able to write it.
   const folder = cacheFolder();
   const path = folder && join(folder, `${name}-${process.version}-${process.arch}`);
-  const saved = path ? attempt(() => readFileSync(path)) : undefined;
+  const saved = path ? orUndefined(() => readFileSync(path)) : undefined;
   const cachedData = saved?.toString("latin1", 0, BUILD.length) === BUILD ? saved.subarray(BUILD.length) : undefined;
   const script = new Script(`(function(module,require,__filename){${readFileSync(filename, "latin1")}\n})`, {
     filename,
@@ -36,12 +36,12 @@ export function loadApp(name: string): { app: typeof App; remember(): void } {
     remember() {
       if (!path || (cachedData && !script.cachedDataRejected)) return;
       const temp = `${path}.${process.pid}`;
-      attempt(() => {
+      orUndefined(() => {
         mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
         writeFileSync(temp, Buffer.concat([Buffer.from(BUILD), script.createCachedData()]), { flush: true });
         renameSync(temp, path);
       });
-      attempt(() => rmSync(temp, { force: true }));
+      orUndefined(() => rmSync(temp, { force: true }));
     },
   };
 }

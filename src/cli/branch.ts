@@ -1,6 +1,6 @@
 import { InputError } from "../common/errors.ts";
 import { cleanWorktrees } from "../delivery/clean.ts";
-import { publish, requirePublishable } from "../delivery/finish.ts";
+import { openPullRequest, requirePublishable } from "../delivery/finish.ts";
 import { recordMissedEnding } from "../engine/end.ts";
 import { branchOf } from "../state/run.ts";
 import { isDriven, runsAround } from "../store/runs.ts";
@@ -14,7 +14,7 @@ export const pr: Action = async (invocation) => {
   if (isDriven(loop)) throw new InputError(`Run ${loop.run.id} is still running. Wait for it, or type: ralph pause`);
   await requirePublishable(loop.home, loop.homeRepo, branchOf(loop.run));
   await recordMissedEnding(loop);
-  await publish(loop);
+  await openPullRequest(loop);
   print(...publicationOf(loop.run).map((phrase) => phraseText(phrase)));
   return loop.run.published?.url ? 0 : 1;
 };

@@ -4,7 +4,7 @@ import type { Action } from "./command.ts";
 export interface Command {
   /** What may follow the name, besides options. */
   usage: string;
-  /** It takes any number of words, as one text. Otherwise one at most. */
+  /** The command takes any number of words, as one text. Otherwise one at most. */
   takesText?: boolean;
   help: string;
   keys: FlagKey[];

@@ -2,7 +2,7 @@ import { InputError } from "../common/errors.ts";
 import * as control from "../engine/control.ts";
 import { adopt } from "../engine/start.ts";
 import { keepsStateFile } from "../state/events.ts";
-import { findRunOrStray } from "../store/find.ts";
+import { findRunOrStateFile } from "../store/find.ts";
 import type { Loop } from "../store/loop.ts";
 import { officialPlugin } from "../store/official.ts";
 import { isDriven } from "../store/runs.ts";
@@ -43,9 +43,9 @@ export const steer: Action = async (invocation) => {
 /** The chosen run; or, if none is going, a loop that the bash plugin began for a session. */
 async function target(invocation: Invocation): Promise<Loop> {
   const { dir, flags } = invocation;
-  const { loop, stray } = findRunOrStray(dir, { id: flags.run });
-  if (!stray) return loop ?? requireRun(invocation);
-  const { path, found } = stray;
+  const { loop, unowned } = findRunOrStateFile(dir, { id: flags.run });
+  if (!unowned) return loop ?? requireRun(invocation);
+  const { path, found } = unowned;
   const { session } = ownersIn(found.text);
   if (found.state && session && isBashFile(found.text) && !officialPlugin(dir))
     return adopt(dir, path, found.state, { mode: "session", session });

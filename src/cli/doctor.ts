@@ -9,7 +9,7 @@ import { spawnCommand } from "../process/spawn.ts";
 import { isOlder, oldGitProblem, versionOf } from "../process/version.ts";
 import { which } from "../process/which.ts";
 import { enabledPlugins, officialPlugin } from "../store/official.ts";
-import { currentStatus, isWaiting, runsAround, straysIn } from "../store/runs.ts";
+import { currentStatus, isWaiting, runsAround, unownedStateFilesIn } from "../store/runs.ts";
 import { projectDefaults } from "../store/settings.ts";
 import type { Action } from "./command.ts";
 import { print } from "./terminal.ts";
@@ -108,7 +108,7 @@ function loops(dir: string): Finding[] {
       const fix = `Type: ralph resume --run ${id}, or ralph cancel --run ${id}`;
       return ["!", `Loop ${id} is stale (${status}: ${oneLine(reason)}). ${fix}`];
     });
-  const strays = straysIn(dir).map(
+  const strays = unownedStateFilesIn(dir).map(
     ({ path, found }): Finding => [
       "!",
       found.problem ?? `${path} is stale: no run owns it. Delete it, or adopt it with: ralph resume`,

@@ -2,7 +2,7 @@ import { showPermissions } from "../agents/allowed.ts";
 import { commandOf } from "../agents/call.ts";
 import { permissionsIn } from "../agents/permissions.ts";
 import { agentFrom, workersOf } from "../agents/roster.ts";
-import type { Prepared } from "../engine/preview.ts";
+import type { StartPreview } from "../engine/preview.ts";
 import { type Command, quote, type ShellLine, showCommand } from "../process/shell.ts";
 import { nextPrompt } from "../rules/footer.ts";
 import { JOURNAL_VERSION } from "../state/events.ts";
@@ -12,7 +12,7 @@ import { composeTask, readPromptFile } from "../work/task-text.ts";
 import { print } from "./terminal.ts";
 
 /** Shows what `ralph run` would do, from a run that exists only in memory. */
-export async function dryRun({ dir, repo, prompt, settings, preview, worktree, notices }: Prepared): Promise<void> {
+export async function dryRun({ dir, repo, prompt, settings, preview, worktree, notices }: StartPreview): Promise<void> {
   const at = new Date().toISOString();
   let run = firstRun({
     type: "started",

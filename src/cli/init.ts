@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { attempt, InputError } from "../common/errors.ts";
+import { InputError, orUndefined } from "../common/errors.ts";
 import { remove, stampOf, writeAtomic } from "../common/files.ts";
 import { capitalized, plain, plural } from "../common/text.ts";
 import { milliseconds } from "../common/units.ts";
@@ -57,7 +57,7 @@ async function tryCheck(dir: string, check: FoundCheck, earlier: Tried[]): Promi
   let result = await runOnce(dir, first);
   const isCurrent = (file: string) => !!reporting?.runner.keepsReports || stampOf(file) !== stamps.get(file);
   const written = reporting ? reportFiles(dir, path).filter(isCurrent) : [];
-  const cases = (attempt(() => written.flatMap((file) => readReport(file, dir))) ?? []).filter(hasRun);
+  const cases = (orUndefined(() => written.flatMap((file) => readReport(file, dir))) ?? []).filter(hasRun);
   if (reporting && !reporting.runner.report) remove(join(dir, path));
 
   const failed = cases.filter(({ result: each }) => each === "failed").length;

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { InputError } from "../common/errors.ts";
 import { pathFrom, pathIn, remove } from "../common/files.ts";
 import { fenced, oneLine, plural } from "../common/text.ts";
-import { prepare } from "../engine/preview.ts";
+import { previewStart } from "../engine/preview.ts";
 import { PLANNER_KEYS, pick } from "../options/table.ts";
 import { accountOf, adviceOn, planningBrief } from "../plans/advice.ts";
 import { readFullPlan } from "../plans/file.ts";
@@ -70,13 +70,24 @@ function showPlan(found: Plan, path: string, { flags }: Invocation): void {
     return `${story.passes ? "✓" : ready.has(story) ? "○" : "·"} ${oneLine(`${story.id} ${story.title}${waits}`)}`;
   };
   print(oneLine(`${found.project || path}: ${counts}${found.branchName && `, on ${found.branchName}`}`, 400));
-  for (const each of [...stories.filter(({ skipped }) => !skipped).map(line), ...accountOf(found), ...advice])
+  for (const each of [...stories.filter(({ leftOut }) => !leftOut).map(line), ...accountOf(found), ...advice])
     print(each);
 }
 
 function storyJson(story: Story, ready: boolean): object {
-  const { id, aliases, title, description, acceptanceCriteria, priority, passes, notes, dependsOn, verify, skipped } =
-    story;
+  const {
+    id,
+    aliases,
+    title,
+    description,
+    acceptanceCriteria,
+    priority,
+    passes,
+    notes,
+    dependsOn,
+    verify,
+    leftOut: skipped,
+  } = story;
   return {
     id,
     aliases,
@@ -103,7 +114,7 @@ async function makePlan(invocation: Invocation, from: string): Promise<number> {
   const prompt = `Turn this document into a plan.\n\n${fenced(readPromptFile(dir, from))}\n\n${planningBrief(name)}`;
   const verify = [showCommand({ file: process.execPath, args: [process.argv[1] ?? "", "plan", name] })];
   const defaults = { ...pick(projectDefaults(dir), PLANNER_KEYS), max_iterations: 5 };
-  const prepared = await prepare({
+  const prepared = await previewStart({
     dir,
     mode: "runner",
     prompt,

@@ -1,10 +1,11 @@
 import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { gooseSettings } from "../agents/goose.ts";
-import { attempt, InputError } from "../common/errors.ts";
-import { handOver, isHandOverDue } from "../delivery/finish.ts";
+import { InputError, orUndefined } from "../common/errors.ts";
+import { finishBranch, isBranchUnfinished } from "../delivery/finish.ts";
 import { runLoop, runnerDriver } from "../drivers/terminal/run.ts";
-import { type Prepared, prepare, type Request } from "../engine/preview.ts";
+import type { Request, StartPreview } from "../engine/preview.ts";
+import { previewStart } from "../engine/preview.ts";
 import { start } from "../engine/start.ts";
 import { resumeAround } from "../engine/take-over.ts";
 import { setFlag } from "../options/flags.ts";
@@ -31,7 +32,7 @@ const AGENT_SHELLS = [AGENT_VARIABLE, "CLAUDE_CODE_SESSION_ID", "CLAUDECODE", "C
 
 export const run: Action = async (invocation) => {
   if (invocation.flags.detach && !invocation.flags.dry_run && !isDetached) return detach(invocation.flags);
-  const prepared = await prepare(requestFrom({ ...invocation, flags: withHoldoutsHidden(invocation.flags) }));
+  const prepared = await previewStart(requestFrom({ ...invocation, flags: withHoldoutsHidden(invocation.flags) }));
   if (invocation.flags.dry_run) return dryRun(prepared);
   return startAndWatch(prepared, invocation.flags);
 };
@@ -40,8 +41,8 @@ export const resume: Action = async ({ dir, flags: given }) => {
   if (given.detach && !isDetached) return detach(given);
   const flags = withHoldoutsHidden(given);
   const newest = findRun(dir, { id: flags.run });
-  if (newest && isHandOverDue(newest) && !(newest.run.owner && isAlive(newest.run.owner))) {
-    await handOver(newest);
+  if (newest && isBranchUnfinished(newest) && !(newest.run.owner && isAlive(newest.run.owner))) {
+    await finishBranch(newest);
     return flags.json ? 0 : print(...summary(newest, "runner"));
   }
   const by = AGENT_SHELLS.some((name) => process.env[name]) ? "agent" : "person";
@@ -53,7 +54,7 @@ export const resume: Action = async ({ dir, flags: given }) => {
   return watch(loop, flags, events);
 };
 
-export async function startAndWatch(prepared: Prepared, flags: Flags): Promise<number> {
+export async function startAndWatch(prepared: StartPreview, flags: Flags): Promise<number> {
   const loop = await start(prepared, runnerDriver());
   return watch(loop, flags, loop.events());
 }
@@ -94,7 +95,7 @@ function requestFrom({ dir, words, flags: given }: Invocation): Request {
   if (/^\d+$/.test(prompt)) {
     if (flags.max_iterations === undefined) setFlag(flags, "max_iterations", prompt);
     prompt = "";
-  } else if (words.length === 1 && attempt(() => statSync(resolve(dir, prompt)).isFile())) {
+  } else if (words.length === 1 && orUndefined(() => statSync(resolve(dir, prompt)).isFile())) {
     const key = /(^|[\\/])prd\.(json|ya?ml)$/.test(prompt) ? "prd" : "prompt_file";
     if (flags[key]) throw new InputError(`${prompt} and ${flags[key]} are both given for one thing. Keep one of them.`);
     flags[key] = prompt;

@@ -11,7 +11,7 @@ export function codeOf(error: unknown): string | undefined {
 }
 
 /** For look-ups where any failure only means "not there". */
-export function attempt<T>(action: () => T): T | undefined {
+export function orUndefined<T>(action: () => T): T | undefined {
   try {
     return action();
   } catch {

@@ -2,7 +2,7 @@ import * as fs from "node:fs";
 import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
 import type { ZodMiniType } from "zod/mini";
 import { type Decoded, decode } from "./encoding.ts";
-import { attempt, codeOf, InputError } from "./errors.ts";
+import { codeOf, InputError, orUndefined } from "./errors.ts";
 import { KB, MB } from "./limits.ts";
 import { isLitter, WINDOWS } from "./platform.ts";
 
@@ -29,7 +29,7 @@ export function patiently<T>(action: () => T): T {
 
 /** Reads a file that people write; undefined when it does not exist. */
 export function readText(path: string, limit: number): Decoded | undefined {
-  const stats = attempt(() => patiently(() => fs.statSync(path)));
+  const stats = orUndefined(() => patiently(() => fs.statSync(path)));
   if (!stats) return undefined;
   if (!stats.isFile()) throw new InputError(`${path} is not a file. Name a text file.`);
   checkSize(path, stats.size, limit);
@@ -53,7 +53,7 @@ export function checkSize(what: string, size: number, limit: number): void {
 }
 
 export function readIfThere(path: string): string | undefined {
-  return attempt(() => patiently(() => fs.readFileSync(path, "utf8")));
+  return orUndefined(() => patiently(() => fs.readFileSync(path, "utf8")));
 }
 
 /** Undefined if the file is missing, or is not as the schema says. */
@@ -63,7 +63,7 @@ export function readJson<T>(path: string, schema: ZodMiniType<T>): T | undefined
 
 /** For our own files that every stop of the hook reads, where checking would cost too much. */
 export function readUncheckedJson<T>(path: string): T | undefined {
-  return attempt(() => JSON.parse(decode(patiently(() => fs.readFileSync(path))).text) as T);
+  return orUndefined(() => JSON.parse(decode(patiently(() => fs.readFileSync(path))).text) as T);
 }
 
 /** Up to `length` bytes from `start`, which counts from the end when negative. */
@@ -82,17 +82,17 @@ function readInto(buffer: Buffer, path: string, start: number): Buffer {
 }
 
 export function sizeOf(path: string): number {
-  return attempt(() => fs.statSync(path).size) ?? 0;
+  return orUndefined(() => fs.statSync(path).size) ?? 0;
 }
 
 /** Differs after any write to the file; undefined when it does not exist. */
 export function stampOf(path: fs.PathLike): string | undefined {
-  const stats = attempt(() => fs.statSync(path, { bigint: true }));
+  const stats = orUndefined(() => fs.statSync(path, { bigint: true }));
   return stats && `${stats.size}:${stats.ino}:${stats.mtimeNs}:${stats.ctimeNs}`;
 }
 
 export function listFolder(path: string): string[] {
-  return attempt(() => fs.readdirSync(path).filter((name) => !isLitter(name))) ?? [];
+  return orUndefined(() => fs.readdirSync(path).filter((name) => !isLitter(name))) ?? [];
 }
 
 /**
@@ -100,9 +100,9 @@ export function listFolder(path: string): string[] {
  * can be told to ignore what a crash leaves behind.
  */
 export function writeAtomic(path: string, content: string | Buffer, { durable = true } = {}): void {
-  const target = attempt(() => fs.realpathSync.native(path)) ?? path;
+  const target = orUndefined(() => fs.realpathSync.native(path)) ?? path;
   const temp = join(dirname(target), `.${basename(target)}${TEMP_SUFFIX}`);
-  const mode = attempt(() => fs.statSync(target).mode);
+  const mode = orUndefined(() => fs.statSync(target).mode);
   fs.mkdirSync(dirname(target), { recursive: true });
   remove(temp);
   try {
@@ -127,12 +127,12 @@ export function appendToFile(path: string, content: string | Buffer): void {
 }
 
 export function removeIfEmpty(folder: string): void {
-  attempt(() => fs.readdirSync(folder).every(isLitter) && remove(folder));
+  orUndefined(() => fs.readdirSync(folder).every(isLitter) && remove(folder));
 }
 
 /** One name for a folder, through any link and with either case of drive letter. */
 export function realFolder(path: string): string {
-  const real = attempt(() => fs.realpathSync(path));
+  const real = orUndefined(() => fs.realpathSync(path));
   if (real) return real.replace(/^[a-z]:/, (drive) => drive.toUpperCase());
   return dirname(path) === path ? path : join(realFolder(dirname(path)), basename(path));
 }

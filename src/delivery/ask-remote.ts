@@ -1,5 +1,5 @@
 import type { ZodMiniType } from "zod/mini";
-import { attempt, InputError } from "../common/errors.ts";
+import { InputError, orUndefined } from "../common/errors.ts";
 import { MB } from "../common/limits.ts";
 import { oneLine } from "../common/text.ts";
 import { spawnCommand } from "../process/spawn.ts";
@@ -34,7 +34,7 @@ export async function ask(
 
 /** Reads what gh has printed as JSON. */
 export function readAnswer<T>(printed: string, schema: ZodMiniType<T>): T {
-  const { data } = schema.safeParse(attempt(() => JSON.parse(printed) as unknown));
+  const { data } = schema.safeParse(orUndefined(() => JSON.parse(printed) as unknown));
   if (data !== undefined) return data;
   throw new InputError(
     `gh printed something unexpected: ${oneLine(printed, 200)}. See that it is GitHub's own, with: gh --version`,

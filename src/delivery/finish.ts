@@ -1,31 +1,31 @@
 import { messageOf } from "../common/errors.ts";
 import type { Repo } from "../git/repo.ts";
 import type { Loop } from "../store/loop.ts";
-import { deliver } from "./unfinished.ts";
+import { commitUnfinished } from "./unfinished.ts";
 
 const LOADERS = {
   pullRequest: () => import("./pull-request.ts"),
 };
 
 /** Commits what is in a run's own worktree, and under --pr publishes its branch. A failure is told, and loses nothing. */
-export async function handOver(loop: Loop): Promise<void> {
-  await deliver(loop).catch((error: unknown) =>
+export async function finishBranch(loop: Loop): Promise<void> {
+  await commitUnfinished(loop).catch((error: unknown) =>
     loop.notice(`The work is in ${loop.main.dir}, and is not committed: ${messageOf(error)}`),
   );
   // Whoever stops a run by hand is there to decide.
   if (!loop.settings.pr || ["paused", "cancelled"].includes(loop.run.status)) return;
-  if (!loop.main.lane.isRefusedByHook || !loop.run.delivered?.unfinished) return publish(loop);
+  if (!loop.main.lane.isRefusedByHook || !loop.run.delivered?.unfinished) return openPullRequest(loop);
   const problem = "your commit hook refused this work, so it is committed without hooks, and not pushed";
   loop.record({ type: "published", problem });
 }
 
 /** Whether a crash came between a run's completion and its handing over. */
-export function isHandOverDue({ run }: Loop): boolean {
+export function isBranchUnfinished({ run }: Loop): boolean {
   return run.status === "completed" && ((!!run.worktree && !run.delivered) || (!!run.settings.pr && !run.published));
 }
 
-export async function publish(loop: Loop): Promise<void> {
-  await (await LOADERS.pullRequest()).openPullRequest(loop);
+export async function openPullRequest(loop: Loop): Promise<void> {
+  await (await LOADERS.pullRequest()).pushAndOpen(loop);
 }
 
 /** Returns what the user should know of it. */

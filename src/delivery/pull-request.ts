@@ -49,7 +49,7 @@ export async function previewPullRequest(
 }
 
 /** Pushes the run's branch, and opens or updates its pull request. The result is journalled, be it a failure. */
-export async function openPullRequest(loop: Loop): Promise<void> {
+export async function pushAndOpen(loop: Loop): Promise<void> {
   try {
     // Its own limits, since the run's are over.
     const pushTarget = await findPushTarget(loop.home, findRepo(loop.home), branchOf(loop.run));

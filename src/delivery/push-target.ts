@@ -17,7 +17,7 @@ export interface PushTarget {
   published: string[];
   /** The repository of the pull request, as owner/name. */
   target: string;
-  /** The same with its host, for gh. */
+  /** That repository with its host, for gh. */
   address: string;
   defaultBranch: string;
   /** Who owns the repository that is pushed to. */

@@ -15,7 +15,7 @@ import { withoutOutput } from "../workspace/ownership/rule.ts";
 import { maskNotes } from "../workspace/secrets/mask.ts";
 
 /** However a run ends, its work goes on its branch. What no gate accepted is marked so, and runs no hook. */
-export async function deliver(loop: Loop): Promise<void> {
+export async function commitUnfinished(loop: Loop): Promise<void> {
   const { repo } = loop.main;
   const { run } = loop;
   if (!repo || !run.worktree) return;
@@ -43,7 +43,7 @@ export async function deliver(loop: Loop): Promise<void> {
     type: "delivered",
     head,
     unfinished: head !== tip || wasOurs,
-    inTheWay: hasNews ? await papersInTheWay(loop, head) : undefined,
+    inTheWay: hasNews ? await planFilesInTheWay(loop, head) : undefined,
   });
 }
 
@@ -53,13 +53,13 @@ async function treeToCommit(loop: Loop, repo: Repo, base: string, parent: string
   await unlessRefused(recordOthersCommits(loop.main, repo, base));
   // Our own index may still hold a file that the last commit has taken out of git.
   remove(loop.main.path("index"));
-  const { tree, skipped } = await keepTree(loop.main, repo);
-  const unseen = new Set(skipped.map(withoutSlash));
+  const { tree, leftOut } = await keepTree(loop.main, repo);
+  const unseen = new Set(leftOut.unstorable.map(withoutSlash));
   return takeFiles(repo, await withoutOutput(loop.main, repo, tree, parent), parent, (path) => unseen.has(path));
 }
 
 /** The plan and its notes, where the user has them uncommitted and the branch has them too. From the loop's folder. */
-async function papersInTheWay(loop: Loop, head: string): Promise<string[]> {
+async function planFilesInTheWay(loop: Loop, head: string): Promise<string[]> {
   const { homeRepo: home, settings } = loop;
   if (!home || !settings.prd) return [];
   const plan = pathIn(loop.home, settings.prd);

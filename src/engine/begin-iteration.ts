@@ -22,9 +22,9 @@ export interface Instructions {
 
 /** What a driver adds. */
 export interface DriverTerms {
-  /** Its own reason to begin no iteration. */
+  /** The driver's own reason to begin no iteration. */
   veto?: Ending;
-  /** What its agent may run, given the iteration's own checks. */
+  /** What the agent may run, given the iteration's own checks. */
   permissionsFor?(checks: string[]): Permissions | undefined;
 }
 

@@ -1,20 +1,20 @@
 import { messageOf } from "../common/errors.ts";
 import { remove } from "../common/files.ts";
-import { handOver } from "../delivery/finish.ts";
+import { finishBranch } from "../delivery/finish.ts";
 import { unlessRefused } from "../git/git.ts";
 import { tipOf } from "../git/history.ts";
 import { treeOf } from "../git/trees.ts";
 import { workKindOf } from "../options/work.ts";
 import { LOADERS as PROCESS_LOADERS } from "../process/load.ts";
-import { type Ending, keepsStateFile, type Standstill } from "../state/events.ts";
+import { type Ending, keepsStateFile, type StopPoint } from "../state/events.ts";
 import { branchOf } from "../state/run.ts";
 import { lastSignOfLife } from "../store/heartbeat.ts";
 import type { Loop } from "../store/loop.ts";
 import { isDriven, unrecordedEnding } from "../store/runs.ts";
-import { ownState, removeState, restoreIfSwept, saveState, witnessPath } from "../store/state-file.ts";
+import { markerPath, ownState, removeState, restoreIfSwept, saveState } from "../store/state-file.ts";
 import type { Stopped, Stopping } from "../work/work.ts";
 import { takeCheckpoint, takeSnapshot } from "../workspace/checkpoints/take.ts";
-import { markerOf } from "../workspace/commands/job.ts";
+import { jobVariableOf } from "../workspace/commands/job.ts";
 import { withoutOutput } from "../workspace/ownership/rule.ts";
 import { removeCheckouts } from "../workspace/places.ts";
 import { finishInterrupted } from "./interrupted.ts";
@@ -46,7 +46,7 @@ export async function end(loop: Loop, ending: Ending): Promise<void> {
     restoreIfSwept(loop);
     const { state } = ownState(loop) ?? {};
     loop.record({ type: "ended", ...ending, lastActive: undefined, left: { time, ...files } });
-    remove(witnessPath(loop));
+    remove(markerPath(loop));
     if (!keepsStateFile(ending.status)) removeState(loop);
     else if (state) saveState(loop, state, { active: false });
     return true;
@@ -54,7 +54,7 @@ export async function end(loop: Loop, ending: Ending): Promise<void> {
   if (!ended) return;
   if (!isSummedUp && status === "running") await stopWork(loop, { stoppedAt });
   if (ending.late) await finishing();
-  await handOver(loop);
+  await finishBranch(loop);
   // A hook has no time for it now, and the next ending will do it.
   if (loop.driver.staysAlive || !loop.signal.aborted) removeCheckouts(loop);
   await notify(loop, ending.status, ending.reason);
@@ -75,7 +75,7 @@ export async function recordMissedEnding(loop: Loop): Promise<string[]> {
 
 export async function sweepLeftovers(loop: Loop): Promise<string[]> {
   const { sweep } = await PROCESS_LOADERS.sweep();
-  return sweep({ marker: markerOf(loop) }, 1500);
+  return sweep({ marker: jobVariableOf(loop) }, 1500);
 }
 
 /** Has the work put its things in order. A failure is told, and loses nothing. */
@@ -90,10 +90,10 @@ export async function stopWork(loop: Loop, stopping: Partial<Stopping> = {}): Pr
 }
 
 /** Has the work leave the files in order, journals what the run has changed, and returns how it leaves them. */
-async function sumUp(loop: Loop, { late }: Ending, restores: boolean): Promise<Omit<Standstill, "time"> | undefined> {
+async function sumUp(loop: Loop, { late }: Ending, restores: boolean): Promise<Omit<StopPoint, "time"> | undefined> {
   const { main } = loop;
-  const stopped = loop.run.status === "running" ? late && { time: lastSignOfLife(loop) } : loop.run.standstill;
-  const { isAway } = await stopWork(loop, { isFinal: restores, standstill: stopped || main.lane.standstill });
+  const stopped = loop.run.status === "running" ? late && { time: lastSignOfLife(loop) } : loop.run.stopPoint;
+  const { isAway } = await stopWork(loop, { isFinal: restores, stopPoint: stopped || main.lane.stopPoint });
   const { repo, lane, run } = main;
   if (!repo) return undefined;
   const { tree } = await (lane.open && !restores ? takeCheckpoint(main, lane.iteration) : takeSnapshot(main));

@@ -1,4 +1,4 @@
-import { deliver } from "../delivery/unfinished.ts";
+import { commitUnfinished } from "../delivery/unfinished.ts";
 import type { NewEvent } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { finishTakeback } from "../workspace/takeback.ts";
@@ -13,5 +13,5 @@ export async function finishInterrupted(loop: Loop): Promise<NewEvent | undefine
 
 export async function followRollback(loop: Loop, reopened: string[]): Promise<void> {
   if (reopened.length) (await loadWork(loop.settings)).undo?.reopen(loop.main, reopened);
-  await deliver(loop);
+  await commitUnfinished(loop);
 }

@@ -14,7 +14,7 @@ import { finishInterrupted } from "./interrupted.ts";
 import { loadWork } from "./load.ts";
 
 /** What comes between starting or resuming a run and its next iteration: agents, work, checkpoint, baseline. */
-export async function warmUp(loop: Loop, flags: Flags = {}): Promise<void> {
+export async function prepareRun(loop: Loop, flags: Flags = {}): Promise<void> {
   const { reviewer, wrap } = loop.settings;
   const workers = loop.driver.startsAgents ? workersOf(loop.settings) : [];
   const reviewers = reviewer ? [agentFrom(reviewer)] : [];

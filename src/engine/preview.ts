@@ -40,27 +40,27 @@ export interface Request {
   model?: string;
 }
 
-export interface Prepared {
+export interface StartPreview {
   dir: string;
   repo?: Repo;
   prompt: string;
   settings: Settings;
   preview: Preview;
   worktree?: WorktreePlan;
-  /** What it is about, in a line. */
+  /** What the run is about, in a line. */
   about: string;
   notices: string[];
 }
 
 /** Works out what a new loop would be, and refuses bad input. It changes nothing. */
-export async function prepare({
+export async function previewStart({
   dir,
   mode,
   prompt,
   flags,
   defaults = projectDefaults(dir),
   model,
-}: Request): Promise<Prepared> {
+}: Request): Promise<StartPreview> {
   const { inherited, notices } = inherit({ mode, prompt, flags }, defaults);
   const given = { ...inherited, ...pick(flags, SETTING_KEYS) };
   const kind = workKindOf(given);
@@ -71,7 +71,7 @@ export async function prepare({
     );
   }
   checkSize("The prompt", Buffer.byteLength(prompt), LIMITS.prompt);
-  // Settings too large for a state file are refused now, not at the first boundary.
+  // Settings too large for a state file are refused now, not after the first iteration.
   parseState(renderState({ ...settings, run_id: "new" }, prompt), "the state file");
   if (settings.prompt_file) readPromptFile(dir, settings.prompt_file);
   await checkFeasible(settings, mode);

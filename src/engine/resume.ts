@@ -4,8 +4,8 @@ import { readIfThere, remove, writeAtomic } from "../common/files.ts";
 import { requirePublishable } from "../delivery/finish.ts";
 import { validateGates } from "../gates/load.ts";
 import { isTracked } from "../git/git.ts";
-import { type Flags, flagOf, POWER_KEYS, pick, SETTING_KEYS, type Settings } from "../options/table.ts";
-import { regrant } from "../rules/budget.ts";
+import { FLAG_ONLY_KEYS, type Flags, flagOf, pick, SETTING_KEYS, type Settings } from "../options/table.ts";
+import { renewLimits } from "../rules/budget.ts";
 import { compareSettings } from "../rules/edits.ts";
 import { canGoOn } from "../rules/endings.ts";
 import { type Driver, keepsStateFile } from "../state/events.ts";
@@ -17,15 +17,7 @@ import { lastSignOfLife } from "../store/heartbeat.ts";
 import type { Loop } from "../store/loop.ts";
 import { MAIN_FILE } from "../store/places.ts";
 import { isDriven, requireWorkTree, unrecordedEnding } from "../store/runs.ts";
-import {
-  copyPath,
-  keepCopy,
-  ownState,
-  placeWitness,
-  removeState,
-  saveState,
-  witnessPath,
-} from "../store/state-file.ts";
+import { copyPath, keepCopy, markerPath, ownState, placeMarker, removeState, saveState } from "../store/state-file.ts";
 import { editState, parseState, type State } from "../store/state-format.ts";
 import { showEnded } from "../workspace/commands/leftovers.ts";
 import { stopWork, sweepLeftovers } from "./end.ts";
@@ -34,7 +26,7 @@ import { checkFeasible } from "./preview.ts";
 import { requireFreeWorkTree } from "./start.ts";
 import { agentWarnings, shellWarnings } from "./warnings.ts";
 
-/** Takes a run over, with its counters and spend. `warmUp` comes next. A person may accept a loosened gate; an agent may not. */
+/** Takes a run over, with its counters and spend. `prepareRun` comes next. A person may accept a loosened gate; an agent may not. */
 export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "person" | "agent" | "edit"): Promise<void> {
   const given = pick(flags, SETTING_KEYS);
   if (given.allow) given.allow = [...new Set([...(loop.settings.allow ?? []), ...given.allow])];
@@ -68,7 +60,7 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
       unrecordedEnding(loop) ??
       (wasRunning ? { status: "paused" as const, reason: "taken over", late: true } : undefined);
     if (missed) loop.record({ type: "ended", ...missed, left: { time: lastSignOfLife(loop) } });
-    const settings = { ...edited, ...(by !== "edit" && regrant(loop.run, edited, given)) };
+    const settings = { ...edited, ...(by !== "edit" && renewLimits(loop.run, edited, given)) };
     const { run } = loop;
     const file = ownState(loop) ? run.file : freeFileName(loop.home, run.id, tracked);
     const differences = compareSettings(state.settings, settings).map(({ key }) => [key, settings[key]]);
@@ -90,7 +82,7 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
       allowance: { ...run.allowance, ...given },
     });
     writeAtomic(loop.statePath, text);
-    placeWitness(loop);
+    placeMarker(loop);
     const changes = compareSettings(run.settings, settings).map((change) => change.text);
     if (changes.length) loop.record({ type: "edited", changes, settings });
   });
@@ -108,10 +100,10 @@ function stopAgain(loop: Loop, before: Run, state: State): void {
     status: status === "running" ? "paused" : status,
     reason,
     limit,
-    left: before.standstill,
+    left: before.stopPoint,
   });
   saveState(loop, state, { active: false });
-  remove(witnessPath(loop));
+  remove(markerPath(loop));
   if (!keepsStateFile(status)) removeState(loop);
 }
 
@@ -146,8 +138,8 @@ function settingsFor(loop: Loop, state: State, given: Settings): Settings {
 
 async function refuseLoosening(loop: Loop, settings: Settings, flags: Flags): Promise<void> {
   const work = (await stopWork(loop)).loosened;
-  const power = compareSettings(loop.settings, settings).find(({ key }) => POWER_KEYS.includes(key))?.text;
-  const change = loosenedBy(loop, settings) ?? work ?? power ?? (flags.new_baseline ? "a new baseline" : undefined);
+  const flagOnly = compareSettings(loop.settings, settings).find(({ key }) => FLAG_ONLY_KEYS.includes(key))?.text;
+  const change = loosenedBy(loop, settings) ?? work ?? flagOnly ?? (flags.new_baseline ? "a new baseline" : undefined);
   if (change)
     throw new InputError(
       `Only a person can accept this change: ${change}. Type /ralph-resume, or ralph resume in a terminal of your own, not an agent's shell.`,

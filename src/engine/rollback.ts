@@ -13,7 +13,7 @@ import { isDriven, isLive, requireWorkTree, runsAround, sameTree } from "../stor
 import { findCheckpoint, folderTest, withLaterUserChanges } from "../workspace/checkpoints/find.ts";
 import { holdTree, leftOut } from "../workspace/checkpoints/take.ts";
 import { ownershipOf } from "../workspace/ownership/rule.ts";
-import { treeAtStandstill } from "../workspace/ownership/user-changes.ts";
+import { treeAtStop } from "../workspace/ownership/user-changes.ts";
 import { planFiles, saveForUser, takeBack } from "../workspace/takeback.ts";
 import { recordMissedEnding } from "./end.ts";
 import { finishInterrupted, followRollback } from "./interrupted.ts";
@@ -22,7 +22,7 @@ import { loadWork } from "./load.ts";
 export interface Rollback {
   restored: string[];
   deleted: string[];
-  /** Those of them that have changed again since the run. */
+  /** The files among those that have changed again since the run. */
   changedSince: string[];
   leftAlone: string[];
   /** What the run's time saw change outside its folder, which may be another's work. */
@@ -63,21 +63,21 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
   const undoing = await (await loadWork(loop.settings)).undo?.plan(loop.main, iteration, checkpoint);
   const target = await withLaterUserChanges(loop, repo, checkpoint, undoing?.tree ?? checkpoint.tree);
   const now = await snapshotTree(repo, loop.path("index"), ownershipOf(loop.main).isWithheld);
-  const last = await treeAtStandstill(loop.main, repo, loop.run.standstill ?? { time: lastSignOfLife(loop) }, now.tree);
+  const last = await treeAtStop(loop.main, repo, loop.run.stopPoint ?? { time: lastSignOfLife(loop) }, now.tree);
 
   // A plan has the whole work tree to itself.
   const isInFolder = undoing ? () => true : folderTest(loop.main, repo);
   const changed = await differences(repo, target, last);
   const only = (path: GitPath) => changed.has(path) && isInFolder(path);
-  const request = { leftOut: leftOut(loop, String(iteration)), only, formsOf: checkpoint.tree };
+  const request = { leftOut: leftOut(loop, String(iteration)), only, modesOf: checkpoint.tree };
   const files = await planFiles(loop.main, repo, target, request);
-  const { writes, deletes, skipped } = files;
+  const { writes, deletes, unstorable } = files;
   const since = await differences(repo, last, files.from);
   const result: Rollback = {
     restored: writes.map(toText),
     deleted: deletes.map(toText),
     changedSince: [...writes, ...deletes].filter((path) => since.has(path)).map(toText),
-    leftAlone: [...skipped, ...now.withheld.slice(0, 20)].map(toText),
+    leftAlone: [...unstorable, ...now.leftOut.withheld.slice(0, 20)].map(toText),
     outside: [...changed.keys()].filter((path) => !isInFolder(path)).map(toText),
     commits: undoing?.commits ?? [],
     reopened: undoing?.reopened ?? [],

@@ -5,7 +5,7 @@ import { oneLine } from "../common/text.ts";
 import { releaseBranch, worktreeFor } from "../delivery/branch.ts";
 import { dropCheckpoints, prune } from "../delivery/prune.ts";
 import { isTracked } from "../git/git.ts";
-import { omit, POWER_KEYS, type Settings } from "../options/table.ts";
+import { FLAG_ONLY_KEYS, omit, type Settings } from "../options/table.ts";
 import { workKindOf } from "../options/work.ts";
 import type { Driver } from "../state/events.ts";
 import { createRun, freeFileName } from "../store/create.ts";
@@ -14,16 +14,16 @@ import { withLock } from "../store/lock.ts";
 import type { Loop } from "../store/loop.ts";
 import { MAIN_FILE, sessionPointer, storeOf } from "../store/places.ts";
 import { belongsTo, isDriven, isLive, runsAround, sameTree } from "../store/runs.ts";
-import { witnessPath } from "../store/state-file.ts";
+import { markerPath } from "../store/state-file.ts";
 import { editState, renderState, type State } from "../store/state-format.ts";
 import { showEnded } from "../workspace/commands/leftovers.ts";
 import { removeCheckouts } from "../workspace/places.ts";
 import { recordMissedEnding } from "./end.ts";
-import type { Prepared } from "./preview.ts";
+import type { StartPreview } from "./preview.ts";
 
-/** Creates a run and its state file. `warmUp` comes next. */
+/** Creates a run and its state file. `prepareRun` comes next. */
 export async function start(
-  { dir, repo, prompt, settings, worktree, about, notices }: Prepared,
+  { dir, repo, prompt, settings, worktree, about, notices }: StartPreview,
   driver: Driver,
 ): Promise<Loop> {
   const others = runsAround(dir);
@@ -60,7 +60,7 @@ export async function start(
   return loop;
 }
 
-/** Makes a run of a state file that has none. Powers come only by flag, so the file's own are dropped. */
+/** Makes a run of a state file that has none. The file's flag-only options are dropped. */
 export async function adopt(
   dir: string,
   path: string,
@@ -72,19 +72,19 @@ export async function adopt(
   return withLock(storeOf(dir), () => {
     if (runsAround(dir).some((other) => other.statePath === path && isDriven(other)))
       throw new InputError("Another command has just taken that loop. See: ralph status");
-    const powers = POWER_KEYS.filter((key) => state.settings[key] !== undefined);
+    const flagOnlyKeys = FLAG_ONLY_KEYS.filter((key) => state.settings[key] !== undefined);
     const { iteration = 1 } = state.fields;
-    const edits = { ...Object.fromEntries(powers.map((key) => [key, undefined])), session_id: driver.session };
+    const edits = { ...Object.fromEntries(flagOnlyKeys.map((key) => [key, undefined])), session_id: driver.session };
     const ours = (id: string) => ({ file: basename(path), text: editState(state, { ...edits, run_id: id }) });
     const loop = createRun({
       dir,
       driver,
-      settings: omit(state.settings, POWER_KEYS),
+      settings: omit(state.settings, FLAG_ONLY_KEYS),
       about: state.prompt,
       state: ours,
     });
     created?.(loop);
-    const dropped = powers.map((key) => `${key}: ${oneLine(JSON.stringify(state.settings[key]))}`);
+    const dropped = flagOnlyKeys.map((key) => `${key}: ${oneLine(JSON.stringify(state.settings[key]))}`);
     if (dropped.length) loop.notice(`Left out, since only a flag can set them: ${dropped.join(", ")}`);
     loop.record({
       type: "iteration-started",
@@ -101,7 +101,7 @@ async function discard(loop: Loop): Promise<void> {
   await dropCheckpoints(loop);
   removeCheckouts(loop);
   remove(loop.statePath);
-  remove(witnessPath(loop));
+  remove(markerPath(loop));
   remove(sessionPointer(loop.store, loop.run.session));
   remove(loop.journal.folder);
 }

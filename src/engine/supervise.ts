@@ -1,6 +1,6 @@
-import { attempt, InputError, messageOf } from "../common/errors.ts";
+import { InputError, messageOf, orUndefined } from "../common/errors.ts";
 import { type Ending, Halt, isEnding } from "../state/events.ts";
-import { beat } from "../store/heartbeat.ts";
+import { heartbeat } from "../store/heartbeat.ts";
 import type { Loop } from "../store/loop.ts";
 import { withoutStateFile } from "../store/runs.ts";
 import { ownState, restoreIfSwept, wasSwept } from "../store/state-file.ts";
@@ -57,12 +57,12 @@ export async function supervise(
 function watchStateFile(loop: Loop): NodeJS.Timeout {
   let misses = 0;
   return setInterval(() => {
-    if (loop.driver.staysAlive) beat(loop);
+    if (loop.driver.staysAlive) heartbeat(loop);
     // Gone twice in a row: an editor may take the file away for a moment as it saves.
-    misses = attempt(() => !ownState(loop)) ? misses + 1 : 0;
+    misses = orUndefined(() => !ownState(loop)) ? misses + 1 : 0;
     if (misses < 2) return;
     if (!wasSwept(loop)) loop.halt(withoutStateFile(loop));
-    // The next boundary tries again.
+    // The end of the iteration tries again.
     else loop.locked(() => restoreIfSwept(loop)).catch(() => {});
   }, 250);
 }

@@ -6,7 +6,7 @@ import { judgingCommands } from "../options/work.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import { canGoOn } from "../rules/endings.ts";
 import type { Driver } from "../state/events.ts";
-import { findRunOrStray } from "../store/find.ts";
+import { findRunOrStateFile } from "../store/find.ts";
 import type { Loop } from "../store/loop.ts";
 import { officialPlugin } from "../store/official.ts";
 import { isLive } from "../store/runs.ts";
@@ -25,15 +25,18 @@ export async function resumeAround(
   const { commands, staysAlive } = DRIVERS[driver.mode];
   const isOwn = ({ run }: Loop) => run.session === driver.session && canGoOn(run);
   const hasStopped = (loop: Loop) => loop.home === dir && !isLive(loop) && canGoOn(loop.run);
-  const { loop: known, stray } = findRunOrStray(dir, { id: flags.run, prefer: staysAlive ? [] : [isOwn, hasStopped] });
+  const { loop: known, unowned } = findRunOrStateFile(dir, {
+    id: flags.run,
+    prefer: staysAlive ? [] : [isOwn, hasStopped],
+  });
   if (known) {
     watch(known);
     await resume(known, driver, flags, by);
     return known;
   }
-  if (!stray) throw new InputError(`There is no loop to resume here. Start one with: ${commands.start} "your task"`);
+  if (!unowned) throw new InputError(`There is no loop to resume here. Start one with: ${commands.start} "your task"`);
 
-  const { path, found } = stray;
+  const { path, found } = unowned;
   if (!found.state) throw new InputError(found.problem);
   if (by === "agent")
     throw new InputError(

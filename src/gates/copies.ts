@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { copyFileSync, existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { attempt } from "../common/errors.ts";
+import { orUndefined } from "../common/errors.ts";
 import { rename, stampOf } from "../common/files.ts";
 import { readChunks } from "../common/lines.ts";
 import type { Checkout } from "../store/checkout.ts";
@@ -31,7 +31,7 @@ export function keepCopyOf(checkout: Checkout, path: string): KeptFile {
 }
 
 export function differsFrom({ hash, stamp }: KeptFile, path: string): boolean {
-  return stampOf(path) !== stamp && attempt(() => hashOf(path)) !== hash;
+  return stampOf(path) !== stamp && orUndefined(() => hashOf(path)) !== hash;
 }
 
 export function copyOf(loop: Loop, hash: string): string {

@@ -47,9 +47,9 @@ export interface Submission {
   task(): string;
   /** The agent's closing words. */
   summary: string;
-  /** It is one story of a plan, not all that the user asked for. */
+  /** The claim is for one story of a plan, not all that the user asked for. */
   partial?: boolean;
-  /** It only confirms other work, so it may rightly change nothing. */
+  /** The story only confirms other work, so it may rightly change nothing. */
   confirmsOnly?: boolean;
   /** The agent made no claim: passing gates stand for one. */
   implicit?: boolean;

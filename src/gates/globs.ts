@@ -6,11 +6,11 @@ import { pathFrom, pathIn } from "../common/files.ts";
 import { isLitter, WINDOWS } from "../common/platform.ts";
 import { gitMaybe, nulSeparated } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
-import { WITNESS, WORKTREES } from "../store/places.ts";
+import { MARKER_PREFIX, WORKTREES } from "../store/places.ts";
 
 const NEVER = [".git", "node_modules", "__pycache__", WORKTREES, ".claude/ralph"]
   .map((name) => `**/${name}/**`)
-  .concat("**/.claude/ralph-loop*.local.md", `**/.claude/${WITNESS}*`);
+  .concat("**/.claude/ralph-loop*.local.md", `**/.claude/${MARKER_PREFIX}*`);
 
 /** Ignored files are caches that checks rewrite, unless the glob names nothing else. */
 export async function matchingFiles(dir: string, repo: Repo | undefined, glob: string): Promise<string[]> {

@@ -11,12 +11,12 @@ import { swapFiles } from "./swap.ts";
 import { differences, pathsIn } from "./trees.ts";
 
 /** A file's permissions and its size on the disk. */
-export type FileForm = readonly [mode: number, size?: number];
+export type FileMode = readonly [mode: number, size?: number];
 
 export interface FileChange {
   from: string;
   to: string;
-  forms: Map<GitPath, FileForm>;
+  fileModes: Map<GitPath, FileMode>;
   /** A folder of ours, which is emptied. */
   scratch: string;
 }
@@ -25,7 +25,7 @@ export interface FileChange {
  * Changes the files from one tree to another: whole, or else not at all. It may be repeated after a crash, so a file that
  * is missing or done already is fine. One that is in neither state has been edited since: it stays, and is returned.
  */
-export async function applyChange(repo: Repo, { from, to, forms, scratch }: FileChange): Promise<GitPath[]> {
+export async function applyChange(repo: Repo, { from, to, fileModes, scratch }: FileChange): Promise<GitPath[]> {
   const wanted = await differences(repo, from, to);
   if (!wanted.size) return [];
   const index = join(scratch, "index");
@@ -47,7 +47,7 @@ export async function applyChange(repo: Repo, { from, to, forms, scratch }: File
   const staging = { ...repo, top: join(scratch, "files") };
   await git(repo, ["read-tree", to], { index });
   await checkOut(repo, index, staging.top, [...writes]);
-  for (const path of writes) giveForm(repo, staging, path, forms.get(path));
+  for (const path of writes) giveMode(repo, staging, path, fileModes.get(path));
   swapFiles(repo, staging, { remove: [...replaced], put: [...writes], bin: join(scratch, "old") });
   remove(scratch);
   const isDone = (path: GitPath) => moved.get(path)?.after?.id === wanted.get(path)?.after?.id;
@@ -66,13 +66,13 @@ async function twinsOf(repo: Repo, tree: string, deletes: GitPath[]): Promise<Gi
   return (await pathsIn(repo, tree)).filter((path) => doomed.has(folded(path)) && statOf(repo, path));
 }
 
-/** With no form noted, a file keeps the permissions that it has now. */
-function giveForm(repo: Repo, staging: Repo, path: GitPath, form?: FileForm): void {
+/** With no mode noted, a file keeps the permissions that it has now. */
+function giveMode(repo: Repo, staging: Repo, path: GitPath, noted?: FileMode): void {
   const made = statOf(staging, path);
   if (!made?.isFile()) return;
   const file = onDisk(staging, path);
   const current = statOf(repo, path);
-  const [mode = current?.isFile() ? current.mode : made.mode, size = made.size] = form ?? [];
+  const [mode = current?.isFile() ? current.mode : made.mode, size = made.size] = noted ?? [];
   if (size !== made.size) {
     const unix = readFileSync(file, "latin1").replaceAll("\r\n", "\n");
     const original = [unix, unix.replaceAll("\n", "\r\n")].find((text) => text.length === size);

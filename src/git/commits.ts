@@ -10,7 +10,7 @@ export interface Commit {
   id: string;
   parents: string[];
   subject: string;
-  /** The same for a commit and for its copy after a rebase. */
+  /** A key that is the same for a commit and for its copy after a rebase. */
   identity: string;
 }
 
@@ -64,9 +64,9 @@ export interface Removal {
 }
 
 /** How to take some commits off a branch, and no others. One that is pushed, or under another's, is not rewritten. */
-export async function planRemoval(repo: Repo, since: string, tip: string, unwanted: Commit[]): Promise<Removal> {
-  const remaining = new Map(unwanted.map((commit) => [commit.id, commit]));
-  const pushed = unwanted.length ? await onRemotes(repo, `${since}..${tip}`) : new Set();
+export async function planRemoval(repo: Repo, since: string, tip: string, removed: Commit[]): Promise<Removal> {
+  const remaining = new Map(removed.map((commit) => [commit.id, commit]));
+  const pushed = removed.length ? await onRemotes(repo, `${since}..${tip}`) : new Set();
   let floor = tip;
   for (let commit = remaining.get(floor); commit && !pushed.has(floor); commit = remaining.get(floor)) {
     // A merge brought in others' work.

@@ -1,4 +1,4 @@
-import { attempt } from "../common/errors.ts";
+import { orUndefined } from "../common/errors.ts";
 import { diffLines } from "./diff.ts";
 import { git } from "./git.ts";
 import type { Repo } from "./repo.ts";
@@ -75,7 +75,7 @@ function readHeader(file: FileDiff, line: string): void {
 }
 
 function unquoted(path: string): string {
-  return path.startsWith('"') ? (attempt(() => JSON.parse(path) as string) ?? path.slice(1, -1)) : path;
+  return path.startsWith('"') ? (orUndefined(() => JSON.parse(path) as string) ?? path.slice(1, -1)) : path;
 }
 
 /** The tree of each commit or tree, from one git process. Those that are gone are absent. */

@@ -124,7 +124,7 @@ export function gitMaybe(repo: Repo, args: string[], options?: GitOptions): Prom
   return unlessRefused(git(repo, args, options));
 }
 
-/** Undefined if git says no. A command that was cut short has not answered, and still throws. */
+/** The work's result, or undefined if git says no. A command that was cut short has not answered, and still throws. */
 export function unlessRefused<T>(work: Promise<T>): Promise<T | undefined> {
   return work.catch((error: unknown) => {
     if (error instanceof GitError) return undefined;

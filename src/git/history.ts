@@ -1,6 +1,6 @@
 import { existsSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { attempt } from "../common/errors.ts";
+import { orUndefined } from "../common/errors.ts";
 import { leadsOut, readIfThere, realFolder, remove, writeAtomic, writeWithin } from "../common/files.ts";
 import { bytesFrom, git, gitMaybe, unlessRefused } from "./git.ts";
 import type { GitPath } from "./paths.ts";
@@ -110,5 +110,5 @@ export async function createRef(repo: Repo, name: string, object: string): Promi
     return true;
   };
   // Git may be packing the refs, and remove the folder meanwhile.
-  if (existsSync(join(repo.common, "reftable")) || !attempt(write)) await git(repo, ["update-ref", name, object]);
+  if (existsSync(join(repo.common, "reftable")) || !orUndefined(write)) await git(repo, ["update-ref", name, object]);
 }

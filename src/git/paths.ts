@@ -1,7 +1,7 @@
 import type { Stats } from "node:fs";
 import { lstatSync, readdirSync } from "node:fs";
 import { join, sep } from "node:path";
-import { attempt } from "../common/errors.ts";
+import { orUndefined } from "../common/errors.ts";
 import { parentsOf, pathFrom } from "../common/files.ts";
 import { firstFew, oneLine } from "../common/text.ts";
 import type { Repo } from "./repo.ts";
@@ -50,7 +50,7 @@ export function onDisk({ top }: Pick<Repo, "top">, path: GitPath): Buffer {
 }
 
 export function statOf(repo: Pick<Repo, "top">, path: GitPath): Stats | undefined {
-  return attempt(() => lstatSync(onDisk(repo, withoutSlash(path))));
+  return orUndefined(() => lstatSync(onDisk(repo, withoutSlash(path))));
 }
 
 export function isFolder(path: GitPath): boolean {
@@ -83,7 +83,7 @@ export function filesUnder(repo: Pick<Repo, "top">, path: GitPath, skips?: (fold
   if (!stats?.isDirectory()) return stats ? [withoutSlash(path)] : [];
   const folder = asFolder(path);
   if (skips?.(folder)) return [];
-  const names = attempt(() => readdirSync(onDisk(repo, folder), "latin1")) ?? [];
+  const names = orUndefined(() => readdirSync(onDisk(repo, folder), "latin1")) ?? [];
   return names.flatMap((name) => filesUnder(repo, fromBytes(bytesOf(folder) + name), skips));
 }
 

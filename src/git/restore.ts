@@ -33,18 +33,18 @@ export interface Restoration {
   overwritten: GitPath[];
   ignored: GitPath[];
   /** Nested repositories and huge files. */
-  skipped: GitPath[];
+  unstorable: GitPath[];
   /** Files that cannot be written without harm to one of those, or to one that is left out. */
   blocked: GitPath[];
 }
 
-/** It changes nothing. */
+/** Planning changes no file. */
 export async function planRestoration(repo: Repo, request: RestoreRequest): Promise<Restoration> {
   const index = join(request.scratch, "index");
   remove(request.scratch);
   const now = await snapshotTree(repo, index, request.withhold);
   const wasLeftOut = withinAny(request.leftOut);
-  const skipped = new Set(now.skipped);
+  const skipped = new Set(now.leftOut.unstorable);
   const writes = new Map<GitPath, StoredFile>();
   const deletes: GitPath[] = [];
   const inTheWay: GitPath[] = [];
@@ -80,8 +80,8 @@ export async function planRestoration(repo: Repo, request: RestoreRequest): Prom
     writes: [...writes.keys()],
     deletes: doomed,
     overwritten,
-    ignored: now.ignored,
-    skipped: [...skipped],
+    ignored: now.leftOut.ignored,
+    unstorable: [...skipped],
     blocked,
   };
 }

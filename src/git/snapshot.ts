@@ -1,6 +1,6 @@
 import { accessSync, constants, copyFileSync, existsSync, mkdirSync, statSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { attempt } from "../common/errors.ts";
+import { orUndefined } from "../common/errors.ts";
 import { remove, rename } from "../common/files.ts";
 import { LIMITS, MB } from "../common/limits.ts";
 import { git, gitList, gitPaths, unlessRefused } from "./git.ts";
@@ -13,13 +13,20 @@ import { submodulesOf } from "./submodules.ts";
 export interface TreeState {
   tree: string;
   head: string;
-  ignored: GitPath[];
-  /** Nested repositories, and files that are huge or cannot be read. */
-  skipped: GitPath[];
-  /** Files that the caller keeps out of git. */
-  withheld: GitPath[];
-  /** Those that differ from the snapshot before. */
+  /** What the tree lacks, by the reason. */
+  leftOut: {
+    ignored: GitPath[];
+    /** The caller keeps these out of git. */
+    withheld: GitPath[];
+    /** Nested repositories, and files that are huge or cannot be read. */
+    unstorable: GitPath[];
+  };
+  /** Files that differ from the snapshot before. */
   changed: GitPath[];
+}
+
+export function allLeftOut({ leftOut }: TreeState): GitPath[] {
+  return Object.values(leftOut).flat();
 }
 
 export type Withhold = (path: GitPath) => boolean;
@@ -43,7 +50,9 @@ async function updateTree(repo: Repo, index: string, withhold: Withhold): Promis
   const options = { index, encoding: "latin1" } as const;
   // Only one process drives a loop, so a lock here is left from a crash.
   remove(`${index}.lock`);
-  const state: Pick<TreeState, "head" | "ignored" | "skipped"> = { head: "", ignored: [], skipped: submodulesOf(repo) };
+  let head = "";
+  const ignored: GitPath[] = [];
+  const unstorable = submodulesOf(repo);
   const withheld = new Set<GitPath>();
   const changed = new Set<GitPath>();
   const indexed: GitPath[] = [];
@@ -52,13 +61,13 @@ async function updateTree(repo: Repo, index: string, withhold: Withhold): Promis
     const [kind = "", code = "", value = ""] = fields;
     const path = fromBytes(fields.slice(FIELDS_BEFORE_PATH[kind]).join(" "));
     if (kind === "u" || (kind === "1" && !code.startsWith("D"))) indexed.push(path);
-    if (code === "branch.oid" && kind === "#") state.head = value;
-    else if (kind === "!") state.ignored.push(path);
+    if (code === "branch.oid" && kind === "#") head = value;
+    else if (kind === "!") ignored.push(path);
     else if (kind === "#") continue;
     else if (withhold(path)) withheld.add(path);
     else if (differsFromIndex(repo, kind, code, path)) {
       if (canKeep(repo, path)) changed.add(path);
-      else state.skipped.push(path);
+      else unstorable.push(path);
     }
   }
   await updateIndex(
@@ -69,7 +78,8 @@ async function updateTree(repo: Repo, index: string, withhold: Withhold): Promis
   );
   await addPaths(repo, index, [...changed]);
   const tree = await git(repo, ["write-tree"], options);
-  return { ...state, tree, changed: [...changed], withheld: [...withheld].filter((path) => statOf(repo, path)) };
+  const present = [...withheld].filter((path) => statOf(repo, path));
+  return { tree, head, changed: [...changed], leftOut: { ignored, withheld: present, unstorable } };
 }
 
 function canKeep(repo: Repo, path: GitPath): boolean {
@@ -77,7 +87,8 @@ function canKeep(repo: Repo, path: GitPath): boolean {
   const stats = statOf(repo, path);
   if (!stats?.isFile()) return true;
   return (
-    stats.size <= LIMITS.snapshotFile && attempt(() => accessSync(onDisk(repo, path), constants.R_OK) ?? true) === true
+    stats.size <= LIMITS.snapshotFile &&
+    orUndefined(() => accessSync(onDisk(repo, path), constants.R_OK) ?? true) === true
   );
 }
 

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { attempt } from "../common/errors.ts";
+import { orUndefined } from "../common/errors.ts";
 import { gitMaybe } from "./git.ts";
 import type { GitPath } from "./paths.ts";
 import { absolutePath, bytesOf, filesUnder, fromBytes, toText, withoutSlash } from "./paths.ts";
@@ -10,11 +10,11 @@ import type { Uncommitted } from "./status.ts";
 import { listUncommitted } from "./status.ts";
 
 export function submodulesOf(repo: Repo): GitPath[] {
-  const listed = attempt(() => readFileSync(join(repo.top, ".gitmodules"), "latin1")) ?? "";
+  const listed = orUndefined(() => readFileSync(join(repo.top, ".gitmodules"), "latin1")) ?? "";
   return [...listed.matchAll(/^[ \t]*path *= *(.*\S)/gm)].map(([, path]) => fromBytes(`${path}/`));
 }
 
-/** Undefined if it is not checked out. */
+/** A submodule's repository; undefined if it is not checked out. */
 export function repoAt(repo: Repo, folder: GitPath): Repo | undefined {
   const top = absolutePath(repo, withoutSlash(folder));
   const inner = existsSync(join(top, ".git")) ? findRepo(top) : undefined;

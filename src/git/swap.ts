@@ -1,6 +1,6 @@
 import { copyFileSync, lstatSync, mkdirSync, readlinkSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
 import { join, sep } from "node:path";
-import { attempt, codeOf } from "../common/errors.ts";
+import { codeOf, orUndefined } from "../common/errors.ts";
 import { remove, rename } from "../common/files.ts";
 import type { GitPath } from "./paths.ts";
 import { foldersAbove, onDisk } from "./paths.ts";
@@ -35,7 +35,7 @@ export function swapFiles(repo: Repo, staging: Repo, swap: Swap): void {
     }
     const needed = new Set(swap.put.flatMap(foldersAbove));
     for (const folder of swap.remove.flatMap(foldersAbove)) {
-      if (!needed.has(folder)) attempt(() => rmdirSync(onDisk(repo, folder)));
+      if (!needed.has(folder)) orUndefined(() => rmdirSync(onDisk(repo, folder)));
     }
     for (const path of swap.put) move(onDisk(staging, path), onDisk(repo, path));
   } catch (error) {

@@ -92,7 +92,7 @@ export async function transfer(
   return { tree: await withFiles(repo, target, files), clashes };
 }
 
-/** Undefined for what has no lines: a binary file, a link or a submodule. */
+/** Merges a file; undefined for what has no lines: a binary file, a link or a submodule. */
 async function mergeLines(
   repo: Repo,
   current: StoredFile,

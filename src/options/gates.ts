@@ -10,7 +10,7 @@ interface GateRow<Options> {
   options: Options;
   /** A state file that sets such a gate is never adopted unasked. */
   runsCommands: boolean;
-  /** It judges whether the task is done, so no promise is needed. */
+  /** The gate judges whether the task is done, so no promise is needed. */
   judgesTask?: boolean;
   /** For a gate that takes more than that option to switch on. */
   isOn?(settings: Record<string, unknown>): boolean;
@@ -87,7 +87,7 @@ export const GATES = {
       holdout: {
         kind: kinds.list("CMD"),
         only: "runner",
-        role: "power",
+        role: "flagOnly",
         example: '"pytest ../hidden"',
         help: "A check that the agent never sees; it learns only that it failed",
       },

@@ -12,8 +12,8 @@ export interface Option<T = unknown> {
   sessionDefault?: boolean;
   /** In a slash command it is prompt text, unless one of its values follows. */
   commonWord?: boolean;
-  /** A gate only tightens by edit. A power changes only by flag. */
-  role?: "gate" | "power";
+  /** A gate only tightens by edit. A flag-only option changes by no edit at all. */
+  role?: "gate" | "flagOnly";
   /** Whether a change loosens a gate. By default, it does when a value is taken away. */
   loosens?(before: T | undefined, after: T | undefined, settings: Record<string, unknown>): boolean;
 }

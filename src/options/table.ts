@@ -8,7 +8,7 @@ const file = kinds.text("FILE");
 const runner = { only: "runner" } as const;
 /** Any change makes a different job of the loop, even when the key is new. */
 const job = { role: "gate", loosens: () => true } as const;
-const power = { only: "runner", role: "power" } as const;
+const flagOnly = { only: "runner", role: "flagOnly" } as const;
 
 /** What a loop stores. `--x-y` is the key `x_y` in the state file and in .claude/ralph.yaml. */
 export const SETTINGS = {
@@ -63,7 +63,7 @@ export const SETTINGS = {
   no_checkpoints: { kind: kinds.toggle, help: "Take no snapshots of the work tree" },
   notify: {
     kind: command,
-    role: "power",
+    role: "flagOnly",
     example: "./notify.sh",
     help: "Run this when the loop ends, pauses or waits for a person",
   },
@@ -81,13 +81,13 @@ export const SETTINGS = {
     fallback: "claude",
     help: "The agent (alias --tool); later ones stand in while it is down",
   },
-  agent_command: { kind: command, ...power, example: "./agent", help: "Any other agent: prompt in, reply out" },
-  agent_args: { kind: kinds.list("ARG"), ...power, help: "An argument for the first agent, like those after --" },
+  agent_command: { kind: command, ...flagOnly, example: "./agent", help: "Any other agent: prompt in, reply out" },
+  agent_args: { kind: kinds.list("ARG"), ...flagOnly, help: "An argument for the first agent, like those after --" },
   model: { kind: kinds.text("MODEL"), ...runner, example: "sonnet", help: "The first agent's model" },
-  allow: { kind: kinds.list("CMD"), ...power, example: '"npm install"', help: "Let the agent run this command too" },
-  yolo: { kind: kinds.toggle, ...power, help: "Lift the agent's permission limits" },
-  sandbox: { kind: kinds.toggle, ...power, help: "Confine the agent, the reviewer and the checks with bubblewrap" },
-  wrap: { kind: command, ...power, example: '"docker exec -i box"', help: "Put this before each of those commands" },
+  allow: { kind: kinds.list("CMD"), ...flagOnly, example: '"npm install"', help: "Let the agent run this command too" },
+  yolo: { kind: kinds.toggle, ...flagOnly, help: "Lift the agent's permission limits" },
+  sandbox: { kind: kinds.toggle, ...flagOnly, help: "Confine the agent, the reviewer and the checks with bubblewrap" },
+  wrap: { kind: command, ...flagOnly, example: '"docker exec -i box"', help: "Put this before each of those commands" },
   timeout: {
     kind: kinds.duration,
     ...runner,
@@ -97,20 +97,20 @@ export const SETTINGS = {
   },
   worktree: {
     kind: kinds.toggle,
-    ...power,
+    ...flagOnly,
     help: "Work in a checkout of its own, on a new branch; yours is not touched",
   },
   branch: {
     kind: kinds.text("NAME"),
-    ...power,
+    ...flagOnly,
     example: "fix-login",
     help: "With --worktree: the branch to begin or continue",
   },
-  pr: { kind: kinds.toggle, ...power, help: "At the end, push the branch and open a pull request" },
+  pr: { kind: kinds.toggle, ...flagOnly, help: "At the end, push the branch and open a pull request" },
   parallel: { kind: kinds.positive, ...runner, example: "4", help: "Work on this many stories at once, in worktrees" },
   setup: {
     kind: command,
-    ...power,
+    ...flagOnly,
     sessionDefault: true,
     example: '"npm ci"',
     help: "Prepare each new worktree, and the proof's copy",
@@ -148,7 +148,7 @@ export const OPTIONS: Record<FlagKey, Option> = { ...SETTINGS, ...ONE_TIME };
 export const SETTING_KEYS = Object.keys(SETTINGS) as SettingKey[];
 export const SESSION_KEYS = SETTING_KEYS.filter((key) => OPTIONS[key].only !== "runner");
 export const RUNNER_KEYS = SETTING_KEYS.filter((key) => OPTIONS[key].only !== "session");
-export const POWER_KEYS = SETTING_KEYS.filter((key) => OPTIONS[key].role === "power");
+export const FLAG_ONLY_KEYS = SETTING_KEYS.filter((key) => OPTIONS[key].role === "flagOnly");
 /** What `ralph plan --from` takes: the agent and its limits, but no gate. */
 export const PLANNER_KEYS = RUNNER_KEYS.filter(
   (key) =>

@@ -12,9 +12,9 @@ export interface WorkKind {
   /** What the agent claims to be done with. */
   unit: "story" | "task";
   defaults: Settings;
-  /** It needs no prompt. */
+  /** The work needs no prompt. */
   hasOwnTask?: boolean;
-  /** It takes work out of its checkout, so no other loop may work there. */
+  /** This kind takes work out of its checkout, so no other loop may work there. */
   needsCheckoutToItself?: boolean;
   /** Only a promise claims, whatever the gates are. */
   needsPromise?: boolean;

@@ -25,7 +25,7 @@ export function leftOutOf({ stories }: Plan): string[] {
   const named = ({ id, title }: Story) => oneLine(id.startsWith("S-") ? title : `${id} ${title}`, 80);
   const withReason = (name: string, reason = "") =>
     name.toLowerCase().includes(`(${reason}`) ? name : `${name} (${reason})`;
-  return stories.filter(({ skipped }) => skipped).map((story) => withReason(named(story), story.skipped));
+  return stories.filter(({ leftOut }) => leftOut).map((story) => withReason(named(story), story.leftOut));
 }
 
 /** Warnings about open stories that one iteration is unlikely to finish, or that cannot be checked. */
@@ -39,7 +39,7 @@ export function adviceOn({ stories, isMarkdown }: Plan): string[] {
       .map((vague) => vague && `cannot be checked: "${vague[0]}" is vague. Say what can be observed`),
   ];
   return stories
-    .filter((story) => !story.passes && !story.skipped)
+    .filter((story) => !story.passes && !story.leftOut)
     .flatMap((story) =>
       faults(story)
         .filter(Boolean)

@@ -1,4 +1,4 @@
-import { attempt } from "../common/errors.ts";
+import { orUndefined } from "../common/errors.ts";
 import { unfenced } from "../common/markdown.ts";
 import { withoutUnknownDependencies } from "./dependencies.ts";
 import { Fields, isRecord, textOf } from "./fields.ts";
@@ -32,7 +32,8 @@ export const beads: Format = (file) => {
       // What blocks an epic blocks its children, and the epic waits for them.
       story.dependsOn.push(...(blockers.get(id) ?? []).filter((other) => !isChildOf(id, byId.get(other)?.links)));
       story.dependsOn = story.dependsOn.filter((other) => other !== id);
-      story.waived ??= parent.waived && !parent.passes ? `part of ${id}, which is ${parent.waived}` : undefined;
+      story.reasonToLeaveOut ??=
+        parent.reasonToLeaveOut && !parent.passes ? `part of ${id}, which is ${parent.reasonToLeaveOut}` : undefined;
       story.context.push(`Part of ${id}: ${parent.title}\n${parent.description}`.trim());
       parent.dependsOn.push(story.id);
       parent.parts.push(story.id);
@@ -45,7 +46,7 @@ export const beads: Format = (file) => {
 /** A whole plan may have such a name too. */
 function isJsonLines({ ending, text }: PlanFile): boolean {
   if (!/^\.(jsonl|ndjson)$/.test(ending)) return false;
-  const first = attempt(() => JSON.parse(/\S.*/.exec(unfenced(text))?.[0] ?? "") as unknown);
+  const first = orUndefined(() => JSON.parse(/\S.*/.exec(unfenced(text))?.[0] ?? "") as unknown);
   return first === undefined ? !/^\s*(\[|\{\s*[\r\n])/.test(text) : isRecord(first) && !storyListKey(new Fields(first));
 }
 
@@ -54,7 +55,7 @@ interface Link {
   type: string;
 }
 
-/** Undefined where the dependencies are plain ids. */
+/** An issue's links; undefined where the dependencies are plain ids. */
 function linksOf(record: unknown): Link[] | undefined {
   const listed = new Fields(record).at("dependencies");
   if (!Array.isArray(listed) || !listed.some(isRecord)) return undefined;

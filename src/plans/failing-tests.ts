@@ -25,7 +25,7 @@ export function titleWritesFailingTests(title: string, body = ""): boolean {
   return IN_TITLE.test(line) || (new RegExp(`${WRITES} .*\\btests?\\b`, "i").test(line) && /MUST FAIL/.test(body));
 }
 
-/** Such as spec-kit's "Tests First (TDD)" and "Tests for User Story 1". */
+/** Sections such as spec-kit's "Tests First (TDD)" and "Tests for User Story 1". */
 export function sectionWritesFailingTests(title: string, intro: string): boolean {
   if (!/\btests?\b/i.test(title) || /\b(after|implementation\b(?!\W*$))/i.test(title.replace(/before.*/i, "")))
     return false;
@@ -61,8 +61,8 @@ export function withCompanions(stories: Story[]): Story[] {
 function hostsIn(stories: Story[]): Map<Story, Story> {
   const hosts = new Map<Story, Story>();
   for (const [at, story] of stories.entries()) {
-    if (!story.writesFailingTests || story.waived || story.verify.length || story.parts.length) continue;
-    const later = stories.slice(at + 1, at + 100).filter((each) => !each.writesFailingTests && !each.waived);
+    if (!story.writesFailingTests || story.reasonToLeaveOut || story.verify.length || story.parts.length) continue;
+    const later = stories.slice(at + 1, at + 100).filter((each) => !each.writesFailingTests && !each.reasonToLeaveOut);
     const candidates = later.filter(({ isClosing, title }) => !isClosing && !/^(\S+ )?write .*\btests?\b/i.test(title));
     const host = candidates.find(({ dependsOn, parts }) => dependsOn.includes(story.id) && !parts.includes(story.id));
     const chosen =

@@ -20,37 +20,39 @@ const WAIVED_ITEM = remark(NOT_TO_DO);
 const HALTED_ITEM = remark(`${NOT_TO_DO}|${WAITING}`);
 const WAIVED_HEADING = new RegExp(String.raw`(?:^|: |\(|[—–-] )(${SET_APART})${GENERIC}(?:$| ?[:()/,&—–-]| and )`, "i");
 
-export function waivedByStatus(status: string): string | undefined {
+export function leftOutByStatus(status: string): string | undefined {
   const isWaived = new RegExp(`^(${NOT_TO_DO}|tombstone|pinned|archived|deleted|removed|duplicate)$`, "i").test(status);
   return isWaived ? status.toLowerCase() : undefined;
 }
 
 /** `isHalted` is for a box that is neither empty nor ticked, which some use for work in progress. */
-export function waivedByTitle(title: string, isHalted = false): string | undefined {
+export function leftOutByTitle(title: string, isHalted = false): string | undefined {
   const line = title.slice(0, 1000);
   if (/^(\S{1,8} )?~~[^~]+~~($|\s*[^\s\p{L}\p{N}])/u.test(line)) return "struck out";
   const bare = line.replace(/[*_`]/g, "").replace(/^(T\d+|[\d.]+) (\[\w+\] )*/, "");
   return (isHalted ? HALTED_ITEM : WAIVED_ITEM).exec(bare)?.slice(1).find(Boolean)?.toLowerCase();
 }
 
-export function waivedByHeading(title: string): string | undefined {
+export function leftOutByHeading(title: string): string | undefined {
   return WAIVED_HEADING.test(title) || /^~~.*~~$/.test(title) ? `under "${oneLine(title, 60)}"` : undefined;
 }
 
-/** Leaves out what is waived and still open, and all that depends on it. */
-export function markSkipped({ stories, reading: { insisted = [] } }: Plan): void {
-  const skipped = stories.filter(({ id, waived, passes }) => waived && !passes && !insisted.includes(id));
-  if (!skipped.length) return;
-  for (const story of skipped) story.skipped = story.waived;
+/** Leaves out each open story that the file excuses, and all that depends on it. */
+export function markSkipped({ stories, reading: { keptOpen = [] } }: Plan): void {
+  const leftOut = stories.filter(
+    ({ id, reasonToLeaveOut, passes }) => reasonToLeaveOut && !passes && !keptOpen.includes(id),
+  );
+  if (!leftOut.length) return;
+  for (const story of leftOut) story.leftOut = story.reasonToLeaveOut;
   const dependants = dependantsIn(stories);
-  for (const story of skipped) {
+  for (const story of leftOut) {
     for (const next of dependants.get(story.id) ?? []) {
-      if (next.skipped || next.passes || next.parts.includes(story.id)) continue;
-      next.skipped = `depends on ${labelOf(story)}, which is left out`;
-      skipped.push(next);
+      if (next.leftOut || next.passes || next.parts.includes(story.id)) continue;
+      next.leftOut = `depends on ${labelOf(story)}, which is left out`;
+      leftOut.push(next);
     }
   }
-  const gone = new Set(skipped.map(({ id }) => id));
+  const gone = new Set(leftOut.map(({ id }) => id));
   for (const story of stories.filter(({ parts }) => parts.length)) {
     const parts = new Set(story.parts);
     story.dependsOn = story.dependsOn.filter((id) => !(gone.has(id) && parts.has(id)));

@@ -33,7 +33,7 @@ export function withFlags(plan: Plan, changes: Map<string, MarkChange>): Plan {
   const update = (story: Story): Story => ({
     ...story,
     passes: changes.get(story.id)?.passes ?? story.passes,
-    skipped: changes.get(story.id)?.passes ? undefined : story.skipped,
+    leftOut: changes.get(story.id)?.passes ? undefined : story.leftOut,
     offset: story.offset + shiftAt(story.offset),
     marks: story.marks.map(moved),
     companions: story.companions.map(update),

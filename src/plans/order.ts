@@ -3,7 +3,7 @@ import { findStory } from "./story.ts";
 
 /** The stories that a run works through: all that are not left out, or the one that --story names. */
 export function storiesInScope(plan: Plan, only?: string): Story[] {
-  if (only === undefined) return plan.stories.filter(({ skipped }) => !skipped);
+  if (only === undefined) return plan.stories.filter(({ leftOut }) => !leftOut);
   return [findStory(plan, only) ?? []].flat();
 }
 
@@ -25,7 +25,7 @@ export function joining(ready: Story[], busy: string[]): Story[] {
   return sharingTurn(ready).filter((story) => !isBusy(story) && !(story.isAlone && busy.length));
 }
 
-/** Those of some ready stories that may be worked on side by side. */
+/** The ready stories that may be worked on side by side. */
 export function sharingTurn(ready: Story[]): Story[] {
   const phase = ready.reduce((lowest, story) => Math.min(lowest, story.phase), Number.POSITIVE_INFINITY);
   const current = ready.filter((story) => story.phase === phase);

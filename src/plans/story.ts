@@ -28,22 +28,22 @@ export interface Story {
   verify: string[];
   /** A parent box or a closing check: it only confirms other stories, and may rightly change nothing. */
   confirmsOnly: boolean;
-  /** It waits for every story that is no closing check. */
+  /** A closing check waits for every story that is no closing check. */
   isClosing?: boolean;
-  /** Those of `dependsOn` that it is made of. If one is left out, it is still to be done. */
+  /** The stories of `dependsOn` that this one is made of. If one is left out, this one is still to be done. */
   parts: string[];
   /** Side by side, only stories of one phase are worked on. */
   phase: number;
-  /** It is never worked on beside another. */
+  /** The story is never worked on beside another. */
   isAlone?: boolean;
-  /** It writes tests that are meant to fail. */
+  /** The story writes tests that are meant to fail. */
   writesFailingTests?: boolean;
   /** The heading that it is under. */
   group?: string;
   /** Why the file says not to do it. */
-  waived?: string;
+  reasonToLeaveOut?: string;
   /** Why it is left out. */
-  skipped?: string;
+  leftOut?: string;
   /** As the file has it, where that says more than the description and the criteria. */
   text?: string;
   /** Fields that mean nothing to us. */
@@ -65,7 +65,7 @@ export interface Reading {
   /** Ids that were kept through a change of title, by the id that the title gives now. */
   kept?: Record<string, string>;
   /** Stories that stay to be done, though an agent struck them out or noted something as it ticked them. */
-  insisted?: string[];
+  keptOpen?: string[];
 }
 
 export interface Plan {
@@ -78,7 +78,7 @@ export interface Plan {
   project: string;
   branchName: string;
   description: string;
-  /** What it says of all its stories. */
+  /** What the plan says of all its stories. */
   preamble: string;
   /** How it was read, and what may have been missed. */
   remarks: string[];

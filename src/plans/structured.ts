@@ -4,7 +4,7 @@ import { SyntaxFault } from "../common/yaml.ts";
 import { titleWritesFailingTests } from "./failing-tests.ts";
 import { Fields, isRecord, meansDone, showFields } from "./fields.ts";
 import { idFrom, uniqueIds } from "./identity.ts";
-import { waivedByStatus } from "./left-out.ts";
+import { leftOutByStatus } from "./left-out.ts";
 import type { Path, Source } from "./source.ts";
 import type { Format, Mark, Plan, PlanFile, Story } from "./story.ts";
 import { checkCount, newPlan, newStory } from "./story.ts";
@@ -21,7 +21,7 @@ export interface Dialect {
   kind: string;
   /** Where the plan is, if it is not the whole file. */
   root?: string;
-  /** Its words for done and open, if the file has neither yet. */
+  /** The format's words for done and open, if the file has neither yet. */
   words?: { on: string; off: string };
 }
 
@@ -61,7 +61,7 @@ export function readStructured(file: PlanFile, source: Source, { kind, root, wor
 }
 
 function detailsOf(fields: Fields, title: string): Partial<Story> {
-  const waivers = [fields.text("status"), ...fields.switches()].map(waivedByStatus);
+  const waivers = [fields.text("status"), ...fields.switches()].map(leftOutByStatus);
   return {
     acceptanceCriteria: fields.list("criteria"),
     priority: fields.priority(),
@@ -69,7 +69,7 @@ function detailsOf(fields: Fields, title: string): Partial<Story> {
     notes: fields.text("notes"),
     dependsOn: fields.list("dependsOn"),
     verify: fields.list("verify"),
-    waived: waivers.find(Boolean),
+    reasonToLeaveOut: waivers.find(Boolean),
     writesFailingTests: titleWritesFailingTests(title),
     extras: fields.extras(fields.key("flag", isScalar)),
   };
@@ -84,7 +84,7 @@ function styleOf(rows: Fields[], usual = { on: "done", off: "pending" }): { key:
   const keys = rows.flatMap((fields) => fields.key("flag", isScalar) ?? []);
   const words = rows
     .map((fields) => String(fields.at(fields.key("flag", isScalar)) ?? ""))
-    .filter((word) => /^(?!true|false|yes|no$)\p{L}/iu.test(word) && !waivedByStatus(word));
+    .filter((word) => /^(?!true|false|yes|no$)\p{L}/iu.test(word) && !leftOutByStatus(word));
   return {
     key: keys[0] ?? "passes",
     on: words.find(meansDone) ?? usual.on,

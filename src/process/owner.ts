@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { uptime } from "node:os";
-import { attempt, codeOf } from "../common/errors.ts";
+import { codeOf, orUndefined } from "../common/errors.ts";
 import { WINDOWS } from "../common/platform.ts";
 import { birthOf } from "./table.ts";
 
@@ -53,9 +53,10 @@ export interface ProcessInfo {
   born?: string;
 }
 
-/** Undefined where there is no /proc. */
+/** What /proc says of a process; undefined where there is no /proc. */
 export function processInfo(pid: number): ProcessInfo | undefined {
-  const [, name, rest] = /\((.*)\) (.*)/s.exec(attempt(() => readFileSync(`/proc/${pid}/stat`, "utf8")) ?? "") ?? [];
+  const [, name, rest] =
+    /\((.*)\) (.*)/s.exec(orUndefined(() => readFileSync(`/proc/${pid}/stat`, "utf8")) ?? "") ?? [];
   if (name === undefined || !rest) return undefined;
   const fields = rest.split(" ");
   return { name, zombie: fields[0] === "Z", parent: Number(fields[1]), session: Number(fields[3]), born: fields[19] };

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { attempt, InputError } from "../common/errors.ts";
+import { InputError, orUndefined } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
 import type { Command } from "./shell.ts";
 import { spawnCommand } from "./spawn.ts";
@@ -17,7 +17,7 @@ const BASE = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc 
 
 /** The command inside bubblewrap, where the whole machine is read-only but for the given places. */
 export function sandboxed(command: Command, { writable, readOnly }: Confinement): Command {
-  const real = (paths: string[]) => paths.flatMap((path) => attempt(() => realpathSync(path)) ?? []);
+  const real = (paths: string[]) => paths.flatMap((path) => orUndefined(() => realpathSync(path)) ?? []);
   const mounts = [
     ...real(writable).map((path) => ({ flag: "--bind", path })),
     ...real(readOnly).map((path) => ({ flag: "--ro-bind", path })),
@@ -30,7 +30,7 @@ export function sandboxed(command: Command, { writable, readOnly }: Confinement)
 /** Only what exists can be mounted, and what is not mounted could be created from inside. */
 export function createMountPoints(paths: string[]): void {
   for (const path of paths.filter((each) => !existsSync(each))) {
-    attempt(() => (path.endsWith("/") ? mkdirSync(join(path), { recursive: true }) : writeFileSync(path, "")));
+    orUndefined(() => (path.endsWith("/") ? mkdirSync(join(path), { recursive: true }) : writeFileSync(path, "")));
   }
 }
 

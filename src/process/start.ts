@@ -2,7 +2,7 @@ import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process"
 import { dirname, isAbsolute, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import crossSpawn from "cross-spawn";
-import { attempt } from "../common/errors.ts";
+import { orUndefined } from "../common/errors.ts";
 import { readIfThere } from "../common/files.ts";
 import { WINDOWS } from "../common/platform.ts";
 import type { Command, ShellLine } from "./shell.ts";
@@ -60,7 +60,7 @@ function behindShim(shim: string): string[] {
 export async function endGroup(child: ChildProcess, graceMs: number): Promise<void> {
   const send = (signal: NodeJS.Signals) => {
     if (WINDOWS || !child.pid) child.kill(signal);
-    else attempt(() => process.kill(-Number(child.pid), signal));
+    else orUndefined(() => process.kill(-Number(child.pid), signal));
   };
   send("SIGTERM");
   await sleep(graceMs);

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { attempt } from "../common/errors.ts";
+import { orUndefined } from "../common/errors.ts";
 import { listFolder, readIfThere } from "../common/files.ts";
 import { WINDOWS } from "../common/platform.ts";
 import { hasProc, isAlive, type Owner, processInfo } from "./owner.ts";
@@ -38,7 +38,7 @@ export async function sweep(family: Family, graceMs: number): Promise<string[]> 
     if (!pids.length) break;
     // bubblewrap passes no signal on: it dies, and takes everything inside with it.
     const targets = pids.filter((pid) => signal === "SIGKILL" || processInfo(pid)?.name !== "bwrap");
-    for (const pid of targets) attempt(() => process.kill(pid, signal));
+    for (const pid of targets) orUndefined(() => process.kill(pid, signal));
     const awaited = signal === "SIGINT" ? leaders : pids;
     const deadline = Date.now() + graceMs;
     while (Date.now() < deadline && awaited.some((pid) => isAlive({ pid }))) await sleep(5);
@@ -57,7 +57,7 @@ export function endOnExit(family: Family): () => void {
 const running = new Set<Family>();
 
 function endRunning(): void {
-  for (const { pid } of [...running].flatMap(members)) attempt(() => process.kill(pid, "SIGKILL"));
+  for (const { pid } of [...running].flatMap(members)) orUndefined(() => process.kill(pid, "SIGKILL"));
 }
 
 export function members(family: Family): Entry[] {
@@ -106,7 +106,7 @@ function fromProc({ leader = 0, since = 0 }: Family): Entry[] {
   return pids.flatMap((pid) => {
     const info = pid >= lowest ? processInfo(pid) : undefined;
     return info && !info.zombie
-      ? { pid, ...info, environment: attempt(() => readFileSync(`/proc/${pid}/environ`, "utf8")) ?? "" }
+      ? { pid, ...info, environment: orUndefined(() => readFileSync(`/proc/${pid}/environ`, "utf8")) ?? "" }
       : [];
   });
 }

@@ -1,6 +1,6 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, extname, isAbsolute, join } from "node:path";
-import { attempt } from "../common/errors.ts";
+import { orUndefined } from "../common/errors.ts";
 import { WINDOWS } from "../common/platform.ts";
 
 /** Windows would also run a .js or a .vbs file of that name. */
@@ -25,7 +25,7 @@ export function which(program: string, path = process.env.PATH ?? "/usr/bin:/bin
 }
 
 function isRunnable(path: string): boolean {
-  return !!attempt(() => {
+  return !!orUndefined(() => {
     if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
     accessSync(path, constants.X_OK);
     return true;

@@ -15,7 +15,7 @@ export function needsPosixShell(line: string): boolean {
   return expands || POSIX_ONLY.test(own.replace(/"[^"]*"/g, '""').replace(CMD_LISTS, ""));
 }
 
-/** Not any bash on PATH, which may be WSL's and see another system. */
+/** Git's own bash. The one on PATH may be WSL's and see another system. */
 export function gitBash(): string | undefined {
   const { CLAUDE_CODE_GIT_BASH_PATH: named, ProgramFiles: programs } = process.env;
   const git = which("git");
@@ -54,7 +54,7 @@ export function quoteForWindows(word: string): string {
   return `"${word.replace(/(\\*)("|$)/g, (_all, slashes: string, mark: string) => `${slashes}${slashes}${mark}${mark}`)}"`;
 }
 
-/** The same, hidden from cmd.exe, which would expand %NAME% even in quotes. */
+/** A quoted word, hidden from cmd.exe, which would expand %NAME% even in quotes. */
 export function quoteForCmd(word: string): string {
   return word
     .split("%")

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { globSync, isDynamicPattern } from "tinyglobby";
-import { attempt } from "../common/errors.ts";
+import { orUndefined } from "../common/errors.ts";
 import { readText } from "../common/files.ts";
 import { MB } from "../common/limits.ts";
 import { which } from "../process/which.ts";
@@ -18,7 +18,7 @@ export function factsOf(dir: string): ProjectFacts {
   const exists = (path: string) =>
     isDynamicPattern(path) ? globSync(path, { cwd: dir, deep: 3 }).length > 0 : existsSync(join(dir, path));
   return {
-    read: (path) => attempt(() => readText(join(dir, path), MB)?.text) ?? "",
+    read: (path) => orUndefined(() => readText(join(dir, path), MB)?.text) ?? "",
     has: (...paths) => paths.some(exists),
     isOnPath: (program) => !!which(program),
   };

@@ -72,7 +72,7 @@ function findTypes(project: ProjectFacts): string[] {
   ].filter((command) => typeof command === "string");
 }
 
-/** One that rewrites files is no check. */
+/** A script that rewrites files is no check. */
 function packageScript(project: ProjectFacts, names: string[]): string | undefined {
   const scripts = scriptsOf(project);
   const name = names.find((each) => scripts[each] && !/--(fix|write|apply|watch)\b/.test(scripts[each]));

@@ -62,7 +62,7 @@ const RESIDUE = anyOf(
 const SOURCE =
   /\.([cm]?[jt]sx?|vue|svelte|astro|pyi?|go|rs|java|kts?|scala|groovy|rb|sh|bash|c|cc|cpp|h|hpp|cs|php|swift)$/;
 
-/** They name the dependencies that are installed. */
+/** Manifests name the dependencies that are installed. */
 const MANIFEST = anyOf(
   file(String.raw`package(-lock)?\.json|(pnpm-lock|pnpm-workspace)\.yaml|go\.(mod|sum|work)|(Cargo|pyproject)\.toml`),
   file(String.raw`setup\.(py|cfg)|requirements[\w.-]*\.txt|Pipfile|Gemfile|pom\.xml|\.gitignore|\.gitattributes`),

@@ -1,11 +1,11 @@
 // Files that are part code and part judge: manifests, and Rust source with its tests.
 
 import { posix } from "node:path";
-import { attempt } from "../common/errors.ts";
+import { orUndefined } from "../common/errors.ts";
 import { collapse, type Splice, splice } from "../common/text.ts";
 import { scriptsNamed } from "./scripts.ts";
 
-export interface Mixing {
+export interface Merging {
   /** Words of the checks, which tell the scripts that they run from the rest. */
   words: string[];
   /** Tests that only `code` has stay in it. */
@@ -13,7 +13,7 @@ export interface Mixing {
 }
 
 /** The text of `code`, with its judging parts as `judge` has them. Unchanged where the two agree on those. */
-export type Mixer = (code: string, judge: string, mixing: Mixing) => string;
+export type Merger = (code: string, judge: string, merging: Merging) => string;
 
 /** A part of a text. Parts of two versions are paired by key. */
 interface Span {
@@ -26,10 +26,10 @@ const JSON_KEYS = "jest mocha ava tap c8 nyc vitest eslintConfig eslintIgnore pr
 const PYTHON_TOOLS = /^(tool[.:])?(pytest|coverage|mypy|pyright|ruff|flake8|pylint|pycodestyle|black|isort|tox|ty)\b/;
 const CARGO_SECTIONS = /^((workspace\.)?lints\b|test$|profile\.test\b)/;
 
-const MIXERS: [RegExp, Mixer][] = [
-  [/^package\.json$/, mixPackage],
+const MERGERS: [RegExp, Merger][] = [
+  [/^package\.json$/, mergePackage],
   [/^(pyproject\.toml|setup\.cfg)$/, (code, judge) => transplant(code, judge, (text) => sections(text, PYTHON_TOOLS))],
-  [/^Cargo\.toml$/, mixCargo],
+  [/^Cargo\.toml$/, mergeCargo],
   // All of these is judge, but for the dependencies.
   [/^pom\.xml$/, (code, judge) => allButDependencies(code, judge, mavenDependencies, "</project>")],
   [
@@ -39,17 +39,17 @@ const MIXERS: [RegExp, Mixer][] = [
   [/\.rs$/, (code, judge, { keepNewTests }) => transplant(code, judge, rustTests, keepNewTests)],
 ];
 
-export function mixerFor(path: string): Mixer | undefined {
-  return MIXERS.find(([name]) => name.test(posix.basename(path)))?.[1];
+export function mergerFor(path: string): Merger | undefined {
+  return MERGERS.find(([name]) => name.test(posix.basename(path)))?.[1];
 }
 
 export function withoutRustTests(text: string): string {
   return transplant(text, "", rustTests);
 }
 
-function mixPackage(code: string, judge: string, { words }: Mixing): string {
+function mergePackage(code: string, judge: string, { words }: Merging): string {
   type Manifest = Record<string, unknown> & { scripts?: Record<string, unknown> };
-  const [ours, theirs] = [code, judge || "{}"].map((text) => attempt(() => JSON.parse(text.trim()) as Manifest));
+  const [ours, theirs] = [code, judge || "{}"].map((text) => orUndefined(() => JSON.parse(text.trim()) as Manifest));
   if (!ours || !theirs) return code;
   const scripts = { ...ours.scripts };
   const mixed: Manifest = { ...ours };
@@ -62,7 +62,7 @@ function mixPackage(code: string, judge: string, { words }: Mixing): string {
   return `${JSON.stringify(mixed, undefined, /^[ \t]+/m.exec(code)?.[0])}\n`;
 }
 
-function mixCargo(code: string, judge: string): string {
+function mergeCargo(code: string, judge: string): string {
   const switchedOff = /^(autotests|test|doctest) *= *false.*\n?/gm;
   const mixed = transplant(code, judge, (text) => sections(text, CARGO_SECTIONS));
   return mixed.replace(switchedOff, (line) => (judge.includes(line.trim()) ? line : ""));

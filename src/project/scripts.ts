@@ -1,13 +1,13 @@
 // The one reader of a package's scripts.
 
-import { attempt } from "../common/errors.ts";
+import { orUndefined } from "../common/errors.ts";
 import type { ProjectFacts } from "./facts.ts";
 import { commandsIn } from "./shell.ts";
 
 export type Scripts = Record<string, string | undefined>;
 
 export function scriptsIn(manifest = ""): Scripts {
-  const { scripts } = attempt(() => JSON.parse(manifest.trim()) as { scripts?: object } | null) ?? {};
+  const { scripts } = orUndefined(() => JSON.parse(manifest.trim()) as { scripts?: object } | null) ?? {};
   return Object.fromEntries(Object.entries(scripts ?? {}).filter(([, script]) => typeof script === "string"));
 }
 
@@ -34,7 +34,7 @@ export function scriptsBehind(project: Pick<ProjectFacts, "read">, check: string
     .join("\n");
 }
 
-/** Those of a quoted command too, as in sh -c "npm test". */
+/** A check's words, and those of a quoted command too, as in sh -c "npm test". */
 function wordsIn(check: string): string[] {
   return commandsIn(check).flatMap(({ words }) => words.flatMap((word) => word.split(" ")));
 }

@@ -10,7 +10,7 @@ export interface SimpleCommand {
   words: string[];
   /** The command that reads its output. */
   pipedTo?: SimpleCommand;
-  /** It stands in $(…). */
+  /** The command stands in $(…). */
   captured: boolean;
 }
 
@@ -48,7 +48,7 @@ export function commandsIn(text: string): SimpleCommand[] {
   return [...commands.values()];
 }
 
-/** Whether it is one line of commands, lists and pipes: no substitution, subshell, negation or redirection to a file. */
+/** Whether shell text is one line of commands, lists and pipes: no substitution, subshell, negation or redirection to a file. */
 export function isPlainShell(text: string): boolean {
   let isPlain = !text.includes("\n");
   walk(parse(text), false, (node) => {

@@ -16,7 +16,7 @@ export interface TestRunner {
   name: string;
   /** The words that start it, as a pattern. */
   program: string;
-  /** It is started through a package script, or by npx. */
+  /** The runner is started through a package script, or by npx. */
   isPackage?: boolean;
   /** How it is usually started. */
   usual: string;
@@ -28,7 +28,7 @@ export interface TestRunner {
   report?: string;
   /** What a report needs besides. */
   needs?: string;
-  /** It leaves a report alone when nothing has changed, and says so like this. */
+  /** The runner leaves a report alone when nothing has changed, and says so like this. */
   keepsReports?: RegExp;
   /** Signs that a run ended before all its tests, each with the fix. */
   stops: [shows: (run: FailedRun) => boolean, fix: string][];

@@ -50,7 +50,7 @@ export function limitReached(run: Run, lane: Lane, now: number): Ending | undefi
 }
 
 /** Limits given to resume are totals. Any other limit that is spent gets its allowance again. */
-export function regrant(run: Run, settings: Settings, given: Settings): Settings {
+export function renewLimits(run: Run, settings: Settings, given: Settings): Settings {
   const counted = { ...run, iteration: run.iteration - unfinished(run) };
   const granted: Settings = {};
   for (const limit of NAMES) {

@@ -15,7 +15,7 @@ export interface Turn {
   calls?: string[];
   /** Commands and tools that the agent was refused. */
   denied?: string[];
-  /** What it left running, which was ended. */
+  /** What the agent left running, which was ended. */
   ended?: string;
   /** The iteration ended in this error, or timed out. */
   error?: string;
@@ -27,7 +27,7 @@ export interface Claim {
   blocked?: string;
   /** Why something that looked like a claim was not taken as one. */
   passedOver?: string;
-  /** It was passed over because it came before --min-iterations. */
+  /** The claim was passed over because it came before --min-iterations. */
   early?: boolean;
 }
 
@@ -63,7 +63,7 @@ export function gatesStandForClaim(run: Run, lane: Lane, turn: Turn, claim: Clai
 }
 
 export interface IterationFacts {
-  /** Undefined when we cannot tell. */
+  /** Whether a file changed; undefined when we cannot tell. */
   changed?: boolean;
   /** A limit forbids another iteration. */
   isLast: boolean;

@@ -10,11 +10,11 @@ export interface DriverTraits {
   commands: { start: string; resume: string; cancel: string };
   /** The settings that it takes. */
   keys: readonly SettingKey[];
-  /** It starts a fresh agent for each iteration, and sets its permissions. Otherwise the agent is the user's session. */
+  /** The driver starts a fresh agent for each iteration, and sets its permissions. Otherwise the agent is the user's session. */
   startsAgents: boolean;
   /** One process lives through the whole run and watches the state file. Otherwise it wakes between iterations. */
   staysAlive: boolean;
-  /** It learns what an iteration cost. */
+  /** The driver learns what an iteration cost. */
   knowsCost: boolean;
 }
 

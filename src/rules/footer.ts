@@ -18,7 +18,7 @@ const FEEDBACK = 6000;
 export interface Assignment {
   /** The task, if the user gave none. */
   defaultTask?: string;
-  /** Its part of the footer. */
+  /** The work's part of the footer. */
   text?: string;
   /** How it ends and what is judged, if not by a claim. */
   rules?: string;

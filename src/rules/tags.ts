@@ -30,7 +30,7 @@ const DECLINES = [
   "(?:等|待|之后|以后|后|时)[^§]{0,20}(?:再|才|将|会|就)[^§]{0,10}§",
 ].join("|");
 
-/** These take back a promise, but not a BLOCKED. */
+/** Words that take back a promise, but not a BLOCKED. */
 const UNFINISHED = [
   String.raw`${NOT}(?:\s+\w+)?\s+(?:done|finished|completed?|ready|there|passing|green)\W*§`,
   String.raw`\b(?:incomplete|unfinished|to ?do|still (?:failing|broken|red|open))\W*§`,

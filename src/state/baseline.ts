@@ -13,7 +13,7 @@ export function withResult(results: BaselineResults, result: GateResult): Baseli
   return { ...results, [name]: { kind, name, ok, summary, detail, verbatim, log } };
 }
 
-/** Undefined for a check that was added later. */
+/** Whether a check passed; undefined for a check that was added later. */
 export function passedAtBaseline({ baseline }: Lane, check: string): boolean | undefined {
   return baseline[check]?.ok;
 }

@@ -3,7 +3,7 @@ import type { GitPath } from "../git/paths.ts";
 import type { Settings } from "../options/table.ts";
 import type { Owner } from "../process/owner.ts";
 import type { Doubt, Proof } from "./proof.ts";
-import type { Climb, ScoreTerms, Summit } from "./score.ts";
+import type { BestFiles, Climb, ScoreTerms } from "./score.ts";
 
 /** Raised when an event changes its meaning; new events and fields need no new version. */
 export const JOURNAL_VERSION = 1;
@@ -52,8 +52,8 @@ export interface OwnWorktree {
 }
 
 /** How a run left the files when it stopped. */
-export interface Standstill {
-  /** Its last sign of life. Where there is no tree, what is newer than this is not its work. */
+export interface StopPoint {
+  /** The run's last sign of life. Where there is no tree, what is newer than this is not its work. */
   time: number;
   tree?: string;
   head?: string;
@@ -62,7 +62,7 @@ export interface Standstill {
 /** Something that is being taken away. It is journalled before it is done, so that a crash cannot leave it half done. */
 export interface Takeback {
   /** The trees before and after, and the one whose file modes hold. */
-  files?: { from: string; to: string; formsOf: string };
+  files?: { from: string; to: string; modesOf: string };
   head?: HeadMove;
   /** A story's worktree, or with no name the run's own. The files in `keep` are moved to the run's folder first. */
   worktree?: { name: string; keep: GitPath[] };
@@ -93,7 +93,7 @@ export interface GateResult {
   detail?: string;
   /** The detail is a command's output, not our own words. */
   verbatim?: boolean;
-  /** It only asks the agent something, which costs no attempt. */
+  /** The gate only asks the agent something, which costs no attempt. */
   question?: boolean;
   /** A check that failed once on this tree, and then passed. */
   flaky?: boolean;
@@ -130,7 +130,7 @@ export interface HostMemory {
   transcript?: string;
   /** Blocks of the stop since the last tool call. */
   blocks?: number;
-  /** It ended where the hook could show nothing. */
+  /** The run ended where the hook could show nothing. */
   untold?: boolean;
   /** The iteration that began each background shell, until it has been waited for. */
   shells?: Record<string, number>;
@@ -160,7 +160,7 @@ export interface Changes {
 interface Begun extends Driver {
   /** The state file's name, in .claude. */
   file: string;
-  /** It has a witness beside it, which tells a clean-up from its deletion by name. */
+  /** The file has a marker beside it, which tells a clean-up from its deletion by name. */
   witnessed?: boolean;
   settings: Settings;
 }
@@ -256,7 +256,7 @@ export type NewEvent =
       type: "measured";
       command: string;
       score: number;
-      summit: Summit;
+      summit: BestFiles;
       under: string;
       isNoisy: boolean;
       /** Tracked files that measuring writes. */
@@ -271,12 +271,12 @@ export type NewEvent =
       /** The first line of the agent's closing words. */
       words: string;
       /** Present if it is kept. */
-      summit?: Summit;
+      summit?: BestFiles;
       isUndone?: boolean;
       isGain?: boolean;
       isNoisy?: boolean;
     }
-  | { type: "summit-moved"; summit: Summit; owed?: Climb["owed"]; commits: string[] }
+  | { type: "summit-moved"; summit: BestFiles; owed?: Climb["pendingRestore"]; commits: string[] }
   | { type: "not-undone"; files: string[] }
   | { type: "restoring"; tree: string; isUndo?: boolean }
   | {
@@ -327,7 +327,7 @@ export type NewEvent =
       /** Stories that had passed, and are open again. */
       reopened?: string[];
     }
-  | ({ type: "ended"; left?: Standstill } & Ending);
+  | ({ type: "ended"; left?: StopPoint } & Ending);
 
 /** A line of the journal. `lane` is set on events of a story that runs in a worktree, and `endsTakeback` on the result of one. */
 export type Event = NewEvent & { at: string; lane?: string; endsTakeback?: boolean };

@@ -1,5 +1,5 @@
 import { type BaselineResults, isBaselineCheck, withResult } from "./baseline.ts";
-import type { Event, EventOf, Snapshot, Standstill } from "./events.ts";
+import type { Event, EventOf, Snapshot, StopPoint } from "./events.ts";
 import type { Doubt, Proof } from "./proof.ts";
 import type { Run } from "./run.ts";
 import type { Trend } from "./trend.ts";
@@ -16,7 +16,7 @@ export interface Lane {
   attempts: number;
   freeRetries?: number;
   /** Where the run stopped, until what the user has changed here since is taken in. */
-  standstill?: Standstill;
+  stopPoint?: StopPoint;
   /** The user has changed files since its baseline. */
   userChanged?: boolean;
   /** In the iteration in progress, one of the agent's tool calls named the state file. */
@@ -40,7 +40,7 @@ export interface Lane {
   askedIn?: number;
   /** Of the latest claim, if the proof accepted it. */
   proof?: Proof;
-  /** It has begun, and must be finished before the files are looked at. */
+  /** A takeback that has begun, and must be finished before the files are looked at. */
   takeback?: EventOf<"taking-back">;
   /** When the agent was at work on this task or story. A file that was written then is the agent's. */
   turns?: { from: number; to?: number }[];
@@ -97,7 +97,7 @@ function laneChange(run: Run, lane: Lane, event: Event): Partial<Lane> {
         open: true,
         before,
         known: before.tree,
-        standstill: undefined,
+        stopPoint: undefined,
         checkpoint: undefined,
       };
     }
@@ -117,7 +117,7 @@ function laneChange(run: Run, lane: Lane, event: Event): Partial<Lane> {
     case "checkpoint":
       return { checkpoint: event.tree, known: event.tree };
     case "worktree-lost":
-      return { story: undefined, base: undefined, baseline: {}, standstill: undefined, before: {} };
+      return { story: undefined, base: undefined, baseline: {}, stopPoint: undefined, before: {} };
     case "state-file-named":
       return { namedStateFile: true };
     case "user-changes": {
@@ -128,7 +128,7 @@ function laneChange(run: Run, lane: Lane, event: Event): Partial<Lane> {
       return {
         ...changed,
         before,
-        standstill: undefined,
+        stopPoint: undefined,
         base: event.base ?? lane.base,
         story: story ?? lane.story,
         buried: event.story?.own,

@@ -15,11 +15,11 @@ export interface PlanProgress {
   /** The default cap is `spent` iterations, and the attempts of `granted` stories. */
   spent: number;
   granted: number;
-  /** It never rises past this. */
+  /** The cap never rises past this. */
   ceiling: number;
   /** Stories that have passed in this run. */
   landed: number;
-  skipped: EventOf<"story-skipped">[];
+  setAside: EventOf<"story-skipped">[];
   /** Stories set aside in a row. */
   streak: number;
 }
@@ -39,7 +39,7 @@ export function planAfter(run: Run, event: Event): PlanProgress | undefined {
         spent + Math.max(DEFAULTS.iterations, MOST_GROWTH * granted * max_attempts),
         min_iterations,
       );
-      return { ...counts, spent, granted, ceiling, landed: plan?.landed ?? 0, skipped: [], streak: 0 };
+      return { ...counts, spent, granted, ceiling, landed: plan?.landed ?? 0, setAside: [], streak: 0 };
     }
     return { ...plan, ...counts, granted: plan.granted + Math.max(0, open - (plan.total - plan.passed)) };
   }
@@ -47,7 +47,7 @@ export function planAfter(run: Run, event: Event): PlanProgress | undefined {
   if (plan && event.type === "story-passed")
     return { ...plan, passed: Math.min(plan.total, plan.passed + 1), landed: plan.landed + 1, streak: 0 };
   if (plan && event.type === "story-skipped") {
-    return { ...plan, skipped: [...plan.skipped, event], streak: plan.streak + 1 };
+    return { ...plan, setAside: [...plan.setAside, event], streak: plan.streak + 1 };
   }
   return plan;
 }

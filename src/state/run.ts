@@ -4,7 +4,7 @@ import { withAssumptions } from "./assumptions.ts";
 import { type BaselineResults, baselineAfter } from "./baseline.ts";
 import type { Denial } from "./denials.ts";
 import { withDenial } from "./denials.ts";
-import type { Changes, Driver, Event, EventOf, HostMemory, Limit, OwnWorktree, Standstill, Status } from "./events.ts";
+import type { Changes, Driver, Event, EventOf, HostMemory, Limit, OwnWorktree, Status, StopPoint } from "./events.ts";
 import { WITHHELD_NAMED } from "./events.ts";
 import { type Lane, laneAfter, NEW_LANE, withoutFeedback } from "./lane.ts";
 import { type PlanProgress, planAfter } from "./plan.ts";
@@ -69,7 +69,7 @@ export interface Run extends Driver {
   /** In a plan, of the stories that have passed. Otherwise only once it is completed. */
   proof?: Proof;
   /** How it left the files when it last stopped. */
-  standstill?: Standstill;
+  stopPoint?: StopPoint;
   rolledBack?: EventOf<"rolled-back">;
   /** The user has typed the command, and the state file is about to go. */
   isCancelling?: boolean;
@@ -152,7 +152,7 @@ function runChange(run: Run, event: Event): Partial<Run> {
         ...lane,
         idle: 0,
         namedStateFile: false,
-        standstill: lane.standstill ?? run.standstill,
+        stopPoint: lane.stopPoint ?? run.stopPoint,
       }));
       const cleared = {
         reason: "",
@@ -190,10 +190,10 @@ function runChange(run: Run, event: Event): Partial<Run> {
         raised: [...(run.raised ?? []), ...(event.raised ?? [])].slice(-NOTES_KEPT),
       };
     case "delivered":
-      return { delivered: event, standstill: run.standstill && { ...run.standstill, head: event.head } };
+      return { delivered: event, stopPoint: run.stopPoint && { ...run.stopPoint, head: event.head } };
     case "restored": {
       const { tree, head } = event;
-      return run.status !== "running" && head ? { standstill: { time: Date.parse(event.at), tree, head } } : {};
+      return run.status !== "running" && head ? { stopPoint: { time: Date.parse(event.at), tree, head } } : {};
     }
     case "cancelling":
       return { isCancelling: true };
@@ -244,9 +244,9 @@ function runChange(run: Run, event: Event): Partial<Run> {
       const { status, reason, limit, signal } = event;
       // A run that was stored without it stopped at its last event.
       const stopped = event.left ?? { time: Date.parse(event.late ? run.at : event.at) };
-      const standstill = run.status === "running" ? stopped : run.standstill;
+      const stopPoint = run.status === "running" ? stopped : run.stopPoint;
       const delivered = status === "completed" ? undefined : run.delivered;
-      return { status, reason, limit, signal, waiting: undefined, standstill, delivered };
+      return { status, reason, limit, signal, waiting: undefined, stopPoint, delivered };
     }
     default:
       return {};
@@ -255,15 +255,15 @@ function runChange(run: Run, event: Event): Partial<Run> {
 
 function afterRollback(run: Run, event: EventOf<"rolled-back">): Partial<Run> {
   const { at, tree, head, reopened = [] } = event;
-  const standstill = { time: Date.parse(at), tree, head };
+  const stopPoint = { time: Date.parse(at), tree, head };
   const lanes = mapLanes(run, (lane) => ({
     ...withoutFeedback(lane),
     reply: undefined,
     open: false,
-    standstill: undefined,
+    stopPoint: undefined,
   }));
   const main = { ...(lanes[""] ?? NEW_LANE), ...(reopened.length > 0 && { story: undefined, attempts: 0 }) };
-  const change = { standstill, rolledBack: event, changes: undefined, gates: [], lanes: { ...lanes, "": main } };
+  const change = { stopPoint, rolledBack: event, changes: undefined, gates: [], lanes: { ...lanes, "": main } };
   if (!reopened.length || !run.plan) return change;
   // The baseline has the tests of stories that are gone, so it is taken again.
   const plan = { ...run.plan, passed: Math.max(0, run.plan.passed - reopened.length) };

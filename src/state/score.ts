@@ -14,7 +14,7 @@ export interface ScoreTerms {
 }
 
 /** The best files so far, and the commit under them. */
-export interface Summit {
+export interface BestFiles {
   tree: string;
   head: string;
   branch?: string;
@@ -23,8 +23,8 @@ export interface Summit {
 export interface Climb extends ScoreTerms {
   command: string;
   start: number;
-  best: number;
-  summit: Summit;
+  bestScore: number;
+  best: BestFiles;
   /** The iteration that reached it. */
   iteration: number;
   /** How the gates did there. */
@@ -34,14 +34,14 @@ export interface Climb extends ScoreTerms {
   isNoisy?: boolean;
   /** The latest turn has been neither kept nor undone. */
   isUnscored?: boolean;
-  /** It has just begun or resumed, so no turn has shown whether it is at its end. */
+  /** The climb has just begun or resumed, so no turn has shown whether it is at its end. */
   mayBeAtEnd?: boolean;
   kept: number;
   /** Iterations in a row with no gain. */
-  drought: number;
+  iterationsWithoutGain: number;
   attempts: EventOf<"attempt">[];
   /** The files are being changed, and must end as this tree. With `isUndo`, the commits go back too. */
-  owed?: { tree: string; isUndo?: boolean };
+  pendingRestore?: { tree: string; isUndo?: boolean };
   /** The identities of commits that the user made while it was stopped. */
   usersCommits?: string[];
   /** Tracked files that measuring writes. */
@@ -60,12 +60,12 @@ export function climbAfter({ climb, gates, settings }: Run, event: Event): Climb
       start: score,
       iteration: 0,
       kept: 0,
-      drought: 0,
+      iterationsWithoutGain: 0,
       attempts: [],
       mayBeAtEnd: true,
     };
     const earlier = climb?.command === command ? climb : undefined;
-    const measured = { best: score, summit, gates, measuredUnder: under, rewrites: event.rewrites };
+    const measured = { bestScore: score, best: summit, gates, measuredUnder: under, rewrites: event.rewrites };
     return { ...(earlier ?? begun), ...measured, isNoisy: isNoisy || earlier?.isNoisy };
   }
   if (!climb || !scoreCommand(settings)) return undefined;
@@ -79,39 +79,39 @@ export function climbAfter({ climb, gates, settings }: Run, event: Event): Climb
     case "summit-moved":
       return {
         ...climb,
-        summit: event.summit,
-        owed: event.owed,
+        best: event.summit,
+        pendingRestore: event.owed,
         usersCommits: [...(climb.usersCommits ?? []), ...event.commits].slice(-1000),
-        measuredUnder: event.summit.tree === climb.summit.tree ? climb.measuredUnder : undefined,
+        measuredUnder: event.summit.tree === climb.best.tree ? climb.measuredUnder : undefined,
       };
     case "not-undone": {
       const notUndone = [...new Set([...(climb.notUndone ?? []), ...event.files])].slice(0, ATTEMPTS_KEPT);
       return { ...climb, notUndone, measuredUnder: undefined };
     }
     case "restoring":
-      return { ...climb, owed: { tree: event.tree, isUndo: event.isUndo } };
+      return { ...climb, pendingRestore: { tree: event.tree, isUndo: event.isUndo } };
     case "restored":
       return {
         ...climb,
-        owed: undefined,
+        pendingRestore: undefined,
         isUnscored: climb.isUnscored && !event.head,
-        summit: event.head ? { ...climb.summit, head: event.head, tree: event.tree } : climb.summit,
+        best: event.head ? { ...climb.best, head: event.head, tree: event.tree } : climb.best,
       };
     case "gate":
       return isLastGate(event) ? { ...climb, gates: [...climb.gates, latestFrom(event, "", climb.iteration)] } : climb;
     case "rolled-back":
       return {
         ...climb,
-        summit: { ...climb.summit, tree: event.tree ?? climb.summit.tree },
+        best: { ...climb.best, tree: event.tree ?? climb.best.tree },
         measuredUnder: undefined,
         gates: [],
-        owed: undefined,
+        pendingRestore: undefined,
         isUnscored: false,
       };
     case "resumed":
       return {
         ...climb,
-        drought: 0,
+        iterationsWithoutGain: 0,
         mayBeAtEnd: true,
         gates: climb.gates.filter((result) => !isLastGate(result)),
         // The user may have put back what no undo could, and no snapshot would show that.
@@ -124,16 +124,25 @@ export function climbAfter({ climb, gates, settings }: Run, event: Event): Climb
 }
 
 function afterAttempt(climb: Climb, attempt: EventOf<"attempt">, gates: LatestResult[]): Climb {
-  const { summit, score = climb.best, iteration, isGain, isNoisy } = attempt;
+  const { summit, score = climb.bestScore, iteration, isGain, isNoisy } = attempt;
   const counted = {
     ...climb,
     attempts: [...climb.attempts, attempt].slice(-ATTEMPTS_KEPT),
-    drought: isGain ? 0 : climb.drought + 1,
+    iterationsWithoutGain: isGain ? 0 : climb.iterationsWithoutGain + 1,
     isNoisy: climb.isNoisy || isNoisy,
   };
-  if (!summit) return { ...counted, owed: attempt.isUndone ? { tree: climb.summit.tree, isUndo: true } : undefined };
+  if (!summit)
+    return { ...counted, pendingRestore: attempt.isUndone ? { tree: climb.best.tree, isUndo: true } : undefined };
   const current = gates.filter((result) => !isLastGate(result));
-  return { ...counted, best: score, summit, iteration, gates: current, kept: climb.kept + 1, owed: undefined };
+  return {
+    ...counted,
+    bestScore: score,
+    best: summit,
+    iteration,
+    gates: current,
+    kept: climb.kept + 1,
+    pendingRestore: undefined,
+  };
 }
 
 /** The reviewer and the commit have their say only when a climb ends. */

@@ -20,9 +20,9 @@ export class Checkout {
 
   constructor(
     readonly loop: Loop,
-    /** Of its lane. The run's main checkout has none. */
+    /** The name of its lane. The run's main checkout has none. */
     readonly name: string,
-    /** Its top, if it is a worktree of ours and not the user's own folder. */
+    /** The checkout's top, if it is a worktree of ours and not the user's own folder. */
     readonly worktree?: string,
     readonly slot = 1,
   ) {

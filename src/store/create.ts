@@ -9,7 +9,7 @@ import { type Driver, JOURNAL_VERSION, type OwnWorktree } from "../state/events.
 import { Journal } from "./journal.ts";
 import { Loop } from "./loop.ts";
 import { MAIN_FILE, sessionPointer, storeOf } from "./places.ts";
-import { COPY, placeWitness } from "./state-file.ts";
+import { COPY, placeMarker } from "./state-file.ts";
 
 export function freeFileName(dir: string, id: string, mainIsTracked: boolean): string {
   return mainIsTracked || existsSync(join(dir, ".claude", MAIN_FILE)) ? `ralph-loop.${id}.local.md` : MAIN_FILE;
@@ -24,7 +24,7 @@ export interface NewRun {
   dir: string;
   driver: Driver;
   settings: Settings;
-  /** What it is about, for views. */
+  /** What the run is about, for views. */
   about: string;
   worktree?(id: string): OwnWorktree;
   /** The name and the text of its state file, given its id. */
@@ -56,6 +56,6 @@ export function createRun({ dir, driver, settings, about, state, worktree }: New
   journal.append({ type: "started", version: JOURNAL_VERSION, id, ...driver, ...place, worktree: own, task, settings });
   const loop = new Loop(journal);
   writeAtomic(loop.statePath, text);
-  placeWitness(loop);
+  placeMarker(loop);
   return loop;
 }

@@ -1,6 +1,6 @@
 import { readIfThere, writeAtomic } from "../common/files.ts";
 import { unixLines } from "../common/text.ts";
-import { flagOf, omit, POWER_KEYS, pick, type Settings } from "../options/table.ts";
+import { FLAG_ONLY_KEYS, flagOf, omit, pick, type Settings } from "../options/table.ts";
 import { compareSettings, raisedLimits } from "../rules/edits.ts";
 import { type Ending, Halt } from "../state/events.ts";
 import type { Checkout } from "./checkout.ts";
@@ -31,9 +31,9 @@ export function acceptState(checkout: Checkout, objection?: string): State | End
   return ownState(checkout.loop)?.state ?? found.state;
 }
 
-/** The file's settings, with the powers that were given by flag. */
+/** The file's settings, with the flag-only options as the run has them. */
 export function editedSettings(loop: Loop, state: State): Settings {
-  return { ...omit(state.settings, POWER_KEYS), ...pick(loop.settings, POWER_KEYS) };
+  return { ...omit(state.settings, FLAG_ONLY_KEYS), ...pick(loop.settings, FLAG_ONLY_KEYS) };
 }
 
 export function loosenedBy(loop: Loop, settings: Settings): string | undefined {
@@ -67,8 +67,8 @@ function recordEdits(checkout: Checkout, state: State, settings: Settings): void
   if (skipTo) changes.push(`iteration: ${checkout.run.iteration} → ${skipTo}`);
   const text = unixLines(state.text);
   if (!copy.endsWith(unixLines(state.text.slice(state.head[1])))) changes.push("the prompt");
-  const powers = compareSettings(settings, state.settings).map((change) => change.key);
-  if (changes.length || (copy !== text && !powers.length)) {
+  const flagOnlyKeys = compareSettings(settings, state.settings).map((change) => change.key);
+  if (changes.length || (copy !== text && !flagOnlyKeys.length)) {
     const raised = raisedLimits(checkout.run, settings).map((change) => change.text);
     checkout.record({
       type: "edited",
@@ -78,12 +78,12 @@ function recordEdits(checkout: Checkout, state: State, settings: Settings): void
       raised,
     });
   }
-  if (!powers.length) {
+  if (!flagOnlyKeys.length) {
     keepCopy(checkout.loop, state.text);
     return;
   }
   checkout.notice(
-    `Put back ${powers.join(", ")} in the state file: only a flag changes that (ralph resume ${powers.map(flagOf).join(" ")}).`,
+    `Put back ${flagOnlyKeys.join(", ")} in the state file: only a flag changes that (ralph resume ${flagOnlyKeys.map(flagOf).join(" ")}).`,
   );
-  saveState(checkout.loop, state, Object.fromEntries(powers.map((key) => [key, settings[key]])));
+  saveState(checkout.loop, state, Object.fromEntries(flagOnlyKeys.map((key) => [key, settings[key]])));
 }

@@ -2,7 +2,7 @@ import { InputError } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
 import { keepsStateFile } from "../state/events.ts";
 import type { Loop } from "./loop.ts";
-import { belongsTo, currentStatus, isLive, runsAround, type Stray, straysIn } from "./runs.ts";
+import { belongsTo, currentStatus, isLive, runsAround, type UnownedStateFile, unownedStateFilesIn } from "./runs.ts";
 
 export interface Search {
   /** From --run. */
@@ -26,12 +26,12 @@ export function findRun(dir: string, { id, prefer = [], strict }: Search = {}): 
   return live[0] ?? candidates[0];
 }
 
-/** The same, for a command that acts on a loop. A state file that no run owns comes before a run that has ended. */
-export function findRunOrStray(dir: string, search: Search): { loop?: Loop; stray?: Stray } {
+/** Finds the run for a command that acts on a loop. A state file that no run owns comes before a run that has ended. */
+export function findRunOrStateFile(dir: string, search: Search): { loop?: Loop; unowned?: UnownedStateFile } {
   const loop = findRun(dir, search);
   if (search.id || (loop && keepsStateFile(currentStatus(loop).status))) return { loop };
-  const [stray] = straysIn(dir);
-  return stray ? { stray } : { loop };
+  const [unowned] = unownedStateFilesIn(dir);
+  return unowned ? { unowned } : { loop };
 }
 
 function namedRun(all: Loop[], id: string): Loop {

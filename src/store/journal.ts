@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { attempt, InputError } from "../common/errors.ts";
+import { InputError, orUndefined } from "../common/errors.ts";
 import { appendToFile, readUncheckedJson, sizeOf } from "../common/files.ts";
 import { KB } from "../common/limits.ts";
 import { parseLine, readChunks, splitLines } from "../common/lines.ts";
@@ -73,7 +73,7 @@ export class Journal {
     this.refresh();
     if (this.offset - this.cached < CACHE_EVERY) return;
     const cache: Cache = { version: CACHE_VERSION, offset: this.offset, run: this.run };
-    attempt(() => writeFileSync(join(this.folder, "cache.json"), JSON.stringify(cache)));
+    orUndefined(() => writeFileSync(join(this.folder, "cache.json"), JSON.stringify(cache)));
     this.cached = this.offset;
   }
 }

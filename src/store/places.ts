@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { findRepo } from "../git/repo.ts";
 
 export const MAIN_FILE = "ralph-loop.local.md";
-export const WITNESS = "ralph-running.";
+export const MARKER_PREFIX = "ralph-running.";
 export const WORKTREES = ".ralph-worktrees";
 /** Set for the agents that we start. */
 export const AGENT_VARIABLE = "RALPH_RUN";

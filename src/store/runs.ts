@@ -28,7 +28,7 @@ export function runsAround(dir: string): Loop[] {
     .sort((a, b) => b.run.startedAt.localeCompare(a.run.startedAt));
 }
 
-/** It works on the files of the work tree around a folder. */
+/** Whether a run works on the files of the work tree around a folder. */
 export function sameTree(loop: Loop, dir: string): boolean {
   const top = loop.run.worktree?.top ?? loop.main.repo?.top;
   return !top || top === findRepo(dir)?.top;
@@ -39,7 +39,7 @@ export function latestRunIn(dir: string, except?: string): Loop | undefined {
   return runsAround(dir).find((loop) => loop.run.id !== except && sameTree(loop, dir));
 }
 
-/** It works there, or was started from there. */
+/** Whether a run works in a folder's work tree, or was started from there. */
 export function belongsTo(loop: Loop, dir: string): boolean {
   return sameTree(loop, dir) || (!!loop.run.worktree && loop.homeRepo?.top === findRepo(dir)?.top);
 }
@@ -83,19 +83,19 @@ export function isLive(loop: Loop): boolean {
   return currentStatus(loop).status === "running";
 }
 
-/** It has stopped, and keeps its state file until a person resumes or cancels it. */
+/** Whether a run has stopped, and keeps its state file until a person resumes or cancels it. */
 export function isWaiting(loop: Loop): boolean {
   const { status } = currentStatus(loop);
   return status !== "running" && keepsStateFile(status);
 }
 
-export interface Stray {
+export interface UnownedStateFile {
   path: string;
   found: Found;
 }
 
 /** State files that belong to no run here: the bash plugin's, or one that came with a clone. */
-export function straysIn(dir: string, runs = runsAround(dir)): Stray[] {
+export function unownedStateFilesIn(dir: string, runs = runsAround(dir)): UnownedStateFile[] {
   const owned = runs.filter((loop) => keepsStateFile(loop.run.status) && ownState(loop)).map((loop) => loop.statePath);
   return stateFilesIn(dir)
     .filter((path) => !owned.includes(path))

@@ -19,7 +19,7 @@ export function hasSession(loop: Loop): boolean {
   return !!owner || Date.now() - Math.max(lastSignOfLife(loop), waiting?.until ?? 0) < SILENCE_MS;
 }
 
-/** Its turn has ended with no word to the hook, as after Esc. The host notes for each process whether it is at work. */
+/** The session's turn has ended with no word to the hook, as after Esc. The host notes for each process whether it is at work. */
 export function isSessionIdle({ run }: Loop): boolean {
   if (!run.owner || run.waiting) return false;
   const path = join(claudeHome(), "sessions", `${run.owner.pid}.json`);

@@ -4,13 +4,13 @@ import { InputError } from "../common/errors.ts";
 import { readIfThere, readText, remove, writeAtomic } from "../common/files.ts";
 import { LIMITS } from "../common/limits.ts";
 import type { Loop } from "./loop.ts";
-import { WITNESS } from "./places.ts";
+import { MARKER_PREFIX } from "./places.ts";
 import { editState, type Fields, isBashFile, ownersIn, parseState, type State } from "./state-format.ts";
 
 /** A state file as found: read, or with the reason why not. */
 export type Found = { text: string } & ({ state: State; problem?: undefined } | { state?: undefined; problem: string });
 
-/** The state as of the last boundary, out of reach of git clean. */
+/** The state as of the last iteration's end, out of reach of git clean. */
 export const COPY = "state.md";
 
 let latest: { path: string; found: Found } | undefined;
@@ -21,7 +21,7 @@ export function findState(path: string): Found | undefined {
     const file = readText(path, LIMITS.stateFile);
     if (!file) return undefined;
     text = file.text;
-    // A boundary looks several times, and parsing is most of the cost.
+    // Each iteration looks several times, and parsing is most of the cost.
     if (latest?.path !== path || latest.found.text !== text)
       latest = { path, found: { text, state: parseState(text, path) } };
     return latest.found;
@@ -51,17 +51,17 @@ export function saveState(loop: Loop, state: State, changes: Fields): void {
  * An empty file beside the state file, which git ignores too. If both are gone, something swept the folder, as git
  * clean does. If only the state file is, someone meant it.
  */
-export function witnessPath(loop: Loop): string {
-  return join(dirname(loop.statePath), `${WITNESS}${loop.run.id}`);
+export function markerPath(loop: Loop): string {
+  return join(dirname(loop.statePath), `${MARKER_PREFIX}${loop.run.id}`);
 }
 
-export function placeWitness(loop: Loop): void {
-  if (!existsSync(witnessPath(loop))) writeAtomic(witnessPath(loop), "", { durable: false });
+export function placeMarker(loop: Loop): void {
+  if (!existsSync(markerPath(loop))) writeAtomic(markerPath(loop), "", { durable: false });
 }
 
 export function wasSwept(loop: Loop): boolean {
   const { status, witnessed } = loop.run;
-  return status === "running" && !!witnessed && !existsSync(loop.statePath) && !existsSync(witnessPath(loop));
+  return status === "running" && !!witnessed && !existsSync(loop.statePath) && !existsSync(markerPath(loop));
 }
 
 /** Call under the lock. */
@@ -73,10 +73,10 @@ export function restoreIfSwept(loop: Loop): void {
       "Restored the state file, which went with the rest of its folder. To stop the loop, type: ralph cancel",
     );
   }
-  if (loop.run.status === "running" && existsSync(loop.statePath)) placeWitness(loop);
+  if (loop.run.status === "running" && existsSync(loop.statePath)) placeMarker(loop);
 }
 
-/** Its last text is kept, even if it cannot be read. */
+/** The state file's last text is kept, even if it cannot be read. */
 export function removeState(loop: Loop): void {
   const found = ownState(loop);
   if (!found) return;

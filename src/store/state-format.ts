@@ -122,7 +122,7 @@ export function isForeign(text: string): boolean {
   return !ownersIn(text).run && keys.some((key) => holdsTask(key) && !Object.hasOwn(TABLE, key));
 }
 
-/** That plugin puts the promise in quotes with no escaping, and takes "null" for none. */
+/** The official plugin puts the promise in quotes with no escaping, and takes "null" for none. */
 function escapeBashPromise(head: string): string {
   const promise = /^completion_promise: "(?:([\s\S]*?)"(?=\nstarted_at:)|(.*)"$)/m;
   return head.replace(promise, (_line, several?: string, one?: string) => {

@@ -16,7 +16,7 @@ export interface Need {
   phrase: Phrase;
   /** What the agent said to it. */
   answer?: string;
-  /** It is about this machine, and means nothing to a reviewer. */
+  /** The need is about this machine, and means nothing to a reviewer. */
   isLocal?: boolean;
 }
 
@@ -31,7 +31,7 @@ export function needsOf(loop: Loop): Need[] {
       answer: showAnswer(doubt),
     }),
   );
-  const blocked = (run.plan?.skipped.slice(0, 20) ?? []).map(
+  const blocked = (run.plan?.setAside.slice(0, 20) ?? []).map(
     (story): Need => ({ kind: "blocked", phrase: setAsidePhrase(story) }),
   );
   const assumptions = (run.assumptions ?? []).map(

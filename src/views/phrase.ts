@@ -1,7 +1,7 @@
 /** Something to type. */
 export interface Typed {
   command: string;
-  /** It acts on a run, which a reader who comes later must name. */
+  /** The command acts on a run, which a reader who comes later must name. */
   takesRun?: boolean;
 }
 

@@ -7,14 +7,21 @@ import { gradeOf } from "../state/proof.ts";
 import { branchOf } from "../state/run.ts";
 import { findRun } from "../store/find.ts";
 import type { Loop } from "../store/loop.ts";
-import { belongsTo, currentStatus, isLive, runsAround, type Stray, straysIn } from "../store/runs.ts";
+import {
+  belongsTo,
+  currentStatus,
+  isLive,
+  runsAround,
+  type UnownedStateFile,
+  unownedStateFilesIn,
+} from "../store/runs.ts";
 import { showClimb } from "../work/score/words.ts";
 import type { ViewLine } from "./line.ts";
 import { overviewOf, timeSpent } from "./overview.ts";
 import { summary } from "./summary.ts";
 
 const RECENT_MS = 12 * 3_600_000;
-const STRAY = "no run here owns this state file";
+const UNOWNED = "no run here owns this state file";
 
 /** Live runs in full, or else the newest; then a line for each of the next few. */
 export function statusOf(dir: string, reader: Mode, id?: string): ViewLine[] {
@@ -26,9 +33,9 @@ export function statusOf(dir: string, reader: Mode, id?: string): ViewLine[] {
   const lines = [
     ...full.flatMap((loop) => summary(loop, reader)),
     ...others.map((loop) => `Also ${brief(loop)} · ${oneLine(loop.run.task, 40)}`),
-    ...(id ? [] : straysIn(dir, runs)).map(
+    ...(id ? [] : unownedStateFilesIn(dir, runs)).map(
       ({ path, found }) =>
-        found.problem ?? `${path} (iteration ${found.state.fields.iteration ?? 1}): ${STRAY}. ${resume} adopts it.`,
+        found.problem ?? `${path} (iteration ${found.state.fields.iteration ?? 1}): ${UNOWNED}. ${resume} adopts it.`,
     ),
   ];
   return lines.length ? lines : [`No Ralph loop has run here. Start one with: ${start} "your task"`];
@@ -48,7 +55,7 @@ export function statusLine(dir: string, id?: string): string {
 
 export function statusJson(dir: string, id?: string): object[] {
   const runs = select(dir, id);
-  return [...runs.map(runJson), ...(id ? [] : straysIn(dir, runs)).map(strayJson)];
+  return [...runs.map(runJson), ...(id ? [] : unownedStateFilesIn(dir, runs)).map(unownedJson)];
 }
 
 function select(dir: string, id?: string): Loop[] {
@@ -75,7 +82,7 @@ function runJson(loop: Loop): object {
     rolled_back_to: run.rolledBack?.iteration ?? null,
     proof: gradeOf(run) ?? null,
     doubts: run.proof?.doubts.map((doubt) => ({ ...doubt, answer: doubt.answer ?? null })) ?? [],
-    score: run.climb ? { start: run.climb.start, best: run.climb.best } : null,
+    score: run.climb ? { start: run.climb.start, best: run.climb.bestScore } : null,
     iteration: run.iteration,
     max_iterations: capOf(run),
     task: run.task,
@@ -88,18 +95,18 @@ function runJson(loop: Loop): object {
     cost: run.cost ?? null,
     gates: run.gates.map(({ lane, iteration, ...result }) => ({ ...result, lane: lane || undefined })),
     stories: run.plan
-      ? { total: run.plan.total, passed: run.plan.passed, skipped: run.plan.skipped.map((story) => story.id) }
+      ? { total: run.plan.total, passed: run.plan.passed, skipped: run.plan.setAside.map((story) => story.id) }
       : null,
   };
 }
 
-function strayJson({ path, found }: Stray): object {
+function unownedJson({ path, found }: UnownedStateFile): object {
   const iteration = found.state?.fields.iteration ?? 1;
   return {
     id: basename(path),
     mode: "session",
     status: "paused",
-    reason: found.problem ?? STRAY,
+    reason: found.problem ?? UNOWNED,
     iteration,
     state_file: path,
   };

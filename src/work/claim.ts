@@ -10,7 +10,7 @@ import type { FinishedTurn, Verdict } from "./work.ts";
 
 /** What a kind of work adds to the round that follows a turn. */
 export interface Terms extends Pick<Submission, "partial" | "confirmsOnly"> {
-  /** Its part of the task. */
+  /** The work's own part of the task. */
   text?: string;
   checks?: string[];
   results?: GateResult[];

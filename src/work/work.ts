@@ -2,7 +2,7 @@ import type { Place } from "../gates/gate.ts";
 import type { Flags, Settings } from "../options/table.ts";
 import type { Turn } from "../rules/claims.ts";
 import type { Assignment } from "../rules/footer.ts";
-import type { Ending, EventOf, GateResult, Mode, NewEvent, Snapshot, Standstill } from "../state/events.ts";
+import type { Ending, EventOf, GateResult, Mode, NewEvent, Snapshot, StopPoint } from "../state/events.ts";
 import type { Checkout } from "../store/checkout.ts";
 
 /** What a loop works on: one task, a plan's stories, or a score. The engine calls these in order, and knows no more of it. */
@@ -29,7 +29,7 @@ export interface Start extends Place {
 }
 
 export interface Preview {
-  /** What it is about, in place of the prompt. */
+  /** What the work is about, in place of the prompt. */
   about?: string;
   /** Settings that it has found for itself. */
   found?: Settings;
@@ -54,7 +54,7 @@ export interface FinishedTurn extends Turn {
   /** The prompt that it answers, and its closing words. */
   sent: string;
   words: string;
-  /** Undefined when we cannot tell. */
+  /** Whether a file changed; undefined when we cannot tell. */
   changed?: boolean;
   task(): string;
   /** Whether a limit would end the loop if this were refused. */
@@ -77,11 +77,11 @@ export interface Verdict {
 }
 
 export interface Stopping {
-  /** It is no pause. */
+  /** The stop is no pause. */
   isFinal: boolean;
   /** When it last worked, and how it left the files if that was some time ago. */
   stoppedAt: string;
-  standstill?: Standstill;
+  stopPoint?: StopPoint;
 }
 
 export interface Stopped {

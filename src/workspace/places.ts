@@ -1,7 +1,7 @@
 import { mkdirSync, realpathSync, statSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join, sep } from "node:path";
-import { attempt } from "../common/errors.ts";
+import { orUndefined } from "../common/errors.ts";
 import { isInside, listFolder, remove } from "../common/files.ts";
 import { cacheFolder } from "../common/home.ts";
 import { digest } from "../common/text.ts";
@@ -27,7 +27,7 @@ export function checkoutsOf(loop: Loop): string {
 export function removeCheckouts(loop: Loop): void {
   const all = listFolder(checkoutsFolder(loop)).map((name) => join(checkoutsFolder(loop), name));
   for (const folder of all) {
-    attempt(() => {
+    orUndefined(() => {
       if (folder === checkoutsOf(loop) || Date.now() - statSync(folder).mtimeMs > ABANDONED_AFTER) remove(folder);
     });
   }

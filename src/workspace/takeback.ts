@@ -17,18 +17,18 @@ import { quote } from "../process/shell.ts";
 import type { NewEvent, Takeback } from "../state/events.ts";
 import { Halt } from "../state/events.ts";
 import type { Checkout } from "../store/checkout.ts";
-import { formsAt } from "./checkpoints/file-modes.ts";
+import { fileModesAt } from "./checkpoints/file-modes.ts";
 import { holdTree } from "./checkpoints/take.ts";
 import { ownershipOf } from "./ownership/rule.ts";
 import { deleteWorktree } from "./worktrees/delete.ts";
 
 export interface PlannedFiles extends Restoration {
-  formsOf: string;
+  modesOf: string;
 }
 
 export interface FilesRequest extends Partial<Pick<RestoreRequest, "leftOut" | "only">> {
   /** The checkpoint whose file modes hold, if not the tree itself. */
-  formsOf?: string;
+  modesOf?: string;
 }
 
 /** What it would take to give a checkout's files the content of a tree. It changes nothing. */
@@ -38,10 +38,10 @@ export async function planFiles(
   tree: string,
   request: FilesRequest = {},
 ): Promise<PlannedFiles> {
-  const { leftOut = [], only = () => true, formsOf = tree } = request;
+  const { leftOut = [], only = () => true, modesOf = tree } = request;
   const place = { withhold: ownershipOf(checkout).isWithheld, scratch: checkout.path("scratch") };
   const restoration = await planRestoration(repo, { tree, leftOut, only, ...place });
-  if (!restoration.blocked.length) return { ...restoration, formsOf };
+  if (!restoration.blocked.length) return { ...restoration, modesOf };
   throw new InputError(
     `Nothing was changed: a repository or an ignored file stands in the place of ${showPaths(restoration.blocked)}. Move that away.`,
   );
@@ -56,7 +56,7 @@ export async function takeBack(checkout: Checkout, request: TakebackRequest): Pr
   const { repo } = checkout;
   if (repo && head) await awaitIndexLock(repo);
   if (repo && files) await save(checkout, repo, files, result);
-  const trees = files && { from: files.from, to: files.to, formsOf: files.formsOf };
+  const trees = files && { from: files.from, to: files.to, modesOf: files.modesOf };
   const takeback = { files: trees, head, worktree, result };
   checkout.record({ type: "taking-back", by: ownerOf(process.pid), ...takeback });
   if (repo) {
@@ -105,7 +105,7 @@ async function changeFiles(checkout: Checkout, repo: Repo, { files }: Takeback):
   checkout.snapshot = undefined;
   const edited = await applyChange(repo, {
     ...files,
-    forms: formsAt(checkout, files.formsOf),
+    fileModes: fileModesAt(checkout, files.modesOf),
     scratch: checkout.path("scratch"),
   });
   if (edited.length) checkout.notice(`Edited meanwhile, and so left alone: ${showPaths(edited)}`);

@@ -3,8 +3,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { beginIteration } from "../../src/engine/begin-iteration.ts";
 import { finishIteration } from "../../src/engine/finish-iteration.ts";
-import { warmUp } from "../../src/engine/prepare-run.ts";
-import { prepare } from "../../src/engine/preview.ts";
+import { prepareRun } from "../../src/engine/prepare-run.ts";
+import { previewStart } from "../../src/engine/preview.ts";
 import { resume } from "../../src/engine/resume.ts";
 import { start } from "../../src/engine/start.ts";
 import { supervise } from "../../src/engine/supervise.ts";
@@ -44,8 +44,8 @@ test("never completed over a failing gate, never past the cap, and the prompt is
         max_iterations: cap,
         ...(promise && { completion_promise: ["COMPLETE"] }),
       };
-      const loop = await start(await prepare({ dir: project.dir, mode: "runner", prompt: PROMPT, flags }), driver);
-      const begin = () => supervise(loop, () => warmUp(loop).then(() => beginIteration(loop)));
+      const loop = await start(await previewStart({ dir: project.dir, mode: "runner", prompt: PROMPT, flags }), driver);
+      const begin = () => supervise(loop, () => prepareRun(loop).then(() => beginIteration(loop)));
       let work = await begin();
       let turns = 0;
       while (work) {

@@ -4,7 +4,7 @@ import { sortChange } from "../../src/gates/judge/sort.ts";
 import { doubtsInDiff } from "../../src/gates/proof/diff.ts";
 import { isClosingCheck } from "../../src/plans/story.ts";
 import { roleByName } from "../../src/project/judge-files.ts";
-import { mixerFor } from "../../src/project/mixed-files.ts";
+import { mergerFor } from "../../src/project/mixed-files.ts";
 import { Trace } from "../../src/project/trace.ts";
 
 test.each([
@@ -94,7 +94,7 @@ test.each([
     "fn b() {}\n#[cfg(test)]\nmod t { '}' }\n",
   ],
 ])("in %s, %j is put back into %j", (path, before, after, mixed) => {
-  expect(mixerFor(path)(after, before, { words: ["test"], keepNewTests: true })).toBe(mixed ?? after);
+  expect(mergerFor(path)(after, before, { words: ["test"], keepNewTests: true })).toBe(mixed ?? after);
 });
 
 /** Each entry is a path, with its text before and after; null where it is not there. */

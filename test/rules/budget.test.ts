@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { capOf, limitReached, regrant } from "../../src/rules/budget.ts";
+import { capOf, limitReached, renewLimits } from "../../src/rules/budget.ts";
 import { laneOf } from "../../src/state/run.ts";
 import { begun, ended, iterations, planOf, runOf, START } from "../support/journal.ts";
 
@@ -47,11 +47,11 @@ test.each([
   ["overspent tokens", { max_tokens: 100 }, [spent(130)], { max_tokens: 230 }],
   ["time that a wait would have outlasted", { max_time: "1m" }, [stopped("max_time", 20)], { max_time: "80s" }],
 ])("a bare resume after %s", (_what, settings, events, granted) => {
-  expect(regrant(runOf(settings, events), settings, {})).toEqual(granted);
+  expect(renewLimits(runOf(settings, events), settings, {})).toEqual(granted);
 });
 
 test("a limit given to resume is a total", () => {
   const run = runOf({ max_iterations: 2 }, iterations(2));
-  expect(regrant(run, { max_iterations: 3 }, { max_iterations: 3 })).toEqual({});
-  expect(() => regrant(run, { max_iterations: 2 }, { max_iterations: 2 })).toThrow("has used 2 iterations");
+  expect(renewLimits(run, { max_iterations: 3 }, { max_iterations: 3 })).toEqual({});
+  expect(() => renewLimits(run, { max_iterations: 2 }, { max_iterations: 2 })).toThrow("has used 2 iterations");
 });

@@ -5,12 +5,12 @@ import { adopt } from "../../engine/start.ts";
 import { isTracked } from "../../git/git.ts";
 import { findRepo } from "../../git/repo.ts";
 import { GATES, gatesIn } from "../../options/gates.ts";
-import { POWER_KEYS } from "../../options/table.ts";
+import { FLAG_ONLY_KEYS } from "../../options/table.ts";
 import { excludeFromGit } from "../../store/exclude.ts";
 import type { Loop } from "../../store/loop.ts";
 import { officialPlugin } from "../../store/official.ts";
 import { storeOf } from "../../store/places.ts";
-import { straysIn } from "../../store/runs.ts";
+import { unownedStateFilesIn } from "../../store/runs.ts";
 import { isBashFile, ownersIn, type State } from "../../store/state-format.ts";
 import { type Call, driverOf } from "./session.ts";
 
@@ -18,7 +18,7 @@ const FRESH_MS = 3_600_000;
 
 /** A state file with no run: this session's own from the bash plugin, or a harmless one that nobody owns. */
 export async function adoptAtStop({ payload, dir }: Call): Promise<{ loop?: Loop; message?: string }> {
-  for (const { path, found } of straysIn(dir)) {
+  for (const { path, found } of unownedStateFilesIn(dir)) {
     const { session } = ownersIn(found.text);
     if (session && session !== payload.session_id) continue;
     if (isBashFile(found.text) && officialPlugin(dir)) return { message: officialNotice(dir) };
@@ -45,7 +45,7 @@ export function officialNotice(dir: string): string | undefined {
 /** Thousands of public repositories have committed a state file by accident. */
 async function isHarmless(dir: string, path: string, { settings, fields, unknown }: State): Promise<boolean> {
   const commands = gatesIn(settings).some((name) => GATES[name].runsCommands);
-  const reachesOut = [...POWER_KEYS, "prd", "prompt_file", "lower_score", "raise_score"] as const;
+  const reachesOut = [...FLAG_ONLY_KEYS, "prd", "prompt_file", "lower_score", "raise_score"] as const;
   if (fields.run_id || unknown.length || commands || reachesOut.some((key) => settings[key])) return false;
   const fresh = Date.now() - statSync(path).mtimeMs < FRESH_MS;
   return fresh && !(await isTracked(findRepo(dir), path));

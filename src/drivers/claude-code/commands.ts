@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { InputError } from "../../common/errors.ts";
 import { realFolder } from "../../common/files.ts";
 import { cancel } from "../../engine/control.ts";
-import { prepare } from "../../engine/preview.ts";
+import { previewStart } from "../../engine/preview.ts";
 import { resumeAround } from "../../engine/take-over.ts";
 import { findRepo } from "../../git/repo.ts";
 import { parseSlash } from "../../options/slash.ts";
@@ -30,7 +30,13 @@ export const COMMANDS: Record<string, (call: Call, args: string) => Promise<Answ
     const { prompt, flags } = parseSlash(args, [...SESSION_KEYS, "restart"]);
     if (process.env[AGENT_VARIABLE])
       return toModel(`You are already inside a Ralph loop, so no second one was started. Do the task.\n\n${prompt}`);
-    const prepared = await prepare({ dir: folderOf(call), mode: "session", prompt, flags, model: call.payload.model });
+    const prepared = await previewStart({
+      dir: folderOf(call),
+      mode: "session",
+      prompt,
+      flags,
+      model: call.payload.model,
+    });
     const { loop, said } = await startInSession(call, prepared);
     return answerLaunch(call, loop, flags, said);
   },

@@ -1,7 +1,7 @@
 import { beginIteration } from "../../engine/begin-iteration.ts";
 import { cancel } from "../../engine/control.ts";
-import { warmUp } from "../../engine/prepare-run.ts";
-import type { Prepared } from "../../engine/preview.ts";
+import { prepareRun } from "../../engine/prepare-run.ts";
+import type { StartPreview } from "../../engine/preview.ts";
 import { start } from "../../engine/start.ts";
 import { supervise } from "../../engine/supervise.ts";
 import type { Flags } from "../../options/table.ts";
@@ -16,7 +16,7 @@ import type { Call } from "./session.ts";
 import { driverOf, endingMessage, followTranscript, narrate, sessionLoop } from "./session.ts";
 
 /** Starts a loop in a session, in place of one that the session has. Returns what its start has said. */
-export async function startInSession(call: Call, prepared: Prepared): Promise<{ loop: Loop; said: string[] }> {
+export async function startInSession(call: Call, prepared: StartPreview): Promise<{ loop: Loop; said: string[] }> {
   const earlier = sessionLoop(call);
   if (earlier && keepsStateFile(currentStatus(earlier).status)) {
     await cancel(earlier);
@@ -39,7 +39,7 @@ export async function launch(
   followTranscript(loop, call.payload);
   const told = narrate(loop);
   const work = await supervise(loop, async () => {
-    await warmUp(loop, flags);
+    await prepareRun(loop, flags);
     return beginIteration(loop.main);
   });
   if (!work) return { message: endingMessage(loop, [...said, ...told]) };

@@ -4,7 +4,7 @@ export interface Payload {
   session_id: string;
   cwd?: string;
   transcript_path?: string;
-  /** The same for everything within one turn. */
+  /** An id that is the same for everything within one turn. */
   prompt_id?: string;
   permission_mode?: string;
   model?: string;

@@ -31,7 +31,7 @@ import { lastReply, type Reading, readSession } from "./transcript.ts";
 /** An ordinary stop does not pay for these. */
 const LOADERS = {
   adopt: () => import("./adopt.ts"),
-  warmUp: () => import("../../engine/prepare-run.ts"),
+  prepareRun: () => import("../../engine/prepare-run.ts"),
   resume: () => import("../../engine/resume.ts"),
 };
 
@@ -68,7 +68,7 @@ export async function onStop(call: Call): Promise<Answer> {
     wantsStatus ||= hasQueued(reading, "ralph-status");
   };
   const work = await supervise(loop, async () => {
-    if (idle || !loop.run.failedAtBaseline) await (await LOADERS.warmUp()).warmUp(loop);
+    if (idle || !loop.run.failedAtBaseline) await (await LOADERS.prepareRun()).prepareRun(loop);
     return loop.main.lane.iteration ? closeTurn(loop, payload, answerQueued) : beginIteration(loop.main);
   });
   if (wantsStatus && loop.run.status === "running") told.push(joinLines(summary(loop, "session")));

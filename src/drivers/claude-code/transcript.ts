@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import { type Message, tokensOf } from "../../agents/claude.ts";
 import { callDigest, keepLatest } from "../../agents/reply.ts";
-import { attempt } from "../../common/errors.ts";
+import { orUndefined } from "../../common/errors.ts";
 import { listFolder, readSlice, sizeOf } from "../../common/files.ts";
 import { KB, LIMITS, MB } from "../../common/limits.ts";
 import { parseLine, readChunks, splitLines } from "../../common/lines.ts";
@@ -50,7 +50,7 @@ export interface Scan {
 export interface Reading extends Omit<Scan, "cursor" | "calls"> {
   /** Unknown when there is no transcript. */
   calls?: string[];
-  /** Those that moved. */
+  /** The cursors that moved. */
   cursors: Record<string, Cursor>;
 }
 
@@ -134,10 +134,10 @@ function scan(path: string, cursor: Cursor): Scan {
   const counted = new Map(cursor.message ? [[cursor.message, cursor.tokens ?? 0]] : []);
   const lines = splitLines((bytes) => {
     const line = parseLine<Line>(bytes);
-    if (line) attempt(() => readLine(line, found, counted));
+    if (line) orUndefined(() => readLine(line, found, counted));
   });
   found.cursor.offset =
-    (attempt(() => readChunks(path, cursor.offset, lines.write)) ?? cursor.offset) - lines.pending();
+    (orUndefined(() => readChunks(path, cursor.offset, lines.write)) ?? cursor.offset) - lines.pending();
   lines.end();
   return found;
 }

@@ -1,5 +1,5 @@
 import { isatty } from "node:tty";
-import { warmUp } from "../../engine/prepare-run.ts";
+import { prepareRun } from "../../engine/prepare-run.ts";
 import { supervise } from "../../engine/supervise.ts";
 import type { Flags } from "../../options/table.ts";
 import { keepAwake } from "../../process/awake.ts";
@@ -17,7 +17,7 @@ export function runnerDriver(): Driver {
 /** Drives a loop to its ending. It prints nothing: views listen to the journal. */
 export async function runLoop(loop: Loop, flags: Flags): Promise<void> {
   const steps = async () => {
-    await warmUp(loop, flags);
+    await prepareRun(loop, flags);
     for (;;) {
       const stopped = usesWorktrees(loop) ? await runParallel(loop) : undefined;
       const ending = stopped ?? (await iterate(loop.main));

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { decode } from "../../common/encoding.ts";
-import { attempt } from "../../common/errors.ts";
+import { orUndefined } from "../../common/errors.ts";
 import { pathFrom } from "../../common/files.ts";
 import { LIMITS } from "../../common/limits.ts";
 import { readBlobs } from "../../git/blobs.ts";
@@ -57,7 +57,7 @@ export function readerOf({ top, files }: Change, side: "before" | "after"): Read
 }
 
 export function readOnDisk(path: string): string | undefined {
-  const stats = attempt(() => statSync(path));
+  const stats = orUndefined(() => statSync(path));
   if (!stats) return undefined;
-  return stats.isFile() && stats.size <= LIMITS.judgedFile ? textFrom(attempt(() => readFileSync(path))) : "";
+  return stats.isFile() && stats.size <= LIMITS.judgedFile ? textFrom(orUndefined(() => readFileSync(path))) : "";
 }

@@ -2,7 +2,7 @@ import { join, posix } from "node:path";
 import { parentsOf } from "../../common/files.ts";
 import { testsIn } from "../../project/declared-tests.ts";
 import { isFixture, isSource, type Role, roleByName } from "../../project/judge-files.ts";
-import { type Mixer, mixerFor } from "../../project/mixed-files.ts";
+import { type Merger, mergerFor } from "../../project/mixed-files.ts";
 import { Trace } from "../../project/trace.ts";
 import { exclusions, inclusions, matcherFor } from "../globs.ts";
 import { type Change, type ChangedFile, readerOf } from "./change.ts";
@@ -10,7 +10,7 @@ import { type Change, type ChangedFile, readerOf } from "./change.ts";
 export interface SortedFile extends ChangedFile {
   role: Role;
   /** For code that holds some of the judge too. */
-  mixer?: Mixer;
+  merger?: Merger;
 }
 
 export interface SortedChange extends Change {
@@ -40,9 +40,9 @@ export function sortChange(change: Change, checks: string[], globs: string[]): S
     if (named === "test" && actsAsSetup(file, change.files)) return { ...file, role: "setup" };
     if (named !== "code") return { ...file, role: named };
     if (isAdded(local) || traces.some(({ expected }) => expected.has(file.path))) return { ...file, role: "test" };
-    const mixer = mixerFor(file.path);
+    const merger = mergerFor(file.path);
     const isRun = traces.some(({ scripts }) => scripts.has(file.path));
-    return isRun && !mixer ? { ...file, role: "setup" } : { ...file, role: "code", mixer };
+    return isRun && !merger ? { ...file, role: "setup" } : { ...file, role: "code", merger };
   };
   const brought = traced.map(({ check, before, after }) => {
     return [check, [...before.missing].filter((needed) => !after.missing.has(needed))] as const;

@@ -33,14 +33,14 @@ export async function summarizeChanges(
   return { ...counts, tests: firstFew(remarks, MOST_REMARKS) };
 }
 
-function remarkOn({ path, role, before, after, mixer }: SortedFile, { files }: SortedChange): string[] {
+function remarkOn({ path, role, before, after, merger }: SortedFile, { files }: SortedChange): string[] {
   if (role === "test" && !after) {
     const isMoved = files.some((other) => other.role === "test" && !other.before && other.after?.text === before?.text);
     return isMoved ? [] : [`test file deleted: ${path}`];
   }
   // With no word of a check, this compares a manifest's settings and none of its scripts.
   const withOldSettings =
-    isManifest(path) && mixer?.(after?.text ?? "", before?.text ?? "", { words: [], keepNewTests: true });
+    isManifest(path) && merger?.(after?.text ?? "", before?.text ?? "", { words: [], keepNewTests: true });
   const isSetUp = role === "setup" || (!!after && !!withOldSettings && withOldSettings !== after.text);
   return isSetUp ? [`the check's script or configuration changed: ${path}`] : [];
 }

@@ -3,7 +3,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { attempt } from "../../common/errors.ts";
+import { orUndefined } from "../../common/errors.ts";
 import { sizeOf, stampOf } from "../../common/files.ts";
 import { LIMITS } from "../../common/limits.ts";
 import { isResidue } from "../../project/judge-files.ts";
@@ -19,11 +19,11 @@ const recordedFiles = baselinePart<Recorded>("files", z.record(z.string(), z.par
 
 /** With `since`, only what has been written after that time, while the run was stopped. */
 export function recordFiles(checkout: Checkout, since = 0): void {
-  const isOlder = (path: string) => (attempt(() => statSync(join(checkout.dir, path)).mtimeMs) ?? 0) <= since;
+  const isOlder = (path: string) => (orUndefined(() => statSync(join(checkout.dir, path)).mtimeMs) ?? 0) <= since;
   const earlier = Object.entries((since > 0 && recordedFiles.read(checkout)) || {});
   const record = (path: string) => {
     const full = join(checkout.dir, path);
-    const copy = sizeOf(full) <= LIMITS.judgedFile ? attempt(() => keepCopyOf(checkout, path)) : undefined;
+    const copy = sizeOf(full) <= LIMITS.judgedFile ? orUndefined(() => keepCopyOf(checkout, path)) : undefined;
     return [path, copy ?? { stamp: stampOf(full) }] as const;
   };
   const paths = filesIn(checkout.dir);
@@ -31,7 +31,7 @@ export function recordFiles(checkout: Checkout, since = 0): void {
   recordedFiles.write(checkout, fresh && Object.fromEntries([...earlier, ...fresh]));
 }
 
-/** Undefined if the folder is too large to follow. */
+/** What has changed since the baseline; undefined if the folder is too large to follow. */
 export function changeSinceRecord(checkout: Checkout): Change | undefined {
   const recorded = recordedFiles.read(checkout);
   const paths = filesIn(checkout.dir);
@@ -51,7 +51,7 @@ function filesIn(dir: string): string[] | undefined {
   const files: string[] = [];
   const folders = [""];
   for (const folder of folders) {
-    for (const entry of attempt(() => readdirSync(join(dir, folder), { withFileTypes: true })) ?? []) {
+    for (const entry of orUndefined(() => readdirSync(join(dir, folder), { withFileTypes: true })) ?? []) {
       const path = folder + entry.name + (entry.isDirectory() ? "/" : "");
       if (isResidue(path) || /^\.(git|claude)$/.test(entry.name)) continue;
       if (entry.isDirectory()) folders.push(path);

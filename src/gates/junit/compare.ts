@@ -84,7 +84,7 @@ function hasGivenWay(test: TestCase, running: TestCase[], { exists }: Leniency):
   return !!place && running.some((other) => placeOf(other).startsWith(place));
 }
 
-/** Those that another test stands for: one of the same title elsewhere, or a new one in the same place. */
+/** The missing tests that another test stands for: one of the same title elsewhere, or a new one in the same place. */
 function renamedAmong(missing: TestCase[], added: TestCase[], running: TestCase[]): TestCase[] {
   const real = missing.filter((test) => !isStandIn(test));
   let [lost, spare] = [real, added.filter((test) => !isStandIn(test))];

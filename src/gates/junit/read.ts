@@ -4,7 +4,7 @@ import { StringDecoder } from "node:string_decoder";
 import sax from "sax";
 import { globSync } from "tinyglobby";
 import { decode } from "../../common/encoding.ts";
-import { attempt } from "../../common/errors.ts";
+import { orUndefined } from "../../common/errors.ts";
 import { checkSize, pathIn, readSlice, sizeOf } from "../../common/files.ts";
 import { KB, LIMITS } from "../../common/limits.ts";
 import { readChunks } from "../../common/lines.ts";
@@ -42,7 +42,7 @@ export function looksLikeReport(path: string): boolean {
 }
 
 function beginningOf(path: string): string {
-  return attempt(() => decode(readSlice(path, 0, 4 * KB)).text) ?? "";
+  return orUndefined(() => decode(readSlice(path, 0, 4 * KB)).text) ?? "";
 }
 
 /** Reads a JUnit report as a stream. `dir` is taken out of names, since worktrees differ in it. */

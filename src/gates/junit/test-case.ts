@@ -19,12 +19,12 @@ export function hasRun({ result }: TestCase): boolean {
   return result !== "skipped";
 }
 
-/** Its own name, without its suites. */
+/** A test's own name, without its suites. */
 export function titleOf({ name }: TestCase): string {
   return (name.split(" > ").at(-1) ?? "").trim();
 }
 
-/** The same for one test in two runs. */
+/** A key that is the same for one test in two runs. */
 export function keyOf({ name }: TestCase): string {
   const parts = name.split(" > ");
   // jest gives the whole name twice, under a suite that is named after whatever comes first in the file.
@@ -39,7 +39,7 @@ export function placeOf({ name, source }: TestCase): string {
   return parts.slice(0, parts.at(-1) === parts.at(-2) ? -2 : -1).join(" > ");
 }
 
-/** It is listed in place of tests that could not run. */
+/** Whether a case is listed in place of tests that could not run. */
 export function isStandIn(test: TestCase): boolean {
   return !!test.file || (test.result === "failed" && STAND_IN.test(titleOf(test)));
 }

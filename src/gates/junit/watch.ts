@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import * as z from "zod/mini";
-import { attempt, messageOf } from "../../common/errors.ts";
+import { messageOf, orUndefined } from "../../common/errors.ts";
 import { readSlice, stampOf } from "../../common/files.ts";
 import { MB } from "../../common/limits.ts";
 import { digest, plain } from "../../common/text.ts";
@@ -76,7 +76,7 @@ export class ReportWatch {
 
   /** Call after each check. Says how its tests compare, if it wrote any. */
   after(check: string, { code, log = "" }: Pick<CommandResult, "code" | "log">): Comparison | undefined {
-    const output = plain(attempt(() => readSlice(log, -MB, MB).toString()) ?? "");
+    const output = plain(orUndefined(() => readSlice(log, -MB, MB).toString()) ?? "");
     const run = { command: `${check}\n${scriptsBehind(factsOf(this.dir), check)}`, output };
     const before = this.stamps;
     this.stamps = this.readStamps();

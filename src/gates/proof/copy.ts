@@ -14,24 +14,25 @@ import type { OutsideChange } from "../../workspace/ownership/outside-git.ts";
 import type { SortedChange } from "../judge/sort.ts";
 import type { ReportWatch } from "../junit/watch.ts";
 import { commitOverlay } from "./commit.ts";
-import { canaryFor, type Overlays } from "./overlays.ts";
+import { brokenCodeFor, type Overlays } from "./overlays.ts";
 import type { Trial } from "./trials.ts";
 import { type Stage, showCheck } from "./trials.ts";
 
-const DOING: Record<Stage, string> = {
-  replay: "on the new code, with the old tests and configuration",
-  oldJudge: "on the new code, with none but the old tests",
-  witness: "on the old code, with the new tests",
-  unaltered: "with nothing altered, to see that it works there",
-  canary: "on broken code, to see that it reads the copy",
-  commit: "on the commit itself, without what stays out of it",
+/** Each with its name in the journal. */
+const STAGES: Record<Stage, { stored: string; doing: string }> = {
+  replay: { stored: "replay", doing: "on the new code, with the old tests and configuration" },
+  oldTestsOnly: { stored: "oldJudge", doing: "on the new code, with none but the old tests" },
+  newTestsOnOldCode: { stored: "witness", doing: "on the old code, with the new tests" },
+  unaltered: { stored: "unaltered", doing: "with nothing altered, to see that it works there" },
+  brokenCode: { stored: "canary", doing: "on broken code, to see that it reads the copy" },
+  commit: { stored: "commit", doing: "on the commit itself, without what stays out of it" },
 };
 
 /** Runs checks in the disposable checkout, which it opens when the first one needs it. */
 export class ChecksInCopy {
   private copy?: ProjectCopy;
   private failedSetup?: CommandResult;
-  private canary?: Overlay;
+  private brokenCode?: Overlay;
   private readonly unaltered = new Map<string, Trial>();
 
   constructor(
@@ -46,7 +47,7 @@ export class ChecksInCopy {
 
   /** What the user should know if a check fails there. */
   get shortcomings(): string[] {
-    const leftOut = firstFew(this.copy?.leftOut.map((path) => pathFrom(this.repo.top, path)) ?? [], 5);
+    const leftOut = firstFew(this.copy?.tooLarge.map((path) => pathFrom(this.repo.top, path)) ?? [], 5);
     const limit = `${LIMITS.ignoredCopy / MB / KB} GB`;
     return leftOut.length ? [`Ignored files are copied up to ${limit}, which left out ${leftOut.join(", ")}`] : [];
   }
@@ -65,7 +66,7 @@ export class ChecksInCopy {
 
   private async runOnce(stage: Stage, check: string): Promise<Trial> {
     const { checkout } = this;
-    checkout.notice(`Proof: running ${showCheck(check)} in a copy, ${DOING[stage]}`);
+    checkout.notice(`Proof: running ${showCheck(check)} in a copy, ${STAGES[stage].doing}`);
     const copy = await this.open();
     const result = { kind: "verify", name: check };
     if (this.failedSetup)
@@ -74,8 +75,10 @@ export class ChecksInCopy {
 
     const { site } = copy;
     const reports = this.reports?.elsewhere(site.dir);
-    const { code, ...outcome } = await runForResult(checkout, check, `${stage}-${digest(check)}`, { site });
-    checkout.record({ type: "trial", stage, check, ok: outcome.ok, ms: outcome.ms ?? 0 });
+    const { code, ...outcome } = await runForResult(checkout, check, `${STAGES[stage].stored}-${digest(check)}`, {
+      site,
+    });
+    checkout.record({ type: "trial", stage: STAGES[stage].stored, check, ok: outcome.ok, ms: outcome.ms ?? 0 });
     const { tolerated = 0, failures } = reports?.after(check, { code, log: outcome.log }) ?? {};
     const ok = outcome.ok || (tolerated > 0 && failedInOrder(code));
     return { ...result, ...outcome, ok, failures, isWhole: !!failures && !reports?.notWhole };
@@ -83,16 +86,16 @@ export class ChecksInCopy {
 
   /** A new project has none to break. */
   async hasCode(): Promise<boolean> {
-    const canary = await this.overlayFor("canary");
-    return [...(canary?.keys() ?? [])].some(isSource);
+    const brokenCode = await this.overlayFor("brokenCode");
+    return [...(brokenCode?.keys() ?? [])].some(isSource);
   }
 
   private async overlayFor(stage: Stage): Promise<Overlay | undefined> {
     if (stage === "unaltered") return undefined;
     if (stage === "commit") return commitOverlay(this.checkout, this.repo, this.outside.changes, this.outside.base);
-    if (stage !== "canary") return this.overlays[stage];
-    this.canary ??= canaryFor(this.change, await this.paths(), this.overlays.oldJudge);
-    return this.canary;
+    if (stage !== "brokenCode") return this.overlays[stage];
+    this.brokenCode ??= brokenCodeFor(this.change, await this.paths(), this.overlays.oldTestsOnly);
+    return this.brokenCode;
   }
 
   private async open(): Promise<ProjectCopy> {
@@ -100,7 +103,7 @@ export class ChecksInCopy {
     const { checkout, repo, state } = this;
     const copy = new ProjectCopy(checkout, repo, state.tree);
     await copy.open(
-      [...state.skipped, ...state.withheld].map(toText),
+      [...state.leftOut.unstorable, ...state.leftOut.withheld].map(toText),
       this.uncommitted.map(({ path }) => toText(path)),
     );
     const { setup } = checkout.settings;

@@ -103,12 +103,12 @@ async function findingsOf(
 ): Promise<Findings> {
   const inDiff = doubtsInDiff(change.files);
   const subjects = [...change.brought].map(([check, brought]) => subjectFrom(checkout.lane, check, brought, overlays));
-  const { replay, oldJudge, witness } = overlays;
+  const { replay, oldTestsOnly, newTestsOnOldCode } = overlays;
   const trials: Trials = {
     needs: {
       replay: replay.size > 0,
-      oldJudge: JSON.stringify([...oldJudge]) !== JSON.stringify([...replay]),
-      witness: oldJudge.size > 0 && witness.size > 0,
+      oldTestsOnly: JSON.stringify([...oldTestsOnly]) !== JSON.stringify([...replay]),
+      newTestsOnOldCode: oldTestsOnly.size > 0 && newTestsOnOldCode.size > 0,
     },
     obstacle: (check) => (copy ? namesProject(checkout, check) : NO_GIT),
     run: (stage, check) => (copy ? copy.run(stage, check) : Promise.reject(new Error(NO_GIT))),
@@ -137,7 +137,7 @@ export async function doubtsSince(checkout: Checkout, repo: Repo, base: string, 
   const state = await keepTree(checkout, repo);
   const whole = onlyWork(checkout, await changeBetween(repo, checkout.dir, base, state.tree));
   const change = sortChange(whole, round.checks, checkout.settings.judge_files ?? []);
-  const overlays = { ...overlaysFor(change), witness: new Map() };
+  const overlays = { ...overlaysFor(change), newTestsOnOldCode: new Map() };
   const outside = { changes: await changesOutsideCommit(checkout, repo, state, base), base };
   return findingsOf(
     checkout,
@@ -153,16 +153,16 @@ export function onlyWork(checkout: Checkout, change: Change): Change {
   return { ...change, files: change.files.filter(isWork) };
 }
 
-function subjectFrom(lane: Lane, check: string, brought: string[], { oldJudge, replay }: Overlays): Subject {
+function subjectFrom(lane: Lane, check: string, brought: string[], { oldTestsOnly, replay }: Overlays): Subject {
   const passed = passedAtBaseline(lane, check);
   // A new test that the check names is still there in a replay. A new script is not.
-  const staysInReplay = (needed: string) => oldJudge.has(needed) && !replay.has(needed);
+  const staysInReplay = (needed: string) => oldTestsOnly.has(needed) && !replay.has(needed);
   if (!passed && brought.length) return { check, baseline: "absent", isNew: !brought.every(staysInReplay) };
   if (passed === undefined) return { check, isNew: false };
   return { check, baseline: passed ? "passed" : "failed", isNew: false };
 }
 
-/** Such a check would run in the project itself, wherever it is started. */
+/** A check that names the project's path would run in the project itself, wherever it is started. */
 export function namesProject(checkout: Checkout, check: string): string | undefined {
   const removals = originsOf(checkout).map(({ top }) => [top, ""] as const);
   if (mapPaths(check, removals) === check) return undefined;

@@ -18,7 +18,7 @@ const NO_EVIDENCE = "Nothing fails without your change. Add a test that fails on
 /** Judges a claim that has passed its checks: the old tests must pass on the new code, and some test fail on the old. */
 export const gate: Gate = {
   async baseline(checkout, { round }) {
-    if (!round && !checkout.repo && checkout.lane.standstill) recordFiles(checkout, checkout.lane.standstill.time);
+    if (!round && !checkout.repo && checkout.lane.stopPoint) recordFiles(checkout, checkout.lane.stopPoint.time);
     if (round?.purpose !== "baseline") return;
     if (!checkout.repo) recordFiles(checkout);
     if (checkout.settings.proof === "strict") await requireProvable(checkout, round);

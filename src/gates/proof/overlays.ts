@@ -4,50 +4,50 @@ import { withoutRustTests } from "../../project/mixed-files.ts";
 import type { Overlay } from "../../workspace/copies/project-copy.ts";
 import type { SortedChange, SortedFile } from "../judge/sort.ts";
 
-const CANARY = ')(]["\nThis file is broken on purpose, to see whether the check reads it.\n';
-const MOST_CANARIES = 300;
+const BROKEN_CODE = ')(]["\nThis file is broken on purpose, to see whether the check reads it.\n';
+const MOST_BROKEN = 300;
 
 /** The ways in which the proof alters the new tree. An empty one would change nothing, and needs no run. */
 export interface Overlays {
   /** The judge is put back, but new tests stay. */
   replay: Overlay;
-  /** The same without the new tests, which may need the new set-up, or clash with those that they were moved from. */
-  oldJudge: Overlay;
+  /** The replay without the new tests, which may need the new set-up, or clash with those that they were moved from. */
+  oldTestsOnly: Overlay;
   /** The code is put back. */
-  witness: Overlay;
+  newTestsOnOldCode: Overlay;
 }
 
 export function overlaysFor({ files, words }: SortedChange): Overlays {
-  const overlays: Overlays = { replay: new Map(), oldJudge: new Map(), witness: new Map() };
+  const overlays: Overlays = { replay: new Map(), oldTestsOnly: new Map(), newTestsOnOldCode: new Map() };
   for (const file of files) {
-    const { path, role, before, after, mixer } = file;
+    const { path, role, before, after, merger } = file;
     const putBack = before && (before.stored ?? { text: before.text });
     if (role !== "code") {
-      overlays.oldJudge.set(path, putBack);
+      overlays.oldTestsOnly.set(path, putBack);
       if (before || role === "setup") overlays.replay.set(path, putBack);
       continue;
     }
-    if (mixer && after) {
-      for (const name of ["replay", "oldJudge"] as const) {
-        const text = mixer(after.text, before?.text ?? "", { words, keepNewTests: name === "replay" });
+    if (merger && after) {
+      for (const name of ["replay", "oldTestsOnly"] as const) {
+        const text = merger(after.text, before?.text ?? "", { words, keepNewTests: name === "replay" });
         if (text !== after.text) overlays[name].set(path, { text });
       }
     }
     // The dependencies that are installed are the new ones, and most tools would install again to match.
     if (isManifest(path) && !(before && path.endsWith("package.json"))) continue;
     const text = oldCodeWithNewJudge(file, files, words);
-    if (text === undefined) overlays.witness.set(path, putBack);
-    else if (text !== after?.text) overlays.witness.set(path, { text });
+    if (text === undefined) overlays.newTestsOnOldCode.set(path, putBack);
+    else if (text !== after?.text) overlays.newTestsOnOldCode.set(path, { text });
   }
   return overlays;
 }
 
-/** Undefined where no part of the file is judge. */
+/** A file's old code with its new judge; undefined where no part of it is judge. */
 function oldCodeWithNewJudge(file: SortedFile, files: SortedFile[], words: string[]): string | undefined {
-  const { path, before, after, mixer } = file;
-  if (!mixer || !after) return undefined;
+  const { path, before, after, merger } = file;
+  if (!merger || !after) return undefined;
   const old = before?.text ?? "";
-  const text = mixer(old, after.text, { words, keepNewTests: false });
+  const text = merger(old, after.text, { words, keepNewTests: false });
   const modules = path.endsWith(".rs") ? newModulesWithTests(old, after.text, files) : [];
   return text === old && !modules.length ? undefined : [text, ...modules].join("\n");
 }
@@ -69,21 +69,21 @@ function newModulesWithTests(before: string, after: string, files: SortedFile[])
  * Breaks the code that changed, and more of it in case no check covers that. A check that still passes does not read
  * the checkout. `paths` are all the files there.
  */
-export function canaryFor({ files }: SortedChange, paths: string[], judge: Overlay): Overlay {
+export function brokenCodeFor({ files }: SortedChange, paths: string[], judge: Overlay): Overlay {
   // A broken manifest or configuration would stop a check before it showed anything.
   const isProduct = (path: string) =>
     !isManifest(path) && !/(^|\/)(\.|(docker-)?compose\.|Dockerfile|Makefile)|\.config\./.test(path);
   const isRead = (path: string) => (isSource(path) && !/\.(ba)?sh$/.test(path)) || path.endsWith(".md");
-  const canary: Overlay = new Map();
+  const brokenCode: Overlay = new Map();
   for (const { path, role, before, after } of files) {
-    if (role === "code" && after && isProduct(path)) canary.set(path, before ? { text: CANARY } : undefined);
+    if (role === "code" && after && isProduct(path)) brokenCode.set(path, before ? { text: BROKEN_CODE } : undefined);
   }
   const changed = new Set(files.map(({ path }) => path));
   const others = paths.filter(
     (path) => !changed.has(path) && roleByName(path) === "code" && isProduct(path) && isRead(path),
   );
-  for (const path of others.slice(0, MOST_CANARIES)) canary.set(path, { text: CANARY });
-  const hasCode = [...canary.keys()].some((path) => changed.has(path) || isSource(path));
-  if (!hasCode) for (const path of judge.keys()) canary.set(path, { text: CANARY });
-  return canary;
+  for (const path of others.slice(0, MOST_BROKEN)) brokenCode.set(path, { text: BROKEN_CODE });
+  const hasCode = [...brokenCode.keys()].some((path) => changed.has(path) || isSource(path));
+  if (!hasCode) for (const path of judge.keys()) brokenCode.set(path, { text: BROKEN_CODE });
+  return brokenCode;
 }

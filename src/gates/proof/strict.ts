@@ -35,6 +35,6 @@ async function obstacleInCopy(copy: ChecksInCopy, check: string): Promise<string
   const unaltered = await copy.run("unaltered", check);
   // The log goes with the run that is refused, so its last words are given here.
   if (!unaltered.ok) return failsThere({ ...unaltered, log: `"${oneLine(unaltered.detail?.slice(-200) ?? "")}"` });
-  const blind = (await copy.hasCode()) && (await copy.run("canary", check)).ok;
+  const blind = (await copy.hasCode()) && (await copy.run("brokenCode", check)).ok;
   return blind ? readsElsewhere(check) : undefined;
 }

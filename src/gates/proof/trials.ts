@@ -3,13 +3,13 @@ import { codeSpan, oneLine } from "../../common/text.ts";
 import type { GateResult } from "../../state/events.ts";
 import type { TestCase } from "../junit/test-case.ts";
 
-export type Stage = "replay" | "oldJudge" | "witness" | "unaltered" | "canary" | "commit";
+export type Stage = "replay" | "oldTestsOnly" | "newTestsOnOldCode" | "unaltered" | "brokenCode" | "commit";
 
 export interface Subject {
   check: string;
   /** "absent": it could not run there. Undefined: it was added later. */
   baseline?: "passed" | "failed" | "absent";
-  /** It needs a script that only the change brought, so it has no old judge. */
+  /** The check needs a script that only the change brought, so it has no old judge. */
   isNew: boolean;
 }
 
@@ -22,7 +22,7 @@ export interface Trial extends GateResult {
 
 export interface Trials {
   /** Which overlays alter anything. */
-  needs: { replay: boolean; oldJudge: boolean; witness: boolean };
+  needs: { replay: boolean; oldTestsOnly: boolean; newTestsOnOldCode: boolean };
   /** Why a check cannot be run in the checkout at all, if that is known beforehand. */
   obstacle(check: string): string | undefined;
   run(stage: Stage, check: string): Promise<Trial>;
@@ -34,7 +34,7 @@ export interface Shown {
   /** Checks that failed at the baseline, and pass with the old judge. */
   mended: string[];
   /** A check that fails on the old code with the new judge. */
-  witnessed?: Trial;
+  failsOnOldCode?: Trial;
   /** For each check whose runs in the checkout mean nothing, why. */
   obstacles: Map<string, string>;
   /** Checks that needed a replay, and could not have one. */
@@ -43,7 +43,7 @@ export interface Shown {
   failsOnCommit?: Trial;
 }
 
-/** Each check is run at most four times. With `wantEvidence` false, there are doubts already and no witness is run. */
+/** Each check is run at most four times. With `wantEvidence` false, there are doubts already and the old code is not run. */
 export async function holdTrials(subjects: Subject[], trials: Trials, wantEvidence: boolean): Promise<Shown> {
   const shown: Shown = { regressions: [], mended: [], obstacles: new Map(), unreplayed: [] };
   const replayed = trials.needs.replay ? subjects.filter(({ isNew }) => !isNew) : [];
@@ -63,24 +63,25 @@ export async function holdTrials(subjects: Subject[], trials: Trials, wantEviden
 
   for (const { check } of replayed.filter((subject) => canRun(subject.check))) {
     let result = await trials.run("replay", check);
-    if (!result.ok && trials.needs.oldJudge) result = await trials.run("oldJudge", check);
+    if (!result.ok && trials.needs.oldTestsOnly) result = await trials.run("oldTestsOnly", check);
     if (result.ok) passedThere.add(check);
     else if (await believeFailure(check)) shown.regressions.push(result);
   }
 
   const isMended = ({ check, baseline }: Subject) => baseline === "failed" && !shown.obstacles.has(check);
-  const needsWitness = wantEvidence && trials.needs.witness && !shown.regressions.length && !subjects.some(isMended);
-  for (const { check } of needsWitness ? subjects.filter(({ baseline }) => baseline !== "failed") : []) {
-    if (shown.witnessed || !canRun(check)) continue;
-    const result = await trials.run("witness", check);
+  const needsOldCode =
+    wantEvidence && trials.needs.newTestsOnOldCode && !shown.regressions.length && !subjects.some(isMended);
+  for (const { check } of needsOldCode ? subjects.filter(({ baseline }) => baseline !== "failed") : []) {
+    if (shown.failsOnOldCode || !canRun(check)) continue;
+    const result = await trials.run("newTestsOnOldCode", check);
     if (result.ok) passedThere.add(check);
-    else if (await believeFailure(check)) shown.witnessed = result;
+    else if (await believeFailure(check)) shown.failsOnOldCode = result;
   }
 
-  // A pass counts only if the check reads the checkout, which a witness has shown already.
+  // A pass counts only if the check reads the checkout, which a failure on the old code has shown already.
   for (const check of shown.regressions.length ? [] : passedThere) {
-    const matters = check !== shown.witnessed?.name && (!shown.witnessed || trials.needs.replay);
-    if (matters && (await trials.run("canary", check)).ok) shown.obstacles.set(check, readsElsewhere(check));
+    const matters = check !== shown.failsOnOldCode?.name && (!shown.failsOnOldCode || trials.needs.replay);
+    if (matters && (await trials.run("brokenCode", check)).ok) shown.obstacles.set(check, readsElsewhere(check));
   }
 
   const regressed = (check: string) => shown.regressions.some(({ name }) => name === check);

@@ -41,7 +41,11 @@ export function failingOldTests({ regressions, unreplayed }: Shown): string[] | 
   return regressions.flatMap(({ failures = [] }) => failures.map(keyOf));
 }
 
-export function evidenceFrom({ mended, witnessed }: Shown, { files }: SortedChange, reports?: ReportWatch): string[] {
+export function evidenceFrom(
+  { mended, failsOnOldCode }: Shown,
+  { files }: SortedChange,
+  reports?: ReportWatch,
+): string[] {
   const passing = reports?.cases?.filter(({ result }) => result === "passed") ?? [];
   const keys = new Set(passing.map(keyOf));
   const turnedGreen = (failures: TestCase[] = []) => {
@@ -54,12 +58,12 @@ export function evidenceFrom({ mended, witnessed }: Shown, { files }: SortedChan
     const named = reports?.wrote(check) ? turnedGreen(reports.earlier) : undefined;
     return named ?? `${showCheck(check)} failed before the change, and passes with the old tests`;
   });
-  if (!witnessed) return evidence;
+  if (!failsOnOldCode) return evidence;
 
   const tests = files.filter(({ role, after }) => role !== "code" && after).map(({ path }) => path);
   // A file that cannot load on the old code fails as a whole, and its new tests with it.
   const added = withoutMatches(passing, reports?.earlier ?? [], keyOf);
   const named = added.length ? showTests(added) : oneLine(firstFew(tests, 3).join(", "));
-  const general = `with the new tests${named && ` (${named})`}, ${showCheck(witnessed.name)} fails on the old code and passes on the new`;
-  return [...evidence, turnedGreen(witnessed.failures) ?? general];
+  const general = `with the new tests${named && ` (${named})`}, ${showCheck(failsOnOldCode.name)} fails on the old code and passes on the new`;
+  return [...evidence, turnedGreen(failsOnOldCode.failures) ?? general];
 }

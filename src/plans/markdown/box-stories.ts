@@ -1,7 +1,7 @@
 import { LIMITS } from "../../common/limits.ts";
 import { titleWritesFailingTests } from "../failing-tests.ts";
 import { idFrom, withoutTickNote } from "../identity.ts";
-import { waivedByHeading, waivedByTitle } from "../left-out.ts";
+import { leftOutByHeading, leftOutByTitle } from "../left-out.ts";
 import type { Story } from "../story.ts";
 import { newStory } from "../story.ts";
 import { bareTitle } from "./headings.ts";
@@ -16,7 +16,7 @@ const WRAP_WIDTH = 40;
 interface Entry {
   item: Item;
   story?: Story;
-  /** Its own line, and those after it that are no other story's. */
+  /** The box's own line, and the lines after it that are no other story's. */
   lines: Line[];
   /** The entries that it is under. */
   above: Entry[];
@@ -26,7 +26,7 @@ export interface BoxList {
   stories: Story[];
   /** The lines that are in no story. */
   rest: Line[];
-  /** Those of them that hold no box either. */
+  /** The lines among those that hold no box either. */
   loose: Line[];
 }
 
@@ -85,7 +85,7 @@ function storyOf({ line, words, alias }: Item, box: Box, unique: (id: string) =>
     aliases: alias ? [alias] : [],
     title: words,
     passes: box.isTicked,
-    waived: hidden ?? (box.isOptional ? "optional" : waivedByTitle(words, box.isHalted)),
+    reasonToLeaveOut: hidden ?? (box.isOptional ? "optional" : leftOutByTitle(words, box.isHalted)),
     offset: line.offset,
     marks: [box.mark],
   });
@@ -112,8 +112,8 @@ function complete(entry: Entry): void {
   const parent = above.findLast((each) => each.story)?.story;
   const heads = above
     .filter((each) => !each.story)
-    .map(({ item }) => waivedByHeading(bareTitle({ title: item.words.replaceAll("*", "") })));
-  story.waived ??= (parent?.passes ? undefined : parent?.waived) ?? heads.find(Boolean);
+    .map(({ item }) => leftOutByHeading(bareTitle({ title: item.words.replaceAll("*", "") })));
+  story.reasonToLeaveOut ??= (parent?.passes ? undefined : parent?.reasonToLeaveOut) ?? heads.find(Boolean);
   if (!parent) return;
   parent.dependsOn.push(story.id);
   parent.parts.push(story.id);

@@ -1,7 +1,7 @@
 import { titleWritesFailingTests } from "../failing-tests.ts";
 import { meansDone } from "../fields.ts";
 import { idFrom, withoutTickNote } from "../identity.ts";
-import { waivedByStatus, waivedByTitle } from "../left-out.ts";
+import { leftOutByStatus, leftOutByTitle } from "../left-out.ts";
 import type { Mark, Story } from "../story.ts";
 import { newStory } from "../story.ts";
 import { bareTitle, phaseName, taskName } from "./headings.ts";
@@ -20,7 +20,7 @@ export function headingStory(section: Section, heading: Line): Story {
   const title = ` ${rest}`.replace(DONE_SIGN, "").trim() || label || section.title;
   const lines = linesUnder(section);
   const boxes = boxesOn(lines);
-  const needed = boxes.filter(({ box, words }) => !box.isOptional && !waivedByTitle(words, box.isHalted));
+  const needed = boxes.filter(({ box, words }) => !box.isOptional && !leftOutByTitle(words, box.isHalted));
   const status = statusIn(section.lines);
   const boxLines = new Set(boxes.map(({ line }) => line));
   const id = label?.replace(/[ #]+/g, "-") ?? idFrom(withoutTickNote(title));
@@ -32,7 +32,7 @@ export function headingStory(section: Section, heading: Line): Story {
     description: textOfLines(lines.filter((line) => !boxLines.has(line))),
     acceptanceCriteria: needed.map(({ words }) => words),
     text: textOfLines(lines),
-    waived: struck ?? waivedByTitle(rest) ?? waivedByStatus(status?.word ?? ""),
+    reasonToLeaveOut: struck ?? leftOutByTitle(rest) ?? leftOutByStatus(status?.word ?? ""),
     writesFailingTests: titleWritesFailingTests(title),
     offset: heading.offset,
     ...progressOf(heading, needed, status),
@@ -50,7 +50,7 @@ function progressOf(heading: Line, boxes: { box: Box }[], status?: Status): Pick
   const sign = DONE_SIGN.exec(heading.text);
   const isTicked = boxes.length > 0 && boxes.every(({ box }) => box.isTicked);
   // A story that is done keeps a status such as "optional", which bears on how other stories are read.
-  const staysAsItIs = (isTicked || !!sign) && !!waivedByStatus(status?.word ?? "");
+  const staysAsItIs = (isTicked || !!sign) && !!leftOutByStatus(status?.word ?? "");
   const own = [...marks, ...(status && !staysAsItIs ? [status.mark] : [])];
   const at = (start: number, on: string, length = on.length, off = ""): Mark => {
     return { start: heading.offset + start, end: heading.offset + start + length, prefix: "", on, off };

@@ -49,7 +49,7 @@ export function isCriteria(title: string): boolean {
   return CRITERIA.test(bareTitle({ title }).replace(/^[\d.]+ /, ""));
 }
 
-/** It speaks about the plan, so a phase or a task that it names is no work of its own. */
+/** The section speaks about the plan, so a phase or a task that it names is no work of its own. */
 export function isReference(section: Section): boolean {
   return (
     section.level > 1 &&

@@ -47,13 +47,13 @@ export function itemOn(line: Line): Item | undefined {
   return { ...item, box: { mark, isTicked, isHalted: !!sign && !isTicked, isOptional: !!star } };
 }
 
-/** Those that are not commented out. */
+/** The boxes that are not commented out. */
 export function boxesOn(lines: Line[]): (Item & { box: Box })[] {
   const items = lines.filter(({ kind }) => kind === "prose").map(itemOn);
   return items.filter((item): item is Item & { box: Box } => !!item?.box);
 }
 
-/** Such as "**Acceptance criteria:**", which heads what follows without being a heading. */
+/** A label such as "**Acceptance criteria:**", which heads what follows without being a heading. */
 export function labelOn({ kind, text }: Line): string | undefined {
   const line = text.trim();
   const isLabel = kind === "prose" && line.length < 200 && /^(\*\*[^*]+\*\*:?|\p{L}[^.]*:)$/u.test(line);

@@ -8,7 +8,7 @@ export interface Line {
   text: string;
   offset: number;
   kind: "prose" | "code" | "quote" | "comment";
-  /** It goes on with the paragraph of the line before. */
+  /** The line goes on with the paragraph of the line before. */
   continues?: boolean;
 }
 
@@ -50,7 +50,7 @@ export function outlineOf(source: string, name: string, isLenient: boolean): Sec
   return nest(lines, headings);
 }
 
-/** Both keep every offset: no-break spaces come with pasting, and frontmatter would read as a heading. */
+/** Both replacements keep every offset: no-break spaces come with pasting, and frontmatter would read as a heading. */
 function prepared(text: string): string {
   const frontmatter = /^\s*---[\r\n]+[\w-]+:[\s\S]{0,5000}?[\r\n]---/;
   return text.replaceAll("\u00a0", " ").replace(frontmatter, (block) => block.replace(/[^\r\n]/g, " "));

@@ -1,7 +1,7 @@
 import { lineAt, oneLine } from "../../common/text.ts";
 import { sectionWritesFailingTests } from "../failing-tests.ts";
 import { uniqueIds } from "../identity.ts";
-import { waivedByHeading } from "../left-out.ts";
+import { leftOutByHeading } from "../left-out.ts";
 import type { Format, Plan, PlanFile, Story } from "../story.ts";
 import { checkCount, newPlan } from "../story.ts";
 import { boxStories } from "./box-stories.ts";
@@ -22,7 +22,7 @@ const FOR_A_PERSON = /^\W*manual(ly)?\b/i;
 interface Scope {
   parent: Section;
   context: string[];
-  waived?: string;
+  reasonToLeaveOut?: string;
   isClosing?: boolean;
   isInPhase?: boolean;
   isReference?: boolean;
@@ -60,7 +60,7 @@ class Reader {
     const { file, root, stories } = this;
     this.readSection(root, { parent: root, context: [] });
     // With nothing else to do, the criteria are the work.
-    if (stories.every(({ isClosing, waived, passes }) => isClosing || (waived && !passes)))
+    if (stories.every(({ isClosing, reasonToLeaveOut, passes }) => isClosing || (reasonToLeaveOut && !passes)))
       for (const story of stories) story.isClosing = false;
     const closing = stories.filter(({ isClosing }) => isClosing);
     for (const story of closing) Object.assign(story, { confirmsOnly: true, phase: this.phase + 1 });
@@ -68,7 +68,7 @@ class Reader {
     linkStories(stories);
 
     const criteria = closing
-      .filter(({ waived }) => !waived || waived === "for a person")
+      .filter(({ reasonToLeaveOut }) => !reasonToLeaveOut || reasonToLeaveOut === "for a person")
       .map(({ title }) => `- ${title}`);
     const whole = criteria.length ? [`When every story is done, these must hold:\n${criteria.join("\n")}`] : [];
     return newPlan(file, {
@@ -118,8 +118,8 @@ class Reader {
     const id = this.unique(story.id);
     const isPhase = !taskName(section) && !!phaseName(section);
     if (isPhase) this.phase++;
-    const waived = story.waived ?? (isPhase ? waivedByHeading(bareTitle(section)) : undefined);
-    this.add({ ...story, id, madeId: id, waived }, scope);
+    const reasonToLeaveOut = story.reasonToLeaveOut ?? (isPhase ? leftOutByHeading(bareTitle(section)) : undefined);
+    this.add({ ...story, id, madeId: id, reasonToLeaveOut }, scope);
     if (isPhase) this.phase++;
     this.hasHeadingStory = true;
   }
@@ -134,22 +134,25 @@ class Reader {
       story.description = isTitled ? `Under the heading: ${section.title}` : "";
       story.writesFailingTests ||= isFailing && /test|spec/i.test(story.title);
       if (scope.isClosing && (FOR_A_PERSON.test(story.title) || FOR_A_PERSON.test(section.title)))
-        story.waived ??= "for a person";
+        story.reasonToLeaveOut ??= "for a person";
       this.add({ ...story, isClosing: scope.isClosing }, scope);
     }
   }
 
-  private add(story: Story, { context, waived, parent }: Scope): void {
+  private add(story: Story, { context, reasonToLeaveOut, parent }: Scope): void {
     const placed = {
       context: [...context, ...story.context],
       phase: this.phase,
       group: String(parent.heading?.offset),
     };
-    checkCount(this.stories.push({ ...story, ...placed, waived: story.waived ?? waived }), this.file.name);
+    checkCount(
+      this.stories.push({ ...story, ...placed, reasonToLeaveOut: story.reasonToLeaveOut ?? reasonToLeaveOut }),
+      this.file.name,
+    );
   }
 
   private noteStrays(section: Section, scope: Scope, loose: Line[], hasStories: boolean): void {
-    if (scope.waived || scope.isReference) return;
+    if (scope.reasonToLeaveOut || scope.isReference) return;
     const isAmongWork = hasStories || scope.isInPhase || (section !== this.top && namesWork(section));
     for (const line of loose.filter(({ kind }) => kind === "prose" || kind === "quote")) {
       const item = isAmongWork ? itemOn(line) : undefined;
@@ -163,7 +166,7 @@ function scopeWithin(section: Section, outer: Scope, intro: string, isFailing: b
     parent: section,
     context: [...outer.context, `${section.heading?.text}\n${intro}`.trim()],
     // spec-kit calls its tests optional, and writes them only if they were asked for.
-    waived: outer.waived ?? (isFailing ? undefined : waivedByHeading(bareTitle(section))),
+    reasonToLeaveOut: outer.reasonToLeaveOut ?? (isFailing ? undefined : leftOutByHeading(bareTitle(section))),
     isClosing: outer.isClosing || (outer.parent === top && isCriteria(section.title)),
     isInPhase: outer.isInPhase || !!phaseName(section),
     isReference: outer.isReference || isReference(section),

@@ -12,7 +12,7 @@ import type { StoryRow } from "./stories.ts";
 import type { Entry } from "./timeline.ts";
 
 const PRUNED = "The run's checkpoints have been pruned, as happens after 14 days, so its diffs are gone.";
-const GROUPS = { code: "Code", judge: "The judge: tests and configuration", papers: "The plan and its notes" };
+const GROUPS = { code: "Code", judge: "The judge: tests and configuration", planFiles: "The plan and its notes" };
 const LARGEST_DIFF = 400 * KB;
 
 /** What a whole run has changed, from its start to its end. */
@@ -42,12 +42,12 @@ export async function finalChange(loop: Loop): Promise<FinalChange> {
   );
   const judge = new Set(sorted.files.filter(({ role }) => role !== "code").map(({ path }) => path));
   const groupOf = (path: string) => {
-    if (isNote(loop, path)) return GROUPS.papers;
+    if (isNote(loop, path)) return GROUPS.planFiles;
     return judge.has(path) ? GROUPS.judge : GROUPS.code;
   };
   const groups = Object.values(GROUPS).map((title) => ({
     title,
-    isWork: title !== GROUPS.papers,
+    isWork: title !== GROUPS.planFiles,
     files: files.filter(({ path }) => groupOf(path) === title),
   }));
   return { groups: groups.filter((group) => group.files.length), more };
@@ -69,7 +69,7 @@ export async function addDiffs(loop: Loop, stories: StoryRow[], timeline: Entry[
   for (const [at, entry] of timeline.entries()) entry.diff = ofEntries[at];
 }
 
-/** They share `size`, so the more there are, the shorter each. A range that git no longer has gets none. */
+/** The diffs share `size`, so the more there are, the shorter each. A range that git no longer has gets none. */
 async function diffsOf(loop: Loop, ranges: (Range | undefined)[], size: number): Promise<(Diff | undefined)[]> {
   const { homeRepo: repo } = loop;
   const names = [...new Set(ranges.flatMap((range) => range ?? []))];

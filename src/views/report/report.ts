@@ -1,4 +1,4 @@
-import { attempt } from "../../common/errors.ts";
+import { orUndefined } from "../../common/errors.ts";
 import { readIfThere } from "../../common/files.ts";
 import { oneLine } from "../../common/text.ts";
 import { showMoment } from "../../common/units.ts";
@@ -41,7 +41,7 @@ export interface Report extends Overview {
   headline: string;
   /** For a run that is going on, or that ended with nobody to see. */
   asOf?: string;
-  /** What it is about, if that can be said whole in a line. */
+  /** What the run is about, if that can be said whole in a line. */
   title?: string;
   task: string;
   /** What the agent was last sent. */
@@ -83,11 +83,11 @@ function asOf(loop: Loop, { state }: Overview): string | undefined {
 }
 
 function taskOf(loop: Loop): string {
-  const typed = attempt(() => parseState(readIfThere(copyPath(loop)) ?? "", "").prompt) ?? loop.run.task;
+  const typed = orUndefined(() => parseState(readIfThere(copyPath(loop)) ?? "", "").prompt) ?? loop.run.task;
   return composeTask(readIfThere(loop.path("prompt-file.md")) ?? "", typed);
 }
 
-/** Its first line, or else its first sentence. */
+/** The task's first line, or else its first sentence. */
 function titleOf(task: string): string | undefined {
   const line = oneLine(/^[#\s]*(.*)/.exec(task)?.[1] ?? "", 1000);
   const candidates = [line, line.split(/(?<=[.!?:。])\s/)[0] ?? ""].map((text) => text.replace(/[.:。]$/, ""));

@@ -1,4 +1,4 @@
-import { attempt } from "../../common/errors.ts";
+import { orUndefined } from "../../common/errors.ts";
 import { firstFew } from "../../common/text.ts";
 import type { Diff } from "../../git/file-diffs.ts";
 import type { Event, StoryRef } from "../../state/events.ts";
@@ -11,7 +11,7 @@ import type { Entry } from "./timeline.ts";
 
 export interface StoryRow extends StoryRef {
   state: "passed" | "set aside" | "in progress" | "open";
-  /** Its commit, why it was set aside, or what it waits for. */
+  /** The story's commit, why it was set aside, or what it waits for. */
   remark: string;
   grade?: Grade;
   evidence: string[];
@@ -26,12 +26,12 @@ export interface StoryRow extends StoryRef {
 export function storyRows(loop: Loop, events: Event[], timeline: Entry[]): StoryRow[] {
   const listed = events.findLast((event) => event.type === "plan")?.stories ?? [];
   const landed = new Map(passedStories(events).map((story) => [story.id, story]));
-  const aside = new Map(loop.run.plan?.skipped.map((story) => [story.id, story]));
+  const aside = new Map(loop.run.plan?.setAside.map((story) => [story.id, story]));
   const begun = new Map(
     Object.values(loop.run.lanes).flatMap((lane) => (lane.story ? [[lane.story.id, lane] as const] : [])),
   );
   const planned = new Map(
-    listed.length ? attempt(() => acceptedPlan(loop))?.stories.map((story) => [story.id, story]) : [],
+    listed.length ? orUndefined(() => acceptedPlan(loop))?.stories.map((story) => [story.id, story]) : [],
   );
   const unlisted = [...landed.values(), ...aside.values(), ...[...begun.values()].flatMap(({ story }) => story ?? [])];
   const stories = new Map([...listed, ...unlisted].map(({ id, title }) => [id, title]));

@@ -24,9 +24,9 @@ export interface Entry {
   words: string;
   gates: GateResult[];
   notes: string[];
-  /** Its result, in a few words. */
+  /** The entry's result, in a few words. */
   outcome: { text: string; tone: "good" | "bad" | "warning" | "plain" };
-  /** Its files are not the run's: they were undone, set aside, or have not landed. */
+  /** The entry's files are not the run's: they were undone, set aside, or have not landed. */
   isAside?: boolean;
   attempt?: EventOf<"attempt">;
   grade?: Grade;

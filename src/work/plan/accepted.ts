@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { extname } from "node:path";
 import * as z from "zod/mini";
-import { attempt, InputError } from "../../common/errors.ts";
+import { InputError, orUndefined } from "../../common/errors.ts";
 import { pathFrom, pathIn, readIfThere, readJson, writeAtomic } from "../../common/files.ts";
 import { TEXTS } from "../../common/schemas.ts";
 import { firstFew, oneLine } from "../../common/text.ts";
@@ -35,7 +35,7 @@ export function acceptedPath(loop: Loop): string {
 }
 
 /** The files that the run reads and writes. While the user is on another branch, theirs are not the plan's. */
-export function livePapers(loop: Loop): { plan: string; progress: string } {
+export function livePlanFiles(loop: Loop): { plan: string; progress: string } {
   if (!isAway(loop)) return { plan: planPath(loop), progress: progressPath(loop) };
   return { plan: acceptedPath(loop), progress: loop.path("progress.txt") };
 }
@@ -46,7 +46,7 @@ export function acceptedPlan(loop: Loop): Plan {
 }
 
 export function acceptPlan(loop: Loop, plan: Plan): void {
-  const reading = JSON.stringify(plan.reading);
+  const reading = JSON.stringify({ ...plan.reading, keptOpen: undefined, insisted: plan.reading.keptOpen });
   if (readIfThere(readingPath(loop)) !== reading) writeAtomic(readingPath(loop), reading);
   writePlan(acceptedPath(loop), plan);
 }
@@ -56,15 +56,19 @@ export function planAt(loop: Loop, path: string): Plan {
   return existsSync(acceptedPath(loop)) ? readVersionOf(acceptedPlan(loop), path) : readPlan(path, readingOf(loop));
 }
 
-const READING = z.looseObject({
+const READING = z.object({
   tag: z.optional(z.string()),
   isLegacy: z.optional(z.boolean()),
+  kept: z.optional(z.record(z.string(), z.string())),
   insisted: z.optional(TEXTS),
 });
 
 export function readingOf(loop: Loop): Reading {
   const first = () => ({ tag: currentTag(pathIn(loop.home, loop.settings.prd ?? "")) });
-  return readJson(readingPath(loop), READING) ?? (existsSync(acceptedPath(loop)) ? { isLegacy: true } : first());
+  const stored = readJson(readingPath(loop), READING);
+  if (!stored) return existsSync(acceptedPath(loop)) ? { isLegacy: true } : first();
+  const { insisted: keptOpen, ...rest } = stored;
+  return { ...rest, keptOpen };
 }
 
 function readingPath(loop: Loop): string {
@@ -103,7 +107,7 @@ export function auditPlan(checkout: Checkout): Audit {
     (story) => [story.id, { passes: false, texts: earlierSpelling(accepted, known.get(story.id), story) }] as const,
   );
   // Mostly the claim is all that differs, and a large plan takes a while to copy.
-  const plan = found === asClaimed ? accepted : insistingOn(withFlags(found, new Map(undo)), flagged, known);
+  const plan = found === asClaimed ? accepted : keepingOpen(withFlags(found, new Map(undo)), flagged, known);
   writePlan(planPath(checkout.loop), plan);
 
   const audit = { flagged: flagged.map((story) => story.id) };
@@ -112,22 +116,24 @@ export function auditPlan(checkout: Checkout): Audit {
   if (drops && !plan.isMarkdown) return { ...audit, loosened: drops };
   if (drops) checkout.notice(`The checklist was rewritten: ${drops}`);
   acceptPlan(checkout.loop, plan);
-  const outline = ({ stories }: Plan) => stories.map(({ id, passes, skipped }) => `${id} ${passes} ${skipped}`).join();
+  const outline = ({ stories }: Plan) => stories.map(({ id, passes, leftOut }) => `${id} ${passes} ${leftOut}`).join();
   if (!same && outline(plan) !== outline(accepted))
     checkout.loop.record(planEvent(plan, checkout.settings, progress, false));
   return audit;
 }
 
 /** An agent may strike a story out as it ticks it. With the tick put back, that must not read as left out. */
-function insistingOn(plan: Plan, flagged: Story[], known: Map<string, Story>): Plan {
-  const waived = flagged.filter(({ waived }) => waived);
-  if (!waived.length) return plan;
-  const ids = waived.filter(({ id }) => known.has(id) && !known.get(id)?.skipped).map(({ id }) => id);
-  const insisted = [...new Set([...(plan.reading.insisted ?? []), ...ids])];
+function keepingOpen(plan: Plan, flagged: Story[], known: Map<string, Story>): Plan {
+  const struck = flagged.filter(({ reasonToLeaveOut }) => reasonToLeaveOut);
+  if (!struck.length) return plan;
+  const ids = struck.filter(({ id }) => known.has(id) && !known.get(id)?.leftOut).map(({ id }) => id);
+  const keptOpen = [...new Set([...(plan.reading.keptOpen ?? []), ...ids])];
   const stories = plan.stories.map((story) =>
-    waived.some(({ id }) => id === story.id) && !ids.includes(story.id) ? { ...story, skipped: story.waived } : story,
+    struck.some(({ id }) => id === story.id) && !ids.includes(story.id)
+      ? { ...story, leftOut: story.reasonToLeaveOut }
+      : story,
   );
-  return { ...plan, stories, reading: { ...plan.reading, insisted } };
+  return { ...plan, stories, reading: { ...plan.reading, keptOpen } };
 }
 
 /** A plan that is deleted, or emptied before any story has passed, is an accident and not an ending. */
@@ -135,7 +141,7 @@ export function restoreLostPlan(checkout: Checkout): string[] {
   const path = planPath(checkout.loop);
   const accepted = acceptedPlan(checkout.loop);
   const nonePassed = !checkout.run.plan?.landed && !checkout.run.plan?.passed && accepted.stories.length > 0;
-  const isEmptied = () => nonePassed && attempt(() => planAt(checkout.loop, path).stories.length) === 0;
+  const isEmptied = () => nonePassed && orUndefined(() => planAt(checkout.loop, path).stories.length) === 0;
   if (isAway(checkout.loop) || (existsSync(path) && !isEmptied())) return [];
   const text = `Restored ${pathFrom(checkout.loop.main.dir, path)}, which was ${existsSync(path) ? "emptied" : "deleted"}. The loop needs it.`;
   writePlan(path, accepted);
@@ -175,10 +181,10 @@ function dropped(before: Plan, after: Plan): string[] {
   const now = new Map(after.stories.map((story) => [story.id, story]));
   const demands = (story: Story) => [...story.acceptanceCriteria, ...story.verify];
   return before.stories
-    .filter((story) => !story.passes && !story.skipped)
+    .filter((story) => !story.passes && !story.leftOut)
     .flatMap((story) => {
       const current = now.get(story.id);
-      const how = current?.skipped ? ` (${current.skipped})` : "";
+      const how = current?.leftOut ? ` (${current.leftOut})` : "";
       if (!current || how) return `the open story ${oneLine(`${story.id} (${story.title})`, 100)} was dropped${how}`;
       const kept = new Set(demands(current));
       const hasNote = (each: string) => !!after.isMarkdown && !!current.text?.includes(each);

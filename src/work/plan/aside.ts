@@ -79,7 +79,7 @@ async function planTakingOut(
   const files = await planFiles(checkout, repo, tree, {
     leftOut: leftOut(checkout.loop, "story"),
     only,
-    formsOf: story.tree,
+    modesOf: story.tree,
   });
   const target = await commitRemoval(repo, removal, `revert: set ${oneLine(story.id)} aside`);
   return {

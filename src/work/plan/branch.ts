@@ -41,7 +41,7 @@ export async function openPlan(checkout: Checkout, { restart, new_baseline }: Fl
 
   // A flag set between stories is a person's. One set in the middle of a story may be the agent's.
   const midStory = Object.values(checkout.run.lanes).some((lane) => lane.story);
-  if (midStory && !new_baseline) putFlagsBack(checkout, new Date(checkout.run.standstill?.time ?? 0).toISOString());
+  if (midStory && !new_baseline) putFlagsBack(checkout, new Date(checkout.run.stopPoint?.time ?? 0).toISOString());
   await recordCheckout(checkout, repo, earlier?.base ?? "HEAD");
   if (earlier)
     await takeInUserWork(checkout, branch, cameFrom === branch ? undefined : (cameFrom ?? "a detached HEAD"));

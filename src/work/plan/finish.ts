@@ -20,7 +20,7 @@ import { putCommitsBack } from "./history.ts";
 import { takeInUsersPlan } from "./import.ts";
 import { landStory } from "./land.ts";
 import { assignmentOf, currentStory, FINAL, recordPassed } from "./next.ts";
-import { collectFiles } from "./plan-files.ts";
+import { collectPlanEdits } from "./plan-files.ts";
 import { mendWorktree } from "./worktree.ts";
 
 const MOST_FREE_RETRIES = 10;
@@ -58,7 +58,7 @@ async function inspect(checkout: Checkout): Promise<{ terms: Terms; feedback: st
   const asGiven = assignmentOf(checkout);
   const confirmsOnly = currentStory(checkout)?.confirmsOnly;
   const mended = await (checkout.name ? mendWorktree(checkout) : mendMainTree(checkout));
-  const audit: Audit = checkout.name ? { flagged: await collectFiles(checkout) } : auditPlan(checkout);
+  const audit: Audit = checkout.name ? { flagged: await collectPlanEdits(checkout) } : auditPlan(checkout);
   const imported = checkout.name || audit.problem || audit.loosened ? undefined : takeInUsersPlan(checkout);
   const others = audit.flagged.filter((id) => id !== own);
   const feedback = [...mended, ...reportPutBack(checkout, others)];

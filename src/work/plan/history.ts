@@ -7,7 +7,7 @@ import { planAt } from "./accepted.ts";
 
 // A story that has passed stays on the branch, or is open again.
 
-import { attempt } from "../../common/errors.ts";
+import { orUndefined } from "../../common/errors.ts";
 import { firstFew, oneLine } from "../../common/text.ts";
 import { commitsIn, showCommit } from "../../git/commits.ts";
 import { git, gitMaybe, unlessRefused } from "../../git/git.ts";
@@ -18,7 +18,7 @@ import type { Plan } from "../../plans/story.ts";
 import type { Event, EventOf, StoryRef } from "../../state/events.ts";
 import { keepTree } from "../../workspace/checkpoints/take.ts";
 import { branchTip, repoOf } from "../../workspace/repo.ts";
-import { acceptedPlan, acceptPlan, livePapers, planEvent } from "./accepted.ts";
+import { acceptedPlan, acceptPlan, livePlanFiles, planEvent } from "./accepted.ts";
 
 /** After an iteration in the main tree: puts back commits that the agent reset away. A rebase keeps them, and is fine. */
 export async function putCommitsBack(checkout: Checkout): Promise<string[]> {
@@ -100,8 +100,8 @@ export async function reopenLostStories(checkout: Checkout): Promise<boolean> {
 
 export function reopen(checkout: Checkout, ids: string[]): Plan {
   const open = new Map(ids.map((id) => [id, { passes: false }]));
-  const { plan: path } = livePapers(checkout.loop);
-  const plan = withFlags(attempt(() => planAt(checkout.loop, path)) ?? acceptedPlan(checkout.loop), open);
+  const { plan: path } = livePlanFiles(checkout.loop);
+  const plan = withFlags(orUndefined(() => planAt(checkout.loop, path)) ?? acceptedPlan(checkout.loop), open);
   writePlan(path, plan);
   acceptPlan(checkout.loop, plan);
   return plan;

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { attempt } from "../../common/errors.ts";
+import { orUndefined } from "../../common/errors.ts";
 import { pathFrom, pathIn, readIfThere, writeAtomic, writeWithin } from "../../common/files.ts";
 import { writePlan } from "../../plans/file.ts";
 import { withFlags } from "../../plans/marks.ts";
@@ -21,9 +21,9 @@ export function importPlan(loop: Loop): void {
     writeWithin(worktree.top, pathFrom(worktree.top, to), readFileSync(from));
   const memory = loop.path("plan-source");
   // The user may be in the middle of an edit, or on another branch.
-  const theirs = progress ? attempt(() => planAt(loop, source)) : planAt(loop, source);
+  const theirs = progress ? orUndefined(() => planAt(loop, source)) : planAt(loop, source);
   if (theirs && (!progress || theirs.text !== readIfThere(memory))) {
-    const ours = progress ? acceptedPlan(loop) : worktree.isNew ? undefined : attempt(() => planAt(loop, copy));
+    const ours = progress ? acceptedPlan(loop) : worktree.isNew ? undefined : orUndefined(() => planAt(loop, copy));
     const passed = ours?.stories.filter((story) => story.passes).map(({ id }) => [id, { passes: true }] as const);
     bringIn(source, copy);
     writePlan(copy, withFlags(theirs, new Map(passed)));

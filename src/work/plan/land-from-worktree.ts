@@ -17,7 +17,7 @@ import type { Checkout } from "../../store/checkout.ts";
 import { isAway, noteTest, planPath } from "../../store/plan-files.ts";
 import { repoOf } from "../../workspace/repo.ts";
 import { commitStory } from "./commit.ts";
-import { copyPapersIn } from "./plan-files.ts";
+import { writePlanFilesIn } from "./plan-files.ts";
 import { hasLanded } from "./worktree.ts";
 
 /** Commits a story in its worktree, with the plan and its notes as the main tree has them, and moves the branch there. */
@@ -29,17 +29,17 @@ export async function commitInWorktree(
   const [repo, mainRepo] = [repoOf(checkout), repoOf(checkout.loop.main)];
   const tip = await headOf(repo);
   const isNote = noteTest(checkout.loop);
-  const papers = isAway(checkout.loop) ? [] : (await dirtyPaths(mainRepo)).filter(isNote);
-  const stamps = papers.map((path) => stampOf(absolutePath(mainRepo, path)));
-  for (const path of papers) copyOrRemove(mainRepo, repo, path);
-  const standIns = isAway(checkout.loop) ? copyPapersIn(checkout) : [];
+  const planFiles = isAway(checkout.loop) ? [] : (await dirtyPaths(mainRepo)).filter(isNote);
+  const stamps = planFiles.map((path) => stampOf(absolutePath(mainRepo, path)));
+  for (const path of planFiles) copyOrRemove(mainRepo, repo, path);
+  const standIns = isAway(checkout.loop) ? writePlanFilesIn(checkout) : [];
   if (standIns.length) writePlan(join(repo.top, pathFrom(mainRepo.top, planPath(checkout.loop))), passed);
 
   // After a crash the branch may hold the story's commit already.
   const since = (await hasLanded(checkout.loop, checkout.name)) ? story.head : tip;
   const result = await commitStory(checkout, story, since);
   if (!result.ok) {
-    await restorePaths(repo, tip, [...papers, ...standIns]);
+    await restorePaths(repo, tip, [...planFiles, ...standIns]);
     return result;
   }
 
@@ -60,15 +60,15 @@ export async function commitInWorktree(
   const taken = added.filter((path) => !isNote(path) && statOf(mainRepo, path)?.isDirectory() === false);
   if (taken.length) throw cannotLand(`it adds ${showPaths(taken)}, and you have a file of that name. Move yours away`);
   // Git moves a branch past uncommitted files only if the index already has them as they will be.
-  await stagePathsFrom(mainRepo, commit, papers);
+  await stagePathsFrom(mainRepo, commit, planFiles);
   try {
     await git(mainRepo, ["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit]);
   } catch (error) {
-    await stagePathsFrom(mainRepo, "HEAD", papers);
+    await stagePathsFrom(mainRepo, "HEAD", planFiles);
     throw error instanceof Halt ? error : cannotLand(messageOf(error));
   }
   // A commit hook may have formatted them. One that a person has edited meanwhile stays as it is.
-  const unedited = papers.filter((path, at) => stampOf(absolutePath(mainRepo, path)) === stamps[at]);
+  const unedited = planFiles.filter((path, at) => stampOf(absolutePath(mainRepo, path)) === stamps[at]);
   await restorePaths(mainRepo, commit, unedited);
   return result;
 }

@@ -22,7 +22,7 @@ import { addEntry, mentions } from "./progress.ts";
 
 export interface Landing {
   results: GateResult[];
-  /** It failed only once other stories' work was merged in. */
+  /** The story failed only once other stories' work was merged in. */
   freeRetry?: boolean;
   halt?: Ending;
 }

@@ -13,7 +13,7 @@ import { keepTree, saveLeftOut, snapshotFrom, takeSnapshot } from "../../workspa
 import { recordPaths } from "../../workspace/ownership/observe.ts";
 import { branchTip, repoOf } from "../../workspace/repo.ts";
 import { planFiles, takeBack } from "../../workspace/takeback.ts";
-import { acceptedPlan, livePapers } from "./accepted.ts";
+import { acceptedPlan, livePlanFiles } from "./accepted.ts";
 import { bringWorkBack } from "./aside.ts";
 import { describeStory } from "./assignment.ts";
 import { reopenLostStories } from "./history.ts";
@@ -25,10 +25,10 @@ export const FINAL = "FINAL-CHECKS";
 
 /** Stories that can be handed over now. */
 export function available(loop: Loop): Story[] {
-  const { skipped = [], streak = 0 } = loop.run.plan ?? {};
+  const { setAside: aside = [], streak = 0 } = loop.run.plan ?? {};
   if (streak >= STREAK_LIMIT) return [];
   const ready = readyStories(acceptedPlan(loop), loop.settings.story);
-  return ready.filter(({ id }) => !skipped.some((each) => each.id === id));
+  return ready.filter(({ id }) => !aside.some((each) => each.id === id));
 }
 
 /** The story that a lane is working on, unless it has left the plan. */
@@ -61,14 +61,14 @@ export async function recordPassed(checkout: Checkout, { id, title }: StoryRef):
 export async function nextStory(checkout: Checkout): Promise<{ story: Story; feedback?: string[] } | Ending> {
   const [story] = available(checkout.loop);
   if (story) return { story };
-  const { skipped = [], streak = 0 } = checkout.run.plan ?? {};
+  const { setAside: aside = [], streak = 0 } = checkout.run.plan ?? {};
   const open = inScope(checkout.loop).filter((each) => !each.passes);
-  if (open.length || skipped.some(({ id }) => id === FINAL)) {
-    const waiting = open.filter(({ id }) => !skipped.some((each) => each.id === id)).map(({ id }) => id);
-    const aside = `${plural(skipped.length, "story", "stories")} set aside${streak >= STREAK_LIMIT ? `, ${streak} in a row` : ""}`;
+  if (open.length || aside.some(({ id }) => id === FINAL)) {
+    const waiting = open.filter(({ id }) => !aside.some((each) => each.id === id)).map(({ id }) => id);
+    const counted = `${plural(aside.length, "story", "stories")} set aside${streak >= STREAK_LIMIT ? `, ${streak} in a row` : ""}`;
     return {
       status: "blocked",
-      reason: aside + (waiting.length ? `; not started: ${oneLine(firstFew(waiting, 10).join(", "))}` : ""),
+      reason: counted + (waiting.length ? `; not started: ${oneLine(firstFew(waiting, 10).join(", "))}` : ""),
     };
   }
   if (await reopenLostStories(checkout)) return nextStory(checkout);
@@ -101,7 +101,7 @@ export async function beginStory(
   const worktree = checkout.name ? pathFrom(repoOf(checkout.loop.main).top, repo.top) : undefined;
   if (!worktree) {
     saveLeftOut(checkout.loop, "story", state);
-    recordPaths(checkout, "ignored", state.ignored);
+    recordPaths(checkout, "ignored", state.leftOut.ignored);
   }
   // A worktree that was kept has its work still.
   const earlier = worktree && checkout.lane.base ? undefined : await bringWorkBack(checkout, id, state.tree);
@@ -123,7 +123,7 @@ export async function beginStory(
 export function assignmentOf(checkout: Checkout): Assignment {
   const story = currentStory(checkout);
   if (!story) return { checks: [] };
-  const memory = livePapers(checkout.loop).progress;
+  const memory = livePlanFiles(checkout.loop).progress;
   const shown = (path: string) => pathFrom(checkout.loop.main.dir, path);
   const parts = [
     describeStory(acceptedPlan(checkout.loop), story, {

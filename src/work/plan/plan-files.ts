@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { decode } from "../../common/encoding.ts";
-import { attempt } from "../../common/errors.ts";
+import { orUndefined } from "../../common/errors.ts";
 import {
   isInside,
   leadsOut,
@@ -20,21 +20,21 @@ import type { Loop } from "../../store/loop.ts";
 import { planPath, progressPath } from "../../store/plan-files.ts";
 import { branchTip, repoOf } from "../../workspace/repo.ts";
 import { masked } from "../../workspace/secrets/mask.ts";
-import { acceptedPlan, livePapers, planAt } from "./accepted.ts";
+import { acceptedPlan, livePlanFiles, planAt } from "./accepted.ts";
 import { carryOver } from "./progress.ts";
 import { storyBase } from "./story-base.ts";
 
 /** Gives a worktree copies of the plan and the progress file for one iteration. */
-export async function lendFiles(checkout: Checkout): Promise<void> {
-  await collectFiles(checkout);
+export async function copyPlanIn(checkout: Checkout): Promise<void> {
+  await collectPlanEdits(checkout);
   const progress = await liveProgress(checkout.loop);
   writeAtomic(checkout.path("lent-progress"), wholeFile(progress), { durable: false });
-  copyPapersIn(checkout);
+  writePlanFilesIn(checkout);
 }
 
 /** Puts the plan and the progress file in a worktree as the run has them. Returns their paths from its top. */
-export function copyPapersIn(checkout: Checkout): GitPath[] {
-  const live = livePapers(checkout.loop);
+export function writePlanFilesIn(checkout: Checkout): GitPath[] {
+  const live = livePlanFiles(checkout.loop);
   const pairs = [
     [live.plan, copyIn(checkout, planPath(checkout.loop))],
     [live.progress, copyIn(checkout, progressPath(checkout.loop))],
@@ -48,7 +48,7 @@ export function copyPapersIn(checkout: Checkout): GitPath[] {
 
 /** The progress file to write to. When the user leaves the plan's branch, ours begins as the branch has it. */
 export async function liveProgress(loop: Loop): Promise<string> {
-  const { progress } = livePapers(loop);
+  const { progress } = livePlanFiles(loop);
   const standIn = loop.path("progress.txt");
   if (progress !== standIn) remove(standIn);
   else if (!existsSync(standIn)) {
@@ -60,7 +60,7 @@ export async function liveProgress(loop: Loop): Promise<string> {
 }
 
 /** Takes the agent's notes to the real progress file, clears the copies away, and returns the flags that it set. */
-export async function collectFiles(checkout: Checkout): Promise<string[]> {
+export async function collectPlanEdits(checkout: Checkout): Promise<string[]> {
   const lent = checkout.path("lent-progress");
   const [plan, progress] = [planPath(checkout.loop), progressPath(checkout.loop)].map((path) => copyIn(checkout, path));
   if (!existsSync(lent) || !plan || !progress) return [];
@@ -70,7 +70,8 @@ export async function collectFiles(checkout: Checkout): Promise<string[]> {
       .map((story) => story.id),
   );
   const flagged =
-    attempt(() => planAt(checkout.loop, plan))?.stories.filter((story) => story.passes && !passed.has(story.id)) ?? [];
+    orUndefined(() => planAt(checkout.loop, plan))?.stories.filter((story) => story.passes && !passed.has(story.id)) ??
+    [];
   await checkout.loop.inTurn(async () => {
     const [given = "", returned = ""] = await masked(
       checkout.loop,

@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { attempt } from "../../common/errors.ts";
+import { orUndefined } from "../../common/errors.ts";
 import { pathFrom, pathIn } from "../../common/files.ts";
 import type { Settings } from "../../options/table.ts";
 import { readPromptFile } from "../task-text.ts";
@@ -13,7 +13,7 @@ export function ralphPromptBeside(dir: string, { prd = "", agent = "claude" }: S
 }
 
 function isRalphPrompt(folder: string, name: string, inSubfolder: boolean): boolean {
-  const text = attempt(() => readPromptFile(folder, name));
+  const text = orUndefined(() => readPromptFile(folder, name));
   if (!text) return false;
   const signs = [/<promise>/, /prd\.json/, /progress\.txt/, /^#+ *ralph\b/im].filter((sign) => sign.test(text));
   if (name === "prompt.md") return signs.length > 0 || inSubfolder;

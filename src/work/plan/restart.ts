@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { decode } from "../../common/encoding.ts";
-import { attempt, InputError } from "../../common/errors.ts";
+import { InputError, orUndefined } from "../../common/errors.ts";
 import { writeAtomic } from "../../common/files.ts";
 import { timestamp } from "../../common/units.ts";
 import { commitsIn } from "../../git/commits.ts";
@@ -67,7 +67,7 @@ export async function archiveBranch(checkout: Checkout, repo: Repo, name: string
 async function reopenStories(loop: Loop, repo: Repo, commit: string): Promise<void> {
   const path = planPath(loop);
   const bytes = await fileAt(repo, commit, gitPathOf(repo, path));
-  const original = bytes && attempt(() => parsePlan(decode(bytes).text, path, readingOf(loop)));
+  const original = bytes && orUndefined(() => parsePlan(decode(bytes).text, path, readingOf(loop)));
   const passedThen = new Set(original?.stories.filter((story) => story.passes).map((story) => story.id));
   const plan = planAt(loop, path);
   const reopened = plan.stories.filter((story) => story.passes && !passedThen.has(story.id));

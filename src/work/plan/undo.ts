@@ -18,7 +18,7 @@ export async function planUndoing(
   checkpoint: EventOf<"checkpoint">,
 ): Promise<Undoing> {
   const repo = repoOf(checkout);
-  const { plan, first, standstill } = checkout.run;
+  const { plan, first, stopPoint } = checkout.run;
   if (!plan || !first)
     throw new InputError(`Run ${checkout.run.id} never began its plan, so there is nothing to undo.`);
   requireNoOperation(repo);
@@ -35,7 +35,7 @@ export async function planUndoing(
 
   const tip = await headOf(repo);
   const users = new Set(events.flatMap((event) => (event.type === "user-changes" ? event.commits : [])));
-  const lastOwn = standstill?.head ?? passed.at(-1)?.commit ?? floor;
+  const lastOwn = stopPoint?.head ?? passed.at(-1)?.commit ?? floor;
   const ours = new Set((await localCommits(repo, `${floor}..${lastOwn}`)).map(({ identity }) => identity));
   // One that was made in a story's worktree, and has been pushed, would pass for a remote's.
   const landed = new Set(passed.map(({ commit }) => commit));

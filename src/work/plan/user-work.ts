@@ -24,7 +24,7 @@ const MESSAGE = "chore: keep the edits made while the plan was stopped";
  */
 export async function takeInUserWork(checkout: Checkout, branch: string, cameFrom?: string): Promise<void> {
   const repo = repoOf(checkout);
-  const { story, standstill, base, buried = [] } = checkout.lane;
+  const { story, stopPoint, base, buried = [] } = checkout.lane;
   const head = await headOf(repo);
   const adopt: Adoption = async (changes) => {
     const { edits, additions } = await uncommittedPart(checkout, head, changes);
@@ -50,7 +50,7 @@ export async function takeInUserWork(checkout: Checkout, branch: string, cameFro
     return { story: beginning, base: base && (await moved(base)) };
   };
   // With no story open and no snapshot, the run left nothing uncommitted.
-  const left = !standstill || story || standstill.tree ? standstill : { ...standstill, tree: await treeOf(repo, head) };
+  const left = !stopPoint || story || stopPoint.tree ? stopPoint : { ...stopPoint, tree: await treeOf(repo, head) };
   await takeInUserChanges(checkout, adopt, left);
 }
 

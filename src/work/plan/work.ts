@@ -10,7 +10,7 @@ import { openPlan } from "./branch.ts";
 import { finishStoryTurn } from "./finish.ts";
 import { reopen } from "./history.ts";
 import { assignmentOf, beginStory, nextStory, releaseFinished } from "./next.ts";
-import { lendFiles } from "./plan-files.ts";
+import { copyPlanIn } from "./plan-files.ts";
 import { previewPlan } from "./preflight.ts";
 import { planUndoing } from "./undo.ts";
 
@@ -35,7 +35,7 @@ export const work: Work = {
     const ending = next && isEnding(next) ? next : forbidden();
     if (ending) return ending;
     const begun = next && !isEnding(next) ? await beginStory(checkout, next.story, next.feedback) : undefined;
-    if (checkout.name) await lendFiles(checkout);
+    if (checkout.name) await copyPlanIn(checkout);
     const files = (!checkout.name && begun) || (await takeSnapshot(checkout));
     return { files, assignment: () => ({ ...assignmentOf(checkout), defaultTask: BUILT_IN_PROMPT }) };
   },

@@ -15,7 +15,7 @@ import { holdsWork, openWorktree } from "../../workspace/worktrees/open.ts";
 import { releaseRewrittenCopies } from "../../workspace/worktrees/prepare.ts";
 import { removeWorktree } from "../../workspace/worktrees/remove.ts";
 import { acceptedPlan } from "./accepted.ts";
-import { collectFiles } from "./plan-files.ts";
+import { collectPlanEdits } from "./plan-files.ts";
 import { storyBase } from "./story-base.ts";
 
 export function laneName(id: string): string {
@@ -28,7 +28,7 @@ export async function openStoryCheckout(loop: Loop, id: string, slot: number): P
   const begunAt = holdsWork(checkout) ? checkout.lane.story?.head : undefined;
   await openWorktree(checkout, begunAt ?? (await branchTip(loop)), async (hasWork) => {
     if (hasWork) {
-      await collectFiles(checkout);
+      await collectPlanEdits(checkout);
       await takeInUserChanges(checkout);
     } else if (checkout.lane.base) checkout.record({ type: "worktree-lost" });
   });

@@ -29,7 +29,7 @@ export interface Decision {
 
 /** Takes the score, and runs the gates for what would be kept. It changes no file for good. `outside` is what the attempt changed out of git. */
 export async function decide(checkout: Checkout, climb: Climb, tree: string, outside: GitPath[]): Promise<Decision> {
-  const isUnchanged = !(await changedPaths(repoOf(checkout), climb.summit.tree, tree)).some(workTest(checkout));
+  const isUnchanged = !(await changedPaths(repoOf(checkout), climb.best.tree, tree)).some(workTest(checkout));
   const first = await measure(checkout, climb);
   if (isUnchanged) {
     const score = typeof first === "string" ? undefined : first.value;
@@ -37,7 +37,7 @@ export async function decide(checkout: Checkout, climb: Climb, tree: string, out
       outcome: "unchanged",
       why: outside.length ? "no file in git changed" : "no file changed",
       score,
-      isNoisy: score !== undefined && score !== climb.best && !outside.length,
+      isNoisy: score !== undefined && score !== climb.bestScore && !outside.length,
     };
   }
   if (typeof first === "string") return { outcome: "undone", why: `no score: ${first}` };
@@ -49,11 +49,11 @@ export async function decide(checkout: Checkout, climb: Climb, tree: string, out
   });
 
   const isRed = climb.gates.some(({ ok }) => !ok);
-  const screened = gainOver(checkout.settings, first.value, climb.best);
+  const screened = gainOver(checkout.settings, first.value, climb.bestScore);
   if (!isRed && (screened < 0 || (climb.isNoisy && !screened)))
     return undone(climb.isNoisy && !screened ? NOISE : "worse");
   const isWatched = isProofOn(checkout.settings);
-  const gaming = isWatched ? await gamingIn(checkout, climb.summit.tree, tree) : [];
+  const gaming = isWatched ? await gamingIn(checkout, climb.best.tree, tree) : [];
   if (gaming.length) return undone(...gamed(gaming));
 
   const { score, gain, why } = await weigh(checkout, climb, first.value, screened);
@@ -71,7 +71,7 @@ export async function decide(checkout: Checkout, climb: Climb, tree: string, out
   const mayAnswer = gain >= 0 && climb.gates.some((result) => isLastGate(result) && !result.ok);
   if (!isWorthKeeping && !mended && !mayAnswer) return { ...undone(why), score };
 
-  const doubts = isWatched ? await doubtsInReplay(checkout, climb.summit.tree, round) : [];
+  const doubts = isWatched ? await doubtsInReplay(checkout, climb.best.tree, round) : [];
   if (doubts.length) return undone(...gamed(doubts));
   return {
     outcome: "kept",
@@ -94,7 +94,7 @@ async function weigh(
   if (!climb.isNoisy || screened < 0)
     return { score: first, gain: screened, why: ["worse", "equal", "better"][Math.sign(screened) + 1] ?? "" };
   checkout.notice("It looks better, so it is measured against the best, in turns");
-  const readings = await measureInTurns(checkout, climb.summit.tree);
+  const readings = await measureInTurns(checkout, climb.best.tree);
   if (typeof readings === "string") return { gain: 0, why: `no score: ${readings}` };
   const score = meanOf(readings.candidate);
   const gain = gainOver(checkout.settings, score, meanOf(readings.best));

@@ -30,7 +30,7 @@ function standing(climb: Climb, { target_score: target }: Settings): string[] {
     "|---|---|---|---|",
   ];
   return [
-    `Start: ${shown(climb.start)}. Best so far: ${shown(climb.best)}.${target === undefined ? "" : ` Target: ${shown(target)}.`}`,
+    `Start: ${shown(climb.start)}. Best so far: ${shown(climb.bestScore)}.${target === undefined ? "" : ` Target: ${shown(target)}.`}`,
     ...(rows.length ? [...heading, ...rows] : []),
   ];
 }

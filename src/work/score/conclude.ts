@@ -1,14 +1,14 @@
 import type { Submission } from "../../gates/gate.ts";
 import { confirmRound, recordResult } from "../../gates/round.ts";
 import { allPass } from "../../rules/endings.ts";
-import type { Standstill } from "../../state/events.ts";
+import type { StopPoint } from "../../state/events.ts";
 import type { Checkout } from "../../store/checkout.ts";
 import { takeCheckpoint } from "../../workspace/checkpoints/take.ts";
 import { takeInUserChanges } from "../../workspace/ownership/user-changes.ts";
 import { commitTask } from "../task/work.ts";
 import type { Verdict } from "../work.ts";
 import { climbEnding } from "./ending.ts";
-import { goBack, presentSummit } from "./files.ts";
+import { goBack, presentFiles } from "./files.ts";
 import { addToBest, keepOthersChanges } from "./others.ts";
 
 /** The ending, if the climb is at it. The reviewer and the commit's hooks get their say only now. */
@@ -32,22 +32,22 @@ export async function conclude(
   if (round.halt) return { ending: round.halt, results };
   if (worktree && allPass(results)) {
     results.push(recordResult(checkout, await commitTask(checkout, worktree.base)));
-    checkout.record({ type: "summit-moved", summit: await presentSummit(checkout), commits: [] });
+    checkout.record({ type: "summit-moved", summit: await presentFiles(checkout), commits: [] });
   }
   return { ending: allPass(results) ? ending : climbEnding(checkout.run, false), results };
 }
 
 /** Every ending but a pause leaves the best files. */
-export async function leaveBest(checkout: Checkout, standstill?: Standstill): Promise<void> {
+export async function leaveBest(checkout: Checkout, stopPoint?: StopPoint): Promise<void> {
   const { lane, repo, run } = checkout;
   if (!run.climb || !repo) return;
   const isInTurn = lane.open && !lane.checkpoint;
-  if (standstill) await takeInUserChanges(checkout, (changes) => addToBest(checkout, changes), standstill);
+  if (stopPoint) await takeInUserChanges(checkout, (changes) => addToBest(checkout, changes), stopPoint);
   else if (!isInTurn) await keepOthersChanges(checkout);
-  const { summit, owed } = checkout.run.climb ?? run.climb;
-  const present = await presentSummit(checkout);
-  const isAtSummit = present.tree === summit.tree && (present.head === summit.head || !lane.open);
-  if (isAtSummit && !owed) return;
-  if (isInTurn && !owed) await takeCheckpoint(checkout, lane.iteration);
-  await goBack(checkout, summit);
+  const { best, pendingRestore } = checkout.run.climb ?? run.climb;
+  const present = await presentFiles(checkout);
+  const isAtBest = present.tree === best.tree && (present.head === best.head || !lane.open);
+  if (isAtBest && !pendingRestore) return;
+  if (isInTurn && !pendingRestore) await takeCheckpoint(checkout, lane.iteration);
+  await goBack(checkout, best);
 }

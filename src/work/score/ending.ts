@@ -9,11 +9,11 @@ export function climbEnding({ climb, settings }: Run, isPromised: boolean): Endi
   if (!climb) return undefined;
   const { target_score: target, stall_limit: limit } = settings;
   const isGreen = climb.gates.every(({ ok }) => ok);
-  const isDry = !!limit && climb.drought >= limit;
-  const dry = `no gain in ${plural(climb.drought, "iteration")}`;
-  if (target !== undefined && isGreen && gainOver(settings, climb.best, target) >= 0)
+  const isDry = !!limit && climb.iterationsWithoutGain >= limit;
+  const dry = `no gain in ${plural(climb.iterationsWithoutGain, "iteration")}`;
+  if (target !== undefined && isGreen && gainOver(settings, climb.bestScore, target) >= 0)
     return { status: "completed", reason: `the target of ${showScore(target, climb)} is reached` };
-  if (target === undefined && isGreen && gainOver(settings, climb.best, climb.start) > 0 && (isDry || isPromised))
+  if (target === undefined && isGreen && gainOver(settings, climb.bestScore, climb.start) > 0 && (isDry || isPromised))
     return { status: "completed", reason: isPromised ? "the agent sees no more to gain" : dry };
   return isDry ? { status: "stalled", reason: dry } : undefined;
 }

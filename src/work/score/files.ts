@@ -7,9 +7,10 @@ import { currentBranch, isAncestor, tipOf } from "../../git/history.ts";
 import { planHeadMove } from "../../git/move-head.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { toText } from "../../git/paths.ts";
+import { allLeftOut } from "../../git/snapshot.ts";
 import { differences, transfer } from "../../git/trees.ts";
 import type { EventOf } from "../../state/events.ts";
-import type { Climb, Summit } from "../../state/score.ts";
+import type { BestFiles, Climb } from "../../state/score.ts";
 import type { Checkout } from "../../store/checkout.ts";
 import { folderTest } from "../../workspace/checkpoints/find.ts";
 import { holdTree, keepTree, leftOut } from "../../workspace/checkpoints/take.ts";
@@ -18,13 +19,13 @@ import { repoOf } from "../../workspace/repo.ts";
 import { planFiles, saveForUser, takeBack } from "../../workspace/takeback.ts";
 import { keepOthersChanges } from "./others.ts";
 
-// Every change that a climb makes to the files is journalled first, so that a crash leaves it owed and not half done.
+// Every change that a climb makes to the files is journalled first, so that a crash leaves it pending and not half done.
 
 const MOST_LISTED = 20;
 
 export type Restored = Omit<EventOf<"restored">, "at">;
 
-export async function presentSummit(checkout: Checkout): Promise<Summit> {
+export async function presentFiles(checkout: Checkout): Promise<BestFiles> {
   const repo = repoOf(checkout);
   const { tree, head } = await keepTree(checkout, repo);
   return { tree, head, branch: await currentBranch(repo) };
@@ -36,7 +37,8 @@ export async function withFilesAside<T>(
   action: (show: (tree: string) => Promise<void>, present: string) => Promise<T>,
 ): Promise<T> {
   const repo = repoOf(checkout);
-  const { tree: present, ignored, skipped, withheld } = await keepTree(checkout, repo);
+  const state = await keepTree(checkout, repo);
+  const present = state.tree;
   checkout.record({ type: "restoring", tree: present });
   let shown = present;
   const show = async (tree: string) => {
@@ -49,11 +51,11 @@ export async function withFilesAside<T>(
     const changed = await differences(repo, now, target);
     const isWork = workTest(checkout);
     const request = {
-      leftOut: [...ignored, ...skipped, ...withheld],
+      leftOut: allLeftOut(state),
       only: (path: GitPath) => changed.has(path) && isWork(path),
     };
     if (changed.size)
-      await takeBack(checkout, { files: await planFiles(checkout, repo, target, { ...request, formsOf: tree }) });
+      await takeBack(checkout, { files: await planFiles(checkout, repo, target, { ...request, modesOf: tree }) });
     shown = tree;
   };
   try {
@@ -71,18 +73,18 @@ export function workTest(checkout: Checkout): (path: GitPath) => boolean {
 }
 
 /** Takes the files and the agent's commits back to the best. */
-export async function goBack(checkout: Checkout, { tree }: Summit): Promise<void> {
+export async function goBack(checkout: Checkout, { tree }: BestFiles): Promise<void> {
   checkout.record({ type: "restoring", tree, isUndo: true });
-  await settleOwed(checkout);
+  await finishRestore(checkout);
 }
 
 /** Finishes the change that the journal has begun, if there is one. */
-export async function settleOwed(checkout: Checkout): Promise<Restored | undefined> {
+export async function finishRestore(checkout: Checkout): Promise<Restored | undefined> {
   const { climb } = checkout.run;
-  if (!climb?.owed) return undefined;
+  if (!climb?.pendingRestore) return undefined;
   const spared = [...leftOut(checkout.loop, String(climb.iteration)), ...leftOut(checkout.loop, "attempt")];
-  if (climb.owed.isUndo) return undo(checkout, climb, spared);
-  const { tree } = climb.owed;
+  if (climb.pendingRestore.isUndo) return undo(checkout, climb, spared);
+  const { tree } = climb.pendingRestore;
   const files = await planFiles(checkout, repoOf(checkout), tree, { leftOut: spared, only: workTest(checkout) });
   await takeBack(checkout, { files, result: { type: "restored", tree } });
   return undefined;
@@ -90,13 +92,13 @@ export async function settleOwed(checkout: Checkout): Promise<Restored | undefin
 
 async function undo(checkout: Checkout, climb: Climb, spared: GitPath[]): Promise<Restored> {
   const repo = repoOf(checkout);
-  const { summit } = climb;
+  const { best } = climb;
   const { tree, head, commits } = await withoutAttemptsCommits(checkout, climb);
   const [isWork, isInFolder] = [workTest(checkout), folderTest(checkout, repo)];
   const only = (path: GitPath) => isWork(path) && isInFolder(path);
-  const files = await planFiles(checkout, repo, tree, { leftOut: spared, only, formsOf: summit.tree });
+  const files = await planFiles(checkout, repo, tree, { leftOut: spared, only, modesOf: best.tree });
   const outside = (await changedPaths(repo, tree, files.to)).filter((path) => isWork(path) && !isInFolder(path));
-  const move = await planHeadMove(repo, summit.branch, head);
+  const move = await planHeadMove(repo, best.branch, head);
   const left = move.was.head ?? head;
   const result: Restored = {
     type: "restored",
@@ -114,20 +116,20 @@ async function undo(checkout: Checkout, climb: Climb, spared: GitPath[]): Promis
 /** The branch and the files without the attempt's commits. The user's stay, and so does what came from a remote. */
 async function withoutAttemptsCommits(
   checkout: Checkout,
-  { summit, usersCommits = [] }: Climb,
+  { best, usersCommits = [] }: Climb,
 ): Promise<{ tree: string; head: string; commits: Commit[] }> {
   const repo = repoOf(checkout);
-  const tip = (await unlessRefused(tipOf(repo, summit.branch))) ?? summit.head;
-  if (tip === summit.head) return { ...summit, commits: [] };
+  const tip = (await unlessRefused(tipOf(repo, best.branch))) ?? best.head;
+  if (tip === best.head) return { ...best, commits: [] };
   const isInFolder = folderTest(checkout, repo);
   const commits: Commit[] = [];
-  for (const commit of await localCommits(repo, `${summit.head}..${tip}`)) {
+  for (const commit of await localCommits(repo, `${best.head}..${tip}`)) {
     const paths = await changedPaths(repo, commit.parents[0] ?? commit.id, commit.id);
     if (!usersCommits.includes(commit.identity) && (!paths.length || paths.some(isInFolder))) commits.push(commit);
   }
-  if (!(await isAncestor(repo, summit.head, tip))) return { ...summit, commits };
-  const removal = await planRemoval(repo, summit.head, tip, commits);
-  const { tree } = await transfer(repo, summit.tree, { from: summit.head, to: removal.tree, prefer: "change" });
+  if (!(await isAncestor(repo, best.head, tip))) return { ...best, commits };
+  const removal = await planRemoval(repo, best.head, tip, commits);
+  const { tree } = await transfer(repo, best.tree, { from: best.head, to: removal.tree, prefer: "change" });
   const head = await commitRemoval(repo, removal, "revert: undo an attempt that did not improve the score");
   return { tree, head, commits };
 }

@@ -37,7 +37,7 @@ export async function gamingIn(checkout: Checkout, best: string, candidate: stri
   const whole = onlyWork(checkout, await changeBetween(repoOf(checkout), dir, best, candidate));
   const change = sortChange(whole, [scoreCommand(settings) ?? "", ...verify], globs);
   const scripts = [...scriptsOfScore(whole, "before", settings), ...scriptsOfScore(whole, "after", settings)];
-  const { oldJudge } = overlaysFor(change);
+  const { oldTestsOnly } = overlaysFor(change);
   const isNamed = matcherFor(dir, inclusions(globs));
 
   const faults = change.files.flatMap(({ path, role, before }) => {
@@ -45,7 +45,7 @@ export async function gamingIn(checkout: Checkout, best: string, candidate: stri
     const isNewTest = !before && roleByName(local) === "test" && isSource(path);
     if (scripts.includes(path)) return `${path}: the score's command runs this`;
     if (role !== "code" && isNamed(local) && !isNewTest) return `${path}: --judge-files names this`;
-    const isSetup = role === "setup" || (isManifest(path) && oldJudge.has(path));
+    const isSetup = role === "setup" || (isManifest(path) && oldTestsOnly.has(path));
     return isSetup ? `${path}: this configures the score or a check` : [];
   });
   return [...faults, ...doubtsInDiff(change.files).map(showDoubt)];

@@ -11,8 +11,8 @@ import { changesOutsideGit } from "../../workspace/ownership/outside-git.ts";
 import { repoOf } from "../../workspace/repo.ts";
 import type { Decision } from "./attempt.ts";
 import { decide } from "./attempt.ts";
-import { presentSummit, recordNotUndone, settleOwed } from "./files.ts";
-import { measureSummit } from "./measure.ts";
+import { finishRestore, presentFiles, recordNotUndone } from "./files.ts";
+import { measureBest } from "./measure.ts";
 import { keepOthersChanges } from "./others.ts";
 import { showScore } from "./words.ts";
 
@@ -32,8 +32,8 @@ export async function scoreTurn(checkout: Checkout): Promise<Scored> {
     const reason = `the attempt changed ${showPaths(lasting)}, which no checkpoint holds, so it can be neither kept nor undone. Put that back or commit it, and resume`;
     return { halt: { status: "paused", reason } };
   }
-  await settleOwed(checkout);
-  await measureSummit(checkout);
+  await finishRestore(checkout);
+  await measureBest(checkout);
   return scoreAttempt(
     checkout,
     checkout.lane.checkpoint,
@@ -61,17 +61,17 @@ export async function scoreAttempt(checkout: Checkout, tree: string | undefined,
 /** What the latest turn changed, and no undo can take back. */
 async function changedOutOfGit(checkout: Checkout): Promise<{ path: GitPath; isTracked: boolean }[]> {
   const repo = repoOf(checkout);
-  const { summit } = checkout.run.climb ?? {};
-  if (!summit) return [];
+  const { best } = checkout.run.climb ?? {};
+  if (!best) return [];
   const changes = await changesOutsideGit(
     checkout,
     repo,
     await keepTree(checkout, repo),
-    summit.tree,
+    best.tree,
     checkout.lane.turns?.slice(-1),
   );
   const lasting = changes.filter(({ kind }) => !["build", "hidden", "untracked"].includes(kind));
-  const inBest = new Set(lasting.length ? await pathsIn(repo, summit.tree) : []);
+  const inBest = new Set(lasting.length ? await pathsIn(repo, best.tree) : []);
   return lasting.map(({ path }) => ({ path, isTracked: inBest.has(withoutSlash(path)) }));
 }
 
@@ -79,10 +79,10 @@ async function changedOutOfGit(checkout: Checkout): Promise<{ path: GitPath; isT
 async function confirmBest(checkout: Checkout, before: Climb): Promise<Ending | undefined> {
   const { notUndone, measuredUnder } = checkout.run.climb ?? before;
   if (!notUndone || measuredUnder) return undefined;
-  await measureSummit(checkout);
-  const { best, isNoisy } = checkout.run.climb ?? before;
-  if (isNoisy || best === before.best) return undefined;
-  const moved = `${showScore(before.best, before)} to ${showScore(best, before)}`;
+  await measureBest(checkout);
+  const { bestScore: best, isNoisy } = checkout.run.climb ?? before;
+  if (isNoisy || best === before.bestScore) return undefined;
+  const moved = `${showScore(before.bestScore, before)} to ${showScore(best, before)}`;
   const reason = `${oneLine(notUndone.join(", "), 400)} changed and cannot be undone, which takes the score from ${moved}. Put that back or accept it, and resume`;
   return { status: "paused", reason };
 }
@@ -92,7 +92,7 @@ async function carryOut(checkout: Checkout, climb: Climb, decision: Decision): P
   const { outcome, why, score, isGain, isNoisy, details = [] } = decision;
   const { iteration, reply } = checkout.lane;
   const [words = ""] = withoutPromises(reply?.words ?? "").split("\n");
-  const summit = outcome === "kept" ? await presentSummit(checkout) : undefined;
+  const summit = outcome === "kept" ? await presentFiles(checkout) : undefined;
   const isUndone = outcome === "undone";
   const { unit } = climb;
   checkout.record({
@@ -109,7 +109,7 @@ async function carryOut(checkout: Checkout, climb: Climb, decision: Decision): P
   });
   if (isNoisy && !climb.isNoisy)
     checkout.notice("The same files gave another score, so from now on a gain must be borne out");
-  const undone = await settleOwed(checkout);
+  const undone = await finishRestore(checkout);
   if (!undone) return details;
   const files = undone.files?.length
     ? ` These files were put back as they were before it: ${undone.files.join(", ")}.`

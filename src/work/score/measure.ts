@@ -9,7 +9,7 @@ import type { Checkout } from "../../store/checkout.ts";
 import { runForResult } from "../../workspace/commands/result.ts";
 import { watchingOutput } from "../../workspace/ownership/observe.ts";
 import { ownershipOf } from "../../workspace/ownership/rule.ts";
-import { presentSummit, withFilesAside } from "./files.ts";
+import { presentFiles, withFilesAside } from "./files.ts";
 import type { Side } from "./noise.ts";
 import { meanOf, smallestGain, TURNS } from "./noise.ts";
 import type { Score, ScoreOutput } from "./reading.ts";
@@ -48,7 +48,7 @@ export async function measure(checkout: Checkout, terms: ScoreTerms | undefined)
 }
 
 /** Takes the score and the gates of the best files: at the start, and whenever those or the gates have changed. */
-export async function measureSummit(checkout: Checkout): Promise<void> {
+export async function measureBest(checkout: Checkout): Promise<void> {
   const { climb } = checkout.run;
   const command = scoreCommand(checkout.settings) ?? "";
   const under = gateFingerprint(checkout.settings);
@@ -67,12 +67,12 @@ export async function measureSummit(checkout: Checkout): Promise<void> {
     return readings;
   };
   const readings = climb
-    ? await withFilesAside(checkout, (show) => show(climb.summit.tree).then(measureAll))
+    ? await withFilesAside(checkout, (show) => show(climb.best.tree).then(measureAll))
     : await measureAll();
   const values = readings.map(({ value }) => value);
   const { unit = "", code = 0 } = earlier ?? readings[0] ?? {};
   const isNoisy = new Set(values).size > 1;
-  const summit = checkout.run.climb?.summit ?? (await presentSummit(checkout));
+  const summit = checkout.run.climb?.best ?? (await presentFiles(checkout));
   const rewrites = climb?.rewrites ?? ownershipOf(checkout).trackedOutput();
   checkout.record({ type: "measured", command, score: meanOf(values), unit, code, summit, under, isNoisy, rewrites });
 

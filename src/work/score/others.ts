@@ -20,11 +20,14 @@ export async function addToBest(checkout: Checkout, changes: UserChanges): Promi
   const [head, branch] = [changes.now.head, await currentBranch(repo)];
   // If no commit of the agent's lies under theirs, or they have gone elsewhere, an undo goes back no further.
   const hasOwn =
-    changes.stoppedAt !== climb.summit.head &&
-    branch === climb.summit.branch &&
-    (await isAncestor(repo, climb.summit.head, head));
-  const summit = { tree: await changes.addTo(climb.summit.tree), head: hasOwn ? climb.summit.head : head, branch };
-  const owed = climb.owed && { ...climb.owed, tree: await changes.addTo(climb.owed.tree) };
+    changes.stoppedAt !== climb.best.head &&
+    branch === climb.best.branch &&
+    (await isAncestor(repo, climb.best.head, head));
+  const summit = { tree: await changes.addTo(climb.best.tree), head: hasOwn ? climb.best.head : head, branch };
+  const owed = climb.pendingRestore && {
+    ...climb.pendingRestore,
+    tree: await changes.addTo(climb.pendingRestore.tree),
+  };
   checkout.record({ type: "summit-moved", summit, owed, commits: await changes.commits() });
 }
 
@@ -38,12 +41,12 @@ export async function keepOthersChanges(checkout: Checkout): Promise<string> {
   const ownership = ownershipOf(checkout);
   const isTheirs = (path: GitPath) => ownership.of(path) === "work" && !climb.rewrites?.includes(path);
   const paths = [...(await differences(repo, from, now.tree)).keys()].filter(isTheirs);
-  const since = checkpoint?.head && checkpoint.head !== now.head && climb.summit.head !== now.head && checkpoint.head;
+  const since = checkpoint?.head && checkpoint.head !== now.head && climb.best.head !== now.head && checkpoint.head;
   const commits = since ? (await commitsIn(repo, `${since}..${now.head}`)).map(({ identity }) => identity) : [];
   if (!paths.length && commits.every((commit) => climb.usersCommits?.includes(commit))) return now.tree;
-  const { tree } = await transfer(repo, climb.summit.tree, { from, to: now.tree, prefer: "change", only: isTheirs });
-  const summit = { ...climb.summit, tree: await holdTree(checkout.loop, repo, tree) };
-  checkout.record({ type: "summit-moved", summit, owed: climb.owed, commits });
+  const { tree } = await transfer(repo, climb.best.tree, { from, to: now.tree, prefer: "change", only: isTheirs });
+  const summit = { ...climb.best, tree: await holdTree(checkout.loop, repo, tree) };
+  checkout.record({ type: "summit-moved", summit, owed: climb.pendingRestore, commits });
   checkout.record({
     type: "user-changes",
     whileMeasuring: true,

@@ -12,7 +12,7 @@ export function showReading({ score = 0, unit }: EventOf<"attempt">): string {
 }
 
 export function showClimb(climb: Climb): string {
-  return `${showScore(climb.start, climb)} → ${showScore(climb.best, climb)}`;
+  return `${showScore(climb.start, climb)} → ${showScore(climb.bestScore, climb)}`;
 }
 
 export function outcomeOfAttempt({ summit, isUndone, why }: EventOf<"attempt">): string {

@@ -14,10 +14,10 @@ import { refusePlanFlags } from "../task/work.ts";
 import type { Work } from "../work.ts";
 import { briefing } from "./briefing.ts";
 import { conclude, leaveBest } from "./conclude.ts";
-import { settleOwed } from "./files.ts";
+import { finishRestore } from "./files.ts";
 import { scriptsOfScore } from "./gaming.ts";
 import { scoreAttempt, scoreTurn } from "./keep-or-undo.ts";
-import { measureSummit } from "./measure.ts";
+import { measureBest } from "./measure.ts";
 import { addToBest, keepOthersChanges } from "./others.ts";
 
 const SHARED =
@@ -44,13 +44,13 @@ export const work: Work = {
   async open(checkout, takeBaseline) {
     await recordCheckout(checkout, repoOf(checkout), checkout.run.worktree?.base);
     await takeInUserChanges(checkout, (changes) => addToBest(checkout, changes));
-    await settleOwed(checkout);
+    await finishRestore(checkout);
     await takeBaseline();
   },
 
   async next(checkout, forbidden) {
-    await settleOwed(checkout);
-    await measureSummit(checkout);
+    await finishRestore(checkout);
+    await measureBest(checkout);
     if (!checkout.lane.open) {
       // A pause came between an attempt and its score.
       const halt =
@@ -78,8 +78,8 @@ export const work: Work = {
     return { claimed: claim.done, accepted: isKept, ending, results, feedback };
   },
 
-  async stop(checkout, { isFinal, standstill }) {
-    if (isFinal) await leaveBest(checkout, standstill);
+  async stop(checkout, { isFinal, stopPoint }) {
+    if (isFinal) await leaveBest(checkout, stopPoint);
     return {};
   },
 };

@@ -1,5 +1,5 @@
 import { appendToFile } from "../../common/files.ts";
-import type { FileForm } from "../../git/apply.ts";
+import type { FileMode } from "../../git/apply.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { bytesOf, fromBytes, statOf } from "../../git/paths.ts";
 import type { Checkout } from "../../store/checkout.ts";
@@ -12,9 +12,9 @@ import { readIfThere } from "../../common/files.ts";
 import { parseLine } from "../../common/lines.ts";
 import type { Repo } from "../../git/repo.ts";
 
-type Line = { tree: string; forms: Record<string, FileForm> };
+type Line = { tree: string; forms: Record<string, FileMode> };
 
-export function noteForms(checkout: Checkout, repo: Repo, tree: string, paths: GitPath[]): void {
+export function noteFileModes(checkout: Checkout, repo: Repo, tree: string, paths: GitPath[]): void {
   const forms = paths.flatMap((path) => {
     const stats = statOf(repo, path);
     return stats?.isFile() ? [[bytesOf(path), [stats.mode & 0o777, stats.size]] as const] : [];
@@ -23,8 +23,8 @@ export function noteForms(checkout: Checkout, repo: Repo, tree: string, paths: G
   appendToFile(checkout.path("forms.jsonl"), `${JSON.stringify({ tree, forms: Object.fromEntries(forms) })}\n`);
 }
 
-/** The forms as they were when the files first made this tree. */
-export function formsAt(checkout: Checkout, tree: string): Map<GitPath, FileForm> {
+/** The modes and sizes as they were when the files first made this tree. */
+export function fileModesAt(checkout: Checkout, tree: string): Map<GitPath, FileMode> {
   const lines = (readIfThere(checkout.path("forms.jsonl")) ?? "")
     .split("\n")
     .flatMap((line) => parseLine<Line>(Buffer.from(line)) ?? []);

@@ -45,7 +45,7 @@ async function committedRange(loop: Loop, repo: Repo): Promise<[string, string] 
   const { lane } = loop.main;
   const base = baseCommitOf(run);
   const isCommitted = run.worktree ? !!run.delivered : !lane.story;
-  const head = run.status !== "running" && isCommitted && run.standstill?.head;
+  const head = run.status !== "running" && isCommitted && run.stopPoint?.head;
   if (!base || !head) return undefined;
   const trees = await treesOf(repo, [base, head]);
   const [before, after] = [trees.get(base), trees.get(head)];
@@ -54,7 +54,7 @@ async function committedRange(loop: Loop, repo: Repo): Promise<[string, string] 
 
 async function latestWork(loop: Loop, repo: Repo, first: string): Promise<string> {
   const { run } = loop;
-  const stopped = run.status === "running" ? undefined : run.standstill?.tree;
+  const stopped = run.status === "running" ? undefined : run.stopPoint?.tree;
   // Stories that run side by side have checkpoints in their worktrees, and only the branch has them all.
   const isSideBySide = run.checkpoint?.lane && run.plan;
   const latest = isSideBySide ? await treeOf(repo, await tipOf(repo, branchOf(run))) : run.checkpoint?.tree;

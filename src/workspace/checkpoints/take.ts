@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { attempt, messageOf } from "../../common/errors.ts";
+import { messageOf, orUndefined } from "../../common/errors.ts";
 import { readJson, stampOf, writeAtomic } from "../../common/files.ts";
 import { LIMITS } from "../../common/limits.ts";
 import { isLitter } from "../../common/platform.ts";
@@ -10,7 +10,7 @@ import { createRef } from "../../git/history.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { absolutePath, fromBytes, toText } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
-import { snapshotTree, type TreeState } from "../../git/snapshot.ts";
+import { allLeftOut, snapshotTree, type TreeState } from "../../git/snapshot.ts";
 import { pathsIn } from "../../git/trees.ts";
 import { Halt, type Snapshot } from "../../state/events.ts";
 import type { Checkout } from "../../store/checkout.ts";
@@ -19,7 +19,7 @@ import { recordMovedFiles } from "../ownership/moved.ts";
 import { reportWithheld } from "../ownership/observe.ts";
 import { ownershipOf } from "../ownership/rule.ts";
 import { recordSecretFiles } from "../secrets/mask.ts";
-import { noteForms } from "./file-modes.ts";
+import { noteFileModes } from "./file-modes.ts";
 
 export function refsOf(id: string): string {
   return `refs/ralph/runs/${id}`;
@@ -30,7 +30,7 @@ export function takeSnapshot(checkout: Checkout): Promise<Snapshot> {
   return capture(checkout, () => {});
 }
 
-/** The same, as an iteration's checkpoint. */
+/** Takes a snapshot, and journals it as an iteration's checkpoint. */
 export function takeCheckpoint(checkout: Checkout, iteration: number): Promise<Snapshot> {
   return capture(checkout, (state) => recordCheckpoint(checkout, iteration, state));
 }
@@ -63,13 +63,13 @@ export function changedBetween(before: Snapshot, after: Snapshot): boolean | und
 export async function keepTree(checkout: Checkout, repo: Repo): Promise<TreeState> {
   const look = () => snapshotTree(repo, checkout.path("index"), ownershipOf(checkout).isWithheld);
   const first = await look();
-  const state = (await recordMovedFiles(checkout, repo, first.withheld)) ? await look() : first;
+  const state = (await recordMovedFiles(checkout, repo, first.leftOut.withheld)) ? await look() : first;
   const { tree } = state;
   const isFirst = !checkout.name && !existsSync(checkout.path("forms.jsonl"));
   const all = isFirst && (await pathsIn(repo, tree));
-  noteForms(checkout, repo, tree, all || state.changed);
-  reportWithheld(checkout, state.withheld);
-  recordSecretFiles(checkout.loop, repo, [...state.withheld, ...state.ignored]);
+  noteFileModes(checkout, repo, tree, all || state.changed);
+  reportWithheld(checkout, state.leftOut.withheld);
+  recordSecretFiles(checkout.loop, repo, [...state.leftOut.withheld, ...state.leftOut.ignored]);
   if (![checkout.lane.before.tree, checkout.run.checkpoint?.tree].includes(tree)) {
     await holdTree(checkout.loop, repo, tree);
   }
@@ -83,8 +83,8 @@ export async function holdTree(loop: Loop, repo: Repo, tree: string): Promise<st
 }
 
 /** Remembers what a tree leaves out, which restoring it must not delete. */
-export function saveLeftOut(loop: Loop, name: string, { ignored, skipped, withheld }: TreeState): void {
-  writeAtomic(loop.path("left-out", name), JSON.stringify([...ignored, ...skipped, ...withheld]), {
+export function saveLeftOut(loop: Loop, name: string, state: TreeState): void {
+  writeAtomic(loop.path("left-out", name), JSON.stringify(allLeftOut(state)), {
     durable: false,
   });
 }
@@ -94,7 +94,7 @@ export function leftOut(loop: Loop, name: string): GitPath[] {
 }
 
 function recordCheckpoint(checkout: Checkout, iteration: number, state: TreeState): void {
-  const skipped = firstFew(state.skipped.map(toText), 20);
+  const skipped = firstFew(state.leftOut.unstorable.map(toText), 20);
   const known = checkout.run.checkpoint?.skipped ?? [];
   const fresh = skipped.filter((path) => !known.includes(path));
   if (fresh.length)
@@ -117,8 +117,8 @@ export function snapshotFrom(checkout: Checkout, state?: TreeState): Snapshot {
   if (!repo || !state || settings.no_checkpoints) return { fingerprint: survey(dir) };
   // Work in what a checkpoint skips is still work.
   const ownership = ownershipOf(checkout);
-  const withheld = state.withheld.filter((path) => ownership.of(path) !== "output" && !isLitter(toText(path)));
-  const unseen = [...state.skipped, ...withheld.slice(0, LIMITS.filesWithoutGit)]
+  const withheld = state.leftOut.withheld.filter((path) => ownership.of(path) !== "output" && !isLitter(toText(path)));
+  const unseen = [...state.leftOut.unstorable, ...withheld.slice(0, LIMITS.filesWithoutGit)]
     .map((path) => absolutePath(repo, path))
     .map((path) => (path.endsWith("/") ? survey(path) : stampOf(path)));
   return { tree: state.tree, fingerprint: digest(state.tree + state.head + unseen.join()) };
@@ -129,7 +129,7 @@ function survey(dir: string): string | undefined {
   const stamps: string[] = [];
   const folders = [dir];
   for (const folder of folders) {
-    for (const entry of attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
+    for (const entry of orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
       const path = join(folder, entry.name);
       if (entry.name === ".git") stamps.push(`${stampOf(join(path, "logs", "HEAD"))}`);
       else if (entry.name === ".claude" || entry.name === "node_modules" || isLitter(entry.name)) continue;

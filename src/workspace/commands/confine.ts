@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { attempt } from "../../common/errors.ts";
+import { orUndefined } from "../../common/errors.ts";
 import { isInside, listFolder, remove } from "../../common/files.ts";
 import { gitMaybe, hooksFolder } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
@@ -115,7 +115,7 @@ function parentsIn(repo: Repo | undefined, path: string): string[] {
 export function temporaryFolder(): string {
   if (!temp) {
     const folder = mkdtempSync(join(tmpdir(), "ralph-"));
-    process.once("exit", () => attempt(() => remove(folder)));
+    process.once("exit", () => orUndefined(() => remove(folder)));
     temp = folder;
   }
   mkdirSync(temp, { recursive: true });

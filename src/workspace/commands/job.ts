@@ -21,7 +21,7 @@ export interface Job
   log: string;
   logLimit?: number;
   isAgent?: boolean;
-  /** Its command must not be named. */
+  /** The job's command must not be named. */
   hidden?: boolean;
   /** The agent's own settings, which stay writable in the sandbox. */
   home?: string[];
@@ -32,7 +32,7 @@ export interface Job
 }
 
 /** Every process that a run starts carries a variable that begins with this. */
-export function markerOf(loop: Loop): string {
+export function jobVariableOf(loop: Loop): string {
   return `RALPH_JOB_${digest(loop.run.id + loop.run.startedAt)}_`;
 }
 
@@ -65,7 +65,7 @@ export async function runJob(
         ...job,
         cwd: job.site?.dir ?? checkout.dir,
         signal: job.signal ?? checkout.signal,
-        marker: markerOf(checkout.loop) + digest(`${process.pid} ${++jobs}`),
+        marker: jobVariableOf(checkout.loop) + digest(`${process.pid} ${++jobs}`),
         onLeftovers: (family) => leftovers.keep(family, !!job.isAgent, report),
         env: {
           ...checkout.env,

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import { attempt } from "../../common/errors.ts";
+import { orUndefined } from "../../common/errors.ts";
 import { isInside, parentsOf, pathFrom, readText } from "../../common/files.ts";
 import { LIMITS } from "../../common/limits.ts";
 import { unixLines } from "../../common/text.ts";
@@ -66,7 +66,7 @@ function outermost(entries: string[]): string[] {
 /** A link to dependencies elsewhere is copied as what it points to, so that nothing is written through it. */
 function sourceOf(repo: Repo, path: string): string {
   const full = join(repo.top, path);
-  const real = attempt(() => realpathSync(full)) ?? full;
+  const real = orUndefined(() => realpathSync(full)) ?? full;
   const borrowed = !isInside(repo.top, real) && isDependency(repo.top, path);
   return borrowed ? real : full;
 }

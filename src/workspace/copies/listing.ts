@@ -1,6 +1,6 @@
 import { lstatSync } from "node:fs";
 import { sep } from "node:path";
-import { attempt } from "../../common/errors.ts";
+import { orUndefined } from "../../common/errors.ts";
 import { listFolder } from "../../common/files.ts";
 
 const NOT_COPIED = ["__pycache__", ".git"];
@@ -20,17 +20,17 @@ export interface Contents {
 
 export interface Listing {
   contents: Contents;
-  /** Their places in the lists. */
+  /** The places of the links in the lists. */
   links: Set<number>;
   /** Caches of the original's code, and pointers to its repositories. */
-  unwanted: string[];
+  notCopied: string[];
   bytes: number;
 }
 
-/** Undefined as soon as it holds more than `room` bytes. */
+/** Lists a folder; undefined as soon as it holds more than `room` bytes. */
 export function listUnder(source: string, room: number): Listing | undefined {
   const contents: Contents = { names: [], sizes: [], times: [] };
-  const listing: Listing = { contents, links: new Set(), unwanted: [], bytes: 0 };
+  const listing: Listing = { contents, links: new Set(), notCopied: [], bytes: 0 };
   const add = (name: string, size: number, time: number) => {
     contents.names.push(name);
     contents.sizes.push(size);
@@ -38,11 +38,11 @@ export function listUnder(source: string, room: number): Listing | undefined {
   };
   const queue = [""];
   for (const name of queue) {
-    const stats = attempt(() => lstatSync(source + name));
+    const stats = orUndefined(() => lstatSync(source + name));
     if (stats?.isDirectory()) {
       add(name, FOLDER, 0);
       for (const child of listFolder(source + name)) {
-        (NOT_COPIED.includes(child) ? listing.unwanted : queue).push(name + sep + child);
+        (NOT_COPIED.includes(child) ? listing.notCopied : queue).push(name + sep + child);
       }
     } else if (stats?.isFile() || stats?.isSymbolicLink()) {
       if (stats.isSymbolicLink()) listing.links.add(contents.names.length);

@@ -1,7 +1,7 @@
 import { cpSync, lstatSync, mkdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import * as z from "zod/mini";
-import { attempt } from "../../common/errors.ts";
+import { orUndefined } from "../../common/errors.ts";
 import { clearWayTo, leadsOut, pathFrom, readJson, remove, writeAtomic } from "../../common/files.ts";
 import { LIMITS } from "../../common/limits.ts";
 import { WINDOWS } from "../../common/platform.ts";
@@ -13,7 +13,7 @@ import { type Moves, mayHoldPaths, relocateLink, relocateText } from "./relocate
 /** Past this many changed files, one copy of the whole is sooner done. */
 const MOST_SINGLE_COPIES = 2000;
 
-/** Its tens of thousands of items are only compared, so they need no check. */
+/** A list's tens of thousands of items are only compared, so they need no check. */
 const list = <T>() => z.custom<T[]>(Array.isArray);
 /** For each copy, by its path, what its source held when it was made. */
 const MANIFEST = z.record(
@@ -37,7 +37,7 @@ export async function mirror({ entries, moves, within, manifest, signal }: Mirro
   // If this is cut short, the next time begins afresh.
   remove(manifest);
   const after: Record<string, Contents> = {};
-  const leftOut: string[] = [];
+  const tooLarge: string[] = [];
   let room: number = LIMITS.ignoredCopy;
   for (const copy of Object.keys(before)) {
     if (!entries.some((entry) => entry.copy === copy) && !leadsOut(within, pathFrom(within, copy))) remove(copy);
@@ -48,7 +48,7 @@ export async function mirror({ entries, moves, within, manifest, signal }: Mirro
     const listing = listUnder(source, room);
     if (!listing) {
       remove(copy);
-      leftOut.push(source);
+      tooLarge.push(source);
       continue;
     }
     room -= listing.bytes;
@@ -57,7 +57,7 @@ export async function mirror({ entries, moves, within, manifest, signal }: Mirro
     after[copy] = listing.contents;
   }
   writeAtomic(manifest, JSON.stringify(after), { durable: false });
-  return leftOut;
+  return tooLarge;
 }
 
 /** Returns the places in the listing of what it copied. */
@@ -72,11 +72,11 @@ async function update(
   const { changed, gone } = compare(known, listing.contents);
   if (sizes[0] === FOLDER && (!known || changed.length > MOST_SINGLE_COPIES)) {
     await copyFolder(source, copy, signal);
-    for (const name of listing.unwanted) remove(copy + name);
+    for (const name of listing.notCopied) remove(copy + name);
     return [...names.keys()];
   }
   const isWithin = (name = "") => !name || !leadsOut(copy, name.slice(1));
-  for (const name of gone.filter(isWithin)) attempt(() => remove(copy + name));
+  for (const name of gone.filter(isWithin)) orUndefined(() => remove(copy + name));
   for (const at of changed) {
     if (!isWithin(names[at])) clearWayTo(copy, pathFrom(copy, copy + names[at]));
     copyOne(source + names[at], copy + names[at], sizes[at] === FOLDER);
@@ -86,7 +86,7 @@ async function update(
 
 /** A file may go, or be unreadable. If a check needs it, the unaltered tree fails there, and that is reported. */
 function copyOne(source: string, copy: string, isFolder: boolean): void {
-  attempt(() => {
+  orUndefined(() => {
     remove(copy);
     if (isFolder) mkdirSync(copy, { recursive: true });
     else cpSync(source, copy, AS_THEY_ARE);
@@ -95,7 +95,7 @@ function copyOne(source: string, copy: string, isFolder: boolean): void {
 
 const AS_THEY_ARE = { recursive: true, preserveTimestamps: true, verbatimSymlinks: true };
 
-/** Never by links, through which a check would write into the project. */
+/** A folder is never copied by links, through which a check would write into the project. */
 async function copyFolder(source: string, copy: string, signal: AbortSignal): Promise<void> {
   remove(copy);
   mkdirSync(dirname(copy), { recursive: true });
@@ -110,7 +110,8 @@ function relocate(source: string, copy: string, copied: number[], { links, conte
   const own = basename(copy);
   for (const at of copied) {
     const name = contents.names[at];
-    if (links.has(at)) attempt(() => relocateLink(source + name, copy + name, moves));
-    else if (contents.sizes[at] !== FOLDER && mayHoldPaths(own + name)) attempt(() => relocateText(copy + name, moves));
+    if (links.has(at)) orUndefined(() => relocateLink(source + name, copy + name, moves));
+    else if (contents.sizes[at] !== FOLDER && mayHoldPaths(own + name))
+      orUndefined(() => relocateText(copy + name, moves));
   }
 }

@@ -1,7 +1,7 @@
 import { existsSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import { attempt } from "../../common/errors.ts";
+import { orUndefined } from "../../common/errors.ts";
 import { isInside, listFolder, readIfThere } from "../../common/files.ts";
 import { digest } from "../../common/text.ts";
 import { gitMaybe } from "../../git/git.ts";
@@ -29,7 +29,7 @@ export interface Preparation {
   /** Paths from its top that hold copies. */
   copied: string[];
   /** What was too large to copy. */
-  leftOut: string[];
+  tooLarge: string[];
 }
 
 /**
@@ -51,8 +51,8 @@ export async function prepareCheckout(
     ...borrowed.map(({ source, copy }) => [source, copy] as const),
   ];
   const within = isInside(home, top) ? home : dirname(top);
-  const leftOut = await mirror({ entries, moves, within, manifest: join(home, "copied.json"), signal });
-  return { moves, copied: ignored.map(({ path }) => path), leftOut };
+  const tooLarge = await mirror({ entries, moves, within, manifest: join(home, "copied.json"), signal });
+  return { moves, copied: ignored.map(({ path }) => path), tooLarge };
 }
 
 /** Links what the manifests name beside the project, such as file:../shared, to the same place beside the checkout. */
@@ -63,7 +63,7 @@ export async function linkSiblings({ top, home, around = home }: Destination, or
     const [manifest = "", mention = ""] = line.split("\0");
     const [target, link] = [resolve(origin.top, dirname(manifest), mention), resolve(top, dirname(manifest), mention)];
     if (isInside(origin.top, target) || !isInside(around, link) || !existsSync(target)) continue;
-    attempt(() => symlinkSync(target, link, "junction"));
+    orUndefined(() => symlinkSync(target, link, "junction"));
   }
 }
 

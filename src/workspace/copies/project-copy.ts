@@ -1,6 +1,6 @@
 import { copyFileSync, cpSync, lstatSync, mkdirSync, realpathSync, rmdirSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { attempt } from "../../common/errors.ts";
+import { orUndefined } from "../../common/errors.ts";
 import {
   clearWayTo,
   leadsOut,
@@ -35,7 +35,7 @@ export class ProjectCopy {
   /** Where a command runs there. */
   readonly site: Site;
   /** Ignored files that were too large to copy. */
-  leftOut: string[] = [];
+  tooLarge: string[] = [];
   private readonly destination: Destination;
   /** The project's repository with our work tree, so that files pass through the project's own filters. */
   private readonly files: Repo;
@@ -70,7 +70,7 @@ export class ProjectCopy {
     const ignored = checkout.settings.setup
       ? entriesAt(origin, written)
       : await ignoredEntries(origin, [...skipped, ...written]);
-    const { moves, copied, leftOut } = await prepareCheckout(
+    const { moves, copied, tooLarge } = await prepareCheckout(
       destination,
       originsOf(checkout),
       ignored,
@@ -78,7 +78,7 @@ export class ProjectCopy {
     );
     this.site.env = { ...environmentFor(destination, moves), RALPH_ROOT: this.site.dir };
     this.kept = new Set([...copied, ...(readJson(this.madeBySetup, TEXTS) ?? [])]);
-    this.leftOut = leftOut;
+    this.tooLarge = tooLarge;
   }
 
   /** Sets the files to the tree, with some replaced. Whatever is written is newer than any build that was copied. */
@@ -87,7 +87,7 @@ export class ProjectCopy {
     const { top } = this.files;
     this.putBack();
     await git(this.files, ["-c", "core.sparseCheckout=false", "read-tree", "--reset", "-u", this.tree], options);
-    for (const path of await this.strays()) remove(join(top, path));
+    for (const path of await this.leftoverFiles()) remove(join(top, path));
     this.putAside([...overlay.keys()].filter((path) => this.isKept(path) && !leadsOut(top, path)));
     const blobs: string[] = [];
     const entries: string[] = [];
@@ -121,7 +121,7 @@ export class ProjectCopy {
     if (readIfThere(stamp) === needs) return undefined;
     await this.show();
     const result = await run({ ...this.site, env: { ...this.site.env, RALPH_ROOT: this.checkout.loop.home } });
-    const made = [...(readJson(this.madeBySetup, TEXTS) ?? []), ...(await this.strays())];
+    const made = [...(readJson(this.madeBySetup, TEXTS) ?? []), ...(await this.leftoverFiles())];
     this.kept = new Set([...this.kept, ...made]);
     writeAtomic(this.madeBySetup, JSON.stringify(made), { durable: false });
     if (result.ok) writeAtomic(stamp, needs, { durable: false });
@@ -133,7 +133,7 @@ export class ProjectCopy {
   }
 
   /** What an earlier command or overlay left there. */
-  private async strays(): Promise<string[]> {
+  private async leftoverFiles(): Promise<string[]> {
     const untracked = await gitList(this.files, ["ls-files", "-z", "--others", "--exclude-standard"], {
       index: this.index,
     });
@@ -147,8 +147,8 @@ export class ProjectCopy {
   private delete(path: string): void {
     const { top } = this.files;
     if (leadsOut(top, path)) return;
-    attempt(() => remove(join(top, path)));
-    for (const parent of parentsOf(path)) attempt(() => rmdirSync(join(top, parent)));
+    orUndefined(() => remove(join(top, path)));
+    for (const parent of parentsOf(path)) orUndefined(() => rmdirSync(join(top, parent)));
   }
 
   /** No tree can bring a copied file back, so one that an overlay replaces waits here. */
@@ -156,7 +156,7 @@ export class ProjectCopy {
     if (!paths.length) return;
     writeAtomic(join(this.aside, "paths.json"), JSON.stringify(paths), { durable: false });
     for (const [at, path] of paths.entries())
-      attempt(() => rename(join(this.files.top, path), join(this.aside, String(at))));
+      orUndefined(() => rename(join(this.files.top, path), join(this.aside, String(at))));
   }
 
   private putBack(): void {
@@ -164,7 +164,7 @@ export class ProjectCopy {
       const full = clearWayTo(this.files.top, path);
       remove(full);
       mkdirSync(dirname(full), { recursive: true });
-      attempt(() => rename(join(this.aside, String(at)), full));
+      orUndefined(() => rename(join(this.aside, String(at)), full));
     }
     remove(this.aside);
   }
@@ -194,6 +194,6 @@ export class ProjectCopy {
     const shared = listFolder(origin.gitDir).filter((name) => /^(index$|sharedindex\.)/.test(name));
     for (const name of shared) copyFileSync(join(origin.gitDir, name), join(gitDir, name));
     for (const name of ["shallow", "info/exclude"])
-      attempt(() => copyFileSync(join(origin.common, name), join(gitDir, name)));
+      orUndefined(() => copyFileSync(join(origin.common, name), join(gitDir, name)));
   }
 }

@@ -1,4 +1,4 @@
-import { attempt } from "../../common/errors.ts";
+import { orUndefined } from "../../common/errors.ts";
 import { readSlice } from "../../common/files.ts";
 import { MB } from "../../common/limits.ts";
 import { withoutMatches } from "../../common/lists.ts";
@@ -23,7 +23,7 @@ export async function recordMovedFiles(checkout: Checkout, repo: Repo, withheld:
   );
   const ownership = ownershipOf(checkout);
   const isMoved = (path: GitPath) => {
-    const lines = linesOf(attempt(() => readSlice(absolutePath(repo, path), 0, MB)));
+    const lines = linesOf(orUndefined(() => readSlice(absolutePath(repo, path), 0, MB)));
     // As git tells a rename: half of it is the same.
     const isLike = (original: string[]) => withoutMatches(lines, original, String).length <= lines.length / 2;
     return lines.length > 0 && originals.some(isLike);

@@ -17,7 +17,7 @@ import type { Checkout } from "../../store/checkout.ts";
 import { latestRunIn } from "../../store/runs.ts";
 import type { OwnershipRecord } from "./rule.ts";
 import { ownershipOf, readOwnership, saveOwnership } from "./rule.ts";
-import { headAtStandstill } from "./stopped-head.ts";
+import { headAtStop } from "./stopped-head.ts";
 
 type List = "ignored" | "theirs" | "generated";
 
@@ -56,9 +56,9 @@ export async function recordCheckout(checkout: Checkout, repo: Repo, base?: stri
 }
 
 async function committedWhileStopped(checkout: Checkout, repo: Repo): Promise<GitPath[]> {
-  const { standstill } = checkout.lane;
+  const { stopPoint } = checkout.lane;
   const stoppedAt =
-    standstill && !checkout.name && (await headAtStandstill(repo, branchOf(checkout.run) ?? "HEAD", standstill));
+    stopPoint && !checkout.name && (await headAtStop(repo, branchOf(checkout.run) ?? "HEAD", stopPoint));
   return stoppedAt ? changedPaths(repo, stoppedAt, "HEAD") : [];
 }
 

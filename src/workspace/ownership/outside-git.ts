@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { join, posix } from "node:path";
-import { attempt } from "../../common/errors.ts";
+import { orUndefined } from "../../common/errors.ts";
 import { unlessRefused } from "../../git/git.ts";
 import { headOf } from "../../git/history.ts";
 import type { GitPath } from "../../git/paths.ts";
@@ -44,9 +44,9 @@ export async function changesOutsideGit(
 
   add(
     "withheld",
-    state.withheld.filter((path) => !belongsToTool(repo, path) && isAgents(path)),
+    state.leftOut.withheld.filter((path) => !belongsToTool(repo, path) && isAgents(path)),
   );
-  for (const entry of state.ignored.filter((path) => !belongsToTool(repo, path))) {
+  for (const entry of state.leftOut.ignored.filter((path) => !belongsToTool(repo, path))) {
     // What an existing build folder holds is the build's business. A new one may be where the agent put its source.
     if (isBuildOutput(toText(entry))) add("build", isNew(entry) ? [entry] : []);
     else {
@@ -69,12 +69,12 @@ export async function changesOutsideGit(
       isAgents([path, ...foldersAbove(path)].find((each) => statOf(repo, each)) ?? path);
     const isEdited = [...changed, ...untracked].some((path) => !belongsToTool(repo, path) && isTouched(path));
     const gitDir = repoAt(repo, folder)?.gitDir;
-    const hasMoved = gitDir && isInTurn(attempt(() => statSync(join(gitDir, "logs", "HEAD")).mtimeMs));
+    const hasMoved = gitDir && isInTurn(orUndefined(() => statSync(join(gitDir, "logs", "HEAD")).mtimeMs));
     if (isEdited || (hasMoved && (await hasMovedAlone(repo, folder, base)))) add("submodule", [folder]);
   }
   add(
     "huge",
-    state.skipped.filter((path) => !isFolder(path) && isAgents(path)),
+    state.leftOut.unstorable.filter((path) => !isFolder(path) && isAgents(path)),
   );
   const [hidden, changed] = await Promise.all([hiddenPaths(repo), differences(repo, base, state.tree)]);
   add(

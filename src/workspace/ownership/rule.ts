@@ -30,7 +30,7 @@ export interface OwnershipRecord {
 
 export interface Ownership {
   of(path: GitPath): FileOwner;
-  /** It enters no checkpoint, commit or review. Never true of a tracked file. */
+  /** The file enters no checkpoint, commit or review. Never true of a tracked file. */
   isWithheld(path: GitPath): boolean;
   /** A change to it goes into the run's commits. */
   isDelivered(path: GitPath): boolean;

@@ -9,10 +9,10 @@ import { foldersAbove, statOf, toGitPath, toText } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { TreeState } from "../../git/snapshot.ts";
 import { type Difference, differences, transfer, withFiles } from "../../git/trees.ts";
-import type { EventOf, Standstill } from "../../state/events.ts";
+import type { EventOf, StopPoint } from "../../state/events.ts";
 import type { Checkout } from "../../store/checkout.ts";
 import { holdTree, keepTree } from "../checkpoints/take.ts";
-import { headAtStandstill } from "./stopped-head.ts";
+import { headAtStop } from "./stopped-head.ts";
 
 export interface UserChanges {
   /** The files when the run stopped, and now. */
@@ -34,14 +34,14 @@ export type Adoption = (changes: UserChanges) => Promise<Pick<EventOf<"user-chan
 export async function takeInUserChanges(
   checkout: Checkout,
   adopt?: Adoption,
-  standstill = checkout.lane.standstill,
+  stopPoint = checkout.lane.stopPoint,
 ): Promise<void> {
   const { repo, lane, loop } = checkout;
-  if (!repo || !standstill || (checkout.settings.no_checkpoints && !lane.base && !adopt)) return;
+  if (!repo || !stopPoint || (checkout.settings.no_checkpoints && !lane.base && !adopt)) return;
   const now = await keepTree(checkout, repo);
-  const from = await holdTree(loop, repo, await treeAtStandstill(checkout, repo, standstill, now.tree));
+  const from = await holdTree(loop, repo, await treeAtStop(checkout, repo, stopPoint, now.tree));
   const branch = (await currentBranch(repo)) ?? "HEAD";
-  const stoppedAt = (!checkout.name && (await headAtStandstill(repo, branch, standstill))) || now.head;
+  const stoppedAt = (!checkout.name && (await headAtStop(repo, branch, stopPoint))) || now.head;
   const changes: UserChanges = {
     from,
     now,
@@ -74,10 +74,10 @@ async function commitsSince(repo: Repo, commit: string): Promise<string[]> {
 }
 
 /** A run that was killed took no snapshot, so what has been written since its last sign of life is taken back. */
-export async function treeAtStandstill(
+export async function treeAtStop(
   checkout: Checkout,
   repo: Repo,
-  { tree, time }: Standstill,
+  { tree, time }: StopPoint,
   now: string,
 ): Promise<string> {
   const exists = async (each?: string) => !!each && !!(await gitMaybe(repo, ["cat-file", "-t", each]));

@@ -1,7 +1,7 @@
 // The secrets that a run has been near, and masking them in what we write for others.
 
 import { join, relative } from "node:path";
-import { attempt } from "../../common/errors.ts";
+import { orUndefined } from "../../common/errors.ts";
 import {
   leadsOut,
   listFolder,
@@ -45,7 +45,7 @@ export function recordSecretFiles(loop: Loop, repo: Pick<Repo, "top">, paths: Gi
 }
 
 function readSecretFiles(loop: Loop, repo: Pick<Repo, "top">, files: GitPath[]): void {
-  const read = (path: GitPath) => attempt(() => readText(absolutePath(repo, path), MB)?.text) ?? "";
+  const read = (path: GitPath) => orUndefined(() => readText(absolutePath(repo, path), MB)?.text) ?? "";
   remember(
     loop,
     files.flatMap((path) => secretsInFile(toText(path), read(path))),
@@ -103,7 +103,7 @@ export async function masked<T>(loop: Loop, data: T): Promise<T> {
 export async function maskNotes({ loop, repo, dir }: Checkout): Promise<void> {
   const path = loop.settings.prd ? join(dir, relative(loop.main.dir, progressPath(loop))) : join(dir, "progress.txt");
   if (!repo || !noteTest(loop)(gitPathOf(repo, path)) || leadsOut(repo.top, pathFrom(repo.top, path))) return;
-  const file = attempt(() => readText(path, LIMITS.plan));
+  const file = orUndefined(() => readText(path, LIMITS.plan));
   const text = file && (await masked(loop, file.text));
   if (file && text && text !== file.text)
     writeWithin(repo.top, pathFrom(repo.top, path), Buffer.concat([file.bom, file.encode(text)]));

@@ -1,6 +1,6 @@
 import { lstatSync, readFileSync, readlinkSync } from "node:fs";
 import * as z from "zod/mini";
-import { attempt } from "../../common/errors.ts";
+import { orUndefined } from "../../common/errors.ts";
 import { readJson, writeAtomic } from "../../common/files.ts";
 import { TEXTS } from "../../common/schemas.ts";
 import type { GitPath } from "../../git/paths.ts";
@@ -47,5 +47,5 @@ function isSameFile(one: Buffer, other: Buffer): boolean {
     if (stats.isSymbolicLink()) return readlinkSync(one) === readlinkSync(other);
     return stats.isFile() && stats.size === otherStats.size && readFileSync(one).equals(readFileSync(other));
   };
-  return attempt(compare) ?? false;
+  return orUndefined(compare) ?? false;
 }

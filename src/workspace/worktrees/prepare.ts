@@ -53,15 +53,15 @@ async function copyIgnored(
   });
   mkdirSync(destination.home, { recursive: true });
   await linkSiblings(destination, checkout.loop.homeRepo ?? origin);
-  const { moves, copied, leftOut } = await prepareCheckout(
+  const { moves, copied, tooLarge } = await prepareCheckout(
     destination,
     originsOf(checkout).slice(1),
     entries,
     checkout.signal,
   );
-  if (leftOut.length) {
+  if (tooLarge.length) {
     checkout.notice(
-      `Too large to copy into the worktree: ${oneLine(leftOut.join(", "), 500)}. If it is needed, give --setup.`,
+      `Too large to copy into the worktree: ${oneLine(tooLarge.join(", "), 500)}. If it is needed, give --setup.`,
     );
   }
   // They may be ignored only by a rule that the user has not committed.
@@ -90,7 +90,7 @@ export async function releaseRewrittenCopies(checkout: Checkout): Promise<void> 
   const { copied = [] } = givenTo(checkout) ?? {};
   if (!copied.length) return;
   const isAsGiven = asGivenTest(checkout, repo);
-  const { withheld } = await keepTree(checkout, repo);
+  const { withheld } = (await keepTree(checkout, repo)).leftOut;
   forgetIgnored(
     checkout,
     withheld.filter((path) => !isAsGiven(path)),

@@ -45,7 +45,7 @@ export async function unsavedFiles(checkout: Checkout, repo: Repo, branches: str
     ownership.of(path) === "output" || (!!checkout.name && ownership.of(path) === "notes");
   const beyond = async (commit: string) => {
     const changes = (await unlessRefused(differences(repo, commit, state.tree))) ?? [];
-    const unseen = new Set(state.skipped.map(withoutSlash));
+    const unseen = new Set(state.leftOut.unstorable.map(withoutSlash));
     return [...changes]
       .map(([path]) => path)
       .filter((path) => ownership.isDelivered(path) && !isSpare(path) && !unseen.has(path));
@@ -63,8 +63,8 @@ export async function unsavedFiles(checkout: Checkout, repo: Repo, branches: str
     const unsaved = files.filter((file) => !isDisposable(file));
     return unsaved.length > MOST_NAMED && unsaved.length === files.length ? [path] : unsaved;
   };
-  const skipped = await unsavedAmongSkipped(checkout.loop, repo, state.skipped);
-  const outside = [...state.withheld, ...state.ignored, ...skipped.ignored].flatMap(outsideGit);
+  const skipped = await unsavedAmongSkipped(checkout.loop, repo, state.leftOut.unstorable);
+  const outside = [...state.leftOut.withheld, ...state.leftOut.ignored, ...skipped.ignored].flatMap(outsideGit);
   return [...new Set([...work, ...skipped.work.filter((path) => !isSpare(path)), ...outside])];
 }
 
