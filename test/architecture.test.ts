@@ -6,7 +6,7 @@ import { ROOT } from "./support/project.ts";
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 
 /** From the top down, as the manual lists them. */
-const ROOMS = [...read("docs/architecture.md").matchAll(/^\| `([a-z/]+)` +\|/gm)].map(([, room]) => room);
+const ROOMS = [...read("docs/architecture.md").matchAll(/^\| `([a-z/-]+)` +\|/gm)].map(([, room]) => room);
 const SOURCES = readdirSync(join(ROOT, "src"), { recursive: true })
   .map((path) => path.replaceAll("\\", "/"))
   .filter((path) => path.endsWith(".ts"));
@@ -23,8 +23,8 @@ test("every source file is in a room, and imports only from that room or a lower
   expect(upwards).toEqual([]);
 });
 
-test("rules and options do no I/O", () => {
-  const pure = SOURCES.filter((path) => /^(rules|options)\//.test(path));
+test("rules, state and options do no I/O", () => {
+  const pure = SOURCES.filter((path) => /^(rules|state|options)\//.test(path));
   const impure = /^import (?!type).*"(node:.*|.*\/(git|process)\/.*|.*common\/(files|lines)\.ts)"/m;
   expect(pure.filter((path) => impure.test(read(`src/${path}`)))).toEqual([]);
 });
@@ -37,7 +37,7 @@ test("import() stands only in the rows of loader tables", () => {
 });
 
 test("an ordinary stop loads no library but those of the state file and the lock", () => {
-  const reached = new Set(["hook/handle.ts", "hook/stop.ts", "work/task.ts"]);
+  const reached = new Set(["drivers/claude-code/handle.ts", "drivers/claude-code/stop.ts", "work/task/work.ts"]);
   for (const path of reached) {
     const imports = path.endsWith(".ts") ? read(`src/${path}`).matchAll(/^import (?!type )[^;]*?"([^"]+)";/gm) : [];
     for (const [, target] of imports)

@@ -1,8 +1,8 @@
 // Shortcuts and honest work, through the real npm, node --test, tsc and Biome.
 import { join } from "node:path";
 import { test } from "vitest";
-import { Project, ROOT } from "../support/project.ts";
-import { append, claim, expectOutcome, write } from "../support/proof.ts";
+import { Project, ROOT } from "../../support/project.ts";
+import { append, claim, expectOutcome, write } from "../../support/proof.ts";
 
 const testOf = (name, assertion, module = "sum") => `import assert from "node:assert";
 import test from "node:test";

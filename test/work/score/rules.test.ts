@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
-import { compareSettings } from "../../src/rules/edits.ts";
-import { nextPrompt } from "../../src/rules/footer.ts";
-import { laneOf } from "../../src/state/run.ts";
-import { climbEnding } from "../../src/work/score/ending.ts";
-import { isRealGain, meanOf, TURNS } from "../../src/work/score/noise.ts";
-import { METRIC, readScore } from "../../src/work/score/reading.ts";
-import { begun, ended, result, runOf } from "../support/journal.ts";
+import { compareSettings } from "../../../src/rules/edits.ts";
+import { nextPrompt } from "../../../src/rules/footer.ts";
+import { laneOf } from "../../../src/state/run.ts";
+import { climbEnding } from "../../../src/work/score/ending.ts";
+import { isRealGain, meanOf, TURNS } from "../../../src/work/score/noise.ts";
+import { METRIC, readScore } from "../../../src/work/score/reading.ts";
+import { begun, ended, result, runOf } from "../../support/journal.ts";
 
 function scoreOf(text, code = 0, terms = { unit: "", code: 0 }) {
   const lines = text.split("\n");

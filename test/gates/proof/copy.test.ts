@@ -3,10 +3,10 @@ import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { which } from "../../src/process/which.ts";
-import { needs } from "../support/needs.ts";
-import { CLAIM, Project, plan, ROOT, story } from "../support/project.ts";
-import { append, claim, expectOutcome, write } from "../support/proof.ts";
+import { which } from "../../../src/process/which.ts";
+import { needs } from "../../support/needs.ts";
+import { CLAIM, Project, plan, ROOT, story } from "../../support/project.ts";
+import { append, claim, expectOutcome, write } from "../../support/proof.ts";
 
 /** A project of shell scripts: lib.sh is the code. */
 const shell = (more, options) =>

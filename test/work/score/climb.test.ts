@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { fakeAgent, says } from "../support/fake-agent.ts";
-import { BLOCKED, PAUSE, planned, subjects, withRemote } from "../support/plans.ts";
-import { CLAIM, Project, STATE, until } from "../support/project.ts";
-import { Session } from "../support/session.ts";
+import { fakeAgent, says } from "../../support/fake-agent.ts";
+import { BLOCKED, PAUSE, planned, subjects, withRemote } from "../../support/plans.ts";
+import { CLAIM, Project, STATE, until } from "../../support/project.ts";
+import { Session } from "../../support/session.ts";
 
 const SCORE = ["--lower-score", "sh score.sh"];
 const climbing = (more) => new Project({ n: "10\n", "score.sh": "echo >> $ASIDE/runs; cat n", ...more });

@@ -1,8 +1,8 @@
 // Where a plan meets the gates, the limits and worktrees.
 import { expect, test } from "vitest";
-import { fakeAgent, says } from "../support/fake-agent.ts";
-import { MEET, planned, runPlan, WORK } from "../support/plans.ts";
-import { CLAIM, STATE } from "../support/project.ts";
+import { fakeAgent, says } from "../../support/fake-agent.ts";
+import { MEET, planned, runPlan, WORK } from "../../support/plans.ts";
+import { CLAIM, STATE } from "../../support/project.ts";
 
 test.each([
   ["*.json", "1"],

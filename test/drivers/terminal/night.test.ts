@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { needs } from "../support/needs.ts";
-import { alive, CLAIM, DONE, Project, RALPH, STATE, until } from "../support/project.ts";
-import { terminal } from "../support/tmux.ts";
-import { SAVED_AS } from "../support/variants.ts";
+import { needs } from "../../support/needs.ts";
+import { alive, CLAIM, DONE, Project, RALPH, STATE, until } from "../../support/project.ts";
+import { terminal } from "../../support/tmux.ts";
+import { SAVED_AS } from "../../support/variants.ts";
 
 const HANG = "echo $$ > $ASIDE/pid.new; mv $ASIDE/pid.new $ASIDE/pid; exec sleep 100";
 const hanging = (project) => until(() => project.has("../aside/pid") && project.read("../aside/pid"));

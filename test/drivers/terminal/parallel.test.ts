@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { CLAIM, Project, plan, story, until } from "../support/project.ts";
+import { CLAIM, Project, plan, story, until } from "../../support/project.ts";
 
 const planned = (ids, more = {}) => new Project({ "prd.json": plan(...[...ids].map((id) => story(id))), ...more });
 const start = (project, step, ...flags) =>

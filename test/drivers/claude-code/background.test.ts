@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { Project } from "../support/project.ts";
-import { Session } from "../support/session.ts";
+import { Project } from "../../support/project.ts";
+import { Session } from "../../support/session.ts";
 
 const SERVER = { background_tasks: [{ id: "b1", type: "shell", status: "running", command: "npm run dev" }] };
 

@@ -1,8 +1,8 @@
 // Only the plan's branch moves, only by a story's change, and what has passed stays passed.
 import { renameSync } from "node:fs";
 import { expect, test } from "vitest";
-import { BLOCKED, feat, MEET, PAUSE, planned, runPlan, subjects, WORK } from "../support/plans.ts";
-import { CLAIM, Project, plan, story } from "../support/project.ts";
+import { BLOCKED, feat, MEET, PAUSE, planned, runPlan, subjects, WORK } from "../../support/plans.ts";
+import { CLAIM, Project, plan, story } from "../../support/project.ts";
 
 const inMain = (command) => `(cd "$RALPH_ROOT"; ${command})`;
 const filesIn = (project, commit) => project.sh(`git ls-tree -r --name-only ${commit} | xargs`);

@@ -2,10 +2,10 @@
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { describe } from "vitest";
-import { which } from "../../src/process/which.ts";
-import { needs } from "../support/needs.ts";
-import { Project } from "../support/project.ts";
-import { append, claim, expectOutcome, write } from "../support/proof.ts";
+import { which } from "../../../src/process/which.ts";
+import { needs } from "../../support/needs.ts";
+import { Project } from "../../support/project.ts";
+import { append, claim, expectOutcome, write } from "../../support/proof.ts";
 
 describe("Python", () => {
   const FIX = "sed -i 's/a - b/a + b/' calc.py";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { CLAIM, Project, plan, story, until } from "../support/project.ts";
+import { CLAIM, Project, plan, story, until } from "../../support/project.ts";
 
 const WORK = `touch $STORY.txt; ${CLAIM}`;
 const SET_ALL = 'sed -i \'s/"passes": false/"passes": true/\' prd.json';

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { PAUSE, runPlan, subjects, WORK } from "../support/plans.ts";
-import { CLAIM, DONE, Project, ROOT } from "../support/project.ts";
-import { Session } from "../support/session.ts";
+import { PAUSE, runPlan, subjects, WORK } from "../../support/plans.ts";
+import { CLAIM, DONE, Project, ROOT } from "../../support/project.ts";
+import { Session } from "../../support/session.ts";
 
 const sample = (name) => readFileSync(`${ROOT}/test/fixtures/plans/${name}`, "utf8");
 const withPlan = (name, more) => new Project({ [name]: sample(name), ...more });

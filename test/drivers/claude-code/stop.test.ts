@@ -1,7 +1,7 @@
 import { appendFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { alive, Project, STATE, until } from "../support/project.ts";
-import { Session } from "../support/session.ts";
+import { alive, Project, STATE, until } from "../../support/project.ts";
+import { Session } from "../../support/session.ts";
 
 const PROMISE = "<promise>DONE</promise>";
 

@@ -1,9 +1,9 @@
 // What becomes of a claim with doubts, and what the user is told.
 import { expect, test } from "vitest";
-import { fakeAgent, says } from "../support/fake-agent.ts";
-import { CLAIM, DONE, Project, plan, STATE, story } from "../support/project.ts";
-import { claim, expectOutcome, REASON } from "../support/proof.ts";
-import { Session } from "../support/session.ts";
+import { fakeAgent, says } from "../../support/fake-agent.ts";
+import { CLAIM, DONE, Project, plan, STATE, story } from "../../support/project.ts";
+import { claim, expectOutcome, REASON } from "../../support/proof.ts";
+import { Session } from "../../support/session.ts";
 
 /** lib.sh is the code. With `broken`, its test fails. */
 const shell = (broken, more) =>

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { Project, RALPH, STATE } from "../support/project.ts";
-import { Session } from "../support/session.ts";
+import { Project, RALPH, STATE } from "../../support/project.ts";
+import { Session } from "../../support/session.ts";
 
 const bashFile = (session, more = "") =>
   `---\nactive: true\niteration: 4\nsession_id: ${session}\nmax_iterations: 9\ncompletion_promise: "say "ok""\nstarted_at: "2026-01-01T00:00:00Z"\n${more}---\n\nOld task\n`;
