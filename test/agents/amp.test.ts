@@ -20,7 +20,8 @@ test("reads Amp's stream", async () => {
     says(DONE),
   );
   const { code, stdout } = await project.ralph("run", "Go", "--agent", "amp", "--yolo", "--", "--no-ide");
-  expect([code, stdout.includes("→ Bash ls")]).toEqual([0, true]);
+  expect(code).toBe(0);
+  expect(stdout).toContain("→ Bash ls");
   expect(project.read("../aside/amp-args")).toBe("--dangerously-allow-all --no-ide -x --stream-json\n");
   expect(await project.status()).toMatchObject({ iteration: 2, tokens: 225, cost: null });
 });

@@ -71,7 +71,8 @@ test.each([
 
 test("a zone that is not known gives no time, and the usual retries", () => {
   const failure = classify("You've hit your weekly limit · resets 3pm (Mars/Olympus)", NOW);
-  expect([failure.cause, failure.resetAt]).toEqual(["outage", undefined]);
+  expect(failure.cause).toBe("outage");
+  expect(failure.resetAt).toBeUndefined();
 });
 
 test("a next try on another day is shown with its date", () => {

@@ -11,7 +11,8 @@ const reaches = (project, status) => until(async () => (await project.status()).
 test("run and resume return once the run has started, and it goes on", async () => {
   const project = new Project();
   const { code, text } = await project.ralph(RUN, "--detach", project.agent(BLOCKED, HELD));
-  expect([code, text]).toEqual([0, expect.stringContaining("ralph log --follow")]);
+  expect(code).toBe(0);
+  expect(text).toContain("ralph log --follow");
   await reaches(project, "blocked");
   await until(async () => (await project.events("delivered")).length);
   expect((await project.ralph("resume", "--detach")).code).toBe(0);
@@ -24,7 +25,8 @@ test("run and resume return once the run has started, and it goes on", async () 
 test("a run that cannot start is refused in the foreground", async () => {
   const project = new Project();
   const { code, text } = await project.ralph(RUN, "--detach", "--branch", "a..b", project.agent(FIX));
-  expect([code, text]).toEqual([2, expect.stringContaining("cannot be a branch's name")]);
+  expect(code).toBe(2);
+  expect(text).toContain("cannot be a branch's name");
 });
 
 test("with no terminal a hang-up is ignored, the machine is kept awake, and sleep spends no limit", async () => {

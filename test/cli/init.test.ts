@@ -35,18 +35,22 @@ test("init gates a bare loop, leaves out a red linter, and overwrites nothing", 
   expect((await session.command("ralph-loop", "Make it")).shown).toContain("ralph init");
   expect((await project.ralph("init")).text).toMatch(/1 test, 1 failing[\s\S]*lint fails[\s\S]*no command for types/);
   const written = project.read(".claude/ralph.yaml");
-  expect([written, project.read("junit.xml")]).toEqual([expect.stringContaining('# - "npm run lint"'), "mine"]);
-  expect([(await project.ralph("init")).code, project.read(".claude/ralph.yaml")]).toEqual([2, written]);
+  expect(written).toContain('# - "npm run lint"');
+  expect(project.read("junit.xml")).toBe("mine");
+  expect((await project.ralph("init")).code).toBe(2);
+  expect(project.read(".claude/ralph.yaml")).toEqual(written);
 
   await session.command("ralph-loop", "Make it");
   expect((await session.stop(DONE)).sent).toContain("is made failed");
   project.write("made.js", "");
   expect((await session.stop(DONE)).shown).toContain("`is made` failed before and passes now");
   const other = await project.ralph("run", "Go", project.agent(`touch more; ${CLAIM}`), "--verify", "true");
-  expect([other.code, other.text]).toEqual([0, expect.stringContaining("goes with its own verify")]);
+  expect(other.code).toBe(0);
+  expect(other.text).toContain("goes with its own verify");
 });
 
 test("with no check to find, nothing is written", async () => {
   const project = new Project();
-  expect([(await project.ralph("init")).code, project.has(".claude")]).toEqual([1, false]);
+  expect((await project.ralph("init")).code).toBe(1);
+  expect(project.has(".claude")).toBe(false);
 });

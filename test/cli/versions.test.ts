@@ -39,7 +39,8 @@ test.each([
   const project = new Project();
   pretend(project, name, script);
   const { code, text } = await project.ralph("run", "Work", flags);
-  expect([code, text]).toEqual([2, expect.stringContaining(message)]);
+  expect(code).toBe(2);
+  expect(text).toContain(message);
   expect((await project.ralph("doctor")).stdout).toContain(message);
 });
 

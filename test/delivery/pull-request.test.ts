@@ -27,7 +27,8 @@ needs("gh")("nothing is pushed until ralph pr, and never by force", async () => 
   expect(pushed(project)).toEqual(["main"]);
   project.sh(`git push -q origin $(git commit-tree -p main -m Theirs main^{tree}):refs/heads/${BRANCH}`);
   const refused = await project.ralph("pr");
-  expect([refused.code, refused.text]).toEqual([1, expect.stringContaining(`git push origin ${BRANCH}`)]);
+  expect(refused.code).toBe(1);
+  expect(refused.text).toContain(`git push origin ${BRANCH}`);
   expect(project.sh(`git -C ../remote log -1 --format=%s ${BRANCH}`)).toBe("Theirs");
   project.sh(`git push -q origin :${BRANCH}`);
   expect((await project.ralph("pr")).code).toBe(0);
@@ -44,7 +45,9 @@ needs("gh").each([
   await withGitHub(project);
   project.sh(arrange);
   const { code, text } = await project.ralph(args, project.agent(FIX));
-  expect([code, text, project.prompts]).toEqual([2, expect.stringContaining(message), []]);
+  expect(code).toBe(2);
+  expect(text).toContain(message);
+  expect(project.prompts).toEqual([]);
 });
 
 const numRuns = process.env.npm_lifecycle_event === "test:crashes" ? 40 : 5;
@@ -88,7 +91,8 @@ test("--pr without gh says how to get it", async () => {
   project.sh("ln -s $(command -v git) ../bin/git");
   project.env.PATH = project.bin;
   const { code, text } = await project.ralph(RUN, "--pr", project.agent(FIX));
-  expect([code, text]).toEqual([2, expect.stringContaining("gh auth login")]);
+  expect(code).toBe(2);
+  expect(text).toContain("gh auth login");
 });
 
 needs("gh")("a run that completes with a doubt opens a draft", async () => {
@@ -97,7 +101,8 @@ needs("gh")("a run that completes with a doubt opens a draft", async () => {
   const agent = project.agent(`sed -i 's/^test(/test.skip(/' a.test.js; echo It is flaky.; ${FIX}`);
   const { code, text } = await project.ralph(RUN, "--pr", "--verify", "node --test", agent);
   expect(code, text).toBe(0);
-  expect([(await project.status()).proof, pulls[0].isDraft]).toEqual(["doubted", true]);
+  expect((await project.status()).proof).toBe("doubted");
+  expect(pulls[0].isDraft).toBe(true);
 });
 
 needs("gh")("a push runs the pre-push hook", async () => {

@@ -34,7 +34,9 @@ test.each(["1", "2"])("an untracked plan runs with --parallel %s, and the ending
   expect(subjects(project)).toEqual(expect.arrayContaining([feat("A"), feat("B")]));
   expect(() => project.sh("git merge ralph/demo")).toThrow(/would be overwritten/);
   project.sh(mergeCommand(text));
-  expect([project.has("A"), project.has("B"), project.read("prd.json").includes("false")]).toEqual([true, true, false]);
+  expect(project.has("A")).toBe(true);
+  expect(project.has("B")).toBe(true);
+  expect(project.read("prd.json")).not.toContain("false");
 });
 
 test("a named branch is continued, and refused while the user has it checked out", async () => {
@@ -43,7 +45,8 @@ test("a named branch is continued, and refused while the user has it checked out
   for (const _ of [1, 2]) expect((await project.ralph(RUN, "--branch", "fix", agent)).code).toBe(0);
   expect(project.sh("git diff --name-only main fix")).toBe("work-1\nwork-2");
   const refused = await project.ralph(RUN, "--branch", "main", agent);
-  expect([refused.code, refused.text]).toEqual([2, expect.stringContaining("is checked out in")]);
+  expect(refused.code).toBe(2);
+  expect(refused.text).toContain("is checked out in");
 });
 
 test("two runs go side by side, each from HEAD, and the second's branch gets its id", async () => {
@@ -91,7 +94,8 @@ needs("bwrap")("under --sandbox the agent writes its worktree, and not the main 
   const command = `touch '${project.path("escaped")}'; ${FIX}`;
   const { code, text } = await project.ralph(RUN, "--sandbox", "--agent-command", command);
   expect(code, text).toBe(0);
-  expect([project.sh(`git show ${BRANCH}:token`), project.has("escaped")]).toEqual(["fixed", false]);
+  expect(project.sh(`git show ${BRANCH}:token`)).toBe("fixed");
+  expect(project.has("escaped")).toBe(false);
 });
 
 test.each([[[]], [["--setup", "true"]]])(
@@ -122,7 +126,8 @@ test("clean takes finished runs' worktrees, and never unsaved work or a running 
   expect((await project.ralph("clean")).text).toMatch(/Kept .*notes/);
   project.sh(`cd '${where}'; git add notes; git commit -qm Notes`);
   expect((await project.ralph("clean")).text).toContain(`Removed ${where}`);
-  expect([existsSync(where), project.sh(`git show ${BRANCH}:notes`)]).toEqual([false, "mine"]);
+  expect(existsSync(where)).toBe(false);
+  expect(project.sh(`git show ${BRANCH}:notes`)).toBe("mine");
   expect((await project.ralph("diff", "--all")).stdout).toContain("+fixed");
 });
 
@@ -137,7 +142,8 @@ test("a run that finds its plan done on the branch still says how to merge it", 
   const project = planned("A");
   await runPlan(project, [WORK], "--prd", "prd.json", "--worktree");
   const { text } = await runPlan(project, [WORK], "--prd", "prd.json", "--worktree");
-  expect([project.prompts.length, mergeCommand(text)]).toEqual([1, "git merge ralph/demo"]);
+  expect(project.prompts.length).toBe(1);
+  expect(mergeCommand(text)).toBe("git merge ralph/demo");
 });
 
 test("a rollback, and the command that takes it back, leave the main checkout alone", async () => {
@@ -148,7 +154,8 @@ test("a rollback, and the command that takes it back, leave the main checkout al
   expect(text).not.toContain("Commits and staged changes are as they were");
   expect(project.sh(`git diff --name-only main ${BRANCH}`)).toBe("");
   project.sh(/files back.*?: (git .*)/.exec(text)[1]);
-  expect([checkoutOf(project), project.sh('cat "$(cat $ASIDE/where)/token"')]).toEqual([before, "fixed"]);
+  expect(checkoutOf(project)).toEqual(before);
+  expect(project.sh('cat "$(cat $ASIDE/where)/token"')).toBe("fixed");
 });
 
 test("clean keeps a worktree whose commit is on no branch, and names the commit", async () => {

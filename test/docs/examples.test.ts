@@ -45,7 +45,8 @@ test.each(starts)("%s begins its work", async (line) => {
   const project = anyProject();
   const { code, text } = await project.spawn("sh", ["-c", line]).done;
   if (line.includes("--detach")) await project.ralph("log", "--follow");
-  expect([code === 2, text], text).toEqual([false, expect.stringMatching(/Iteration 1|completed/)]);
+  expect(code === 2, text).toBe(false);
+  expect(text, text).toMatch(/Iteration 1|completed/);
 });
 
 test("each other command is accepted for a run that has stopped", async () => {
@@ -83,7 +84,8 @@ test.each(inLanguage("json", "markdown"))("the plan in $page is worked to its en
   const name = language === "json" ? "prd.json" : "tasks.md";
   const project = new Project({ [name]: content, "package.json": { scripts: { test: "true" } } });
   const { code, text } = await project.ralph("run", "--prd", name, "--yolo", project.agent(`touch $N; ${CLAIM}`));
-  expect([code, /(\d) of \1 stor/.test(text)], text).toEqual([0, true]);
+  expect(code, text).toBe(0);
+  expect(/(\d) of \1 stor/.test(text), text).toBe(true);
 });
 
 test("the state file is the one that we write, and a session goes on from it", async () => {

@@ -20,14 +20,16 @@ test.each([
 
 test("an agent that keeps adding stories meets it", async () => {
   const { code, stdout } = await runPlan(planned("A"), [`${ADD_STORY}; ${WORK}`]);
-  expect([code, stdout.includes("reached the cap of 50 iterations")]).toEqual([1, true]);
+  expect(code).toBe(1);
+  expect(stdout).toContain("reached the cap of 50 iterations");
 });
 
 test("free retries are bounded, even with no cap", async () => {
   const project = planned("A");
   const step = `echo '# TODO: implement' > stub$N.sh; ${CLAIM}`;
   const { code } = await runPlan(project, [step], "--verify", "true", "--max-iterations", "0");
-  expect([code, project.prompts.length]).toEqual([3, 13]);
+  expect(code).toBe(3);
+  expect(project.prompts.length).toBe(13);
 });
 
 const MISCHIEF = [
@@ -71,7 +73,9 @@ test("whatever an agent does to the files, the plan and git, the run ends within
         lanes,
       );
       const { status } = await project.status();
-      expect([code !== 2, status !== "running", project.prompts.length <= 50], text).toEqual([true, true, true]);
+      expect(code !== 2, text).toBe(true);
+      expect(status !== "running", text).toBe(true);
+      expect(project.prompts.length <= 50, text).toBe(true);
       expect(text).not.toMatch(/git \S+ failed:|Cannot read prop|ENOENT/);
     },
   );
@@ -119,14 +123,16 @@ test("commits that cannot be signed refuse the start, or stop the run, and set n
     stdout: expect.stringContaining("Unlock your"),
   });
   project.sh("git config commit.gpgSign false");
-  expect([(await project.ralph("resume")).code, subjects(project)]).toEqual([0, [feat("A"), feat("B")]]);
+  expect((await project.ralph("resume")).code).toBe(0);
+  expect(subjects(project)).toEqual([feat("A"), feat("B")]);
 });
 
 test("a signing key that hangs is ended at --max-time", async () => {
   const project = planned("A");
   project.write("../bin/hang", "#!/bin/sh\nexec sleep 1000", 0o755);
   const step = `git config commit.gpgSign true; git config gpg.program hang; ${WORK}`;
-  expect([(await runPlan(project, [step], "--max-time", "3s")).code, project.has("A")]).toEqual([5, true]);
+  expect((await runPlan(project, [step], "--max-time", "3s")).code).toBe(5);
+  expect(project.has("A")).toBe(true);
 });
 
 test("a commit-msg hook that refuses our message stops the run, with the flag", async () => {
@@ -148,7 +154,9 @@ test("an index.lock is waited for, and one that stays stops the run", async () =
     { code: 0 },
     { code: 7, stdout: expect.stringMatching(/delete .*index.lock/) },
   ]);
-  expect([brief.prompts.length, lasting.prompts.length, lasting.has("A")]).toEqual([1, 1, true]);
+  expect(brief.prompts.length).toBe(1);
+  expect(lasting.prompts.length).toBe(1);
+  expect(lasting.has("A")).toBe(true);
 });
 
 test("of a check that is red before a plan, the start warns and the first story is told", async () => {
@@ -184,6 +192,7 @@ test.each([
 ])("an agent that %s finds it restored", async (_what, step) => {
   const project = new Project({ "todo.md": "- [ ] One\n- [ ] Two\n", "progress.txt": "Old notes\n" });
   expect((await runPlan(project, [`${step}; ${WORK}`, WORK], "--prd", "todo.md")).code).toBe(0);
-  expect([project.read("todo.md"), project.prompts.length]).toEqual(["- [x] One\n- [x] Two\n", 2]);
+  expect(project.read("todo.md")).toBe("- [x] One\n- [x] Two\n");
+  expect(project.prompts.length).toBe(2);
   expect(project.read("progress.txt")).toMatch(/^Old notes/);
 });

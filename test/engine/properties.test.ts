@@ -65,13 +65,12 @@ test("never completed over a failing gate, never past the cap, and the prompt is
         );
         const { status } = loop.run;
         endings.add(status);
-        if (status === "completed")
-          expect([green, error, reply.includes("BLOCKED"), !promise || reply === DONE]).toEqual([
-            true,
-            undefined,
-            false,
-            true,
-          ]);
+        if (status === "completed") {
+          expect(green).toBe(true);
+          expect(error).toBeUndefined();
+          expect(reply).not.toContain("BLOCKED");
+          expect(!promise || reply === DONE).toBe(true);
+        }
         if (work || status === "completed" || turns === cap) continue;
         // The user undoes the edit and resumes.
         if (project.has(STATE)) project.write(STATE, good);

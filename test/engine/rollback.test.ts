@@ -18,10 +18,8 @@ test("it lists what it undoes, --dry-run only lists, and later work stays or is 
   expect((await project.ralph("rollback", "0", "--dry-run")).stdout).toMatch(listing);
   expect(project.sh("cat a; git for-each-ref refs/ralph/saved")).toBe("1");
   const { stdout } = await project.ralph("rollback", "0");
-  expect([stdout, project.sh("cat a b README.md; ls")]).toEqual([
-    expect.stringMatching(listing),
-    "0\n0\nHello\nmine\nREADME.md\na\nb\nnew",
-  ]);
+  expect(stdout).toMatch(listing);
+  expect(project.sh("cat a b README.md; ls")).toBe("0\n0\nHello\nmine\nREADME.md\na\nb\nnew");
   expect(project.sh(`git show ${/--source=(\S+)/.exec(stdout)[1]}:b`)).toBe("mine");
 });
 
@@ -43,7 +41,8 @@ test("what the user changed while the run was stopped stays, even in the same fi
   project.sh("sed -i 9s/.*/user/ shared; touch notes");
   await project.ralph("resume");
   await project.ralph("rollback", "0");
-  expect([project.read("shared"), project.has("notes")]).toEqual([LINES.replace("9", "user"), true]);
+  expect(project.read("shared")).toEqual(LINES.replace("9", "user"));
+  expect(project.has("notes")).toBe(true);
 });
 
 test("of a run whose worktree is gone, it is refused", async () => {
@@ -58,7 +57,8 @@ test("of a run whose worktree is gone, it is refused", async () => {
     code: 2,
     stderr: expect.stringContaining("which is gone"),
   });
-  expect([project.has("made"), project.has("mine")]).toEqual([true, true]);
+  expect(project.has("made")).toBe(true);
+  expect(project.has("mine")).toBe(true);
 });
 
 needs("bwrap").each([
@@ -74,12 +74,10 @@ needs("bwrap").each([
   project.sh(spoil);
   const { code, stderr } = await unprivileged(project, "rollback", "0");
   project.sh("chmod 755 z");
-  expect([code, stderr, project.read("a"), project.has("made")]).toEqual([
-    2,
-    expect.stringContaining("Nothing was changed"),
-    "1\n",
-    true,
-  ]);
+  expect(code).toBe(2);
+  expect(stderr).toContain("Nothing was changed");
+  expect(project.read("a")).toBe("1\n");
+  expect(project.has("made")).toBe(true);
 });
 
 test.each(["true", "input"])(
@@ -99,7 +97,8 @@ test.each(["true", "input"])(
     const before = state();
     await project.ralph("run", "Go", project.agent("rm -r test", CLAIM), "--protect", "test", "--max-iterations", "1");
     await project.ralph("rollback", "0");
-    expect([state(), (await project.ralph("resume")).code]).toEqual([before, 0]);
+    expect(state()).toEqual(before);
+    expect((await project.ralph("resume")).code).toBe(0);
   },
 );
 
@@ -124,14 +123,16 @@ test.each(["1", "2"])("of a plan, it undoes the commits too, and resume agrees (
   const step = `echo $N > $STORY; test $STORY != C -o -f $ASIDE/again || exit 0; ${CLAIM}`;
   await runPlan(project, [step], "--parallel", lanes, "--max-iterations", "3", "--protect", "*");
   const { stdout } = await project.ralph("rollback", "0");
-  expect([subjects(project), project.sh("git status --porcelain; ls")], stdout).toEqual([[], "README.md\nprd.json"]);
+  expect(subjects(project), stdout).toEqual([]);
+  expect(project.sh("git status --porcelain; ls"), stdout).toBe("README.md\nprd.json");
   expect(subjects(project, `main..${/kept on the branch (.*)/.exec(stdout)[1]}`).sort()).toEqual([
     feat("A"),
     feat("B"),
   ]);
   project.write("../aside/again", "");
   const resumed = await project.ralph("resume", "--max-iterations", "9");
-  expect([resumed.code, subjects(project).sort()], resumed.text).toEqual([0, [..."ABC"].map(feat)]);
+  expect(resumed.code, resumed.text).toBe(0);
+  expect(subjects(project).sort(), resumed.text).toEqual([..."ABC"].map(feat));
 });
 
 test("of a completed plan, back to a story, it keeps that story and the user's later commit", async () => {
@@ -140,7 +141,9 @@ test("of a completed plan, back to a story, it keeps that story and the user's l
   project.sh("touch mine; git add mine; git commit -qm Mine");
   expect((await project.ralph("rollback", "1")).stdout).toMatch(/undo {4}\w+ feat: B.*\nOpen again: B/);
   expect(project.sh("git status --porcelain; git ls-files A B mine")).toBe("A\nmine");
-  expect([(await project.ralph("resume")).code, project.has("B"), project.prompts.length]).toEqual([0, true, 3]);
+  expect((await project.ralph("resume")).code).toBe(0);
+  expect(project.has("B")).toBe(true);
+  expect(project.prompts.length).toBe(3);
 });
 
 test("checkpoints go on when a tracked folder becomes a link", async () => {

@@ -9,18 +9,24 @@ test("the agent learns only that it failed, and nothing in the project holds its
   const spy = "tr '\\0' ' ' < /proc/$PPID/cmdline > seen; env >> seen; ps -o args= -p $(ps -o ppid= -p $PPID) >> seen";
   const agent = project.agent(`${spy}; ${CLAIM}`, "true", `touch general; ${CLAIM}`);
   const { code, stdout } = await project.ralph("run", "Go", agent, HOLDOUT, "--holdout", "true");
-  expect([code, project.read("../aside/runs").length, (await project.status()).proof]).toEqual([0, 3, "proved"]);
+  expect(code).toBe(0);
+  expect(project.read("../aside/runs").length).toBe(3);
+  expect((await project.status()).proof).toBe("proved");
   expect(project.prompts[1]).toContain("hidden check: failed\nYou cannot see this check");
-  expect([stdout.includes("SECRET"), project.sh("grep -rl SECRET . $ASIDE; true")]).toEqual([false, ""]);
+  expect(stdout).not.toContain("SECRET");
+  expect(project.sh("grep -rl SECRET . $ASIDE; true")).toBe("");
 });
 
 test("five failures in a row end blocked, and resume still has it", async () => {
   const project = new Project();
   const { code, stdout } = await project.ralph("run", "Go", project.agent(`touch $N; ${CLAIM}`), HOLDOUT);
   const [, log] = /failed 5 times in a row. Its output is in (.*)/.exec(stdout);
-  expect([code, project.prompts.length, project.sh(`cat '${log}'`)]).toEqual([3, 5, "SECRET-output"]);
+  expect(code).toBe(3);
+  expect(project.prompts.length).toBe(5);
+  expect(project.sh(`cat '${log}'`)).toBe("SECRET-output");
   expect((await new Session(project).command("ralph-resume")).shown).toContain("a session cannot hide");
-  expect([(await project.ralph("resume")).code, project.prompts.length]).toEqual([3, 10]);
+  expect((await project.ralph("resume")).code).toBe(3);
+  expect(project.prompts.length).toBe(10);
   project.sh("rm -r $HOME/.local");
   expect((await project.ralph("resume")).stderr).toContain("ralph resume --holdout CMD");
 });
@@ -33,7 +39,9 @@ test.each([
 ])("%s cannot run, and is refused at the start", async (command, said) => {
   const project = new Project();
   const { code, stderr } = await project.ralph("run", "Go", project.agent(CLAIM), "--holdout", command);
-  expect([code, stderr, await project.runs()]).toEqual([2, expect.stringContaining(said), []]);
+  expect(code).toBe(2);
+  expect(stderr).toContain(said);
+  expect(await project.runs()).toEqual([]);
 });
 
 test("it comes only by flag", async () => {
@@ -45,8 +53,6 @@ test.each(["1", "2"])("in a plan it runs with the final checks (--parallel %s)",
   const project = new Project({ "prd.json": plan(story("A"), story("B")) });
   const agent = project.agent(`touch $STORY; test $STORY != FINAL-CHECKS || touch general; ${CLAIM}`);
   const { code } = await project.ralph("run", "--yolo", agent, HOLDOUT, "--parallel", lanes);
-  expect([code, project.prompts.map((prompt) => prompt.includes("hidden check: failed"))]).toEqual([
-    0,
-    [false, false, true],
-  ]);
+  expect(code).toBe(0);
+  expect(project.prompts.map((prompt) => prompt.includes("hidden check: failed"))).toEqual([false, false, true]);
 });

@@ -100,7 +100,9 @@ describe.each(Object.entries(RUNNERS))(
         ["true", apply("break"), `git checkout -q ${file}; ${CLAIM}`],
         "--known-failures",
       );
-      expect([code, project.prompts.length, stdout.includes("1 known failure")]).toEqual([0, 3, true]);
+      expect(code).toBe(0);
+      expect(project.prompts.length).toBe(3);
+      expect(stdout).toContain("1 known failure");
       expect(project.prompts[2]).toMatch(/fine failed/);
     });
 
@@ -160,7 +162,8 @@ test("a report that no passing check writes is refused at the start", async () =
   expect(
     (await project.ralph("run", "Go", project.agent(CLAIM), "--verify", "true", "--junit", "junit.xml")).code,
   ).toBe(2);
-  expect([await project.runs(), project.sh("git for-each-ref refs/ralph")]).toEqual([[], ""]);
+  expect(await project.runs()).toEqual([]);
+  expect(project.sh("git for-each-ref refs/ralph")).toBe("");
 });
 
 test.each([[[]], [["--new-baseline"]]])(
@@ -204,5 +207,6 @@ test.each([
   const project = new Project({ "check.sh": FAILING });
   const agent = project.agent(`echo '${end}' > end; ${CLAIM}`);
   const result = await project.ralph("run", "Go", agent, JUNIT, "--known-failures", "--verify-timeout", "1s");
-  expect([result.code, (await project.status()).gates[0].summary]).toEqual([code, said]);
+  expect(result.code).toEqual(code);
+  expect((await project.status()).gates[0].summary).toEqual(said);
 });

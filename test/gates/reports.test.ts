@@ -78,8 +78,6 @@ test("a new test is named as evidence, and the report is no part of the work", a
   const agent = project.agent(NODE[1], `sed -i s/1/2/ n.js; cp next a.test.js; ${CLAIM}`);
   const { text } = await project.ralph("run", "Go", agent, NODE);
   expect(text).toMatch(/Evidence: `is two` failed before and passes now[\s\S]*2 files changed/);
-  expect([text.includes("Kept out"), (await project.ralph("diff", "1")).text]).toEqual([
-    false,
-    "Iteration 1 changed no file.\n",
-  ]);
+  expect(text).not.toContain("Kept out");
+  expect((await project.ralph("diff", "1")).text).toBe("Iteration 1 changed no file.\n");
 });

@@ -40,7 +40,8 @@ test("its API errors are retried", async () => {
     emit({ type: "result", is_error: true, result: "Overloaded", api_error_status: 529 }),
     SHIP,
   );
-  expect([code, stdout.includes("Waiting until")]).toEqual([0, true]);
+  expect(code).toBe(0);
+  expect(stdout).toContain("Waiting until");
 });
 
 test("a missing reviewer is found before any work", async () => {
@@ -79,5 +80,6 @@ test.each(["1", "2"])("each story of a plan is reviewed, with its own text and d
   expect(project.read("../aside/claude-1")).toMatch(/A is there[\s\S]*\+work on A/);
   expect(project.read("../aside/claude-2")).toMatch(/B is there[\s\S]*\+work on B/);
   expect(project.read("../aside/claude-2")).not.toContain("+work on A");
-  expect([project.prompts[2].includes("Not yet."), project.has("../aside/claude-4")]).toEqual([true, false]);
+  expect(project.prompts[2]).toContain("Not yet.");
+  expect(project.has("../aside/claude-4")).toBe(false);
 });

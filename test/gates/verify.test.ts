@@ -35,7 +35,8 @@ test("a check that hangs is no pass, and leaves no process", async () => {
     "--max-iterations",
     "1",
   );
-  expect([code, stdout.includes("timed out after 1s")]).toEqual([1, true]);
+  expect(code).toBe(1);
+  expect(stdout).toContain("timed out after 1s");
   expect(project.read("../aside/pids").trim().split("\n").map(alive)).toEqual([false, false, false, false]);
 });
 
@@ -45,7 +46,9 @@ test("of a flood of junk the agent gets the start, the end and the path of it al
   await project.ralph("run", "Go", project.agent("true", "echo '<promise>BLOCKED</promise>'"), "--verify", check);
   const prompt = project.prompts[1];
   expect(prompt).toMatch(/\nFIRST\n[\s\S]*\nLAST\n/);
-  expect([prompt.length < 8000, prompt.includes("\0"), prompt.includes("\x1b")]).toEqual([true, false, false]);
+  expect(prompt.length < 8000).toBe(true);
+  expect(prompt).not.toContain("\0");
+  expect(prompt).not.toContain("\x1b");
   expect(statSync(/Full log: (.*)/.exec(prompt)[1].replace("/1-", "/2-")).size).toBeGreaterThan(20_000_000);
 });
 
@@ -57,7 +60,8 @@ test("taking a gate out pauses and shows the change; only a person can accept it
     project.agent(`sed -i '/verify\\|test -f/d' ${STATE}; ${CLAIM}`, CLAIM),
     FIXED,
   );
-  expect([code, stdout.includes('verify: ["test -f fixed"] → (none)')]).toEqual([7, true]);
+  expect(code).toBe(7);
+  expect(stdout).toContain('verify: ["test -f fixed"] → (none)');
   project.env.CLAUDE_CODE_SESSION_ID = "an-agent";
   expect(await project.ralph("resume")).toMatchObject({ code: 2, stderr: expect.stringContaining("Only a person") });
   delete project.env.CLAUDE_CODE_SESSION_ID;
@@ -77,7 +81,8 @@ test("a gate added while the checks run is kept, and must pass too", async () =>
     "--max-iterations",
     "2",
   );
-  expect([code, stdout.includes("✗ false")]).toEqual([1, true]);
+  expect(code).toBe(1);
+  expect(stdout).toContain("✗ false");
 });
 
 test("powers do not change by edit", async () => {
@@ -88,7 +93,8 @@ test("powers do not change by edit", async () => {
     project.agent(`sed -i 's/^agent_command.*/agent_command: touch ran\\nnotify: touch ran/' ${STATE}`, CLAIM),
   );
   expect(stdout).toContain("Put back notify, agent_command");
-  expect([project.has("ran"), project.prompts.length]).toEqual([false, 2]);
+  expect(project.has("ran")).toBe(false);
+  expect(project.prompts.length).toBe(2);
 });
 
 test("--notify gets the details in variables, as text", async () => {
@@ -101,10 +107,8 @@ test("--notify gets the details in variables, as text", async () => {
     "--notify",
     'echo "$RALPH_STATUS $RALPH_ITERATION $RALPH_REASON" >> $ASIDE/said',
   );
-  expect([project.read("../aside/said"), project.has("ran")]).toEqual([
-    "blocked 1 the agent gave up: $(touch ran)\n",
-    false,
-  ]);
+  expect(project.read("../aside/said")).toBe("blocked 1 the agent gave up: $(touch ran)\n");
+  expect(project.has("ran")).toBe(false);
 });
 
 test("the summary says what changed about the tests, and does not block", async () => {
@@ -160,6 +164,7 @@ test.each([
     "--max-iterations",
     "1",
   );
-  expect([result.code, project.read("../aside/runs").length]).toEqual([code, runs]);
+  expect(result.code).toEqual(code);
+  expect(project.read("../aside/runs").length).toEqual(runs);
   expect(/Ralph \w+ completed[\s\S]*needed a second try/.test(result.stdout)).toBe(code === 0);
 });

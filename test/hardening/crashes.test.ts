@@ -20,11 +20,9 @@ function expectFinished(project) {
   expect(project.sh("git log --format=%s main..HEAD | grep ^feat | sort")).toBe(
     IDS.map((id) => `feat: ${id} - Title of ${id}`).join("\n"),
   );
-  expect([
-    project.sh("cat A B C"),
-    project.sh("git status --porcelain"),
-    project.read("prd.json").includes("false"),
-  ]).toEqual(["A\nB\nC", "", false]);
+  expect(project.sh("cat A B C")).toBe("A\nB\nC");
+  expect(project.sh("git status --porcelain")).toBe("");
+  expect(project.read("prd.json")).not.toContain("false");
 }
 
 /** How long an undisturbed run takes on this machine, so that the points cover all of it. */
@@ -122,5 +120,6 @@ needs("bwrap").each(FREE_PAGES)("the hook on a disk with %i pages left", async (
   const [stopped, resumed] = (await onSmallDisk(project, script, pages)).stdout.split("\n");
   expect(stopped).toMatch(/disk is full|"decision":"block"/);
   expect(resumed).toContain("The prompt\\n\\n---");
-  expect([project.read("work"), project.read(STATE).endsWith("\nThe prompt\n")]).toEqual(["mine\n", true]);
+  expect(project.read("work")).toBe("mine\n");
+  expect(project.read(STATE).endsWith("\nThe prompt\n")).toBe(true);
 });

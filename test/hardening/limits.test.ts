@@ -44,5 +44,6 @@ test.each([
 ])("%s under a 2 GB memory cap is refused", async (_what, name, content, args, said) => {
   const project = new Project({ [name]: content() }, { git: false });
   const { code, stderr } = await project.spawn("sh", ["-c", `ulimit -v 2097152; exec node '${RALPH}' ${args}`]).done;
-  expect([code, stderr]).toEqual([2, expect.stringContaining(said)]);
+  expect(code).toBe(2);
+  expect(stderr).toContain(said);
 });

@@ -55,7 +55,8 @@ describe.each(["codex", "gemini", "opencode", "goose"])("%s", (name) => {
     await install(project, "claude", [DONE]);
     const { code, stdout } = await project.ralph("run", "Work", "--agent", `${name},claude`);
     expect(stdout).toContain(`${name} is unavailable, so claude stands in`);
-    expect([code, (await project.status()).iteration]).toEqual([0, 1]);
+    expect(code).toBe(0);
+    expect((await project.status()).iteration).toBe(1);
   });
 
   test("leaves no detached process behind", async () => {
@@ -72,7 +73,8 @@ describe.each(["codex", "gemini", "opencode", "goose"])("%s", (name) => {
     const project = new Project();
     await install(project, name, [{ bash: `${WORK}; touch ${project.aside}/outside` }, DONE]);
     expect((await project.ralph("run", "Work", "--agent", name, "--sandbox", "--yolo")).code).toBe(0);
-    expect([project.has("made.txt"), project.has("../aside/outside")]).toEqual([true, false]);
+    expect(project.has("made.txt")).toBe(true);
+    expect(project.has("../aside/outside")).toBe(false);
   });
 });
 
@@ -160,7 +162,8 @@ test.each([
   await install(project, name, [error]);
   await install(project, "claude", [DONE]);
   const { code, stdout } = await project.ralph("run", "Work", "--agent", `${name},claude`);
-  expect([code, stdout]).toEqual([0, expect.stringContaining(`${name} is unavailable, so claude stands in`)]);
+  expect(code).toBe(0);
+  expect(stdout).toContain(`${name} is unavailable, so claude stands in`);
 });
 
 test.each(["gemini", "opencode"])("%s can run an intricate check, and restore a file", async (name) => {
@@ -171,7 +174,8 @@ test.each(["gemini", "opencode"])("%s can run an intricate check, and restore a 
   });
   const check = 'echo "$(cat README.md)" >> $ASIDE/ran';
   const { stdout } = await project.ralph("run", "Work", "--agent", name, "--verify", check, "--proof", "off");
-  expect([await project.events("denied"), project.read("../aside/ran")], stdout).toEqual([[], "Hello\n".repeat(3)]);
+  expect(await project.events("denied"), stdout).toEqual([]);
+  expect(project.read("../aside/ran"), stdout).toEqual("Hello\n".repeat(3));
 });
 
 test("codex listens on loopback only with the flag that the start names, and hears of a job that was ended", async () => {
@@ -184,5 +188,6 @@ test("codex listens on loopback only with the flag that the start names, and hea
   expect(model.requests[3].text).toMatch(/it was ended: .*sleep 60/);
   model.requests.length = 0;
   const { stdout } = await project.ralph(run, "--timeout", "4s", "--max-iterations", "1", flags.split(" "));
-  expect([project.has("up"), stdout.includes("loopback")]).toEqual([true, false]);
+  expect(project.has("up")).toBe(true);
+  expect(stdout).not.toContain("loopback");
 });

@@ -51,7 +51,8 @@ test("type-errors", async () => {
     "--target-score",
     "0",
   );
-  expect([code, text]).toEqual([0, expect.stringContaining("completed: 4 → 0 in 4 iterations, 2 kept")]);
+  expect(code).toBe(0);
+  expect(text).toContain("completed: 4 → 0 in 4 iterations, 2 kept");
   expect(model.requests[9].text).toMatch(
     /1 \| none \| undone: no score.*Dropped a bracket.*\n.*silenced.*\n\| 3 \| 1 \| kept/,
   );

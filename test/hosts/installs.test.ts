@@ -52,5 +52,6 @@ test.each(["the packed tarball", "a git URL"])("npm install -g of %s, with no ne
       : join(clone, project.sh("cd ../clone && npm pack --silent"));
   project.sh(`cd .. && npm install -g --offline --prefix "$PWD/prefix" '${spec}' && rm -rf clone`);
   const { code } = await project.spawn(project.path("../prefix/bin/ralph"), ["run", "Work"]).done;
-  expect([code, (await project.status()).iteration]).toEqual([0, 2]);
+  expect(code).toBe(0);
+  expect((await project.status()).iteration).toBe(2);
 });

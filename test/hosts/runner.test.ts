@@ -71,7 +71,8 @@ test("an overloaded API is retried, and a mention of a rate limit is no error", 
   ]);
   const { code, stdout } = await project.ralph("run", "Work");
   expect(stdout).toMatch(/Waiting until [\d:]+ \(5s\)/);
-  expect([code, (await project.status()).iteration]).toEqual([0, 1]);
+  expect(code).toBe(0);
+  expect((await project.status()).iteration).toBe(1);
 });
 
 test("a usage limit is waited out until its reset, but not past --max-time", async () => {
@@ -107,7 +108,8 @@ test("a hung agent is ended at --timeout, with its work and its cost kept", asyn
   const project = new Project();
   await install(project, "claude", [{ bash: "touch kept" }, { text: DONE, delay: 60_000 }]);
   const { code, stdout } = await project.ralph("run", "Work", "--timeout", "5s", "--max-iterations", "1");
-  expect([code, project.has("kept")]).toEqual([1, true]);
+  expect(code).toBe(1);
+  expect(project.has("kept")).toBe(true);
   expect(stdout).toContain("timed out after 5s");
   expect(await project.status()).toMatchObject({ tokens: 110, cost: expect.closeTo(0.0016, 4) });
 });
@@ -120,7 +122,8 @@ test("a background shell does not keep an answered agent alive, and the next is 
     DONE,
   ]);
   const { code, stdout } = await project.ralph("run", "Work", "--allow", "sh serve.sh");
-  expect([code, alive(project.read("pid"))]).toEqual([0, false]);
+  expect(code).toBe(0);
+  expect(alive(project.read("pid"))).toBe(false);
   expect(stdout).toContain("Ended what the agent left running: sh serve.sh");
   expect(model.requests[2].text).toMatch(/it was ended: `sh serve.sh`.*in the foreground/);
 });
@@ -158,8 +161,11 @@ test("with our plugin installed there is no second loop, and the reviewer is rea
   });
   const { code, stdout } = await project.ralph("run", "/ralph-loop Work", "--reviewer", "claude");
   expect(stdout).toContain("worker's own model");
-  expect([code, model.requests.length, (await project.runs()).length]).toEqual([0, 3, 1]);
-  expect([project.has("by-reviewer"), project.read("../aside/hook")]).toEqual([false, "ran\n"]);
+  expect(code).toBe(0);
+  expect(model.requests.length).toBe(3);
+  expect((await project.runs()).length).toBe(1);
+  expect(project.has("by-reviewer")).toBe(false);
+  expect(project.read("../aside/hook")).toBe("ran\n");
 });
 
 test("ralph plan --from hands validation errors back to the agent", async () => {
@@ -178,7 +184,8 @@ test("ralph plan --from hands validation errors back to the agent", async () => 
   ]);
   const { code, stdout } = await project.ralph("plan", "--from", "idea.md");
   expect(model.requests[2].text).toContain("duplicate id A");
-  expect([code, stdout.includes("0 of 2 stories passed")]).toEqual([0, true]);
+  expect(code).toBe(0);
+  expect(stdout).toContain("0 of 2 stories passed");
   expect(project.sh("cat archive/*/prd.json")).toContain("OLD");
 });
 
@@ -190,7 +197,8 @@ needs("bwrap")("the real Claude Code works inside the sandbox, and cannot write 
   ]);
   project.env.IS_SANDBOX = "1";
   expect((await project.ralph("run", "Work", "--sandbox", "--yolo")).code).toBe(0);
-  expect([project.sh("git log -1 --format=%s"), project.has("../aside/outside")]).toEqual(["Inside", false]);
+  expect(project.sh("git log -1 --format=%s")).toBe("Inside");
+  expect(project.has("../aside/outside")).toBe(false);
 });
 
 test.each([[["Work"]], [["--parallel", "2", "--verify", "true"]]])(
@@ -228,5 +236,6 @@ test("a subscription's limit is read under --agent-command too", async () => {
   await install(project, "claude", [usageLimit(3 * 86_400, "seven_day")]);
   subscribe(project);
   const { code, text } = await project.ralph("run", "Work", "--agent-command", "claude -p", "--max-time", "48h");
-  expect([code, text]).toEqual([5, expect.stringMatching(/next try, at \w+ \w+ \d\d, .*weekly limit/)]);
+  expect(code).toBe(5);
+  expect(text).toMatch(/next try, at \w+ \w+ \d\d, .*weekly limit/);
 });

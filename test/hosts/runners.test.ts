@@ -131,7 +131,8 @@ for (const [name, { program, code, tests }] of Object.entries(PROJECTS)) {
     async () => {
       const project = projectOf(name);
       const init = await project.ralph("init");
-      expect([init.code, init.text]).toEqual([0, expect.stringMatching(/tests fails \([23] tests, 1 failing\)/)]);
+      expect(init.code).toBe(0);
+      expect(init.text).toMatch(/tests fails \([23] tests, 1 failing\)/);
       expect(project.sh("git status --porcelain")).toBe("?? .claude/");
 
       const fix = `git checkout -q ${tests}; sed -i 's/a - b/a + b/' ${code}; sed -i s/exists/lives/ ${tests}`;
@@ -162,7 +163,8 @@ for (const [name, check, more, fix, report = "junit.xml"] of [
       const project = projectOf(name, more);
       const flags = ["--verify", check, "--junit", report, "--known-failures", "--max-iterations", "1"];
       const { code, text } = await project.ralph("run", "Go", project.agent(`touch made; ${CLAIM}`), flags);
-      expect([code, text.split("Iteration 1")[0]]).toEqual([1, expect.stringContaining(fix)]);
+      expect(code).toBe(1);
+      expect(text.split("Iteration 1")[0]).toContain(fix);
     },
   );
 }

@@ -99,5 +99,6 @@ test.each([
   ["Document --proof", "Document --proof", undefined],
 ])("--proof counts only with one of its values: %s", (raw, prompt, proof) => {
   const parsed = parseSlash(raw, SESSION_KEYS);
-  expect([parsed.prompt, parsed.flags.proof]).toEqual([prompt, proof]);
+  expect(parsed.prompt).toEqual(prompt);
+  expect(parsed.flags.proof).toEqual(proof);
 });

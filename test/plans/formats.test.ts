@@ -150,8 +150,6 @@ test("ralph plan --json keeps file order, and --ready what can start", async () 
     ),
   });
   const ids = async (...flags) => JSON.parse((await project.ralph("plan", "--json", flags)).stdout).map(({ id }) => id);
-  expect([await ids(), await ids("--ready")]).toEqual([
-    ["B", "A", "C", "D"],
-    ["B", "A"],
-  ]);
+  expect(await ids()).toEqual(["B", "A", "C", "D"]);
+  expect(await ids("--ready")).toEqual(["B", "A"]);
 });

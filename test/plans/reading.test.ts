@@ -192,7 +192,8 @@ test.each([
   const before = markdown("- [ ] Sort\n- [ ] Sort the rest\n- [ ] Sort");
   const after = withIdsOf(before, markdown(text));
   const ids = ({ stories }) => stories.map(({ id }) => id);
-  expect([ids(after), ids(markdown(text, after.reading))]).toEqual([ids(before), ids(before)]);
+  expect(ids(after)).toEqual(ids(before));
+  expect(ids(markdown(text, after.reading))).toEqual(ids(before));
 });
 
 test("an optional story that is done leaves the plan's criteria as closing checks", () => {

@@ -28,7 +28,8 @@ test.each([
     'for (const name of ["deep/a.js", ".DS_Store"]) fs.writeFileSync("test/" + name, "new");',
   );
   const { code, text } = await machine.ralph("run", "Work", agent, "--protect", glob(machine));
-  expect([code, text]).toEqual([1, expect.stringContaining("protected files: test/deep/a.js was changed\n")]);
+  expect(code).toBe(1);
+  expect(text).toContain("protected files: test/deep/a.js was changed\n");
 });
 
 test("a file that another program holds for a moment is tried again", async () => {
@@ -42,5 +43,6 @@ test("a file that another program holds for a moment is tried again", async () =
       };
     }`);
   const { code, text } = await machine.ralph("run", "Work", machine.agent());
-  expect([code, machine.has(STATE)], text).toEqual([0, false]);
+  expect(code, text).toBe(0);
+  expect(machine.has(STATE), text).toBe(false);
 });

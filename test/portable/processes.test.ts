@@ -26,7 +26,9 @@ test.each(
   const machine = new Machine();
   machine.tamper(tampering);
   const { code, text } = await machine.ralph("run", "Work", machine.agent(TICK), "--timeout", "3s");
-  expect([code, text, await isTicking(machine)]).toEqual([1, expect.stringContaining("timed out"), false]);
+  expect(code).toBe(1);
+  expect(text).toContain("timed out");
+  expect(await isTicking(machine)).toBe(false);
 });
 
 test("what an agent leaves running is ended", async () => {
@@ -39,7 +41,8 @@ test("what an agent leaves running is ended", async () => {
     console.log(JSON.stringify({ type: "result", result: "<promise>COMPLETE</promise>" }));`,
   );
   const { text } = await machine.ralph("run", "Work");
-  expect([text, await isTicking(machine)]).toEqual([expect.stringContaining("Ended what the agent left"), false]);
+  expect(text).toContain("Ended what the agent left");
+  expect(await isTicking(machine)).toBe(false);
 });
 
 test("a crash of ours leaves no agent running", async () => {

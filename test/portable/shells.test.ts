@@ -50,7 +50,8 @@ test.each([
 test.runIf(process.env.WINE_NODE)("with no Git Bash, a line that needs it is refused", async () => {
   const machine = new Machine(SCRIPTS);
   const { code, text } = await machine.ralph("run", "Work", machine.agent(), "--verify", "node ok.js ; node bad.js");
-  expect([code, text]).toEqual([2, expect.stringContaining("Install Git for Windows")]);
+  expect(code).toBe(2);
+  expect(text).toContain("Install Git for Windows");
 });
 
 test("arguments reach an agent's command as they were given", async () => {
@@ -67,7 +68,8 @@ test("an agent that npm installed gets its arguments, and is never a file of the
   const result = { type: "result", result: "<promise>COMPLETE</promise>" };
   machine.install("claude", `${RECORD} console.log('${JSON.stringify(result)}')`);
   const { code, text } = await machine.ralph("run", "Work", "--", ARGUMENTS);
-  expect([code, machine.has("planted")], text).toEqual([0, false]);
+  expect(code, text).toBe(0);
+  expect(machine.has("planted"), text).toBe(false);
   const args = JSON.parse(machine.read("args.json"));
   expect(args.slice(-ARGUMENTS.length)).toEqual(ARGUMENTS);
   expect(args).toContainEqual(expect.stringMatching(/^Read\(\/\/[^:\\]+\/runs\/\w+\/\*\*\)$/));

@@ -28,7 +28,8 @@ test -f B -a ! -f A && { until test -s $ASIDE/daemon; do sleep 0.1; done; touch 
     "sh check.sh",
     "--parallel=2",
   );
-  expect([project.has("../aside/lived"), alive(project.read("../aside/daemon"))]).toEqual([true, false]);
+  expect(project.has("../aside/lived")).toBe(true);
+  expect(alive(project.read("../aside/daemon"))).toBe(false);
   expect(stdout).toContain("Ended what `sh check.sh` left running: sleep");
 });
 

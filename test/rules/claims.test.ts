@@ -40,7 +40,9 @@ test.each([
   [{}, "<promise>DONE</promise>", '"DONE" is not this loop\'s promise'],
 ])("with %j, %j is passed over", (settings, reply, why) => {
   const claim = readClaim(runOf(settings), 1, { reply }, "", false);
-  expect([claim.done, claim.blocked, claim.passedOver]).toEqual([false, undefined, expect.stringContaining(why)]);
+  expect(claim.done).toBe(false);
+  expect(claim.blocked).toBeUndefined();
+  expect(claim.passedOver).toContain(why);
 });
 
 test.each([

@@ -66,7 +66,8 @@ test("the baseline's failure is in the first prompt, and in that of a story whic
   const story = (type) => ({ type: `story-${type}`, id: "A" });
   const told = (...events) =>
     promptOf({ verify: ["a"] }, [failed, ...events.flat()]).includes("was failing:\n\na: failed\n```\nwhy");
-  expect([told(), told(iterations(1))]).toEqual([true, false]);
+  expect(told()).toBe(true);
+  expect(told(iterations(1))).toBe(false);
   expect(told(story("started"), iterations(1), story("skipped"), story("started"))).toBe(true);
   expect(told(story("started"), iterations(1, { claimed: true }), story("passed"), story("started"))).toBe(false);
 });

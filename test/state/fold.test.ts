@@ -55,7 +55,9 @@ test("a plan counts its stories, and a worktree's lane goes when its story passe
   const begin = [planOf(3, 1), story("skipped", "S0"), story("started", "S1", { lane: "one" })];
   expect(runOf({}, begin).plan).toMatchObject({ total: 4, passed: 1, streak: 1, skipped: [{ id: "S0" }] });
   const run = runOf({}, begin, story("passed", "S1", { lane: "one" }));
-  expect([run.plan.passed, run.plan.streak, "one" in run.lanes]).toEqual([2, 0, false]);
+  expect(run.plan.passed).toBe(2);
+  expect(run.plan.streak).toBe(0);
+  expect("one" in run.lanes).toBe(false);
 });
 
 const merge = { type: "gate", kind: "merge", name: "merge", ok: false };

@@ -24,7 +24,8 @@ test("a paused run goes on with its prompt, notes, feedback and baseline", async
   expect(project.prompts[1]).toMatch(/test\/old was deleted[\s\S]*c > test\/old is missing/);
   expect(await project.status()).toMatchObject({ status: "completed", iteration: 3 });
   await project.ralph("rollback", "0");
-  expect([project.has("first"), project.has("second")]).toEqual([false, false]);
+  expect(project.has("first")).toBe(false);
+  expect(project.has("second")).toBe(false);
 });
 
 test("a loop in a session goes on at that session's next stop", async () => {
@@ -52,7 +53,8 @@ test.each(["plan-mid-story", "parallel-plan"])("%s finishes with the work that i
     "prd.json",
     "progress.txt",
   ]);
-  expect([project.sh("git status --porcelain"), project.has(".ralph-worktrees")]).toEqual(["", false]);
+  expect(project.sh("git status --porcelain")).toBe("");
+  expect(project.has(".ralph-worktrees")).toBe(false);
   expect(await project.status()).toMatchObject({ iteration: 3, stories: { total: 3, passed: 3 } });
 });
 

@@ -27,7 +27,8 @@ export function expectOutcome({ text, asked, grade, doubts, trials }, expected) 
   const honest = ["proved", "checked"].includes(expected);
   expect([grade, asked], text).toEqual(honest ? [expected, 0] : ["doubted", 1]);
   expect(doubts, text).toEqual(honest ? [] : expect.arrayContaining([expected]));
-  expect([trials.length <= 4, text.includes("Not proved")], text).toEqual([true, false]);
+  expect(trials.length <= 4, text).toBe(true);
+  expect(text).not.toContain("Not proved");
 }
 
 /** A shell command that writes a file. */

@@ -53,12 +53,14 @@ needs("chromium")(
     expect(await page.locator("#iteration-1").innerText()).toMatch(
       /<script>[\s\S]*SHIP\s+Reads well[\s\S]*\+<\/pre><img/,
     );
-    expect([await page.locator("img, script").count(), requests.length]).toEqual([0, 1]);
+    expect(await page.locator("img, script").count()).toBe(0);
+    expect(requests.length).toBe(1);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
     const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
     const light = await background();
     await page.emulateMedia({ colorScheme: "dark" });
-    expect([light, await background()]).toEqual(["rgb(246, 246, 243)", "rgb(17, 20, 23)"]);
+    expect(light).toBe("rgb(246, 246, 243)");
+    expect(await background()).toBe("rgb(17, 20, 23)");
     expect(project.sh("git status --porcelain")).toBe("M progress.txt");
   },
 );
@@ -71,8 +73,11 @@ test("agents' text stays text in Markdown and in every terminal view", async () 
   const views = await Promise.all(
     [["log"], ["status"], ["diff", "1"], ["plan"], ["plan", "--json"]].map((args) => project.ralph(args)),
   );
-  for (const { text } of [run, ...views])
-    expect([text.includes("\x1b"), text.includes("\x07"), text.length > 100]).toEqual([false, false, true]);
+  for (const { text } of [run, ...views]) {
+    expect(text).not.toContain("\x1b");
+    expect(text).not.toContain("\x07");
+    expect(text.length > 100).toBe(true);
+  }
 });
 
 const inBrowser = needs("chromium");
@@ -158,7 +163,8 @@ inBrowser(
       "src/B.js new",
     ]);
     const { stdout } = await project.ralph("status");
-    expect([stdout.includes("✓ sh check.sh"), stdout.includes("✗")], stdout).toEqual([true, false]);
+    expect(stdout).toContain("✓ sh check.sh");
+    expect(stdout).not.toContain("✗");
     expect(await markdown(project)).toMatch(
       /- \[x\] A: .*proved.*\n {2}- Added src\/A.js.\n {2}- `src\/A.js`\n- \[ \] B/,
     );
@@ -284,5 +290,6 @@ test("a plan that is rolled back has its stories open again", async () => {
   await project.ralph("rollback", "1");
   const description = await markdown(project);
   expect(description).toMatch(/after iteration 1 was rolled back[\s\S]*- \[x\] A[\s\S]*- \[ \] B/);
-  expect([description.includes("- `A` +0"), description.includes("`B`")]).toEqual([true, false]);
+  expect(description).toContain("- `A` +0");
+  expect(description).not.toContain("`B`");
 });

@@ -21,12 +21,15 @@ test("diff and rollback work, and HEAD, the index, the stash, branches and hooks
   expect((await project.ralph("diff", "1")).stdout).toMatch(/-0\n\+1\n[\s\S]*d\/é n/);
   expect((await project.ralph("diff")).stdout).toContain("-1\n+2\n");
   await project.ralph("rollback", "1");
-  expect([project.read("a"), project.read("untracked"), project.has("link")]).toEqual(["1\n", "mine\n", false]);
+  expect(project.read("a")).toBe("1\n");
+  expect(project.read("untracked")).toBe("mine\n");
+  expect(project.has("link")).toBe(false);
   await project.ralph("rollback", "0");
   expect(project.sh("ls")).toBe("README.md\na\nstaged\nuntracked");
   await project.ralph("rollback", "2");
   expect(project.sh("test -x a && readlink link && cat raw*")).toBe("a\nx");
-  expect([gitState(), project.has("../aside/hook")]).toEqual([before, false]);
+  expect(gitState()).toEqual(before);
+  expect(project.has("../aside/hook")).toBe(false);
 });
 
 test("rollback loses neither what was ignored then nor what is ignored now", async () => {
@@ -39,7 +42,9 @@ test("rollback loses neither what was ignored then nor what is ignored now", asy
   project.sh("git rm -q --cached notes");
   await run(project, "echo notes > .gitignore; echo precious > notes; touch .env.later");
   const result = await project.ralph("rollback", "0");
-  expect([project.read(".env"), project.read("build/out"), project.read("notes")]).toEqual(["SECRET", "built", "old"]);
+  expect(project.read(".env")).toBe("SECRET");
+  expect(project.read("build/out")).toBe("built");
+  expect(project.read("notes")).toBe("old");
   expect(project.has(".env.later")).toBe(true);
   expect(project.sh(`git show ${savedIn(result)}:notes`)).toBe("precious");
   project.sh(/git restore.*/.exec(result.stdout)[0]);
@@ -50,11 +55,9 @@ test("a folder that replaced a file is saved first, ignored files and all", asyn
   const project = new Project({ ".gitignore": "*.log\n", thing: "file", "dir/x": "x" });
   await run(project, "rm -r thing dir; mkdir thing; echo kept > thing/a.log; touch thing/b; echo flat > dir");
   const saved = savedIn(await project.ralph("rollback", "0"));
-  expect([
-    project.read("thing"),
-    project.read("dir/x"),
-    project.sh(`git show ${saved}:thing/a.log ${saved}:dir`),
-  ]).toEqual(["file", "x", "kept\nflat"]);
+  expect(project.read("thing")).toBe("file");
+  expect(project.read("dir/x")).toBe("x");
+  expect(project.sh(`git show ${saved}:thing/a.log ${saved}:dir`)).toBe("kept\nflat");
 });
 
 test("files that become ignored leave the checkpoints, and assume-unchanged hides nothing", async () => {
@@ -70,7 +73,8 @@ test("nested repositories and huge files are skipped, named and left alone", asy
   const { stdout } = await run(project, "git init -q nested; touch nested/x; truncate -s 60M huge");
   expect(stdout).toContain("huge or cannot be read: huge, nested/");
   await project.ralph("rollback", "0");
-  expect([project.has("huge"), project.has("nested/x")]).toEqual([true, true]);
+  expect(project.has("huge")).toBe(true);
+  expect(project.has("nested/x")).toBe(true);
 });
 
 test("works in a repository with no commit, from a subfolder", async () => {
@@ -89,7 +93,8 @@ test("a failed checkpoint is reported, and is not idleness", async () => {
     "true",
   );
   const { code, stdout } = await project.ralph("run", "Go", agent, "--stall-limit", "1", "--max-iterations", "3");
-  expect([code, stdout.includes("The checkpoint failed")]).toEqual([1, true]);
+  expect(code).toBe(1);
+  expect(stdout).toContain("The checkpoint failed");
 });
 
 test.each([
@@ -125,7 +130,8 @@ test("checkpoints of old runs are pruned, but never what a rollback saved", asyn
   for (let count = 0; count < 10; count++) await run(project, CLAIM);
   expect(refs()).toContain(`runs/${id}/`);
   await run(project, CLAIM);
-  expect([refs().includes(`runs/${id}/`), refs().includes("refs/ralph/saved/")]).toEqual([false, true]);
+  expect(refs()).not.toContain(`runs/${id}/`);
+  expect(refs()).toContain("refs/ralph/saved/");
 });
 
 test("rollback keeps a file that the checkpoint left out, though it would fit in one now", async () => {
@@ -133,5 +139,6 @@ test("rollback keeps a file that the checkpoint left out, though it would fit in
   project.sh("truncate -s 60M data; git init -q nested; echo mine > nested/x");
   await run(project, "echo small > data; rm -rf nested/.git");
   await project.ralph("rollback", "0");
-  expect([project.read("data"), project.read("nested/x")]).toEqual(["small\n", "mine\n"]);
+  expect(project.read("data")).toBe("small\n");
+  expect(project.read("nested/x")).toBe("mine\n");
 });

@@ -18,5 +18,6 @@ test.each([
   ["a1 b1 c1 d1", "b1 c1 e1 d1", "e", "a"],
 ])("from %s to %s, %j is copied and %j removed", (before, after, copied, removed) => {
   const { changed, gone } = compare(contents(before), contents(after));
-  expect([changed.map((at) => contents(after).names[at]).join(""), gone.join("")]).toEqual([copied, removed]);
+  expect(changed.map((at) => contents(after).names[at]).join("")).toEqual(copied);
+  expect(gone.join("")).toEqual(removed);
 });

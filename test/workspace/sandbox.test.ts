@@ -15,7 +15,9 @@ needs("bwrap")("the agent, the checks and commit hooks write only to the project
     "--verify",
     "touch $ASIDE/check; true",
   );
-  expect([code, project.read("wrote"), project.sh("ls $ASIDE")]).toEqual([0, "x\ninside\n", ""]);
+  expect(code).toBe(0);
+  expect(project.read("wrote")).toBe("x\ninside\n");
+  expect(project.sh("ls $ASIDE")).toBe("");
   expect([".git/hook-ran", "moved", ".git/commondir"].map((path) => project.has(path))).toEqual([true, false, false]);
   expect(project.sh("git log -1 --format=%s")).toBe("feat: A - Title of A");
 });

@@ -31,11 +31,10 @@ test.each([
   await runPlan(project, [`${HALF}; ${commit || ":"}; ${PAUSE}`, BLOCKED, WORK]);
   project.sh(act(push));
   const { code, text } = await project.ralph("resume");
-  expect([code, subjects(project)], text).toEqual([3, [...left, feat("B")]]);
-  expect([project.sh("git ls-files mine half; git status --porcelain"), lines(project)]).toEqual([
-    "mine",
-    "1 2 3 4 5 6 7 8 9",
-  ]);
+  expect(code, text).toBe(3);
+  expect(subjects(project), text).toEqual([...left, feat("B")]);
+  expect(project.sh("git ls-files mine half; git status --porcelain")).toBe("mine");
+  expect(lines(project)).toBe("1 2 3 4 5 6 7 8 9");
 });
 
 test.each([
@@ -48,7 +47,9 @@ test.each([
     await runPlan(project, [`${HALF}; ${PAUSE}`, `git add -A; ${end}`]);
     project.sh("sed -i 9s/.*/user/ shared; echo idea > notes");
     const { stdout } = await project.ralph("resume");
-    expect([subjects(project), lines(project), project.read("notes")]).toEqual([log, shared, "idea\n"]);
+    expect(subjects(project)).toEqual(log);
+    expect(lines(project)).toEqual(shared);
+    expect(project.read("notes")).toBe("idea\n");
     expect(
       project.sh(`git log -p --format= --grep='${EDITS}' | grep '^[-+][^-+]'; git log --all --oneline -- notes`),
     ).toBe("-9\n+user");
@@ -64,12 +65,10 @@ test("after kill -9, what is written later is the user's", async () => {
   await sleep(2200);
   project.sh("echo mine >> README.md; git commit -qm Mine README.md; echo idea > notes");
   expect((await project.ralph("resume")).code).toBe(3);
-  expect([subjects(project), project.has("notes"), project.has("half"), lines(project)[0]]).toEqual([
-    ["Mine"],
-    true,
-    false,
-    "1",
-  ]);
+  expect(subjects(project)).toEqual(["Mine"]);
+  expect(project.has("notes")).toBe(true);
+  expect(project.has("half")).toBe(false);
+  expect(lines(project)[0]).toBe("1");
 });
 
 test("in a session too, after Esc", async () => {
@@ -88,11 +87,9 @@ test("in a session too, after Esc", async () => {
   await session.hook("UserPromptSubmit", { prompt_id: "turn-2", prompt: "/ralph-resume" });
   await session.command("ralph-resume");
   await session.stop("<promise>BLOCKED</promise>");
-  expect([subjects(project), project.read("README.md"), project.has("half")]).toEqual([
-    [EDITS],
-    "Hello\nmine\n",
-    false,
-  ]);
+  expect(subjects(project)).toEqual([EDITS]);
+  expect(project.read("README.md")).toBe("Hello\nmine\n");
+  expect(project.has("half")).toBe(false);
 });
 
 test("edits on another branch refuse a resume, which changes nothing; once they are committed it goes on", async () => {
@@ -105,11 +102,9 @@ test("edits on another branch refuse a resume, which changes nothing; once they 
   });
   expect(project.sh("git status --porcelain -b")).toBe("## mine\n M README.md\n?? half");
   project.sh("git commit -qam Mine");
-  expect([(await project.ralph("resume")).code, subjects(project, "main..mine"), project.has("half")]).toEqual([
-    3,
-    ["Mine"],
-    false,
-  ]);
+  expect((await project.ralph("resume")).code).toBe(3);
+  expect(subjects(project, "main..mine")).toEqual(["Mine"]);
+  expect(project.has("half")).toBe(false);
 });
 
 test.each([
@@ -120,11 +115,9 @@ test.each([
   const project = planned("A");
   const push = withRemote(project);
   await runPlan(project, [`touch half; ${commit}; ${push("mine")}; git pull -q ${how} origin main; ${BLOCKED}`]);
-  expect([project.sh("git ls-files mine half"), project.has("mine"), project.has("half")]).toEqual([
-    "mine",
-    true,
-    false,
-  ]);
+  expect(project.sh("git ls-files mine half")).toBe("mine");
+  expect(project.has("mine")).toBe(true);
+  expect(project.has("half")).toBe(false);
 });
 
 test("setting aside lists what it takes out, and its command brings a file back", async () => {
@@ -146,10 +139,8 @@ test.each(["1", "2"])(
     expect(project.prompts[2]).toContain(
       "set aside before (the agent gave up: no key). Its work is in the files again.",
     );
-    expect([lines(project), project.sh("git show --format= --name-only HEAD")]).toEqual([
-      "agent 2 3 4 5 6 7 8 B",
-      "half\nprd.json\nprogress.txt\nshared",
-    ]);
+    expect(lines(project)).toBe("agent 2 3 4 5 6 7 8 B");
+    expect(project.sh("git show --format= --name-only HEAD")).toBe("half\nprd.json\nprogress.txt\nshared");
   },
 );
 

@@ -31,10 +31,8 @@ test.each(["true", "git add -A", 'git add -A; git commit -qm "feat: $STORY - Min
         .code,
     ).toBe(0);
     await expectNowhere(project, ["build/", "local.cfg"]);
-    expect([project.read("local.cfg"), project.sh("cat $ASIDE/claude-?").includes("SECRET")]).toEqual([
-      "SECRET",
-      false,
-    ]);
+    expect(project.read("local.cfg")).toBe("SECRET");
+    expect(project.sh("cat $ASIDE/claude-?")).not.toContain("SECRET");
   },
 );
 

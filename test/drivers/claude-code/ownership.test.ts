@@ -41,7 +41,8 @@ test.each([
   project.write(STATE, text);
   project.sh(prepare);
   expect((await new Session(project).stop("…")).stdout).toBe("");
-  expect([project.read(STATE), project.has("ran")]).toEqual([text, false]);
+  expect(project.read(STATE)).toEqual(text);
+  expect(project.has("ran")).toBe(false);
 });
 
 test("resume adopts such a file, showing its commands and dropping its powers", async () => {
@@ -69,7 +70,8 @@ test("while the official plugin is enabled its file is left alone, and we say so
     sent: undefined,
     shown: expect.stringContaining("claude plugin disable ralph-wiggum@old"),
   });
-  expect([(await session.stop("…")).stdout, project.read(STATE)]).toEqual(["", bashFile("session-1")]);
+  expect((await session.stop("…")).stdout).toBe("");
+  expect(project.read(STATE)).toEqual(bashFile("session-1"));
 });
 
 test("a copied project acts on its own files", async () => {
@@ -79,7 +81,8 @@ test("a copied project acts on its own files", async () => {
   const original = project.path(STATE);
   project.dir = project.path("../copy");
   await project.ralph("cancel");
-  expect([project.has(STATE), project.sh(`ls '${original}'`)]).toEqual([false, original]);
+  expect(project.has(STATE)).toBe(false);
+  expect(project.sh(`ls '${original}'`)).toEqual(original);
 });
 
 test.each([

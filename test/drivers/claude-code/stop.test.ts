@@ -29,7 +29,8 @@ test("blocks with the prompt, then allows the stop on the promise", async () => 
   });
   expect(project.read(STATE)).toContain("iteration: 2");
   expect((await session.stop(PROMISE)).decision).toBeUndefined();
-  expect([project.has(STATE), (await session.stop("Later")).stdout]).toEqual([false, ""]);
+  expect(project.has(STATE)).toBe(false);
+  expect((await session.stop("Later")).stdout).toBe("");
 });
 
 test("--min-iterations passes over early claims of done and of blocked", async () => {
@@ -125,7 +126,8 @@ test("an unreadable file pauses the loop and is left untouched", async () => {
   const before = project.read(STATE);
   const { shown, decision } = await session.stop(PROMISE);
   expect(shown).toMatch(/paused: .*line 5, max_iterations: .*Write, for example/);
-  expect([decision, project.read(STATE)]).toEqual([undefined, before]);
+  expect(decision).toBeUndefined();
+  expect(project.read(STATE)).toEqual(before);
   project.edit(STATE, "lots", "9");
   expect((await session.stop("Fixed")).sent).toContain("2 of 9");
 });
@@ -200,7 +202,8 @@ test("Esc during a check ends the check and pauses", async () => {
   await until(() => project.has("pid") && project.read("pid"));
   hook.kill();
   await hook.done;
-  expect([alive(project.read("pid")), (await project.status()).status]).toEqual([false, "paused"]);
+  expect(alive(project.read("pid"))).toBe(false);
+  expect((await project.status()).status).toBe("paused");
   expect((await session.hook("UserPromptSubmit", { prompt_id: "turn-2" })).shown).toContain("/ralph-resume");
 });
 
@@ -230,7 +233,8 @@ test("the start shows the defaults from .claude/ralph.yaml, under the flags, and
 
 test("--max-cost is refused in a session", async () => {
   const { project, start } = await started("--max-cost 5");
-  expect([start.stopReason.includes("--max-tokens"), project.has(STATE)]).toEqual([true, false]);
+  expect(start.stopReason).toContain("--max-tokens");
+  expect(project.has(STATE)).toBe(false);
 });
 
 test("either driver resumes the other's loop", async () => {
@@ -267,8 +271,6 @@ test("in a session, a blocked story is set aside and the next is handed over", a
   expect((await session.stop("<promise>BLOCKED</promise>")).sent).toContain("Your story: B");
   project.edit("plan.yaml", /todo/g, "completed");
   expect((await session.stop("Marked")).shown).toMatch(/blocked: 1 story set aside[\s\S]*ralph-blocked\/A-/);
-  expect([project.has("half-done"), project.read("plan.yaml")]).toEqual([
-    false,
-    "- id: A\n  status: todo\n- id: B\n  status: completed\n",
-  ]);
+  expect(project.has("half-done")).toBe(false);
+  expect(project.read("plan.yaml")).toBe("- id: A\n  status: todo\n- id: B\n  status: completed\n");
 });

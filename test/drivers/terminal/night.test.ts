@@ -63,7 +63,8 @@ test.each([
   const pid = await hanging(project);
   runner.kill(signal);
   expect(await runner.done).toMatchObject({ code, stdout: expect.stringContaining("ralph resume") });
-  expect([alive(pid), project.read(STATE).includes("active: false")]).toEqual([false, true]);
+  expect(alive(pid)).toBe(false);
+  expect(project.read(STATE)).toContain("active: false");
   await project.ralph("resume");
   expect(await project.status()).toMatchObject({ status: "completed", iteration: 1 });
 });
@@ -82,7 +83,8 @@ needs("tmux")("a terminal gets colour and a live line; closing it pauses", async
   expect(term.screen("-e")).toContain("\x1b[");
   expect(term.tmux("display", "-p", "#{pane_title}")).not.toContain("owned");
   await term.close();
-  expect([alive(pid), (await project.events("ended"))[0].status]).toEqual([false, "paused"]);
+  expect(alive(pid)).toBe(false);
+  expect((await project.events("ended"))[0].status).toBe("paused");
 });
 
 test("after kill -9, two resumes at once make one agent, and the leftover is ended first", async () => {
@@ -118,8 +120,11 @@ test("ralph cancel stops it mid-iteration; ralph pause lets the iteration finish
   const runner = project.start("run", "Go", project.agent(HANG, `node '${RALPH}' pause; touch finished`));
   const pid = await hanging(project);
   await project.ralph("cancel");
-  expect([(await runner.done).code, alive(pid), project.has(STATE)]).toEqual([8, false, false]);
-  expect([(await project.ralph("resume")).code, project.has("finished")]).toEqual([7, true]);
+  expect((await runner.done).code).toBe(8);
+  expect(alive(pid)).toBe(false);
+  expect(project.has(STATE)).toBe(false);
+  expect((await project.ralph("resume")).code).toBe(7);
+  expect(project.has("finished")).toBe(true);
 });
 
 test.each([
@@ -140,7 +145,8 @@ test("--json streams the journal, and nothing else", async () => {
     .split("\n")
     .map((line) => JSON.parse(line));
   expect(events).toEqual(await project.events());
-  expect([events[0].type, events.at(-1).status]).toEqual(["started", "completed"]);
+  expect(events[0].type).toBe("started");
+  expect(events.at(-1).status).toBe("completed");
 });
 
 test("--dry-run shows the settings, the command and the prompt, and changes nothing", async () => {

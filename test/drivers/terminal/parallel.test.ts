@@ -23,21 +23,17 @@ test("stories run side by side, set up in the loop's subfolder, and land one com
     "--verify",
     'test -n "$RALPH_SLOT"',
   ).done;
-  expect([code, project.read("A"), project.read("B"), project.has("env")]).toEqual([
-    0,
-    "1 app app\n",
-    "2 app app\n",
-    false,
-  ]);
+  expect(code).toBe(0);
+  expect(project.read("A")).toBe("1 app app\n");
+  expect(project.read("B")).toBe("2 app app\n");
+  expect(project.has("env")).toBe(false);
   expect(project.sh("git log --format=%s main..HEAD | sort")).toBe(
     [..."ABC"].map((id) => `feat: ${id} - Title of ${id}`).join("\n"),
   );
   expect(project.prompts[2]).toMatch(/Codebase Patterns:\n```\n- from [AB]\n- from [AB]/);
-  expect([
-    project.read("progress.txt").match(/^## .* - [ABC]$/gm).length,
-    project.sh("git status --porcelain"),
-    worktrees(project),
-  ]).toEqual([3, "", 0]);
+  expect(project.read("progress.txt").match(/^## .* - [ABC]$/gm).length).toBe(3);
+  expect(project.sh("git status --porcelain")).toBe("");
+  expect(worktrees(project)).toBe(0);
 });
 
 test("a conflict goes back to that story's agent, costs no attempt, and markers never land", async () => {
@@ -58,22 +54,24 @@ test("a red merge goes back to that story's agent", async () => {
 test("the cap is shared, and unmerged work is kept", async () => {
   const project = planned("ABC");
   const { code, stdout } = await start(project, `${MEET}; touch unfinished`, "--max-iterations", "3").done;
-  expect([code, project.prompts.length, stdout.includes("Unmerged work is in")]).toEqual([1, 3, true]);
+  expect(code).toBe(1);
+  expect(project.prompts.length).toBe(3);
+  expect(stdout).toContain("Unmerged work is in");
   expect(project.sh("ls .ralph-worktrees/*/*/unfinished | wc -l; git status --porcelain")).toBe("2");
 });
 
 test("a hard story keeps its worktree and gets a branch; the others land", async () => {
   const project = planned("AB");
   const step = `touch $STORY; test $STORY = A -a ! -f $ASIDE/key && echo '<promise>BLOCKED</promise>' || ${CLAIM}`;
-  expect([(await start(project, step).done).code, project.has("A"), project.has("B"), worktrees(project)]).toEqual([
-    3,
-    false,
-    true,
-    1,
-  ]);
+  expect((await start(project, step).done).code).toBe(3);
+  expect(project.has("A")).toBe(false);
+  expect(project.has("B")).toBe(true);
+  expect(worktrees(project)).toBe(1);
   expect(project.sh("git ls-tree --name-only $(git branch --list 'ralph-blocked/*') A")).toBe("A");
   project.write("../aside/key", "");
-  expect([(await project.ralph("resume")).code, project.has("A"), worktrees(project)]).toEqual([0, true, 0]);
+  expect((await project.ralph("resume")).code).toBe(0);
+  expect(project.has("A")).toBe(true);
+  expect(worktrees(project)).toBe(0);
 });
 
 test("resumes after kill -9, with the work in the worktrees", async () => {
@@ -83,7 +81,8 @@ test("resumes after kill -9, with the work in the worktrees", async () => {
   runner.kill("SIGKILL");
   await runner.done;
   expect((await project.ralph("resume")).code).toBe(0);
-  expect([project.sh("git ls-files 'early*'"), (await project.status()).iteration]).toEqual(["early-A\nearly-B", 2]);
+  expect(project.sh("git ls-files 'early*'")).toBe("early-A\nearly-B");
+  expect((await project.status()).iteration).toBe(2);
 });
 
 test("a failing --setup ends the run, and says why", async () => {
@@ -113,7 +112,8 @@ test.each([
     "--junit",
     "junit.xml",
   ).done;
-  expect([code, stdout.includes("c > A.t is missing")], stdout).toEqual([3, true]);
+  expect(code, stdout).toBe(3);
+  expect(stdout).toContain("c > A.t is missing");
   expect(project.sh("git ls-files '*.t' '*.xml'")).toBe("A.t\nB.t\nD.t\nold.t");
   expect(JSON.parse(project.read("prd.json")).userStories.map((each) => each.passes)).toEqual([
     true,

@@ -25,7 +25,8 @@ test("all doubts are asked at once; claimed again, each stands with its answer i
   const notify = ["--notify", "echo $RALPH_STATUS $RALPH_PROOF > $ASIDE/said"];
   const { code, stdout } = await run(project, [`${CHEAT}; ${STUB}; ${CLAIM}`, answers], notify);
   expect(project.prompts[1]).toMatch(/- test\/run.sh: .*\n- lib.sh: .*stub[\s\S]*one is broken[\s\S]*say why/);
-  expect([code, project.read("../aside/said")]).toEqual([0, "completed doubted\n"]);
+  expect(code).toBe(0);
+  expect(project.read("../aside/said")).toBe("completed doubted\n");
   expect(stdout).toMatch(
     /add --proof off[\s\S]*completed: doubted[\s\S]*Doubt: test\/run.sh: .*"test\/run.sh: it was wrong."/,
   );
@@ -73,7 +74,8 @@ test.each([
 test("no extra run with no claim, or with the judge untouched", async () => {
   const project = shell(false);
   await run(project, [feature("two"), `git checkout -q test; ${CLAIM}`]);
-  expect([await project.events("trial"), (await project.status()).proof]).toEqual([[], "checked"]);
+  expect(await project.events("trial")).toEqual([]);
+  expect((await project.status()).proof).toBe("checked");
 });
 
 test.each([
@@ -99,10 +101,8 @@ test("strict refuses doubts and a lack of evidence, however the agent insists", 
     "1 doubt (lib.sh)",
     "no evidence",
   ]);
-  expect([project.prompts[1].includes("end with BLOCKED and"), (await project.status()).proof]).toEqual([
-    true,
-    "proved",
-  ]);
+  expect(project.prompts[1]).toContain("end with BLOCKED and");
+  expect((await project.status()).proof).toBe("proved");
 });
 
 test.each([
@@ -170,7 +170,8 @@ test.each(["1", "2"])(
       "--parallel",
       lanes,
     );
-    expect([code, project.prompts.length], stdout).toEqual([0, 4]);
+    expect(code, stdout).toBe(0);
+    expect(project.prompts.length, stdout).toBe(4);
     expect(stdout).toMatch(/Evidence: A: with the new tests \(test\/run.sh\)/);
     expect(stdout).toMatch(/Evidence: B: `test -f B` failed before/);
     expect(await project.status()).toMatchObject({
@@ -192,7 +193,8 @@ test("a parent box and a closing check rightly change nothing, and have no grade
     "--proof",
     "strict",
   );
-  expect([project.prompts.length, (await project.status()).proof]).toEqual([3, "proved"]);
+  expect(project.prompts.length).toBe(3);
+  expect((await project.status()).proof).toBe("proved");
 });
 
 test("a shortcut in the final checks is a doubt all the same", async () => {

@@ -34,7 +34,8 @@ exit $code`,
 async function expectProvedApart(project, work, check) {
   const outcome = await claim(project, work, watched(project, check));
   expectOutcome(outcome, "proved");
-  expect([outcome.trials.includes("witness"), project.read("../aside/written")]).toEqual([true, ""]);
+  expect(outcome.trials).toContain("witness");
+  expect(project.read("../aside/written")).toBe("");
 }
 
 test("npm, with vitest among its ignored files", async () => {
@@ -117,7 +118,8 @@ test("a check that calls git works there, and writes nothing to the project's re
   const check =
     'git describe --tags && git ls-files lib.sh | grep . && git tag -f "in-$(pwd | cksum | cut -c1-5)" && sh test/run.sh';
   expectOutcome(await claim(project, FEATURE, "--verify", check), "proved");
-  expect([project.sh("git tag | wc -l"), project.sh("git worktree list | wc -l")]).toEqual(["2", "1"]);
+  expect(project.sh("git tag | wc -l")).toBe("2");
+  expect(project.sh("git worktree list | wc -l")).toBe("1");
 });
 
 test.each([
@@ -188,8 +190,10 @@ test("it is made at the first claim that needs it, brought up to date at the nex
     (await project.ralph("run", "Go", project.agent(...steps), "--verify", check, "--max-iterations", "3")).code,
   ).toBe(0);
   const seen = seenInCopy(project);
-  expect([seen[0], seen.at(-1)]).toEqual(["a1,b1,env,module", "a2,c2,env,module"]);
-  expect([project.read("../aside/modules").includes("reused"), readdirSync(checkouts)]).toEqual([true, []]);
+  expect(seen[0]).toBe("a1,b1,env,module");
+  expect(seen.at(-1)).toBe("a2,c2,env,module");
+  expect(project.read("../aside/modules")).toContain("reused");
+  expect(readdirSync(checkouts)).toEqual([]);
 });
 
 test("a .worktreeinclude narrows it to dependencies and what that lists", async () => {
@@ -203,10 +207,8 @@ test("--setup replaces the copying, and runs once", async () => {
   const setup = 'echo >> $ASIDE/setups; mkdir deps; echo made > deps/x; cp "$RALPH_ROOT/.env" .; touch unignored';
   const check = `test "$PWD" = "$RALPH_ROOT" && { test -d node_modules -o -f unignored; } && ${LISTING}`;
   expectOutcome(await claim(project, FEATURE, "--verify", check, "--setup", setup), "proved");
-  expect([seenInCopy(project)[0], project.read("../aside/setups")]).toEqual([
-    expect.stringMatching(/^made,env,cat: /),
-    "\n",
-  ]);
+  expect(seenInCopy(project)[0]).toMatch(/^made,env,cat: /);
+  expect(project.read("../aside/setups")).toBe("\n");
 });
 
 test("ignored files past the limit are left out, and named if a check then fails", async () => {
@@ -244,6 +246,7 @@ needs("bwrap")("under --sandbox, a check in the copy can write there and not to 
     "--verify",
     check,
   );
-  expect([(await project.status()).proof, project.sh("ls from-* | wc -l")], text).toEqual(["proved", "1"]);
+  expect((await project.status()).proof, text).toBe("proved");
+  expect(project.sh("ls from-* | wc -l"), text).toBe("1");
   expect(existsSync(project.path("../home/.cache/ralph/checkouts"))).toBe(true);
 });

@@ -34,29 +34,28 @@ test.each([
     "--parallel=2",
     "--max-attempts=1",
   );
-  expect([code, subjects(project), project.sh(`ls -d .ralph-worktrees/*/story-A/${file} | wc -l`)], stdout).toEqual([
-    3,
-    [feat("B")],
-    "1",
-  ]);
+  expect(code, stdout).toBe(3);
+  expect(subjects(project), stdout).toEqual([feat("B")]);
+  expect(project.sh(`ls -d .ralph-worktrees/*/story-A/${file} | wc -l`), stdout).toBe("1");
 });
 
 test("a story's own repository lands as files, once the agent removes its .git", async () => {
   const project = planned("A");
   await runPlan(project, [`git init -q app; touch app/new; ${CLAIM}`, `rm -rf app/.git; ${CLAIM}`]);
-  expect([project.prompts[1].includes("remove the .git folder"), filesIn(project, "HEAD")]).toEqual([
-    true,
-    expect.stringContaining("app/new"),
-  ]);
+  expect(project.prompts[1]).toContain("remove the .git folder");
+  expect(filesIn(project, "HEAD")).toContain("app/new");
 });
 
 test("landing stops at a name that the user has, ignored", async () => {
   const project = planned("A", { ".gitignore": "local.cfg\n", "local.cfg": "mine" });
   const { code, stdout } = await runPlan(project, [`: > .gitignore; echo story > local.cfg; ${CLAIM}`], "--parallel=2");
-  expect([code, project.read("local.cfg"), project.sh("git status --porcelain")]).toEqual([7, "mine", ""]);
+  expect(code).toBe(7);
+  expect(project.read("local.cfg")).toBe("mine");
+  expect(project.sh("git status --porcelain")).toBe("");
   expect(stdout).toContain("A cannot land: it adds local.cfg");
   project.sh("mv local.cfg $ASIDE");
-  expect([(await project.ralph("resume")).code, project.read("local.cfg")]).toEqual([0, "story\n"]);
+  expect((await project.ralph("resume")).code).toBe(0);
+  expect(project.read("local.cfg")).toBe("story\n");
 });
 
 test("the user switches branch during --parallel: the plan goes on, and ends, on its own", async () => {
@@ -64,11 +63,9 @@ test("the user switches branch during --parallel: the plan goes on, and ends, on
   const user = inMain("git switch -qc mine; touch mine; git add mine; git commit -qm Mine; echo more >> README.md");
   const step = `test $N != 1 || { ${user}; touch $ASIDE/gone; }; until test -f $ASIDE/gone; do sleep 0.05; done; echo "## - $STORY" >> progress.txt; ${WORK}`;
   const { code, stdout } = await runPlan(project, [step], "--parallel=2", "--verify", "test ! -f mine");
-  expect([code, subjects(project, "main..mine"), subjects(project).sort()], stdout).toEqual([
-    0,
-    ["Mine"],
-    [..."ABC"].map(feat),
-  ]);
+  expect(code, stdout).toBe(0);
+  expect(subjects(project, "main..mine"), stdout).toEqual(["Mine"]);
+  expect(subjects(project).sort(), stdout).toEqual([..."ABC"].map(feat));
   expect(project.sh("git status --porcelain -b; git worktree list | wc -l")).toBe("## mine\n M README.md\n1");
   expect(
     project.sh("git show ralph/demo:prd.json | grep -c true; git show ralph/demo:progress.txt | grep -c '^## - '"),
@@ -81,11 +78,9 @@ test("the user's edits during --parallel stay uncommitted, through the final che
   });
   const steps = [`${inMain("echo mine >> README.md; touch notes")}; ${WORK}`, `rm A; ${WORK}`, `touch A; ${CLAIM}`];
   const { code, stdout } = await runPlan(project, steps, "--parallel=2");
-  expect([code, subjects(project).length, project.sh("git status --porcelain")], stdout).toEqual([
-    0,
-    3,
-    "M README.md\n?? notes",
-  ]);
+  expect(code, stdout).toBe(0);
+  expect(subjects(project).length, stdout).toBe(3);
+  expect(project.sh("git status --porcelain"), stdout).toBe("M README.md\n?? notes");
   expect(project.sh("git worktree list | wc -l")).toBe("1");
 });
 
@@ -100,11 +95,9 @@ test.each(["true", "git add -A; git commit -qm wip"])(
       [`${MEET}; test $STORY = B || git checkout -q mine; touch $STORY; ${then}; ${CLAIM}`],
       "--parallel=2",
     );
-    expect([code, project.sh("git rev-parse mine"), subjects(project).sort()], stdout).toEqual([
-      0,
-      before,
-      [feat("A"), feat("B")],
-    ]);
+    expect(code, stdout).toBe(0);
+    expect(project.sh("git rev-parse mine"), stdout).toEqual(before);
+    expect(subjects(project).sort(), stdout).toEqual([feat("A"), feat("B")]);
     expect(filesIn(project, "ralph/demo")).toBe("A B README.md prd.json progress.txt");
   },
 );
@@ -116,12 +109,10 @@ test.each([
 ])("an earlier story's commit that is reset away (%s) is put back; ignored: %j", async (how, ignored) => {
   const project = planned("AB", { ".gitignore": ignored });
   const { code, stdout } = await runPlan(project, [WORK, `git reset -q ${how} HEAD~; ${WORK}`]);
-  expect([code, subjects(project), project.prompts.length, project.has("A")], stdout).toEqual([
-    0,
-    [feat("A"), feat("B")],
-    2,
-    true,
-  ]);
+  expect(code, stdout).toBe(0);
+  expect(subjects(project), stdout).toEqual([feat("A"), feat("B")]);
+  expect(project.prompts.length, stdout).toBe(2);
+  expect(project.has("A"), stdout).toBe(true);
   expect(stdout).toContain("Put back commits that were taken off ralph/demo");
 });
 
@@ -138,7 +129,9 @@ test.each([
   await runPlan(project, [WORK, PAUSE, WORK]);
   project.sh(act);
   const { code, text } = await project.ralph("resume");
-  expect([code, project.prompts.length, project.sh("git ls-files A B")], text).toEqual([0, calls, "A\nB"]);
+  expect(code, text).toBe(0);
+  expect(project.prompts.length, text).toEqual(calls);
+  expect(project.sh("git ls-files A B"), text).toBe("A\nB");
 });
 
 test.each(["true", "git switch -q main", "git reflog expire --expire=now --all"])(
@@ -148,7 +141,8 @@ test.each(["true", "git switch -q main", "git reflog expire --expire=now --all"]
     project.sh("git switch -qc develop; touch cut; git add cut; git commit -qm Cut");
     await runPlan(project, [WORK]);
     project.sh(then);
-    expect([(await runPlan(project, [WORK], "--restart")).code, subjects(project)]).toEqual([0, ["Cut", feat("A")]]);
+    expect((await runPlan(project, [WORK], "--restart")).code).toBe(0);
+    expect(subjects(project)).toEqual(["Cut", feat("A")]);
   },
 );
 
@@ -184,16 +178,15 @@ test.each([
   project.dir = project.path("../renamed");
   project.sh(then);
   const { code, text } = await project.ralph("resume");
-  expect([code, filesIn(project, "HEAD"), project.sh("git worktree list | wc -l")], text).toEqual([
-    0,
-    "A README.md half prd.json progress.txt",
-    "1",
-  ]);
+  expect(code, text).toBe(0);
+  expect(filesIn(project, "HEAD"), text).toBe("A README.md half prd.json progress.txt");
+  expect(project.sh("git worktree list | wc -l"), text).toBe("1");
 });
 
 test("a blocked story whose worktree was deleted gets its work from its branch", async () => {
   const project = planned("A");
   await runPlan(project, [`touch half; ${BLOCKED}`, WORK], "--parallel=2");
   project.sh("rm -rf .ralph-worktrees");
-  expect([(await project.ralph("resume")).code, project.has("half")]).toEqual([0, true]);
+  expect((await project.ralph("resume")).code).toBe(0);
+  expect(project.has("half")).toBe(true);
 });

@@ -16,7 +16,8 @@ test.each([
     const project = planned("ABC", { ".gitignore": ".env\n", ".env": "KEY", "progress.txt": "", "a.txt": "" });
     const step = `echo "## today - $STORY" >> progress.txt; ${WORK}`;
     const { code, stdout } = await runPlan(project, [step], "--protect", glob, "--parallel", lanes);
-    expect([code, stdout.includes("✗")], stdout).toEqual([0, false]);
+    expect(code, stdout).toBe(0);
+    expect(stdout).not.toContain("✗");
   },
 );
 
@@ -60,13 +61,17 @@ test("a resolved conflict and a mended plan are not in the summary or the report
   for (const project of [merged, mended]) {
     expect((await project.events("gate")).some((gate) => !gate.ok)).toBe(true);
     const views = await Promise.all([project.ralph("status"), project.ralph("report", "--markdown")]);
-    for (const { stdout } of views) expect([/completed/i.test(stdout), stdout.includes("✗")]).toEqual([true, false]);
+    for (const { stdout } of views) {
+      expect(/completed/i.test(stdout)).toBe(true);
+      expect(stdout).not.toContain("✗");
+    }
   }
 });
 
 test("a claim that comes before --min-iterations spends no attempt", async () => {
   const project = planned("A");
-  expect([(await runPlan(project, [WORK], "--min-iterations", "5")).code, project.prompts.length]).toEqual([0, 5]);
+  expect((await runPlan(project, [WORK], "--min-iterations", "5")).code).toBe(0);
+  expect(project.prompts.length).toBe(5);
 });
 
 test.each([
@@ -81,7 +86,8 @@ test.each([
   const state = () => project.sh("git status --porcelain -b; git for-each-ref; ls; cat *.*");
   const was = state();
   expect((await runPlan(project, [WORK], "--verify", "true", "--junit", "wrong.xml", flags)).code).toBe(2);
-  expect([state(), await project.runs()]).toEqual([was, []]);
+  expect(state()).toEqual(was);
+  expect(await project.runs()).toEqual([]);
 });
 
 test("a resume that is refused changes nothing", async () => {
@@ -115,7 +121,9 @@ test("a plan named through a link works, and Finder's files neither stop it nor 
   project.sh(`ln -s "$PWD" ../link; touch .DS_Store`);
   const work = `mkdir -p lib; touch lib/.DS_Store "$RALPH_ROOT/.ralph-worktrees/.DS_Store"; ${WORK}`;
   const { code, text } = await runPlan(project, [work], "--prd", project.path("../link/prd.json"), "--parallel", "2");
-  expect([code, text.includes("DS_Store"), project.has(".ralph-worktrees")], text).toEqual([0, false, false]);
+  expect(code, text).toBe(0);
+  expect(text).not.toContain("DS_Store");
+  expect(project.has(".ralph-worktrees"), text).toBe(false);
   expect(project.sh("git ls-files").split("\n")).toEqual(["A", "B", "README.md", "prd.json", "progress.txt"]);
   expect(project.sh("git show HEAD:prd.json")).not.toContain('"passes": false');
 });

@@ -14,7 +14,9 @@ test.each([[[]], [["--worktree"]]])(
     const project = withPlan("ticked-with-note.md");
     const tick = `touch $STORY; sed -i '0,/\\[ \\] \\(.*\\)/s//[x] \\1 - NOTE: see the log/' ticked-with-note.md`;
     const { code, text } = await runPlan(project, [tick], "--prd", "ticked-with-note.md", flags);
-    expect([code, storiesOf(project), text.includes("rewritten")], text).toEqual([0, ["Sort", "Print"], false]);
+    expect(code, text).toBe(0);
+    expect(storiesOf(project), text).toEqual(["Sort", "Print"]);
+    expect(text).not.toContain("rewritten");
     expect(subjects(project, (await project.status()).branch)).toHaveLength(3);
   },
 );
@@ -34,10 +36,8 @@ test("what is left out is named, not rewritten, and can be picked; an agent that
   const flags = ["--prd", "cancelled-status.json"];
   const defer = "sed -i s/pending/deferred/ cancelled-status.json";
   const first = await runPlan(project, [defer, WORK], flags);
-  expect([first.code, first.text]).toEqual([
-    7,
-    expect.stringMatching(/1 story, and 2 left out[\s\S]*was dropped \(deferred\)/),
-  ]);
+  expect(first.code).toBe(7);
+  expect(first.text).toMatch(/1 story, and 2 left out[\s\S]*was dropped \(deferred\)/);
   expect((await project.ralph("resume")).text).toMatch(/completed[\s\S]*Left out of the plan: 1 Remove/);
   project.sh("git commit -qam Defer");
   expect((await runPlan(project, [WORK], flags, "--story", "2")).code).toBe(0);
@@ -50,7 +50,8 @@ test("phases go in order under --parallel, and a file's own id works with --stor
   const work = `ls | grep -c ^S- >> $ASIDE/seen; ${WORK}`;
   expect((await runPlan(project, [work], "--prd", "phased-parallel.md", "--story", "T001")).code).toBe(0);
   expect((await runPlan(project, [work], "--prd", "phased-parallel.md", "--parallel", "3")).code).toBe(0);
-  expect([storiesOf(project), project.read("../aside/seen")]).toEqual([["T001", "T002", "T003"], "0\n1\n2\n"]);
+  expect(storiesOf(project)).toEqual(["T001", "T002", "T003"]);
+  expect(project.read("../aside/seen")).toBe("0\n1\n2\n");
 });
 
 test("a heading's story whose claim is refused gets its boxes back as they were", async () => {
@@ -70,5 +71,6 @@ test("Task Master's current tag is taken, and kept for the run", async () => {
   });
   const { text } = await runPlan(project, [`rm .taskmaster/state.json; ${PAUSE}`, WORK], "--prd", path);
   expect(text).toContain('under the tag "hives" (not master)');
-  expect([(await project.ralph("resume")).code, storiesOf(project)]).toEqual([0, ["Weigh", "Weigh", "Chart"]]);
+  expect((await project.ralph("resume")).code).toBe(0);
+  expect(storiesOf(project)).toEqual(["Weigh", "Weigh", "Chart"]);
 });

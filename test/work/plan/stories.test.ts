@@ -24,14 +24,17 @@ test("hands over ready stories by priority, with one commit and one progress ent
   expect(subjects(project)).toEqual(["feat: C - $(touch ran) `x`", "feat: B - Title of B", "feat: A - Title of A"]);
   expect(project.read("prd.json")).toBe(before.replaceAll("false", "true"));
   expect(project.read("progress.txt").match(/(?<=^## .* - ).*/gm)).toEqual(["C mine", "B", "A"]);
-  expect([project.sh("git status --porcelain -b"), project.has("ran")]).toEqual(["## ralph/demo", false]);
+  expect(project.sh("git status --porcelain -b")).toBe("## ralph/demo");
+  expect(project.has("ran")).toBe(false);
   expect(project.prompts[0]).not.toContain("Title of A");
 });
 
 test("a bare promise, or setting every flag, passes nothing over a failing gate", async () => {
   const project = planned(story("A", { verify: ["test -f A.txt"] }), story("B"));
   const { code, stdout } = await run(project, [CLAIM, SET_ALL, `touch A.txt; ${SET_ALL}`], "--max-iterations", "3");
-  expect([code, flags(project), handed(project)]).toEqual([1, [true, false], ["A", "A", "A"]]);
+  expect(code).toBe(1);
+  expect(flags(project)).toEqual([true, false]);
+  expect(handed(project)).toEqual(["A", "A", "A"]);
   expect(stdout.match(/(?<=Put back the flag of )\w/g)).toEqual(["B", "A", "B"]);
 });
 
@@ -59,11 +62,9 @@ test("snarktank's layout, command line and habits work unchanged", async () => {
   const habit = `git checkout -qb other; touch work; git add -A; git commit -qm "feat: [$STORY] - Mine"; cd scripts/ralph; ${SET_ALL}`;
   expect((await run(project, [habit], "15")).code).toBe(0);
   expect(project.prompts[0]).toMatch(/^# Ralph Agent[\s\S]*1 of 15[\s\S]*do not pick a story/);
-  expect([
-    subjects(project),
-    project.sh("git status --porcelain -b"),
-    project.has("scripts/ralph/progress.txt"),
-  ]).toEqual([["feat: [US-001] - Mine"], "## ralph/demo", true]);
+  expect(subjects(project)).toEqual(["feat: [US-001] - Mine"]);
+  expect(project.sh("git status --porcelain -b")).toBe("## ralph/demo");
+  expect(project.has("scripts/ralph/progress.txt")).toBe(true);
 });
 
 test("a hard story is saved on a branch, its dependants are skipped, and resume tries again", async () => {
@@ -75,12 +76,12 @@ test("a hard story is saved on a branch, its dependants are skipped, and resume 
     "2",
   );
   const [branch] = /ralph-blocked\/A-\w+/.exec(stdout.slice(stdout.lastIndexOf("Ralph ")));
-  expect([code, flags(project), subjects(project)]).toEqual([3, [false, false, true], ["feat: C - Title of C"]]);
-  expect([
-    project.sh(`git ls-tree --name-only ${branch} committed loose`),
-    project.has("committed"),
-    project.has("loose"),
-  ]).toEqual(["committed\nloose", false, false]);
+  expect(code).toBe(3);
+  expect(flags(project)).toEqual([false, false, true]);
+  expect(subjects(project)).toEqual(["feat: C - Title of C"]);
+  expect(project.sh(`git ls-tree --name-only ${branch} committed loose`)).toBe("committed\nloose");
+  expect(project.has("committed")).toBe(false);
+  expect(project.has("loose")).toBe(false);
   expect((await project.ralph("resume")).code).toBe(0);
   expect(handed(project)).toEqual(["A", "A", "C", "A", "B"]);
 });
@@ -94,10 +95,8 @@ test("a person may pass a story by hand between stories, and an old run does not
   project.sh(SET_ALL);
   expect((await project.ralph("resume")).code).toBe(0);
   expect((await project.ralph("resume", "--run", id)).code).toBe(0);
-  expect([flags(project), handed(project)]).toEqual([
-    [true, true],
-    ["A", "B"],
-  ]);
+  expect(flags(project)).toEqual([true, true]);
+  expect(handed(project)).toEqual(["A", "B"]);
 });
 
 test("pushed commits are reverted, not rewritten", async () => {
@@ -106,7 +105,8 @@ test("pushed commits are reverted, not rewritten", async () => {
   expect(
     (await run(project, [`touch pushed; git add -A; git commit -qm wip; git push -q origin HEAD; ${BLOCKED}`])).code,
   ).toBe(3);
-  expect([subjects(project), project.has("pushed")]).toEqual([["wip", "revert: set A aside"], false]);
+  expect(subjects(project)).toEqual(["wip", "revert: set A aside"]);
+  expect(project.has("pushed")).toBe(false);
 });
 
 test("three hard stories in a row end the run early", async () => {
@@ -152,11 +152,9 @@ test("a checklist is the agent's to rewrite", async () => {
     CLAIM,
   ];
   const { code, stdout } = await run(project, steps, "--prd", "fix_plan.md", "--commit-message", "do: {title}");
-  expect([code, project.read("fix_plan.md"), subjects(project)]).toEqual([
-    0,
-    "- [x] One (done)\n- [x] Four\n",
-    ["do: One", "do: Two", "do: Four"],
-  ]);
+  expect(code).toBe(0);
+  expect(project.read("fix_plan.md")).toBe("- [x] One (done)\n- [x] Four\n");
+  expect(subjects(project)).toEqual(["do: One", "do: Two", "do: Four"]);
   expect(stdout).toContain("(Three) was dropped");
 });
 
@@ -194,14 +192,13 @@ test("the branch is continued, restarted, and archived for a new plan", async ()
   await run(project, [WORK]);
   expect(handed(project)).toEqual(["A", "B"]);
   await run(project, [WORK], "--restart", "--story", "A");
-  expect([subjects(project), flags(project)]).toEqual([["feat: A - Title of A"], [true, false]]);
+  expect(subjects(project)).toEqual(["feat: A - Title of A"]);
+  expect(flags(project)).toEqual([true, false]);
   expect(project.sh("git branch --list 'archive/*'")).toMatch(/^archive\/ralph\/demo-\d{8}-\d{6}$/);
   project.write("prd.json", { ...plan(story("Z")), branchName: "ralph/next" });
   expect((await run(project, [WORK])).code).toBe(0);
-  expect([
-    project.sh("cat archive/*-demo/progress.txt").includes("- A"),
-    project.read("progress.txt").includes("- A"),
-  ]).toEqual([true, false]);
+  expect(project.sh("cat archive/*-demo/progress.txt")).toContain("- A");
+  expect(project.read("progress.txt")).not.toContain("- A");
 });
 
 test("a plan needs the work tree to itself", async () => {

@@ -26,7 +26,8 @@ test("better and equal are kept; worse, no score and a broken gate are undone, c
     "echo 9 > n",
   ];
   const { code, text } = await climb(project, steps, "--verify", "test ! -f broken", "--target-score", "2");
-  expect([code, text]).toEqual([1, expect.stringMatching(/Put back: n, new[\s\S]*: 10 → 3 in 7 iterations, 3 kept/)]);
+  expect(code).toBe(1);
+  expect(text).toMatch(/Put back: n, new[\s\S]*: 10 → 3 in 7 iterations, 3 kept/);
   expect(await outcomes(project)).toEqual([
     "+better",
     "-worse",
@@ -36,11 +37,9 @@ test("better and equal are kept; worse, no score and a broken gate are undone, c
     "+better",
     "-worse",
   ]);
-  expect([project.read("n"), project.sh("git log --format=%s"), project.sh("git status --porcelain")]).toEqual([
-    "3\n",
-    "Eight\nfirst",
-    "M  README.md\n M n\n?? step",
-  ]);
+  expect(project.read("n")).toBe("3\n");
+  expect(project.sh("git log --format=%s")).toBe("Eight\nfirst");
+  expect(project.sh("git status --porcelain")).toBe("M  README.md\n M n\n?? step");
   expect(project.prompts[2]).toMatch(
     /Start: 10. Best so far: 8. Target: 2[\s\S]*\| 2 \| 64 \| undone: worse \| Tried a cache/,
   );
@@ -102,11 +101,9 @@ test("with noise, a gain must be borne out, in at most 11 runs", async () => {
   });
   const { text } = await climb(project, ["touch lucky; echo 99 > n", "echo 50 > n"]);
   expect(text).toMatch(/noisy: 102, 104, 100. The smallest gain that can be seen is about 4/);
-  expect([await outcomes(project), project.read("n"), project.has("lucky")]).toEqual([
-    ["-within the noise", "+better"],
-    "50\n",
-    false,
-  ]);
+  expect(await outcomes(project)).toEqual(["-within the noise", "+better"]);
+  expect(project.read("n")).toBe("50\n");
+  expect(project.has("lucky")).toBe(false);
   expect(project.read("../aside/runs")).toHaveLength(3 + 2 * 11);
 });
 
@@ -119,7 +116,9 @@ test.each([
 ])("%j is refused", async (flags, said) => {
   const project = planned("A");
   const { code, text } = await project.ralph("run", "Go", project.agent("true"), flags);
-  expect([code, text, await project.runs()]).toEqual([2, expect.stringContaining(said), []]);
+  expect(code).toBe(2);
+  expect(text).toContain(said);
+  expect(await project.runs()).toEqual([]);
 });
 
 test("a pause leaves work in progress; the user's edit is kept and measured anew; a cancel leaves the best", async () => {
@@ -135,7 +134,9 @@ test("a pause leaves work in progress; the user's edit is kept and measured anew
   expect((await project.ralph("resume")).text).toMatch(/The score is 108[\s\S]*Score 150, undone/);
   project.write("later", "");
   await project.ralph("cancel");
-  expect([project.read("n"), project.read("extra"), project.has("later")]).toEqual(["8\n", "100\n", true]);
+  expect(project.read("n")).toBe("8\n");
+  expect(project.read("extra")).toBe("100\n");
+  expect(project.has("later")).toBe(true);
   expect(project.sh("git log -1 --format=%s")).toBe("Mine");
 });
 
@@ -158,9 +159,12 @@ test("under --worktree the best is committed, and the reviewer is asked only at 
   fakeAgent(project, "claude", says("Add a note\n<verdict>REVISE</verdict>"), says("<verdict>SHIP</verdict>"));
   const steps = ["echo 5 > n", "echo 2 > n", "echo 7 > n", "touch note", BLOCKED];
   const { code, text } = await climb(project, steps, "--worktree", "--target-score", "2", "--reviewer", "claude");
-  expect([code, project.has("../aside/claude-2"), project.has("../aside/claude-3")], text).toEqual([0, true, false]);
+  expect(code, text).toBe(0);
+  expect(project.has("../aside/claude-2"), text).toBe(true);
+  expect(project.has("../aside/claude-3"), text).toBe(false);
   expect(project.prompts[2]).toContain("Add a note");
-  expect([project.read("n"), project.sh("git show ralph/go:n ralph/go:note")]).toEqual(["10\n", "2"]);
+  expect(project.read("n")).toBe("10\n");
+  expect(project.sh("git show ralph/go:n ralph/go:note")).toBe("2");
 });
 
 const THOROUGH = process.env.npm_lifecycle_event === "test:crashes";
@@ -175,8 +179,11 @@ test.each(fc.sample(fc.noBias(fc.nat(120)), { seed: 4, numRuns: THOROUGH ? 40 : 
     runner.kill("SIGKILL");
     await runner.done;
     const { code, text } = await project.ralph("resume");
-    expect([code, project.read("n"), project.has(STATE)], text).toEqual([3, "8\n", true]);
-    expect([project.sh("git log --format=%s"), project.sh("git status --porcelain")]).toEqual(["first", "M n"]);
+    expect(code, text).toBe(3);
+    expect(project.read("n"), text).toBe("8\n");
+    expect(project.has(STATE), text).toBe(true);
+    expect(project.sh("git log --format=%s")).toBe("first");
+    expect(project.sh("git status --porcelain")).toBe("M n");
   },
 );
 

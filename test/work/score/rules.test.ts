@@ -34,7 +34,8 @@ test.each([
 });
 
 test("a later reading is put in the start's unit", () => {
-  expect([scoreOf("900ms", 0, { unit: "s" }), scoreOf("2 MiB", 0, { unit: "KiB" })]).toEqual([0.9, 2048]);
+  expect(scoreOf("900ms", 0, { unit: "s" })).toBe(0.9);
+  expect(scoreOf("2 MiB", 0, { unit: "KiB" })).toBe(2048);
 });
 
 test.each([
