@@ -33,7 +33,7 @@ export async function madeHere(repo: Repo): Promise<Set<string>> {
 }
 
 /** Of the commits in a range, those that a remote has, or that the latest fetch brought. */
-export async function onRemotes(repo: Repo, range: string): Promise<Set<string>> {
+async function onRemotes(repo: Repo, range: string): Promise<Set<string>> {
   const fetched =
     readIfThere(join(repo.gitDir, "FETCH_HEAD"))
       ?.match(/^[0-9a-f]{40,}/gm)

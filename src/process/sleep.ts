@@ -18,7 +18,7 @@ export function watchForSleep(onSleep: (ms: number) => void): () => void {
 }
 
 /** In all, while it was watched for. */
-export function timeAsleep(): number {
+function timeAsleep(): number {
   if (!watcher) return total;
   const now = readClocks();
   const gap = Math.round(now.wall - last.wall - (now.cpu - last.cpu));

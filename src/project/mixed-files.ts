@@ -5,7 +5,7 @@ import { orUndefined } from "../common/errors.ts";
 import { collapse, type Splice, splice } from "../common/text.ts";
 import { scriptsNamed } from "./scripts.ts";
 
-export interface Merging {
+interface Merging {
   /** Words of the checks, which tell the scripts that they run from the rest. */
   words: string[];
   /** Tests that only `code` has stay in it. */

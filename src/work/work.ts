@@ -91,7 +91,7 @@ export interface Stopped {
   isAway?: boolean;
 }
 
-export interface Undo {
+interface Undo {
   plan(checkout: Checkout, iteration: number, checkpoint: EventOf<"checkpoint">): Promise<Undoing>;
   /** Once the files and the branch are back. */
   reopen(checkout: Checkout, ids: string[]): void;

@@ -32,7 +32,12 @@ function anyProject() {
       "tasks.md": "- [ ] One\n",
     }),
   );
-  const programs = { pytest: "echo TOTAL 95%", "notify-send": "true", docker: 'shift 11; exec "$@"', gh: "echo '[]'" };
+  const programs = {
+    pytest: "echo TOTAL 95%",
+    "notify-send": "true",
+    docker: 'shift 11; exec "$@"',
+    gh: `test $1 = repo && echo '{}' || echo '[]'`,
+  };
   for (const [name, body] of Object.entries(programs)) project.write(`../bin/${name}`, `#!/bin/sh\n${body}\n`, 0o755);
   const blocked = "<promise>BLOCKED - enough</promise>";
   for (const name of ["claude", "goose"]) fakeAgent(project, name, `touch work\n${says(blocked)}`);

@@ -45,7 +45,7 @@ test("never completed over a failing gate, never past the cap, and the prompt is
         ...(promise && { completion_promise: ["COMPLETE"] }),
       };
       const loop = await start(await previewStart({ dir: project.dir, mode: "runner", prompt: PROMPT, flags }), driver);
-      const begin = () => supervise(loop, () => prepareRun(loop).then(() => beginIteration(loop)));
+      const begin = () => supervise(loop, () => prepareRun(loop).then(() => beginIteration(loop.main)));
       let work = await begin();
       let turns = 0;
       while (work) {
@@ -61,7 +61,7 @@ test("never completed over a failing gate, never past the cap, and the prompt is
 
         work = await supervise(
           loop,
-          async () => (await finishIteration(loop, { reply, error })) ?? beginIteration(loop),
+          async () => (await finishIteration(loop.main, { reply, error })) ?? beginIteration(loop.main),
         );
         const { status } = loop.run;
         endings.add(status);

@@ -127,7 +127,7 @@ test.each([
     if (!plan) return;
     const passed = withFlags(plan, new Map(storiesInScope(plan).map(({ id }) => [id, { passes: true }])));
     expect(parsePlan(passed.text, name).stories.map(({ id, passes }) => [id, passes])).toEqual(
-      plan.stories.map(({ id, skipped }) => [id, !skipped]),
+      plan.stories.map(({ id, leftOut }) => [id, !leftOut]),
     );
   });
   fc.assert(property, RUNS);

@@ -115,7 +115,7 @@ test("github-actions: its steps, with a fresh clone for each job", async () => {
 
 needs("actionlint")("github-actions: actionlint finds nothing", async () => {
   expect(
-    await new Project().spawn(which("actionlint") ?? "actionlint", [WORKFLOW, `${ROOT}/.github/workflows/portable.yml`])
+    await new Project().spawn(which("actionlint") ?? "actionlint", [WORKFLOW, `${ROOT}/.github/workflows/checks.yml`])
       .done,
   ).toMatchObject({
     code: 0,

@@ -96,9 +96,9 @@ test.each([
 
 test.each(readdirSync(FOLDER))("%s reads back as passed, and then as it was", (name) => {
   const plan = sample(name);
-  const open = plan.stories.filter(({ passes, skipped }) => !passes && !skipped);
+  const open = plan.stories.filter(({ passes, leftOut }) => !passes && !leftOut);
   const passed = parsePlan(mark(plan, open, true).text, name);
-  expect(passed.stories.map(({ id, passes }) => [id, passes])).toEqual(plan.stories.map((s) => [s.id, !s.skipped]));
+  expect(passed.stories.map(({ id, passes }) => [id, passes])).toEqual(plan.stories.map((s) => [s.id, !s.leftOut]));
   const reopened = mark(mark(plan, open, true), open, false);
   expect(reopened.text).toBe(plan.text);
 });

@@ -53,7 +53,7 @@ test.each([
 
 test("a plan counts its stories, and a worktree's lane goes when its story passes", () => {
   const begin = [planOf(3, 1), story("skipped", "S0"), story("started", "S1", { lane: "one" })];
-  expect(runOf({}, begin).plan).toMatchObject({ total: 4, passed: 1, streak: 1, skipped: [{ id: "S0" }] });
+  expect(runOf({}, begin).plan).toMatchObject({ total: 4, passed: 1, streak: 1, setAside: [{ id: "S0" }] });
   const run = runOf({}, begin, story("passed", "S1", { lane: "one" }));
   expect(run.plan.passed).toBe(2);
   expect(run.plan.streak).toBe(0);

@@ -25,7 +25,8 @@ test("a run stored in version 1 opens whole, and resumes", async () => {
   // The fixture has no git objects, so its story begins at this repository's commit.
   const head = project.sh("git rev-parse HEAD");
   project.edit(`${RUN}/journal.jsonl`, /"head":"\w+"/g, `"head":"${head}"`);
-  expect((await project.ralph("resume", project.agent(CLAIM))).code).toBe(0);
+  const { code, text } = await project.ralph("resume", project.agent(CLAIM));
+  expect(code, text).toBe(0);
   expect(project.prompts[0]).toMatch(
     /^The stored prompt[\s\S]*iteration 3 of 4[\s\S]*Your story: B[\s\S]*A stored note[\s\S]*Half way/,
   );

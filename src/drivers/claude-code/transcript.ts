@@ -27,7 +27,7 @@ interface Line {
   toolUseResult?: { backgroundTaskId?: string };
 }
 
-export interface Scan {
+interface Scan {
   cursor: Cursor;
   tokens: number;
   calls: Set<string>;

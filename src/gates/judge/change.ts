@@ -45,7 +45,7 @@ export async function changeBetween(repo: Repo, dir: string, from: string, to: s
   return { top: repo.top, folder: pathFrom(repo.top, dir), files };
 }
 
-export function textFrom(bytes: Buffer | undefined): string {
+function textFrom(bytes: Buffer | undefined): string {
   const text = bytes ? decode(bytes).text : "";
   return text.includes("\0") ? "" : text;
 }

@@ -38,7 +38,7 @@ export async function planUndoing(
   const lastOwn = stopPoint?.head ?? passed.at(-1)?.commit ?? floor;
   const ours = new Set((await localCommits(repo, `${floor}..${lastOwn}`)).map(({ identity }) => identity));
   // One that was made in a story's worktree, and has been pushed, would pass for a remote's.
-  const landed = new Set(passed.map(({ commit }) => commit));
+  const landed = new Set(undone.map(({ commit }) => commit));
   const isOurs = ({ id, identity }: Commit) => (ours.has(identity) || landed.has(id)) && !users.has(identity);
   // Within the story that is still open, only files go back, as in any other run.
   const commits = undone.length || !iteration ? (await commitsIn(repo, `${plan.base}..${tip}`)).filter(isOurs) : [];

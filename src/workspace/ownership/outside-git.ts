@@ -9,6 +9,7 @@ import type { Repo } from "../../git/repo.ts";
 import type { TreeState } from "../../git/snapshot.ts";
 import { hiddenPaths, listUncommitted } from "../../git/status.ts";
 import { hasOwnCommits, pointerIn, repoAt, submodulesOf, uncommittedInSubmodule } from "../../git/submodules.ts";
+import type { Difference } from "../../git/trees.ts";
 import { differences, pathsIn } from "../../git/trees.ts";
 import { belongsToTool, isBuildOutput, isRebuildable } from "../../project/file-kinds.ts";
 import { branchOf } from "../../state/run.ts";
@@ -76,7 +77,10 @@ export async function changesOutsideGit(
     "huge",
     state.leftOut.unstorable.filter((path) => !isFolder(path) && isAgents(path)),
   );
-  const [hidden, changed] = await Promise.all([hiddenPaths(repo), differences(repo, base, state.tree)]);
+  const [hidden, changed = new Map<GitPath, Difference>()] = await Promise.all([
+    hiddenPaths(repo),
+    unlessRefused(differences(repo, base, state.tree)),
+  ]);
   add(
     "hidden",
     hidden.filter((path) => changed.has(path)),

@@ -12,7 +12,7 @@ import type { Checkout } from "../../store/checkout.ts";
 import { noteTest } from "../../store/plan-files.ts";
 
 /** "notes" are a plan and what is kept about it. "output" is what a check or --setup wrote. */
-export type FileOwner = "work" | "notes" | "user" | "output" | "secret";
+type FileOwner = "work" | "notes" | "user" | "output" | "secret";
 
 /** What has been seen of one checkout's files. */
 export interface OwnershipRecord {

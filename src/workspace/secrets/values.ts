@@ -2,7 +2,7 @@
 
 import { digest } from "../../common/text.ts";
 
-export const MASK = "[secret]";
+const MASK = "[secret]";
 
 export interface Secret {
   /** The variable or the file that it came from. */

@@ -1,4 +1,4 @@
-name: Portable tests
+name: Checks
 
 on:
   push:
@@ -24,3 +24,15 @@ jobs:
       - run: npm ci --ignore-scripts
       - run: npm run bundle
       - run: npm run test:portable
+
+  lint:
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 20
+      - run: npm ci --ignore-scripts
+      - run: npm run lint
+      - run: npm run check:dist
