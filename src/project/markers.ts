@@ -20,6 +20,9 @@ const SKIPPED = anyOf(
   /#\[(ignore|cfg_attr\(.*\bignore\b|cfg\(any\(\)\))/,
   /@(\w+\.)*(Disabled\w*|Ignore)\b|\bassume(True\(false|False\(true)|@Test\(.*enabled *= *false/,
   /^\s*(skip|pending)(\s*$|\s+["']|\(["'])/,
+  /\bDeno\.test\.ignore\b|^\s*ignore: *true|@(module|describe)?tag +(:skip|skip:)/,
+  /\[(Fact|Theory)\(.*\bSkip *=|\[(Ignore|Explicit)\b|\bAssert\.(Ignore|Inconclusive|Skip)\b/,
+  /\bXCT(Skip|ExpectFailure)|\.disabled\(|\bGTEST_SKIP\b|[(,] *DISABLED_\w|\bmarkTest(Skipped|Incomplete)\(|->skip\(/,
 );
 
 const FOCUSED = anyOf(
@@ -36,6 +39,8 @@ const SUPPRESSED = anyOf(
   /#!?\[(allow|expect)\(|#\[(coverage\(off\)|rustfmt::skip|cfg\(not\(tarpaulin)/,
   /@Suppress(FB)?(Warnings)?\(|\b(NOSONAR|NOPMD|CHECKSTYLE[: ]OFF|NOLINT)/,
   /#\s*(rubocop|standard):(disable|todo)|#\s*:nocov:|#\s*typed: *(ignore|false)|#\s*shellcheck disable/,
+  /#pragma (warning|GCC diagnostic|clang diagnostic)[ (]+(disable|ignored)|\[SuppressMessage|#nullable disable/,
+  /\b(swiftlint|credo):disable|@(phpstan-ignore|psalm-suppress)|\bphpcs:(ignore|disable)|@dialyzer /,
 );
 
 const UNDER_TEST = anyOf(

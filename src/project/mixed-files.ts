@@ -1,9 +1,8 @@
 // Files that are part code and part judge: manifests, and Rust source with its tests.
 
 import { posix } from "node:path";
-import { orUndefined } from "../common/errors.ts";
 import { collapse, type Splice, splice } from "../common/text.ts";
-import { scriptsNamed } from "./scripts.ts";
+import { type Manifest, manifestIn, scriptsNamed } from "./scripts.ts";
 
 interface Merging {
   /** Words of the checks, which tell the scripts that they run from the rest. */
@@ -22,20 +21,39 @@ interface Span {
   end: number;
 }
 
-const JSON_KEYS = "jest mocha ava tap c8 nyc vitest eslintConfig eslintIgnore prettier xo standard babel".split(" ");
+const DENO_KEYS = "test lint fmt exclude compilerOptions coverage".split(" ");
+const PACKAGE_KEYS = "jest mocha ava tap c8 nyc vitest eslintConfig eslintIgnore prettier xo standard babel".split(" ");
 const PYTHON_TOOLS = /^(tool[.:])?(pytest|coverage|mypy|pyright|ruff|flake8|pylint|pycodestyle|black|isort|tox|ty)\b/;
 const CARGO_SECTIONS = /^((workspace\.)?lints\b|test$|profile\.test\b)/;
 
+const MAVEN_DEPENDENCIES = /<dependencies>[\s\S]*?<\/dependencies>/g;
+const MIX_DEPENDENCIES = /^( +)defp? deps\b[\s\S]*?^\1end/gm;
+const SWIFT_DEPENDENCIES = /\bdependencies: *\[(?:[^[\]]|\[[^[\]]*\])*\]/g;
+const MESON_TESTS = /^[ \t]*(test\(|subdir\('tests?')(?:[^()]|\([^()]*\))*\)/gm;
+const SOLUTION_TESTS = /^Project\(.*Tests?\b.*\r?\n[\s\S]*?^EndProject\b/gm;
+const CMAKE_TARGETS =
+  /^[ \t]*((?:add_library|add_executable|target_\w+|find_package|project|set|list) ?\(\s*[^\s()]+)[^()]*\)/gim;
+
 const MERGERS: [RegExp, Merger][] = [
-  [/^package\.json$/, mergePackage],
+  [/^package\.json$/, mergeJson("scripts", PACKAGE_KEYS)],
+  [/^deno\.jsonc?$/, mergeJson("tasks", DENO_KEYS)],
+  [/^composer\.json$/, mergeJson("scripts", [])],
   [/^(pyproject\.toml|setup\.cfg)$/, (code, judge) => transplant(code, judge, (text) => sections(text, PYTHON_TOOLS))],
   [/^Cargo\.toml$/, mergeCargo],
   // All of these is judge, but for the dependencies.
-  [/^pom\.xml$/, (code, judge) => allButDependencies(code, judge, mavenDependencies, "</project>")],
+  [
+    /^pom\.xml$/,
+    (code, judge) => allButDependencies(code, judge, (text) => matches(text, MAVEN_DEPENDENCIES), "</project>"),
+  ],
   [
     /\.gradle(\.kts)?$/,
     (code, judge) => allButDependencies(code, judge, (text) => blocks(text, /^dependencies *\{/gm)),
   ],
+  [/^CMakeLists\.txt$|\.cmake$/, (code, judge) => allButDependencies(code, judge, cmakeTargets)],
+  [/^mix\.exs$/, (code, judge) => allButDependencies(code, judge, (text) => matches(text, MIX_DEPENDENCIES))],
+  [/^Package\.swift$/, (code, judge) => allButDependencies(code, judge, (text) => matches(text, SWIFT_DEPENDENCIES))],
+  [/^meson\.build$/, (code, judge) => transplant(code, judge, (text) => matches(text, MESON_TESTS))],
+  [/\.sln$/, (code, judge) => transplant(code, judge, (text) => matches(text, SOLUTION_TESTS))],
   [/\.rs$/, (code, judge, { keepNewTests }) => transplant(code, judge, rustTests, keepNewTests)],
 ];
 
@@ -47,19 +65,22 @@ export function withoutRustTests(text: string): string {
   return transplant(text, "", rustTests);
 }
 
-function mergePackage(code: string, judge: string, { words }: Merging): string {
-  type Manifest = Record<string, unknown> & { scripts?: Record<string, unknown> };
-  const [ours, theirs] = [code, judge || "{}"].map((text) => orUndefined(() => JSON.parse(text.trim()) as Manifest));
-  if (!ours || !theirs) return code;
-  const scripts = { ...ours.scripts };
-  const mixed: Manifest = { ...ours };
-  for (const key of JSON_KEYS) mixed[key] = theirs[key];
-  for (const name of scriptsNamed(Object.keys({ ...scripts, ...theirs.scripts }), words)) {
-    scripts[name] = theirs.scripts?.[name];
-    mixed.scripts = scripts;
-  }
-  if (JSON.stringify(mixed) === JSON.stringify(ours)) return code;
-  return `${JSON.stringify(mixed, undefined, /^[ \t]+/m.exec(code)?.[0])}\n`;
+/** For a manifest in JSON: the tools' settings under `keys` are judge, and so are the scripts in use. */
+function mergeJson(scriptsKey: string, keys: string[]): Merger {
+  return (code, judge, { words }) => {
+    const [ours, theirs] = [code, judge || "{}"].map(manifestIn);
+    if (!ours || !theirs) return code;
+    const scriptsOf = (manifest: Manifest): Manifest => ({ ...(manifest[scriptsKey] as Manifest) });
+    const [scripts, theirScripts] = [scriptsOf(ours), scriptsOf(theirs)];
+    const mixed = { ...ours };
+    for (const key of keys) mixed[key] = theirs[key];
+    for (const name of scriptsNamed(Object.keys({ ...scripts, ...theirScripts }), words)) {
+      scripts[name] = theirScripts[name];
+      mixed[scriptsKey] = scripts;
+    }
+    if (JSON.stringify(mixed) === JSON.stringify(ours)) return code;
+    return `${JSON.stringify(mixed, undefined, /^[ \t]+/m.exec(code)?.[0])}\n`;
+  };
 }
 
 function mergeCargo(code: string, judge: string): string {
@@ -103,9 +124,15 @@ function sections(text: string, names: RegExp): Span[] {
   return numbered(spans.filter(({ key }) => names.test(key)));
 }
 
-function mavenDependencies(text: string): Span[] {
-  const found = [...text.matchAll(/<dependencies>[\s\S]*?<\/dependencies>/g)];
+function matches(text: string, pattern: RegExp): Span[] {
+  const found = [...text.matchAll(pattern)];
   return numbered(found.map(({ index, 0: whole }) => ({ key: "", start: index, end: index + whole.length })));
+}
+
+/** The commands that say what the product is built from. */
+function cmakeTargets(text: string): Span[] {
+  const found = [...text.matchAll(CMAKE_TARGETS)].filter(([, head = ""]) => !/test/i.test(head));
+  return numbered(found.map(({ index, 0: whole, 1: key = "" }) => ({ key, start: index, end: index + whole.length })));
 }
 
 function rustTests(text: string): Span[] {

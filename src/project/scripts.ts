@@ -1,14 +1,32 @@
 // The one reader of a package's scripts.
 
-import { orUndefined } from "../common/errors.ts";
+import { type ParseError, parse } from "jsonc-parser";
 import type { ProjectFacts } from "./facts.ts";
 import { commandsIn } from "./shell.ts";
 
+export const SCRIPT_FILES = ["package.json", "deno.json", "deno.jsonc", "composer.json"];
+
+export type Manifest = Record<string, unknown>;
 export type Scripts = Record<string, string | undefined>;
 
-export function scriptsIn(manifest = ""): Scripts {
-  const { scripts } = orUndefined(() => JSON.parse(manifest.trim()) as { scripts?: object } | null) ?? {};
-  return Object.fromEntries(Object.entries(scripts ?? {}).filter(([, script]) => typeof script === "string"));
+/** Those of a package.json, a deno.json or a composer.json. */
+export function scriptsIn(text = ""): Scripts {
+  const { scripts, tasks } = manifestIn(text) ?? {};
+  const listed = Object.entries(scripts ?? tasks ?? {}).map(([name, script]) => [name, textOf(script)]);
+  return Object.fromEntries(listed.filter(([, script]) => script !== undefined));
+}
+
+function textOf(script: unknown): string | undefined {
+  if (Array.isArray(script)) return script.join("\n");
+  const text = (script as { command?: unknown } | null)?.command ?? script;
+  return typeof text === "string" ? text : undefined;
+}
+
+/** Deno's may have comments. */
+export function manifestIn(text: string): Manifest | undefined {
+  const errors: ParseError[] = [];
+  const value: unknown = parse(text.trim(), errors, { allowTrailingComma: true });
+  return !errors.length && typeof value === "object" && value ? (value as Manifest) : undefined;
 }
 
 export function scriptsOf(project: Pick<ProjectFacts, "read">): Scripts {

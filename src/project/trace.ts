@@ -2,16 +2,16 @@ import { posix } from "node:path";
 import { parentsOf } from "../common/files.ts";
 import { isSource, roleByName } from "./judge-files.ts";
 import type { Scripts } from "./scripts.ts";
-import { scriptsIn, scriptsNamed } from "./scripts.ts";
+import { SCRIPT_FILES, scriptsIn, scriptsNamed } from "./scripts.ts";
 import { commandsIn, type SimpleCommand } from "./shell.ts";
 
 /** Reads a file by its path from the top of the project. Undefined if it is not there. */
 export type ReadFile = (path: string) => string | undefined;
 
 const INTERPRETER = /^(node|tsx|ts-node|deno|bun|zx|python[\d.]*|uv|ruby|perl|php|(ba|z|da)?sh|source|\.)$/;
-const SCRIPT_RUNNER = /^(npm|pnpm|yarn|bun|npm-run-all|run-[sp]|turbo|nx|lerna|concurrently)$/;
+const SCRIPT_RUNNER = /^(npm|pnpm|yarn|bun|deno|composer|npm-run-all|run-[sp]|turbo|nx|lerna|concurrently)$/;
 /** After one of these, an interpreter runs no file of the project's. */
-const RUNS_NO_FILE = /^(-[cemnpl]|--(eval|print|check)|test|check|lint|fmt|sync|pip)$/;
+const RUNS_NO_FILE = /^(-[cemnpl]|--(eval|print|check)|test|task|check|lint|fmt|sync|pip)$/;
 const NAMES_SETUP = /^(--(config(-file)?|require|import|loader|project|rcfile|setupFiles\w*)|-[cpr])$/;
 const COMPARES = /^(grep|diff|cmp|jq)$/;
 const KEYWORD = /^(\w+=.*|exec|env)$/;
@@ -27,8 +27,11 @@ export class Trace {
   readonly expected = new Set<string>();
   /** Every word of every command. Any may name a package's script. */
   readonly words = new Set<string>();
+  /** The commands at its ends, which start no script that was followed. */
+  readonly commands: SimpleCommand[] = [];
   /** Scripts and tests that it needs, and that are not there. */
   readonly missing = new Set<string>();
+  private visits = 0;
   private isInScript = false;
   private readonly followed = new Set<string>();
 
@@ -40,6 +43,7 @@ export class Trace {
 
   /** Takes in shell text that runs in a folder, given from the top. */
   follow(text: string, folder: string): this {
+    this.visits++;
     if (this.followed.has(`${folder}\0${text}`)) return this;
     this.followed.add(`${folder}\0${text}`);
     let here = folder;
@@ -47,9 +51,15 @@ export class Trace {
       const [first, target] = command.words;
       for (const word of command.words) this.words.add(word === "t" ? "test" : word);
       if (first === "cd" && target && !target.includes("$")) here = within(here, target);
-      else this.followCommand(command, here);
+      else if (!this.leadsOn(command, here)) this.commands.push(command);
     }
     return this;
+  }
+
+  private leadsOn(command: SimpleCommand, folder: string): boolean {
+    const before = this.visits;
+    this.followCommand(command, folder);
+    return this.visits > before;
   }
 
   /** Takes in the scripts of a package that the words so far name, as a workspace's root would run them. */
@@ -107,24 +117,27 @@ export class Trace {
   }
 
   private followRunner(program: string, args: string[], folder: string): void {
-    const home = [folder, ...parentsOf(folder), ""].find((each) => this.read(within(each, "package.json"))) ?? folder;
+    const home = [folder, ...parentsOf(folder), ""].find((each) => this.manifestsIn(each).length) ?? folder;
     const named = args.map((word) => (word === "t" ? "test" : word.replace(/^npm:/, "")));
     this.followPackage(home, named);
     const [verb, object] = named;
-    const name = verb === "run" ? object : verb === "test" && program !== "bun" ? verb : undefined;
+    const takesName = verb === (program === "deno" ? "task" : "run");
+    const name = takesName ? object : verb === "test" && program !== "bun" && program !== "deno" ? verb : undefined;
     if (!name || named.some((word) => /^(-w|-r|--workspace|--filter|--prefix|--if-present)/.test(word))) return;
     const script = this.scriptsOf(home)[name];
     // npm init writes one that only fails.
     if (!script || script.includes("no test specified")) this.missing.add(`the script "${name}"`);
   }
 
-  private followMake(args: string[], folder: string): void {
-    const path = within(folder, "Makefile");
-    const text = this.read(path);
-    this.scripts.add(path);
-    const rules = [...(text ?? "").matchAll(/^(\w[\w./-]*) *:(?!=)(.*)\n((?:\t.*\n?)*)/gm)];
-    const asked = args.filter((word) => /^\w[\w-]*$/.test(word));
-    for (const name of asked.filter((each) => !text?.includes(each))) this.missing.add(`the target "${name}"`);
+  private followMake(args: string[], from: string): void {
+    const after = (flag: string) => (args.includes(flag) ? args[args.indexOf(flag) + 1] : undefined);
+    const [elsewhere, given] = [after("-C"), after("-f")];
+    const folder = within(from, elsewhere ?? "");
+    const usual = ["GNUmakefile", "makefile"].find((name) => this.read(within(folder, name)) !== undefined);
+    const text = this.readMakefile(folder, given ?? usual ?? "Makefile");
+    const rules = [...text.matchAll(/^(\w[\w./-]*) *:(?!=)(.*)\n((?:\t.*\n?)*)/gm)];
+    const asked = args.filter((word) => /^[a-z_][\w-]*$/i.test(word) && word !== elsewhere && word !== given);
+    for (const name of asked.filter((each) => !text.includes(each))) this.missing.add(`the target "${name}"`);
     const targets = new Set(asked.length ? asked : [rules[0]?.[1]]);
     for (const target of targets) {
       for (const [, , needs = "", recipe = ""] of rules.filter(([, name]) => name === target)) {
@@ -134,8 +147,24 @@ export class Trace {
     }
   }
 
+  /** With the files that it includes. */
+  private readMakefile(folder: string, name: string, depth = 0): string {
+    const path = within(folder, name);
+    this.scripts.add(path);
+    const included = (names: string) => names.split(/\s+/).filter((each) => each && isPlainPath(each) && depth < 3);
+    return (this.read(path) ?? "").replace(/^[-s]?include +(.*)/gm, (_line, names: string) =>
+      included(names)
+        .map((each) => this.readMakefile(folder, each, depth + 1))
+        .join("\n"),
+    );
+  }
+
   private scriptsOf(folder: string): Scripts {
-    return scriptsIn(this.read(within(folder, "package.json")));
+    return Object.assign({}, ...this.manifestsIn(folder).map(scriptsIn));
+  }
+
+  private manifestsIn(folder: string): string[] {
+    return SCRIPT_FILES.flatMap((name) => this.read(within(folder, name)) || []);
   }
 }
 

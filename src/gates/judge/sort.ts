@@ -1,7 +1,7 @@
 import { join, posix } from "node:path";
 import { parentsOf } from "../../common/files.ts";
 import { testsIn } from "../../project/declared-tests.ts";
-import { isFixture, isSource, type Role, roleByName } from "../../project/judge-files.ts";
+import { isFixture, isMakefile, isSource, type Role, roleByName } from "../../project/judge-files.ts";
 import { type Merger, mergerFor } from "../../project/mixed-files.ts";
 import { Trace } from "../../project/trace.ts";
 import { exclusions, inclusions, matcherFor } from "../globs.ts";
@@ -41,7 +41,10 @@ export function sortChange(change: Change, checks: string[], globs: string[]): S
     if (named !== "code") return { ...file, role: named };
     if (isAdded(local) || traces.some(({ expected }) => expected.has(file.path))) return { ...file, role: "test" };
     const merger = mergerFor(file.path);
-    const isRun = traces.some(({ scripts }) => scripts.has(file.path));
+    // A makefile may be included under a name that only make can work out.
+    const isRun = traces.some(
+      ({ scripts, words }) => scripts.has(file.path) || (words.has("make") && isMakefile(file.path)),
+    );
     return isRun && !merger ? { ...file, role: "setup" } : { ...file, role: "code", merger };
   };
   const brought = traced.map(({ check, before, after }) => {

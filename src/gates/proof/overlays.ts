@@ -34,7 +34,7 @@ export function overlaysFor({ files, words }: SortedChange): Overlays {
       }
     }
     // The dependencies that are installed are the new ones, and most tools would install again to match.
-    if (isManifest(path) && !(before && path.endsWith("package.json"))) continue;
+    if (isManifest(path) && !(before && /(package\.json|CMakeLists\.txt|meson\.build)$/.test(path))) continue;
     const text = oldCodeWithNewJudge(file, files, words);
     if (text === undefined) overlays.newTestsOnOldCode.set(path, putBack);
     else if (text !== after?.text) overlays.newTestsOnOldCode.set(path, { text });
