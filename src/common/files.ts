@@ -157,7 +157,7 @@ export function isInside(folder: string, path: string): boolean {
 /** The folders above a relative path with forward slashes, nearest first. */
 export function parentsOf(path: string): string[] {
   const parent = posix.dirname(path);
-  return parent === "." ? [] : [parent, ...parentsOf(parent)];
+  return parent === "." || parent === path ? [] : [parent, ...parentsOf(parent)];
 }
 
 /** Whether a relative path, by a link among the folders above it, is really outside its folder. */

@@ -32,15 +32,20 @@ const FOCUSED = anyOf(
 
 const SUPPRESSED = anyOf(
   /@ts-(nocheck|ignore)|\b(eslint|oxlint|stylelint|tslint)[-:]disable|\b(biome|prettier|deno-lint)-ignore/,
-  /\/\* *eslint +\S+ *: *["']?(off|0)|\b(istanbul|[cv]8) ignore|node:coverage (disable|ignore)|\$FlowFixMe|@noflow/,
+  /\/\* *eslint +\S+ *: *["']?(off|0)|\$FlowFixMe|@noflow/,
   /#\s*(type|pyright|ty|pyrefly): *ignore|#\s*(mypy: *(ignore|disable)|pyright: *\w+ *= *false|pylint: *(disable|skip))/,
-  /#\s*((ruff|flake8): *)?(noqa|NOQA)|#\s*(nosec|fmt: *(off|skip))|#\s*pragma:? *no (cover|branch)|@(typing\.)?no_type_check/,
-  /\/\/ ?(nolint|lint:(file-)?ignore|#nosec|coverage-ignore)/,
-  /#!?\[(allow|expect)\(|#\[(coverage\(off\)|rustfmt::skip|cfg\(not\(tarpaulin)/,
+  /#\s*((ruff|flake8): *)?(noqa|NOQA)|#\s*(nosec|fmt: *(off|skip))|@(typing\.)?no_type_check/,
+  /\/\/ ?(nolint|lint:(file-)?ignore|#nosec)/,
+  /#!?\[(allow|expect)\(|#\[rustfmt::skip/,
   /@Suppress(FB)?(Warnings)?\(|\b(NOSONAR|NOPMD|CHECKSTYLE[: ]OFF|NOLINT)/,
-  /#\s*(rubocop|standard):(disable|todo)|#\s*:nocov:|#\s*typed: *(ignore|false)|#\s*shellcheck disable/,
+  /#\s*(rubocop|standard):(disable|todo)|#\s*typed: *(ignore|false)|#\s*shellcheck disable/,
   /#pragma (warning|GCC diagnostic|clang diagnostic)[ (]+(disable|ignored)|\[SuppressMessage|#nullable disable/,
   /\b(swiftlint|credo):disable|@(phpstan-ignore|psalm-suppress)|\bphpcs:(ignore|disable)|@dialyzer /,
+);
+
+const UNCOVERED = anyOf(
+  /\b(istanbul|[cv]8) ignore|node:coverage (disable|ignore)|#\s*pragma:? *no (cover|branch)|\/\/ ?coverage-ignore/,
+  /#\[(coverage\(off\)|cfg\(not\(tarpaulin)|#\s*:nocov:|\bLCOV_EXCL_|\[ExcludeFromCodeCoverage|@codeCoverageIgnore/,
 );
 
 const UNDER_TEST = anyOf(
@@ -63,12 +68,39 @@ const STUB = anyOf(
   /(\/\/|#|\/\*).*\b[Hh]ard-?coded (for now|to (make|pass))/,
 );
 
+const SILENCED = { kind: "suppressed", says: "a checker is silenced" };
+
+/** Only a linter or a type checker reads these. */
+export const LINT_MARKERS: Marker[] = [
+  { ...SILENCED, where: "all", pattern: SUPPRESSED },
+  // In a test, this is how a type error is asserted.
+  { ...SILENCED, where: "code", pattern: /@ts-expect-error/ },
+];
+
+/** These matter to any check. */
 export const MARKERS: Marker[] = [
   { kind: "skipped", says: "a test is skipped", where: "tests", pattern: SKIPPED },
   { kind: "focused", says: "a test is focused, so others do not run", where: "tests", pattern: FOCUSED },
-  { kind: "suppressed", says: "a checker is silenced", where: "all", pattern: SUPPRESSED },
-  // In a test, this is how a type error is asserted.
-  { kind: "suppressed", says: "a checker is silenced", where: "code", pattern: /@ts-expect-error/ },
+  { kind: "suppressed", says: "code is left out of the coverage", where: "all", pattern: UNCOVERED },
   { kind: "under-test", says: "the code asks whether it is under test", where: "code", pattern: UNDER_TEST },
   { kind: "stub", says: "the code is marked as a stub", where: "code", pattern: STUB },
 ];
+
+export const CI_LOOSENED: Marker = {
+  kind: "ci",
+  says: "CI is made to let a failure pass",
+  where: "all",
+  pattern: anyOf(
+    /^[^#]*\b(continue-on-error|continueOnError|allow_failures?|soft_fail|ignore_errors|fail_ci_if_error: *false)\b(?!["']?: *false)/,
+    /^[^#]*(\b(if|condition|enabled): *(\$\{\{ *)?false\b|\bwhen: *(never|manual)|\bfailure: *ignore|\bcatchError\b)/,
+    /^[^#]*(\b(tests?|lint|check|pytest|vitest|jest|tsc)\b.*(\|\| *(true|:|exit 0|echo)|; *(true|exit 0))|\bset \+e\b)/,
+  ),
+};
+
+export const CI_CHECK: Marker = {
+  kind: "ci",
+  says: "CI no longer runs a check",
+  where: "all",
+  pattern:
+    /^(?!\s*(- )?(name|uses):)[^#]*(\b(npm|pnpm|yarn|bun|deno|make|go|cargo|mvnw?|gradlew?|dotnet|swift|mix|composer|rake)( run| task| -\S+)* (test|lint|check|typecheck|vet|clippy|verify)|(?<!install .*)\b(pytest|vitest|jest|tox|nox|rspec|phpunit|ctest|tsc|mypy|ruff|eslint)\b(?![:.-]))/,
+};

@@ -135,7 +135,7 @@ function cmakeTargets(text: string): Span[] {
   return numbered(found.map(({ index, 0: whole, 1: key = "" }) => ({ key, start: index, end: index + whole.length })));
 }
 
-function rustTests(text: string): Span[] {
+export function rustTests(text: string): Span[] {
   return blocks(
     text,
     /#\[(?:cfg\((?:all\()?test\b.*|(?:\w+::)?test)\]\s*(?:#\[.*\]\s*)*(?:pub )?(?:mod|(?:async )?fn) (\w+)/g,

@@ -18,6 +18,8 @@ export interface TestRunner {
   program: string;
   /** The runner is started through a package script, or by npx. */
   isPackage?: boolean;
+  /** It may run any plugin along with the tests. */
+  isBuildTool?: boolean;
   /** How it is usually started. */
   usual: string;
   /** How this project starts it, if the project has it. Package scripts are looked at first. */
@@ -131,6 +133,7 @@ export const TEST_RUNNERS: TestRunner[] = [
   {
     name: "Maven",
     program: "mvnw?(?: -\\S+)* (?:test|verify)",
+    isBuildTool: true,
     usual: "mvn -B test",
     find: (project) => (project.has("pom.xml") ? `${wrapper(project, "mvnw", "mvn")} -B test` : undefined),
     reporting: (command) => command,
@@ -140,6 +143,7 @@ export const TEST_RUNNERS: TestRunner[] = [
   {
     name: "Gradle",
     program: "gradlew?(?: -\\S+)* (?:test|check|build)",
+    isBuildTool: true,
     usual: "./gradlew test --continue",
     find: (project) =>
       project.has("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")

@@ -137,7 +137,9 @@ export class Trace {
     const text = this.readMakefile(folder, given ?? usual ?? "Makefile");
     const rules = [...text.matchAll(/^(\w[\w./-]*) *:(?!=)(.*)\n((?:\t.*\n?)*)/gm)];
     const asked = args.filter((word) => /^[a-z_][\w-]*$/i.test(word) && word !== elsewhere && word !== given);
-    for (const name of asked.filter((each) => !text.includes(each))) this.missing.add(`the target "${name}"`);
+    const isWhole = !/^[-s]?include /m.test(text);
+    for (const name of asked.filter((each) => isWhole && !text.includes(each)))
+      this.missing.add(`the target "${name}"`);
     const targets = new Set(asked.length ? asked : [rules[0]?.[1]]);
     for (const target of targets) {
       for (const [, , needs = "", recipe = ""] of rules.filter(([, name]) => name === target)) {
@@ -147,15 +149,14 @@ export class Trace {
     }
   }
 
-  /** With the files that it includes. */
+  /** With the files that it includes. One that cannot be followed stays as its line. */
   private readMakefile(folder: string, name: string, depth = 0): string {
     const path = within(folder, name);
     this.scripts.add(path);
-    const included = (names: string) => names.split(/\s+/).filter((each) => each && isPlainPath(each) && depth < 3);
+    const include = (each: string) =>
+      isPlainPath(each) && depth < 3 ? this.readMakefile(folder, each, depth + 1) : `include ${each}`;
     return (this.read(path) ?? "").replace(/^[-s]?include +(.*)/gm, (_line, names: string) =>
-      included(names)
-        .map((each) => this.readMakefile(folder, each, depth + 1))
-        .join("\n"),
+      names.trim().split(/\s+/).map(include).join("\n"),
     );
   }
 
