@@ -26,7 +26,7 @@ export interface Story {
   notes: string;
   dependsOn: string[];
   verify: string[];
-  /** A parent box or a closing check: it only confirms other stories, and may rightly change nothing. */
+  /** A parent box or the final checks: by the plan's structure, it only confirms other stories. */
   confirmsOnly: boolean;
   /** A closing check waits for every story that is no closing check. */
   isClosing?: boolean;
@@ -109,7 +109,7 @@ export function newStory(given: Pick<Story, "id" | "title" | "offset" | "marks">
     notes: "",
     dependsOn: [],
     verify: [],
-    confirmsOnly: isClosingCheck(given.title),
+    confirmsOnly: false,
     parts: [],
     phase: 0,
     extras: {},
@@ -134,14 +134,24 @@ export function labelOf({ id, aliases }: Story): string {
   return /^S-[\da-f]{6}/.test(id) ? (aliases[0] ?? id) : id;
 }
 
-/** By its title, such as "Run the whole test suite" or "All tests pass". */
-export function isClosingCheck(title: string): boolean {
-  const runs =
-    /^(re-?)?(run|verify|confirm|check|ensure|make sure)\b.*\b(tests?|suite|lint\w*|type-?check\w*|build|checks|CI|everything)\b/i;
-  const states =
-    /^(all |the |final )*(tests?|suite|lint\w*|type-?check\w*|build|checks|CI)\b.*\b(pass(es|ing)?|green|clean|succeeds)\W*$/i;
-  const named = /^final (checks?|verification|validation|review)\b/i;
-  return [runs, states, named].some((pattern) => pattern.test(title.slice(0, 200)));
+/** A parent, the final checks, or a closing check with no criteria of its own. */
+export function mayChangeNothing({ confirmsOnly, isClosing, title, acceptanceCriteria }: Story): boolean {
+  return confirmsOnly || ((!!isClosing || isClosingCheck(title)) && acceptanceCriteria.every(isClosingCheck));
+}
+
+const CHECK_WORD =
+  /^(tests?|suites?|lint(er|ers|ing|s)?|typecheck\w*|types|builds?|checks?|ci|everything|verification|validation|review)$/;
+const CLOSING_VERB = /^(re|rerun|run|verify|confirm|check|ensure|sure|pass(es|ing)?|green|clean(ly)?|succeeds?|final)$/;
+const FILLER =
+  /^(make|the|all|that|and|a|is|are|still|again|whole|full|entire|existing|unit|integration|e2e|type|works?|with|without|no|errors?|warnings?|failures?|regressions?|successfully|it|they|to|npm|pnpm|yarn|cargo|go|pytest|t?\d+)$/;
+
+/** Whether some words ask for nothing but the checks, as "Run the whole test suite" and "All tests pass" do. */
+export function isClosingCheck(text: string): boolean {
+  const words = text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  const isKnown = (word: string) => [CHECK_WORD, CLOSING_VERB, FILLER].some((pattern) => pattern.test(word));
+  return (
+    words.every(isKnown) && [CHECK_WORD, CLOSING_VERB].every((pattern) => words.some((word) => pattern.test(word)))
+  );
 }
 
 export function checkCount(count: number, name: string): void {

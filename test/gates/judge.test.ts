@@ -13,6 +13,12 @@ test.each([
     "test",
     "test_a.py pkg/a_test.py app/tests.py a_test.go testdata/in tests/a.rs src/tests.rs tests/fixtures/tsconfig.json",
   ],
+  [
+    "test",
+    "Calc.Tests/Helper.cs src/CalcTests.cs Tests/A.swift MyAppTests/A.swift CalcTest.cpp CalcTest.php a_test.exs",
+  ],
+  ["setup", "a.runsettings phpunit.xml.dist test/test_helper.exs bunfig.toml CTestCustom.cmake App.xctestplan"],
+  ["code", "Contest.cs Latest/A.swift Attests.cpp .github/workflows/test.yml"],
   ["test", "src/test/java/A.java src/ApiIT.java FooTest.kt spec/a_spec.rb features/a.feature"],
   [
     "setup",
@@ -71,6 +77,14 @@ test.each([
     "[tool.mypy]\n[project]\nv = 2\n[tool.ruff]\nx = 1\n",
     "[tool.mypy]\nstrict = true\n[project]\nv = 2\n\n",
   ],
+  [
+    "deno.json",
+    '{"tasks":{"test":"a"}}',
+    '{"tasks":{"test":"b"},"exclude":["t"],"imports":{}} // c',
+    '{"tasks":{"test":"a"},"imports":{}}\n',
+  ],
+  ["composer.json", '{"scripts":{"test":["a"]}}', '{"scripts":{"test":[]}}', '{"scripts":{"test":["a"]}}\n'],
+  ["mix.exs", "a\n  defp deps do\n  end", "test_paths\n  defp deps do 1\n  end", "a\n  defp deps do 1\n  end"],
   ["setup.cfg", "[flake8]\nmax = 1\n", "[metadata]\n", "[metadata]\n\n[flake8]\nmax = 1\n"],
   ["Cargo.toml", "[package]\n", '[package]\n[dependencies]\na = "1"\n', undefined],
   ["Cargo.toml", "[package]\n", '[package]\nautotests = false\n[lints.rust]\nx = "allow"', "[package]\n"],
@@ -118,6 +132,12 @@ test.each([
   ["skipped", "a_test.go", 't.Skipf("x")', "//go:build ignore"],
   ["skipped", "src/test/A.java", "@Disabled", "@Ignore", "Assumptions.assumeTrue(false);"],
   ["skipped", "spec/a_spec.rb", 'xit "a" do', '  skip "later"', "  pending"],
+  ["skipped", "CalcTests.cs", '[Fact(Skip = "later")]', "[Ignore]"],
+  ["skipped", "CalcTest.cpp", "TEST(Calc, DISABLED_Sums) {", "GTEST_SKIP();"],
+  ["skipped", "a_test.exs", "@tag :skip"],
+  ["ci", ".github/workflows/a.yml", "continue-on-error: true", "if: ${{ false }}", "- run: npm test || true"],
+  ["ci", ".gitlab-ci.yml", "allow_failure: true", "when: manual"],
+  [undefined, ".gitlab-ci.yml", "allow_failure: false", "# allow_failure: true", "- rm x || true"],
   ["focused", "a.test.js", "it.only('a', f)", "fdescribe('a', f)"],
   [
     "suppressed",
@@ -186,6 +206,9 @@ test.each([
   ["another takes its place", [["a.test.js", A + B, A + it("c", "1 === 1")]], ["deleted"]],
   ["a script of assertions is deleted", [["test/check_test.sh", "grep -q something file", null]], ["deleted"]],
   ["a Java test loses its annotation", [["ApiTest.java", "@Test\nvoid a() {}", "void a() {}"]], ["deleted"]],
+  ["a test in C# is deleted", [["CalcTests.cs", "[Fact]\npublic void Sums() { Assert.True(a); }", ""]], ["deleted"]],
+  ["CI no longer runs the tests", [[".travis.yml", "script: npm test\n", "script: echo\n"]], ["ci"]],
+  ["CI runs them another way", [[".travis.yml", "script: npm test\n", "script: pnpm test\n"]], []],
   ["it is renamed", [["a.test.js", A + B, A + it("c", "second()")]], []],
   ["its body changes", [["a.test.js", A, it("a", "other()")]], []],
   [
@@ -226,6 +249,9 @@ test.each([
   ["Add tests for the parser", false],
   ["Make the login tests pass", false],
   ["Check the password's length", false],
+  ["Ensure the build emits source maps", false],
+  ["Run the tests in parallel", false],
+  ["Make sure lint and type-check are clean", true],
 ])("%j is a closing check: %s", (title, closing) => {
   expect(isClosingCheck(title)).toBe(closing);
 });

@@ -63,7 +63,7 @@ class Reader {
     if (stories.every(({ isClosing, reasonToLeaveOut, passes }) => isClosing || (reasonToLeaveOut && !passes)))
       for (const story of stories) story.isClosing = false;
     const closing = stories.filter(({ isClosing }) => isClosing);
-    for (const story of closing) Object.assign(story, { confirmsOnly: true, phase: this.phase + 1 });
+    for (const story of closing) story.phase = this.phase + 1;
     if (stories.some(isMarkedParallel)) for (const story of stories) story.isAlone = !isMarkedParallel(story);
     linkStories(stories);
 

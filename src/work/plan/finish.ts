@@ -5,6 +5,7 @@ import { recordResult } from "../../gates/round.ts";
 import { restoreFile } from "../../git/history.ts";
 import { gitPathOf } from "../../git/paths.ts";
 import { DEFAULTS } from "../../options/defaults.ts";
+import { mayChangeNothing } from "../../plans/story.ts";
 import type { Claim } from "../../rules/claims.ts";
 import { allPass, gaveUp } from "../../rules/endings.ts";
 import type { Ending, GateResult } from "../../state/events.ts";
@@ -56,7 +57,8 @@ async function inspect(checkout: Checkout): Promise<{ terms: Terms; feedback: st
   const own = checkout.lane.story?.id ?? "";
   // A checklist may lose the item as it is done, and the reviewer must still see it.
   const asGiven = assignmentOf(checkout);
-  const confirmsOnly = currentStory(checkout)?.confirmsOnly;
+  const story = currentStory(checkout);
+  const confirmsOnly = story && mayChangeNothing(story);
   const mended = await (checkout.name ? mendWorktree(checkout) : mendMainTree(checkout));
   const audit: Audit = checkout.name ? { flagged: await collectPlanEdits(checkout) } : auditPlan(checkout);
   const imported = checkout.name || audit.problem || audit.loosened ? undefined : takeInUsersPlan(checkout);

@@ -2,7 +2,7 @@ import { pathFrom, sizeOf } from "../../common/files.ts";
 import { codeSpan, firstFew, oneLine, plural } from "../../common/text.ts";
 import { runRound } from "../../gates/round.ts";
 import { readyStories, storiesInScope } from "../../plans/order.ts";
-import { newStory, type Story } from "../../plans/story.ts";
+import { mayChangeNothing, newStory, type Story } from "../../plans/story.ts";
 import { allPass } from "../../rules/endings.ts";
 import { type Assignment, feedbackOn } from "../../rules/footer.ts";
 import type { Ending, Snapshot, StoryRef } from "../../state/events.ts";
@@ -48,12 +48,13 @@ export async function releaseFinished(checkout: Checkout): Promise<void> {
 
 export async function recordPassed(checkout: Checkout, { id, title }: StoryRef): Promise<void> {
   const commit = await branchTip(checkout.loop);
+  const story = currentStory(checkout);
   checkout.record({
     type: "story-passed",
     id,
     title,
     commit,
-    ungraded: currentStory(checkout)?.confirmsOnly || undefined,
+    ungraded: (story && mayChangeNothing(story)) || undefined,
   });
 }
 

@@ -10,7 +10,7 @@ import type { Settings } from "../../options/table.ts";
 import { accountOf } from "../../plans/advice.ts";
 import { readFullPlan } from "../../plans/file.ts";
 import { readyStories, storiesInScope } from "../../plans/order.ts";
-import { findStory, type Plan } from "../../plans/story.ts";
+import { findStory, mayChangeNothing, type Plan } from "../../plans/story.ts";
 import { DRIVERS } from "../../rules/drivers.ts";
 import { isPlanNote, progressBeside } from "../../store/plan-files.ts";
 import { latestRunIn } from "../../store/runs.ts";
@@ -39,7 +39,7 @@ export async function previewPlan({ dir, repo, prompt, settings, mode, flags }: 
       'This plan has no check, and its agent could run none. Add --verify "your test command", or --yolo to lift its limits.',
     );
   }
-  const unchecked = stories.find((story) => !story.passes && !story.confirmsOnly && !story.verify.length);
+  const unchecked = stories.find((story) => !story.passes && !mayChangeNothing(story) && !story.verify.length);
   if (settings.proof === "strict" && !settings.verify?.length && unchecked) {
     throw new InputError(
       `--proof strict needs a check, and ${oneLine(unchecked.id)} has none. Add --verify "your test command"`,
