@@ -12,12 +12,16 @@ export interface Comparison {
   failures: TestCase[];
   /** Tests that are gone by name, where as many run as before. */
   renamed: TestCase[];
+  /** Tests that are gone, and that the proof will ask about. */
+  missing: TestCase[];
 }
 
 export interface Leniency {
   knownFailures: boolean;
   /** A replay can show whether the old tests still pass. */
   renames: boolean;
+  /** The proof will ask about a test that is gone. */
+  deletions?: boolean;
   exists(file: string): boolean;
 }
 
@@ -41,20 +45,23 @@ export function compareTests(before: TestCase[], now: TestCase[], leniency: Leni
   const missing = absent.filter((test) => !isSkipped(test));
   const renamed = leniency.renames ? renamedAmong(missing, added, running) : [];
   const isRenamed = new Set(renamed);
-  const gone = absent.filter((test) => !isRenamed.has(test));
+  const deleted = leniency.deletions ? missing.filter((test) => !isRenamed.has(test)) : [];
+  const gone = absent.filter((test) => !isRenamed.has(test) && (!leniency.deletions || isSkipped(test)));
 
   const failing = running.filter(({ result }) => result === "failed");
   const known = leniency.knownFailures ? earlier.filter(({ result }) => result === "failed") : [];
   const movedKnown = renamed.filter(({ result }) => leniency.knownFailures && result === "failed");
   const failures = withoutMatches(withoutMatches(failing, known, keyOf), movedKnown, titleOf);
   const tolerated = failures.length ? 0 : failing.length;
-  const found = { tolerated, failures, renamed };
+  const found = { tolerated, failures, renamed, missing: deleted };
   if (gone.length || failures.length) return { ...found, gate: refusal(gone, failures, isSkipped) };
   if (!running.length) return { ...found, gate: { ...RESULT, ok: false, summary: "no test ran" } };
 
   const summary = [
     `${running.length} ran`,
-    renamed.length ? `${renamed.length} renamed or moved (${showTests(renamed, 2)})` : "none vanished",
+    renamed.length && `${renamed.length} renamed or moved (${showTests(renamed, 2)})`,
+    deleted.length && `${deleted.length} gone (${showTests(deleted, 2)})`,
+    !renamed.length && !deleted.length && "none vanished",
     tolerated && plural(tolerated, "known failure"),
   ];
   const names = firstFew(

@@ -137,6 +137,7 @@ export class ReportWatch {
     return compareTests(this.earlier ?? cases, cases, {
       knownFailures: !!settings.known_failures && !this.notWhole,
       renames: isProofOn(settings) && !!repo,
+      deletions: asksAboutDeletions(this.checkout),
       exists: (file) => existsSync(resolve(this.dir, file)),
     });
   }
@@ -144,4 +145,9 @@ export class ReportWatch {
   private readStamps(): Map<string, string | undefined> {
     return new Map(reportFiles(this.dir, this.junit).map((path) => [path, stampOf(path)]));
   }
+}
+
+/** A climb has nobody to ask. */
+export function asksAboutDeletions({ settings, run }: Checkout): boolean {
+  return settings.proof === "ask" && !run.climb;
 }
