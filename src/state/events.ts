@@ -189,7 +189,7 @@ export type NewEvent =
   | { type: "waiting"; reason: string; until?: number; outage?: boolean }
   | { type: "host"; memory: HostMemory }
   | ({ type: "gate"; baseline?: boolean } & GateResult)
-  | { type: "trial"; stage: string; check: string; ok: boolean; ms: number }
+  | { type: "trial"; stage: string; check: string; ok: boolean; ms: number; narrow?: boolean }
   | { type: "asked"; doubts: Doubt[] }
   | ({ type: "proof" } & Proof)
   | { type: "replied"; iteration: number; words: string; error?: string }

@@ -137,8 +137,8 @@ function laneChange(run: Run, lane: Lane, event: Event): Partial<Lane> {
     case "asked":
       return { asked: event.doubts, askedIn: lane.iteration };
     case "proof": {
-      const { grade, evidence, doubts, obstacles } = event;
-      return { proof: { grade, evidence, doubts, obstacles } };
+      const { grade, evidence, doubts, obstacles, shortfalls, notes, unchanged } = event;
+      return { proof: { grade, evidence, doubts, obstacles, shortfalls, notes, unchanged } };
     }
     case "story-started": {
       const fresh = {

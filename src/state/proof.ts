@@ -1,4 +1,4 @@
-import { oneLine } from "../common/text.ts";
+import { codeSpan, oneLine } from "../common/text.ts";
 import { isProofOn } from "../options/gates.ts";
 import type { Event } from "./events.ts";
 import { withoutPromises } from "./reply.ts";
@@ -29,6 +29,14 @@ export interface Proof {
   doubts: Doubt[];
   /** What could not be checked, and how to mend that. */
   obstacles: string[];
+  /** Why the grade is no higher, where a run has shown that. */
+  shortfalls?: string[];
+  /** What a person should know under any grade. */
+  notes?: string[];
+  /** The claim changed no file. */
+  unchanged?: boolean;
+  /** Of a plan: each story that counts in its grade, or that was let pass with no change. */
+  stories?: { id: string; grade?: Grade }[];
 }
 
 const UNCHECKED: Proof = { grade: "unchecked", evidence: [], doubts: [], obstacles: [] };
@@ -45,7 +53,7 @@ export function doubtKey({ kind, file }: Doubt): string {
 }
 
 export function showDoubt({ file, text }: Doubt): string {
-  return oneLine(file ? `${file}: ${text}` : text, 1200);
+  return oneLine(!file || text.includes(codeSpan(file)) ? text : `${file}: ${text}`, 1200);
 }
 
 export function showAnswer({ answer }: Doubt): string {
@@ -69,8 +77,8 @@ export function proofAfter(run: Run, event: Event): Proof | undefined {
   if (!isProofOn(run.settings) || run.climb) return undefined;
   const own = run.lanes[event.lane ?? ""]?.proof;
   if (event.type === "story-passed") {
-    if (event.ungraded && !own?.doubts.length) return run.proof;
-    return withStory(run.proof, own ?? UNCHECKED, event.id);
+    if (!event.ungraded || own?.doubts.length) return withStory(run.proof, own ?? UNCHECKED, event.id);
+    return own ? withUngraded(run.proof, own, event.id) : run.proof;
   }
   if (event.type !== "ended" || event.status !== "completed") return run.proof;
   const checked = run.gates.some(({ kind }) => kind === "verify" || kind === "holdout");
@@ -79,14 +87,44 @@ export function proofAfter(run: Run, event: Event): Proof | undefined {
 }
 
 function withStory(plan: Proof | undefined, own: Proof, story: string): Proof {
-  const evidence = own.evidence.map((line) => `${oneLine(story)}: ${line}`);
+  const labelled = (lines: string[] = []) => lines.map((line) => `${oneLine(story)}: ${line}`);
   const doubts = own.doubts.map((doubt) => ({ ...doubt, story }));
+  const stories = [...(plan?.stories ?? []), { id: story, grade: own.grade }];
   return {
-    grade: GRADES.find((grade) => grade === own.grade || grade === plan?.grade) ?? own.grade,
-    evidence: [...(plan?.evidence ?? []), ...evidence].slice(0, EVIDENCE_KEPT),
+    ...withNotes(plan ?? own, own),
+    grade: lowestOf(stories),
+    stories,
+    evidence: [...(plan?.evidence ?? []), ...labelled(own.evidence)].slice(0, EVIDENCE_KEPT),
+    shortfalls: [...(plan?.shortfalls ?? []), ...labelled(own.shortfalls)].slice(0, EVIDENCE_KEPT),
     doubts: [...(plan?.doubts ?? []), ...doubts].slice(0, DOUBTS_KEPT),
-    obstacles: [...new Set([...(plan?.obstacles ?? []), ...own.obstacles])].slice(0, 5),
   };
+}
+
+/** A story that only confirms others has no grade, and is named if it changed nothing. */
+function withUngraded(plan: Proof | undefined, own: Proof, story: string): Proof {
+  const stories = [...(plan?.stories ?? []), ...(own.unchanged ? [{ id: story }] : [])];
+  return { ...withNotes(plan ?? { ...UNCHECKED, grade: "checked" }, own), stories };
+}
+
+function withNotes(plan: Proof, own: Proof): Proof {
+  return {
+    ...plan,
+    obstacles: [...new Set([...plan.obstacles, ...own.obstacles])].slice(0, 5),
+    notes: [...new Set([...(plan.notes ?? []), ...(own.notes ?? [])])].slice(0, EVIDENCE_KEPT),
+  };
+}
+
+function lowestOf(stories: NonNullable<Proof["stories"]>): Grade {
+  return GRADES.find((grade) => stories.some((story) => story.grade === grade)) ?? "checked";
+}
+
+/** Such as "5 proved, 1 doubted". */
+export function countGrades({ stories = [] }: Proof): string {
+  const counts = GRADES.toReversed().map((grade) => ({
+    grade,
+    count: stories.filter((each) => each.grade === grade).length,
+  }));
+  return counts.flatMap(({ grade, count }) => (count ? `${count} ${grade}` : [])).join(", ");
 }
 
 /** Only a completed run has one, for as long as its work stands. */
@@ -97,7 +135,14 @@ export function gradeOf({ status, proof, rolledBack }: Run): Grade | undefined {
 /** A plan's proof once some of its stories are undone. `remaining` of them have still passed. */
 export function withoutStories(plan: Proof | undefined, ids: string[], remaining: number): Proof | undefined {
   if (!plan || !remaining) return undefined;
-  const doubts = plan.doubts.filter(({ story = "" }) => !ids.includes(story));
-  const evidence = plan.evidence.filter((line) => !ids.some((id) => line.startsWith(`${oneLine(id)}: `)));
-  return { ...plan, doubts, evidence, grade: plan.grade === "doubted" && !doubts.length ? "checked" : plan.grade };
+  const stands = (line: string) => !ids.some((id) => line.startsWith(`${oneLine(id)}: `));
+  const stories = plan.stories?.filter(({ id }) => !ids.includes(id)) ?? [];
+  return {
+    ...plan,
+    stories,
+    grade: lowestOf(stories),
+    doubts: plan.doubts.filter(({ story = "" }) => !ids.includes(story)),
+    evidence: plan.evidence.filter(stands),
+    shortfalls: plan.shortfalls?.filter(stands),
+  };
 }

@@ -52,10 +52,11 @@ export function needsOf(loop: Loop): Need[] {
 function aboutTheWork(run: Run): string[] {
   const { proof, plan, flaky = [], baselineMovedAt, changes } = run;
   // A proof has judged those changes, and its doubts say more.
-  const isJudged = proof && proof.grade !== "unchecked" && run.status === "completed";
+  const isJudged = proof && (proof.grade !== "unchecked" || !!proof.shortfalls?.length) && run.status === "completed";
   const moved = `The baseline was moved after iteration ${baselineMovedAt} (--new-baseline), so no gate compared with the files before that`;
   return [
     ...(proof?.obstacles ?? []).map((obstacle) => `Not proved: ${obstacle}`),
+    ...(proof?.notes ?? []),
     ...(plan?.leftOut?.length ? [`Left out of the plan: ${plan.leftOut.join("; ")}`] : []),
     ...flaky.map((check) => `${codeSpan(oneLine(check, 100))} needed a second try, so it may be flaky`),
     ...(baselineMovedAt === undefined ? [] : [moved]),

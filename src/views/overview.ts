@@ -4,7 +4,7 @@ import { capOf } from "../rules/budget.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import type { EventOf, GateResult, Mode, Status } from "../state/events.ts";
 import type { Grade } from "../state/proof.ts";
-import { gradeOf } from "../state/proof.ts";
+import { countGrades, gradeOf } from "../state/proof.ts";
 import { wasChecked } from "../state/results.ts";
 import type { Run } from "../state/run.ts";
 import { elapsedAt } from "../state/run.ts";
@@ -19,7 +19,7 @@ import type { Phrase } from "./phrase.ts";
 import { onRun, typed } from "./phrase.ts";
 
 const MEANINGS: Partial<Record<Grade, string>> = {
-  checked: "Nothing was shown to fail without the change, as is right for a refactor",
+  checked: "Nothing was shown to fail without the change",
   unchecked: 'There was no check. To prove the work, add --verify "your test command"',
 };
 
@@ -94,12 +94,25 @@ function waitingFor({ waiting }: Run): string {
 
 /** What the grade stands on. */
 function evidenceOf(run: Run): string[] {
-  const grade = gradeOf(run);
-  if (!grade) return run.status === "completed" && !run.rolledBack && !wasChecked(run) ? [UNCHECKED] : [];
-  const meaning = MEANINGS[grade];
-  const evidence = firstFew(run.proof?.evidence.map((line) => `Evidence: ${line}`) ?? [], 8);
-  if (!meaning) return evidence;
-  return [...evidence, run.plan && evidence.length ? `Not every story is proved. ${meaning}` : meaning];
+  const { proof } = run;
+  if (!proof || !gradeOf(run))
+    return run.status === "completed" && !run.rolledBack && !wasChecked(run) ? [UNCHECKED] : [];
+  const { shortfalls = [], stories = [] } = proof;
+  const counted = countGrades(proof);
+  const unchanged = stories.filter(({ grade }) => !grade).map(({ id }) => oneLine(id));
+  const meaning = shortfalls.length ? undefined : MEANINGS[proof.grade];
+  return [
+    ...(counted ? [`Stories: ${counted}`] : []),
+    ...firstFew(
+      proof.evidence.map((line) => `Evidence: ${line}`),
+      8,
+    ),
+    ...firstFew(shortfalls, 8),
+    ...(meaning ? [proof.evidence.length ? `Not every story is proved. ${meaning}` : meaning] : []),
+    ...(unchanged.length
+      ? [`Passed with no change, as only confirming other stories: ${firstFew(unchanged, 50).join(", ")}`]
+      : []),
+  ];
 }
 
 export function figures(loop: Loop): string[] {
