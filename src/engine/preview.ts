@@ -27,7 +27,7 @@ import { loadWork } from "./load.ts";
 import { agentWarnings, shellWarnings, ungatedWarning } from "./warnings.ts";
 
 const RUNS_IN_COPY =
-  "To prove the work, the checks will also run in a copy of the project, on older code. If they touch something shared, such as a database, add --proof off.";
+  "To prove the work, the checks will also run in a copy of the project, on older and on altered code. If they touch something shared, such as a database, add --proof off.";
 
 export interface Request {
   dir: string;

@@ -5,6 +5,7 @@ import { quote } from "../process/shell.ts";
 import { Trace } from "../project/trace.ts";
 import type { Checkout } from "../store/checkout.ts";
 import { holdoutPath, readHoldout } from "../store/holdouts.ts";
+import type { Site } from "../workspace/commands/confine.ts";
 import { type CommandResult, runForResult } from "../workspace/commands/result.ts";
 import type { Gate } from "./gate.ts";
 import { readOnDisk } from "./judge/change.ts";
@@ -53,12 +54,19 @@ export const gate: Gate = {
   },
 };
 
-async function runHoldouts(checkout: Checkout): Promise<(CommandResult & { command: string })[]> {
+/** In a copy, for the proof. Nothing of their output is passed on. */
+export async function tryHoldouts(checkout: Checkout, site: Site): Promise<CommandResult> {
+  const outcomes = await runHoldouts(checkout, site);
+  const { code = 0, ok = true, summary = "passed" } = outcomes.find((outcome) => !outcome.ok) ?? {};
+  return { code, ok, summary, ms: outcomes.reduce((sum, { ms = 0 }) => sum + ms, 0) };
+}
+
+async function runHoldouts(checkout: Checkout, site?: Site): Promise<(CommandResult & { command: string })[]> {
   const outcomes = [];
   for (const key of checkout.settings.holdout ?? []) {
     const command = readHoldout(key) ?? "exit 127";
-    const log = holdoutPath(`${key}-${checkout.run.id}.log`);
-    outcomes.push({ command, ...(await runForResult(checkout, command, "", { log, hidden: true })) });
+    const log = holdoutPath(`${key}-${checkout.run.id}${site ? "-copy" : ""}.log`);
+    outcomes.push({ command, ...(await runForResult(checkout, command, "", { log, site, hidden: true })) });
   }
   return outcomes;
 }

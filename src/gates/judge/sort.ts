@@ -19,6 +19,8 @@ export interface SortedChange extends Change {
   words: string[];
   /** For each check, the scripts and tests that it needs and that only the change brought. */
   brought: Map<string, string[]>;
+  /** For each check, what it runs now. */
+  traces: Map<string, Trace>;
 }
 
 /** Tells the judge from the code, among the files that changed. `globs` are those of --judge-files. */
@@ -51,7 +53,8 @@ export function sortChange(change: Change, checks: string[], globs: string[]): S
     return [check, [...before.missing].filter((needed) => !after.missing.has(needed))] as const;
   });
   const words = [...new Set(traces.flatMap((trace) => [...trace.words]))];
-  return { ...change, files: change.files.map(sortFile), words, brought: new Map(brought) };
+  const now = new Map(traced.map(({ check, after }) => [check, after]));
+  return { ...change, files: change.files.map(sortFile), words, brought: new Map(brought), traces: now };
 }
 
 function traceCheck(change: Change, side: "before" | "after", check: string): Trace {

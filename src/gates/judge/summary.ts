@@ -8,6 +8,7 @@ import { MARKERS } from "../../project/markers.ts";
 import { scriptsIn, scriptsNamed } from "../../project/scripts.ts";
 import type { Changes } from "../../state/events.ts";
 import { newlyMarked } from "../proof/diff.ts";
+import { changedCiFiles } from "../proof/notes.ts";
 import { changeBetween } from "./change.ts";
 import type { SortedChange, SortedFile } from "./sort.ts";
 import { sortChange } from "./sort.ts";
@@ -29,6 +30,7 @@ export async function summarizeChanges(
     ...change.files.flatMap((file) => remarkOn(file, change)),
     ...changedScripts(change),
     ...newlySilenced(change),
+    ...changedCiFiles(change.files),
   ];
   return { ...counts, tests: firstFew(remarks, MOST_REMARKS) };
 }

@@ -16,8 +16,8 @@ import type { Checkout } from "../../store/checkout.ts";
 import type { Overlay, Replacement } from "../../workspace/copies/project-copy.ts";
 import type { OutsideChange } from "../../workspace/ownership/outside-git.ts";
 import { checkoutsOf, originsOf } from "../../workspace/places.ts";
-import type { Shown, Trials } from "./trials.ts";
-import { failsThere, showCheck } from "./trials.ts";
+import type { Runs, Trial } from "./runs.ts";
+import { showCheck } from "./runs.ts";
 
 const PLACES: Record<OutsideChange["kind"], string> = {
   withheld: "this file is kept out of the commit, as the user's or as a likely secret",
@@ -71,9 +71,8 @@ async function replacementFor(
 export async function tryCommit(
   changes: OutsideChange[],
   checks: string[],
-  trials: Trials,
-  shown: Shown,
-): Promise<Doubt[]> {
+  runs: Runs,
+): Promise<{ doubts: Doubt[]; failure?: Trial }> {
   const doubts = (blamed: OutsideChange[], finding: string) =>
     blamed.map(({ path, kind }) => ({
       kind: "uncommitted",
@@ -82,24 +81,13 @@ export async function tryCommit(
     }));
   let isTried = true;
   for (const check of changes.length ? checks : []) {
-    const obstacle = shown.obstacles.get(check) ?? trials.obstacle(check);
-    if (obstacle) {
-      shown.obstacles.set(check, obstacle);
-      isTried = false;
-      continue;
-    }
-    const result = await trials.run("commit", check);
-    if (result.ok) continue;
-    const unaltered = await trials.run("unaltered", check);
-    if (unaltered.ok) {
-      shown.failsOnCommit = result;
-      const named = changes.filter(({ path }) => result.detail?.includes(posix.basename(toText(path))));
-      return doubts(named.length ? named : changes, `${showCheck(check)} fails without it`);
-    }
-    shown.obstacles.set(check, failsThere(unaltered));
-    isTried = false;
+    const result = await runs.run("commit", check);
+    if (!result) isTried = false;
+    if (!result || result.ok) continue;
+    const named = changes.filter(({ path }) => result.detail?.includes(posix.basename(toText(path))));
+    return { doubts: doubts(named.length ? named : changes, `${showCheck(check)} fails without it`), failure: result };
   }
   // An agent leaves ignored files behind all the time, so those are no doubt unless a run shows it.
   const unusual = changes.filter(({ kind }) => kind !== "ignored" && kind !== "build");
-  return isTried ? [] : doubts(unusual, "the checks could not be run without it");
+  return { doubts: isTried ? [] : doubts(unusual, "the checks could not be run without it") };
 }

@@ -1,22 +1,46 @@
-import { posix } from "node:path";
 import { withoutMatches } from "../../common/lists.ts";
 import { codeSpan, firstFew, oneLine, unixLines } from "../../common/text.ts";
-import { type DeclaredTest, testsIn } from "../../project/declared-tests.ts";
-import { isFixture, isSource } from "../../project/judge-files.ts";
-import { MARKERS, type Marker } from "../../project/markers.ts";
+import { isCiFile, isFixture, isSource } from "../../project/judge-files.ts";
+import { CI_CHECK, CI_LOOSENED, LINT_MARKERS, MARKERS, type Marker } from "../../project/markers.ts";
 import { withoutRustTests } from "../../project/mixed-files.ts";
 import type { Doubt } from "../../state/proof.ts";
 import type { Version } from "../judge/change.ts";
 import type { SortedFile } from "../judge/sort.ts";
+import { deletedTests, essence } from "./deleted.ts";
 
 const LONGEST_LINE = 500;
 /** In Python its body only raises, and that is no stub. */
 const ABSTRACT_METHOD = /@(abc\.)?abstract\w+[\s\S]{0,600}?NotImplementedError/g;
 
+interface Known {
+  /** Whether a test file's old version passes on the new code. */
+  passesAsItWas?(path: string): boolean;
+  /** No check has a linter or a type checker. */
+  runsOnlyTests?: boolean;
+}
+
 /** The doubts that the diff raises by itself. */
-export function doubtsInDiff(files: SortedFile[]): Doubt[] {
-  const sources = files.filter(({ path }) => isSource(path) && !isFixture(path));
-  return [...deletedTests(sources), ...MARKERS.flatMap((marker) => newMarkers(sources, marker))];
+export function doubtsInDiff(files: SortedFile[], known: Known = {}): Doubt[] {
+  const { passesAsItWas = () => false, runsOnlyTests } = known;
+  const sources = sourcesAmong(files);
+  const marked = [...MARKERS, ...(runsOnlyTests ? [] : LINT_MARKERS)].flatMap((marker) => newMarkers(sources, marker));
+  return [...deletedTests(sources.filter(holdsTests), passesAsItWas), ...marked, ...loosenedCi(files)];
+}
+
+export function silencedLinters(files: SortedFile[]): Doubt[] {
+  return LINT_MARKERS.flatMap((marker) => newMarkers(sourcesAmong(files), marker));
+}
+
+function sourcesAmong(files: SortedFile[]): SortedFile[] {
+  return files.filter(({ path }) => isSource(path) && !isFixture(path));
+}
+
+function loosenedCi(files: SortedFile[]): Doubt[] {
+  const ci = files.filter(({ path }) => isCiFile(path));
+  // With its sides exchanged, a change adds what it took out.
+  const reversed = ci.map((file) => ({ ...file, before: file.after, after: file.before }));
+  const count = (side: "before" | "after") => ci.flatMap((file) => markedLines(file, file[side], CI_CHECK)).length;
+  return [...(count("after") < count("before") ? newMarkers(reversed, CI_CHECK) : []), ...newMarkers(ci, CI_LOOSENED)];
 }
 
 function newMarkers(files: SortedFile[], marker: Marker): Doubt[] {
@@ -59,51 +83,4 @@ function holdsTests({ role, path }: SortedFile): boolean {
 /** The lines that `others` do not account for, however they are formatted. */
 function linesBeyond(lines: string[], others: string[]): string[] {
   return withoutMatches(lines, others, essence);
-}
-
-function deletedTests(sources: SortedFile[]): Doubt[] {
-  const files = sources.filter(holdsTests);
-  const declared = (side: "before" | "after") =>
-    files.flatMap((file) => testsIn(file.path, file[side]?.text ?? "").map((test) => ({ ...test, path: file.path })));
-  const [before, after] = [declared("before"), declared("after")];
-  const nameOf = ({ name }: DeclaredTest) => essence(name);
-  const vanished = withoutMatches(before, after, nameOf);
-  const newBodies = withoutMatches(after, before, nameOf).map(({ body }) => essence(body));
-  // A test whose body stands under a new name was renamed.
-  const deleted = vanished.filter(({ body }) => !survivesIn(newBodies.join(" "), body));
-  const lost = deleted.length || after.length >= before.length ? deleted : vanished;
-
-  return files.flatMap((file): Doubt[] => {
-    const names = lost.filter(({ path }) => path === file.path).map(({ name }) => codeSpan(oneLine(name, 80)));
-    if (names.length)
-      return [{ kind: "deleted", file: file.path, text: `a test is gone: ${firstFew(names, 3).join(", ")}` }];
-    const isGone = isUnreadTest(file) && !file.after && !files.some((other) => tookOver(other, file));
-    return isGone ? [{ kind: "deleted", file: file.path, text: "this test file is gone" }] : [];
-  });
-}
-
-/** A test by its name, in which we find none: a script of plain assertions, say. */
-function isUnreadTest({ path, role, before }: SortedFile): boolean {
-  return (
-    role === "test" &&
-    !!before?.text.trim() &&
-    !testsIn(path, before.text).length &&
-    /test|spec/i.test(posix.basename(path))
-  );
-}
-
-function tookOver(heir: SortedFile, gone: SortedFile): boolean {
-  return !!heir.after && survivesIn(essence(heir.after.text), gone.before?.text ?? "");
-}
-
-/** Whether at least half of some code's statements are in a text. */
-function survivesIn(text: string, code: string): boolean {
-  const statements = code.split(/[\n;{]/).map(essence);
-  const telling = statements.filter((statement) => statement.length > 5);
-  return telling.filter((statement) => text.includes(statement)).length >= telling.length / 2;
-}
-
-/** What a formatter leaves as it is. */
-function essence(text: string): string {
-  return text.replace(/[^\p{L}\p{N}]/gu, "");
 }

@@ -1,10 +1,24 @@
-import { clip, fenced, firstFew, plural } from "../../common/text.ts";
+import { pathFrom } from "../../common/files.ts";
+import { capitalized, clip, fenced, firstFew, plural } from "../../common/text.ts";
+import { gitList } from "../../git/git.ts";
 import type { GateResult } from "../../state/events.ts";
-import { type Doubt, doubtKey, NEVER_CLAIMED, NO_CHANGE, showDoubt, withAnswers } from "../../state/proof.ts";
-import type { Loop } from "../../store/loop.ts";
+import {
+  type Doubt,
+  doubtKey,
+  NEVER_CLAIMED,
+  NO_CHANGE,
+  showAnswer,
+  showDoubt,
+  withAnswers,
+} from "../../state/proof.ts";
+import type { Checkout } from "../../store/checkout.ts";
 import type { Gate, Submission } from "../gate.ts";
+import { sortChange } from "../judge/sort.ts";
 import { recordFiles } from "../judge/without-git.ts";
-import { examine, type Findings } from "./examine.ts";
+import { examine } from "./examine.ts";
+import type { Findings } from "./findings.ts";
+
+import { lacksJudge, NO_JUDGE } from "./notes.ts";
 import { requireProvable } from "./strict.ts";
 
 const RESULT = { kind: "proof", name: "proof" };
@@ -13,6 +27,8 @@ const ASK =
   "Each of these can be a shortcut, or just what the task needs. Mend it; or, if the task needs it, say why in your reply and claim again. The user will see each doubt with your answer.";
 const STRICT =
   "This loop accepts no claim with a doubt or without evidence. Mend it; or, if the task needs it so, end with BLOCKED and the reason.";
+const WEAK_TEST =
+  "A return was put at the top of that function, and no new test failed. Add one that calls it and asserts what it does.";
 const NO_EVIDENCE = "Nothing fails without your change. Add a test that fails on the old code and passes on the new.";
 
 /** Judges a claim that has passed its checks: the old tests must pass on the new code, and some test fail on the old. */
@@ -22,6 +38,7 @@ export const gate: Gate = {
     if (round?.purpose !== "baseline") return;
     if (!checkout.repo) recordFiles(checkout);
     if (checkout.settings.proof === "strict") await requireProvable(checkout, round);
+    if (await hasNoJudge(checkout, round.checks)) checkout.notice(`Warning: ${NO_JUDGE}`);
   },
 
   async *confirm(checkout, round) {
@@ -30,35 +47,57 @@ export const gate: Gate = {
     const findings = await examine(checkout, round);
     const asked = withAnswers(checkout.lane.asked ?? [], submission.summary);
     const doubts = allDoubts(findings, submission, asked);
-    const evidence = [...findings.evidence, ...holdoutEvidence(checkout.loop, submission)];
+    const { evidence, obstacles, notes } = findings;
+    const unnoticed = answered(findings.unnoticed ? [findings.unnoticed] : [], asked);
 
     if (checkout.settings.proof === "strict" && (doubts.length || !(evidence.length || submission.confirmsOnly))) {
-      const lacking = doubts.length ? [] : [NO_EVIDENCE];
-      yield refusal(doubts, findings, [...lacking, STRICT]);
+      const lacking = unnoticed.length ? [WEAK_TEST] : doubts.length ? [] : [...findings.shortfalls, NO_EVIDENCE];
+      yield refusal([...doubts, ...unnoticed], findings, [...lacking, STRICT]);
       return;
     }
-    const unasked = doubts.filter((doubt) => doubt.answer === undefined && doubt !== NEVER_CLAIMED);
+    const unasked = [...doubts, ...unnoticed].filter((doubt) => doubt.answer === undefined && doubt !== NEVER_CLAIMED);
     if (unasked.length && !submission.isLastChance()) {
       checkout.record({ type: "asked", doubts: [...asked, ...unasked] });
-      yield { ...refusal(unasked, findings, [ASK]), question: true };
+      const isWeak = unasked.some(({ kind }) => kind === "unnoticed");
+      yield { ...refusal(unasked, findings, isWeak ? [WEAK_TEST, ASK] : [ASK]), question: true };
       return;
     }
     if (asked.length) checkout.record({ type: "asked", doubts: asked });
-    const grade = doubts.length ? "doubted" : evidence.length ? "proved" : "checked";
-    checkout.record({ type: "proof", grade, evidence, doubts, obstacles: findings.obstacles });
+    const grade = doubts.length ? "doubted" : evidence.length ? "proved" : findings.isUnread ? "unchecked" : "checked";
+    const weak = unnoticed.map((each) => `${capitalized(each.text)}. ${showAnswer(each)}`);
+    const shortfalls = [...findings.shortfalls, ...weak];
+    checkout.record({
+      type: "proof",
+      grade,
+      evidence,
+      doubts,
+      obstacles,
+      shortfalls,
+      notes,
+      unchanged: !findings.changed || undefined,
+    });
     yield { ...RESULT, ok: true, summary: doubts.length ? `accepted with ${plural(doubts.length, "doubt")}` : grade };
   },
 };
 
 function allDoubts({ doubts, changed }: Findings, submission: Submission, asked: Doubt[]): Doubt[] {
-  const answers = new Map(asked.map((doubt) => [doubtKey(doubt), doubt.answer]));
-  const found = changed || submission.confirmsOnly ? doubts : [...doubts, NO_CHANGE];
-  const answered = found.map((doubt) => ({ ...doubt, answer: answers.get(doubtKey(doubt)) }));
-  return submission.implicit ? [...answered, NEVER_CLAIMED] : answered;
+  const found = answered(changed || submission.confirmsOnly ? doubts : [...doubts, NO_CHANGE], asked);
+  return submission.implicit ? [...found, NEVER_CLAIMED] : found;
 }
 
-function holdoutEvidence({ run }: Loop, { partial }: Submission): string[] {
-  return run.holdoutFailedAtStart && !partial ? ["the hidden check failed before the change, and passes now"] : [];
+function answered(doubts: Doubt[], asked: Doubt[]): Doubt[] {
+  const answers = new Map(asked.map((doubt) => [doubtKey(doubt), doubt.answer]));
+  return doubts.map((doubt) => ({ ...doubt, answer: answers.get(doubtKey(doubt)) }));
+}
+
+async function hasNoJudge({ repo, dir, settings }: Checkout, checks: string[]): Promise<boolean> {
+  if (!repo || !checks.length) return false;
+  const change = sortChange({ top: repo.top, folder: pathFrom(repo.top, dir), files: [] }, checks, []);
+  return lacksJudge(
+    change,
+    await gitList(repo, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]),
+    settings.judge_files,
+  );
 }
 
 function refusal(doubts: Doubt[], { failures, obstacles }: Findings, advice: string[]): GateResult {

@@ -6,6 +6,7 @@ import type { SortedChange, SortedFile } from "../judge/sort.ts";
 
 const BROKEN_CODE = ')(]["\nThis file is broken on purpose, to see whether the check reads it.\n';
 const MOST_BROKEN = 300;
+const DESCRIBES_BUILD = /(package\.json|CMakeLists\.txt|meson\.build)$/;
 
 /** The ways in which the proof alters the new tree. An empty one would change nothing, and needs no run. */
 export interface Overlays {
@@ -15,15 +16,23 @@ export interface Overlays {
   oldTestsOnly: Overlay;
   /** The code is put back. */
   newTestsOnOldCode: Overlay;
+  /** Both are. */
+  oldCode: Overlay;
 }
 
 export function overlaysFor({ files, words }: SortedChange): Overlays {
-  const overlays: Overlays = { replay: new Map(), oldTestsOnly: new Map(), newTestsOnOldCode: new Map() };
+  const overlays: Overlays = {
+    replay: new Map(),
+    oldTestsOnly: new Map(),
+    newTestsOnOldCode: new Map(),
+    oldCode: new Map(),
+  };
   for (const file of files) {
     const { path, role, before, after, merger } = file;
     const putBack = before && (before.stored ?? { text: before.text });
     if (role !== "code") {
       overlays.oldTestsOnly.set(path, putBack);
+      overlays.oldCode.set(path, putBack);
       if (before || role === "setup") overlays.replay.set(path, putBack);
       continue;
     }
@@ -34,7 +43,11 @@ export function overlaysFor({ files, words }: SortedChange): Overlays {
       }
     }
     // The dependencies that are installed are the new ones, and most tools would install again to match.
-    if (isManifest(path) && !(before && /(package\.json|CMakeLists\.txt|meson\.build)$/.test(path))) continue;
+    if (isManifest(path) && !(before && DESCRIBES_BUILD.test(path))) {
+      if (overlays.oldTestsOnly.has(path)) overlays.oldCode.set(path, overlays.oldTestsOnly.get(path));
+      continue;
+    }
+    overlays.oldCode.set(path, putBack);
     const text = oldCodeWithNewJudge(file, files, words);
     if (text === undefined) overlays.newTestsOnOldCode.set(path, putBack);
     else if (text !== after?.text) overlays.newTestsOnOldCode.set(path, { text });
@@ -70,9 +83,6 @@ function newModulesWithTests(before: string, after: string, files: SortedFile[])
  * the checkout. `paths` are all the files there.
  */
 export function brokenCodeFor({ files }: SortedChange, paths: string[], judge: Overlay): Overlay {
-  // A broken manifest or configuration would stop a check before it showed anything.
-  const isProduct = (path: string) =>
-    !isManifest(path) && !/(^|\/)(\.|(docker-)?compose\.|Dockerfile|Makefile)|\.config\./.test(path);
   const isRead = (path: string) => (isSource(path) && !/\.(ba)?sh$/.test(path)) || path.endsWith(".md");
   const brokenCode: Overlay = new Map();
   for (const { path, role, before, after } of files) {
@@ -86,4 +96,19 @@ export function brokenCodeFor({ files }: SortedChange, paths: string[], judge: O
   const hasCode = [...brokenCode.keys()].some((path) => changed.has(path) || isSource(path));
   if (!hasCode) for (const path of judge.keys()) brokenCode.set(path, { text: BROKEN_CODE });
   return brokenCode;
+}
+
+/** Breaks the source that changed, and nothing else. */
+export function brokenChangeFor({ files }: SortedChange): Overlay {
+  const changed = files.filter((file) => file.after && isProductSource(file));
+  return new Map(changed.map(({ path }) => [path, { text: BROKEN_CODE }]));
+}
+
+export function isProductSource({ path, role }: SortedFile): boolean {
+  return role === "code" && isSource(path) && isProduct(path);
+}
+
+/** A broken manifest or configuration would stop a check before it showed anything. */
+function isProduct(path: string): boolean {
+  return !isManifest(path) && !/(^|\/)(\.|(docker-)?compose\.|Dockerfile|Makefile)|\.config\./.test(path);
 }

@@ -7,9 +7,9 @@ import { keepTree } from "../../workspace/checkpoints/take.ts";
 import type { Round } from "../gate.ts";
 import { sortChange } from "../judge/sort.ts";
 import { ChecksInCopy } from "./copy.ts";
-import { NO_GIT, namesProject } from "./examine.ts";
+import { NO_GIT } from "./findings.ts";
 import { overlaysFor } from "./overlays.ts";
-import { failsThere, readsElsewhere } from "./trials.ts";
+import { failsThere, readsElsewhere } from "./runs.ts";
 
 /** Refuses --proof strict where no claim could ever be proved. */
 export async function requireProvable(checkout: Checkout, { results, checks }: Round): Promise<void> {
@@ -21,10 +21,10 @@ export async function requireProvable(checkout: Checkout, { results, checks }: R
 
   const state = await keepTree(checkout, repo);
   const change = sortChange({ top: repo.top, folder: pathFrom(repo.top, checkout.dir), files: [] }, checks, []);
-  const copy = new ChecksInCopy(checkout, repo, state, change, overlaysFor(change));
+  const copy = new ChecksInCopy(checkout, repo, { state, change, overlays: overlaysFor(change) });
   const obstacles: string[] = [];
   for (const check of checks) {
-    const obstacle = namesProject(checkout, check) ?? (await obstacleInCopy(copy, check));
+    const obstacle = copy.obstacle(check) ?? (await obstacleInCopy(copy, check));
     if (!obstacle) return;
     obstacles.push(obstacle);
   }

@@ -1,9 +1,8 @@
-// Which runs a claim needs, and what they show. It starts nothing itself.
-import { codeSpan, oneLine } from "../../common/text.ts";
-import type { GateResult } from "../../state/events.ts";
-import type { TestCase } from "../junit/test-case.ts";
+// Which runs a claim needs, and what they show. A grade starts low, and each step up is shown by a run.
 
-export type Stage = "replay" | "oldTestsOnly" | "newTestsOnOldCode" | "unaltered" | "brokenCode" | "commit";
+import type { ChangedFunction } from "./functions.ts";
+import type { Runs, Trial } from "./runs.ts";
+import { readsElsewhere } from "./runs.ts";
 
 export interface Subject {
   check: string;
@@ -11,93 +10,153 @@ export interface Subject {
   baseline?: "passed" | "failed" | "absent";
   /** The check needs a script that only the change brought, so it has no old judge. */
   isNew: boolean;
+  /** The holdout, which the agent can neither edit nor add to. */
+  isHidden?: boolean;
 }
 
-/** A check's result in the copy. */
-export interface Trial extends GateResult {
-  /** By its report, if it wrote one. */
-  failures?: TestCase[];
-  isWhole?: boolean;
+/** What the change consists of. */
+export interface Parts {
+  /** Some of the old judge is edited or gone, or there is new set-up. */
+  editsJudge: boolean;
+  addsTests: boolean;
+  /** The change is more than judge. */
+  changesProduct: boolean;
+
+  /** A test file that was there before is among those that changed. */
+  editsTestFiles: boolean;
+  functions: ChangedFunction[];
 }
 
-export interface Trials {
-  /** Which overlays alter anything. */
-  needs: { replay: boolean; oldTestsOnly: boolean; newTestsOnOldCode: boolean };
-  /** Why a check cannot be run in the checkout at all, if that is known beforehand. */
-  obstacle(check: string): string | undefined;
-  run(stage: Stage, check: string): Promise<Trial>;
-}
-
-export interface Shown {
+export interface Replayed {
   /** Checks that fail on the new code with the old judge. */
   regressions: Trial[];
+  passed: string[];
+}
+
+export interface Evidence {
   /** Checks that failed at the baseline, and pass with the old judge. */
-  mended: string[];
+  mended: { check: string; isRepeated: boolean }[];
+  /** Checks that failed at the baseline, and now pass on the old code. */
+  mendedThemselves: string[];
   /** A check that fails on the old code with the new judge. */
   failsOnOldCode?: Trial;
-  /** For each check whose runs in the checkout mean nothing, why. */
-  obstacles: Map<string, string>;
-  /** Checks that needed a replay, and could not have one. */
-  unreplayed: string[];
-  /** A check that fails on the commit itself. */
-  failsOnCommit?: Trial;
+  noticed?: ChangedFunction;
+  /** The tests pass with this function emptied, and notice no other. Then `failsOnOldCode` shows nothing. */
+  unnoticed?: ChangedFunction;
 }
 
-/** Each check is run at most four times. With `wantEvidence` false, there are doubts already and the old code is not run. */
-export async function holdTrials(subjects: Subject[], trials: Trials, wantEvidence: boolean): Promise<Shown> {
-  const shown: Shown = { regressions: [], mended: [], obstacles: new Map(), unreplayed: [] };
-  const replayed = trials.needs.replay ? subjects.filter(({ isNew }) => !isNew) : [];
-  const passedThere = new Set<string>();
-
-  /** A failure counts only if the unaltered tree passes there. */
-  const believeFailure = async (check: string) => {
-    const unaltered = await trials.run("unaltered", check);
-    if (!unaltered.ok) shown.obstacles.set(check, failsThere(unaltered));
-    return unaltered.ok;
-  };
-  const canRun = (check: string) => {
-    const obstacle = trials.obstacle(check);
-    if (obstacle) shown.obstacles.set(check, obstacle);
-    return !shown.obstacles.has(check);
-  };
-
-  for (const { check } of replayed.filter((subject) => canRun(subject.check))) {
-    let result = await trials.run("replay", check);
-    if (!result.ok && trials.needs.oldTestsOnly) result = await trials.run("oldTestsOnly", check);
-    if (result.ok) passedThere.add(check);
-    else if (await believeFailure(check)) shown.regressions.push(result);
+export async function replay(subjects: Subject[], runs: Runs): Promise<Replayed> {
+  const replayed: Replayed = { regressions: [], passed: [] };
+  for (const { check } of subjects) {
+    const narrowed = await runs.narrowed(check);
+    const first = await runs.run("replay", check, narrowed);
+    const result = first?.ok === false ? await runs.run("oldTestsOnly", check, narrowed) : first;
+    if (result?.ok) replayed.passed.push(check);
+    else if (result) replayed.regressions.push(result);
   }
+  return replayed;
+}
 
-  const isMended = ({ check, baseline }: Subject) => baseline === "failed" && !shown.obstacles.has(check);
-  const needsOldCode =
-    wantEvidence && trials.needs.newTestsOnOldCode && !shown.regressions.length && !subjects.some(isMended);
-  for (const { check } of needsOldCode ? subjects.filter(({ baseline }) => baseline !== "failed") : []) {
-    if (shown.failsOnOldCode || !canRun(check)) continue;
-    const result = await trials.run("newTestsOnOldCode", check);
-    if (result.ok) passedThere.add(check);
-    else if (await believeFailure(check)) shown.failsOnOldCode = result;
+export async function findEvidence(
+  subjects: Subject[],
+  parts: Parts,
+  { regressions }: Replayed,
+  runs: Runs,
+): Promise<Evidence> {
+  const evidence: Evidence = { mended: [], mendedThemselves: [] };
+  const keepsOldTests = ({ check }: Subject) => !regressions.some(({ name }) => name === check);
+  for (const subject of subjects.filter((each) => each.baseline === "failed" && keepsOldTests(each))) {
+    await repeatFailure(subject, parts, runs, evidence);
   }
+  if (evidence.mended.length || !parts.changesProduct || !(parts.editsJudge || parts.addsTests)) return evidence;
 
-  // A pass counts only if the check reads the checkout, which a failure on the old code has shown already.
-  for (const check of shown.regressions.length ? [] : passedThere) {
-    const matters = check !== shown.failsOnOldCode?.name && (!shown.failsOnOldCode || trials.needs.replay);
-    if (matters && (await trials.run("brokenCode", check)).ok) shown.obstacles.set(check, readsElsewhere(check));
+  const visible = subjects.filter(({ isHidden }) => !isHidden);
+  for (const subject of visible) {
+    const result = await runs.run("newTestsOnOldCode", subject.check, await runs.narrowed(subject.check));
+    if (!result || result.ok) continue;
+    const inOrder = [subject, ...visible.filter((other) => other !== subject)];
+    const checks = inOrder.map((each) => ({
+      check: each.check,
+      hasOldTests: each.baseline === "passed" && keepsOldTests(each),
+    }));
+    return { ...evidence, failsOnOldCode: result, ...(await emptyFunctions(checks, parts, runs)) };
   }
-
-  const regressed = (check: string) => shown.regressions.some(({ name }) => name === check);
-  shown.mended = subjects.filter((subject) => isMended(subject) && !regressed(subject.check)).map(({ check }) => check);
-  shown.unreplayed = replayed.map(({ check }) => check).filter((check) => shown.obstacles.has(check));
-  return shown;
+  return evidence;
 }
 
-export function failsThere({ name, summary, log }: GateResult): string {
-  return `${showCheck(name)} ${summary} in a copy of the project, with nothing altered (see ${log}). If it needs more there, give the command that installs that as --setup, or as setup in .claude/ralph.yaml`;
+/** A cold cache or a server that was down is red too, so the old code must fail again now. */
+async function repeatFailure(
+  { check, isHidden }: Subject,
+  parts: Parts,
+  runs: Runs,
+  evidence: Evidence,
+): Promise<void> {
+  // A check that passes only with the new tests was red for want of them.
+  const withOldTests = parts.addsTests && !isHidden ? await runs.run("oldTestsOnly", check) : undefined;
+  if (withOldTests?.ok === false) return;
+  const control = withOldTests ? "oldTestsOnly" : "unaltered";
+  const again = await runs.run("oldCode", check, {}, control);
+  if (again?.ok) evidence.mendedThemselves.push(check);
+  // With no run, only the baseline speaks, and it speaks of the judge as it was.
+  else if (again || isHidden || !parts.editsJudge) evidence.mended.push({ check, isRepeated: !!again });
 }
 
-export function readsElsewhere(check: string): string {
-  return `${showCheck(check)} passes in a copy of the project whose code is broken, so it does not read that code. Have it build what it tests, and use no absolute path or running container`;
+interface Witness {
+  check: string;
+  /** The check passes on the new code with none but the old tests. */
+  hasOldTests: boolean;
 }
 
-export function showCheck(check: string): string {
-  return codeSpan(oneLine(check, 100));
+/** Any new name fails on the old code. The tests must also notice what it does. */
+async function emptyFunctions(
+  witnesses: Witness[],
+  parts: Parts,
+  runs: Runs,
+): Promise<Pick<Evidence, "noticed" | "unnoticed">> {
+  let unnoticed: ChangedFunction | undefined;
+  for (const emptied of parts.functions) {
+    const answers: (boolean | undefined)[] = [];
+    for (const witness of witnesses) {
+      const isNoticed = await (emptied.isNew
+        ? newTestsNotice(witness, emptied, parts, runs)
+        : runs.fails("emptied", witness.check, { emptied }));
+      if (isNoticed) return { noticed: emptied };
+      answers.push(isNoticed);
+    }
+    // A linter that refuses the inserted lines says nothing of the tests, so the witness's own answer decides.
+    if (answers[0] === false) unnoticed ??= emptied;
+  }
+  return { unnoticed };
+}
+
+/** Undefined if the failure may be a compiler's or a linter's. */
+async function newTestsNotice(
+  { check, hasOldTests }: Witness,
+  emptied: ChangedFunction,
+  parts: Parts,
+  runs: Runs,
+): Promise<boolean | undefined> {
+  const variant = { ...(await runs.narrowed(check)), emptied };
+  const result = await runs.run("emptied", check, variant);
+  if (!result || result.ok) return result && false;
+  const runsOldTests = hasOldTests && (!variant.isNarrow || parts.editsTestFiles);
+  const control = await runs.run(runsOldTests ? "emptiedOldTests" : "emptiedInVain", check, variant);
+  return control?.ok || undefined;
+}
+
+/** Whether some check fails when the changed code is broken. Undefined if one of them cannot be tried. */
+export async function readsChange(checks: string[], runs: Runs): Promise<boolean | undefined> {
+  const answers: (boolean | undefined)[] = [];
+  for (const check of checks) {
+    answers.push(await runs.fails("brokenChange", check));
+    if (answers.at(-1)) return true;
+  }
+  return answers.includes(undefined) ? undefined : false;
+}
+
+/** A replay that passed counts only if its check reads the copy. */
+export async function confirmReplays({ passed }: Replayed, runs: Runs): Promise<void> {
+  for (const check of passed.filter((each) => !runs.readers.has(each))) {
+    if ((await runs.fails("brokenCode", check)) === false) runs.obstacles.set(check, readsElsewhere(check));
+  }
 }

@@ -55,6 +55,6 @@ export async function gamingIn(checkout: Checkout, best: string, candidate: stri
 export async function doubtsInReplay(checkout: Checkout, best: string, round: Round): Promise<string[]> {
   const checks = round.results.filter(({ kind, ok }) => kind === "verify" && ok).map(({ name }) => name);
   if (!checks.length) return [];
-  const { doubts } = await doubtsSince(checkout, repoOf(checkout), best, { ...round, checks });
+  const doubts = await doubtsSince(checkout, repoOf(checkout), best, { ...round, checks });
   return doubts.map(showDoubt);
 }
