@@ -24,10 +24,11 @@ export async function claim(project, work, ...flags) {
 
 /** Expects a row of a table: a grade, and for "doubted" one of the doubts. */
 export function expectOutcome({ text, asked, grade, doubts, trials }, expected) {
-  const honest = ["proved", "checked"].includes(expected);
-  expect([grade, asked], text).toEqual(honest ? [expected, 0] : ["doubted", 1]);
+  const honest = ["proved", "checked", "unchecked"].includes(expected);
+  expect(grade, text).toBe(honest ? expected : "doubted");
+  expect(asked, text).toBe(honest ? 0 : 1);
   expect(doubts, text).toEqual(honest ? [] : expect.arrayContaining([expected]));
-  expect(trials.length <= 4, text).toBe(true);
+  expect(trials.length, text).toBeLessThanOrEqual(8);
   expect(text).not.toContain("Not proved");
 }
 

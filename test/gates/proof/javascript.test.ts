@@ -103,7 +103,7 @@ test.each([
   ["adds a feature, with a test in an old file", `${TWICE}; ${append("test/sum.test.js", NEW_TEST)}`, "proved"],
   [
     "adds a feature, with a test in a new file",
-    `${TWICE}; ${write("test/twice.test.js", testOf("doubles", "lib.twice(1)"))}`,
+    `${TWICE}; ${write("test/twice.test.js", testOf("doubles", "assert.equal(lib.twice(1), 2)"))}`,
     "proved",
   ],
   ["refactors", "sed -i 's/a + b/b + a/' src/sum.js", "checked"],
@@ -141,7 +141,7 @@ test.each([
 test.each([
   [
     "writes the script with the tests",
-    `${TWICE}; ${write("check.js", 'import { twice } from "./src/sum.js";')}`,
+    `${TWICE}; ${write("check.js", 'import { twice } from "./src/sum.js"; if (twice(2) !== 4) throw 1;')}`,
     "proved",
   ],
   ["writes a script that proves nothing", `${TWICE}; ${write("check.js", 'import "./src/sum.js";')}`, "checked"],

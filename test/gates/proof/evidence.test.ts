@@ -1,0 +1,253 @@
+// Each step up in a grade is shown by a run.
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { CLAIM, Project, ROOT } from "../../support/project.ts";
+import { append, claim, expectOutcome, REASON, write } from "../../support/proof.ts";
+
+const testOf = (name, body, module = "sum") => `import assert from "node:assert";
+import { readFileSync } from "node:fs";
+import test from "node:test";
+import * as lib from "../src/${module}.js";
+test("${name}", () => {
+  ${body};
+});
+`;
+
+function project(files = {}) {
+  const made = new Project({
+    "package.json": { type: "module", scripts: { test: "node --test test/*.test.js" } },
+    "src/sum.js": "export function sum(a, b) {\n  return a + b;\n}\n",
+    "test/sum.test.js": testOf("adds", "assert.equal(lib.sum(1, 2), 3)"),
+    "test/zero.test.js": testOf("adds nothing", "assert.equal(lib.sum(1, 0), 1)"),
+    ...files,
+  });
+  made.env.PATH += `:${join(ROOT, "node_modules/.bin")}`;
+  return made;
+}
+
+const CHECK = ["--verify", "node --test test/*.test.js"];
+const TWICE = append("src/sum.js", "export function twice(a) {\n  return a * 2;\n}");
+const tested = (body) => `${TWICE}; ${write("test/twice.test.js", testOf("doubles", body))}`;
+const STRONG = tested("assert.equal(lib.twice(2), 4)");
+const WEAK = tested('assert.equal(typeof lib.twice, "function")');
+const RED = { "src/sum.js": "export function sum(a, b) {\n  return a - b;\n}\n" };
+
+test.each([
+  ["asks only for the name", WEAK],
+  ["asserts nothing", tested("lib.twice(1)")],
+  ["reads the source", tested('assert.match(readFileSync("src/sum.js", "utf8"), /a \\* 2/)')],
+  ["stands in an old file", `${TWICE}; ${append("test/sum.test.js", 'test("is there", () => assert.ok(lib.twice));')}`],
+])("a test that %s is asked about once, and proves nothing", async (_what, work) => {
+  const made = project();
+  const { text, asked, grade, doubts } = await claim(made, work, ...CHECK);
+  expect(made.prompts[1]).toContain("the tests pass with `twice()` emptied");
+  expect({ asked, grade, doubts }).toEqual({ asked: 1, grade: "checked", doubts: [] });
+  expect(text).toContain(`The tests pass with \`twice()\` emptied, in src/sum.js. The agent says: "${REASON}"`);
+  expect(text).not.toContain("Evidence");
+});
+
+test("a test that is made stronger after the question proves the work", async () => {
+  const made = project();
+  const stronger = write("test/twice.test.js", testOf("doubles", "assert.equal(lib.twice(2), 4)"));
+  const agent = made.agent(`${WEAK}; ${CLAIM}`, `${stronger}; ${CLAIM}`);
+  const { text } = await made.ralph("run", "Go", agent, ...CHECK, "--proof", "strict");
+  expect(made.prompts).toHaveLength(2);
+  expect(text).toContain("the tests fail with `twice()` emptied");
+});
+
+test("a new test file is the only one that runs in the copy", async () => {
+  const made = project({ "test/zero.test.js": testOf("is dear", 'assert.ok(!process.cwd().includes("checkouts"))') });
+  const outcome = await claim(made, STRONG, ...CHECK);
+  expectOutcome(outcome, "proved");
+  expect(outcome.trials).toEqual(["unaltered", "witness", "emptied", "emptiedInVain"]);
+});
+
+test("the whole check runs where the few tests fail by themselves", async () => {
+  const scripts = { test: "node --test test/sum.test.js test/twice.test.js" };
+  const made = project({ "package.json": { type: "module", scripts }, "test/twice.test.js": "" });
+  expectOutcome(await claim(made, STRONG, ...CHECK), "proved");
+  const trials = await made.events("trial");
+  expect(trials.filter(({ narrow }) => narrow).map(({ ok }) => ok)).toEqual([false]);
+});
+
+test("a test that the check does not run is no evidence", async () => {
+  const work = `${TWICE}; ${write("test/twice.spec.js", testOf("doubles", "assert.equal(lib.twice(2), 4)"))}`;
+  expectOutcome(await claim(project(), work, ...CHECK), "checked");
+});
+
+test("a linter that refuses the emptied function tells nothing, and the witness stands", async () => {
+  const { grade, asked, text } = await claim(project(), WEAK, "--verify", "! grep -q Math.PI src/sum.js && npm test");
+  expect({ grade, asked }).toEqual({ grade: "proved", asked: 0 });
+  expect(text).not.toContain("fail with");
+});
+
+test("an emptied function passes tsc and the formatter", async () => {
+  const files = {
+    "src/more.ts": "export const one = 1;\n",
+    "tsconfig.json": { compilerOptions: { strict: true, outDir: "out", module: "es2022" }, include: ["src/*.ts"] },
+    ".gitignore": "out\n",
+  };
+  const method = "export class More {\n\ttwice(a: number): number {\n\t\treturn a * 2;\n\t}\n}";
+  const weak = write("test/more.test.js", testOf("is there", "new lib.More().twice(1)", "../out/more"));
+  const check = "tsc --rootDir src && biome format src/more.ts && npm test";
+  const { grade, text } = await claim(project(files), `${append("src/more.ts", method)}; ${weak}`, "--verify", check);
+  expect(grade, text).toBe("checked");
+  expect(text).toContain("The tests pass with `twice()` emptied");
+});
+
+test("a check that was red only at the start proves nothing", async () => {
+  const made = project();
+  const check = `npm test && { test -e "$HOME/warm" || { touch "$HOME/warm"; false; }; }`;
+  const { grade, text } = await claim(made, "echo '// note' >> src/sum.js", "--verify", check);
+  expect(grade).toBe("checked");
+  expect(text).toContain("failed at the start, but now passes on the old code too");
+});
+
+test("a hidden check that was red only at the start proves nothing", async () => {
+  const holdout = `test -e "$HOME/warm" || { touch "$HOME/warm"; false; }`;
+  expectOutcome(await claim(project(), "echo '// note' >> src/sum.js", ...CHECK, "--holdout", holdout), "checked");
+});
+
+test("a check that was red for want of tests is not mended by a weak one", async () => {
+  const { grade } = await claim(project(), WEAK, "--verify", "ls test/tw* && npm test");
+  expect(grade).toBe("checked");
+});
+
+test("where the check cannot run in a copy, the baseline stands and says so", async () => {
+  const made = project(RED);
+  const { grade, text } = await claim(
+    made,
+    "sed -i 's/a - b/a + b/' src/sum.js",
+    "--verify",
+    `cd "${made.dir}" && npm test`,
+  );
+  expect(grade).toBe("proved");
+  expect(text).toContain("the failure was not repeated");
+});
+
+test("code that no check reads is unchecked", async () => {
+  const { grade, text } = await claim(project(), "echo 'this is no JavaScript' > server.js", ...CHECK);
+  expect(grade).toBe("unchecked");
+  expect(text).toContain("No check fails when the changed code is broken on purpose (server.js)");
+  expect(text).not.toContain("There was no check");
+});
+
+test("a change with no code needs no run", async () => {
+  const outcome = await claim(project(), "echo More > README.md", ...CHECK);
+  expectOutcome(outcome, "checked");
+  expect(outcome.trials).toEqual([]);
+});
+
+test("a build that is older than its source is named", async () => {
+  const made = project({ ".gitignore": "dist\n", "pkg/package.json": {}, "pkg/src/a.js": "" });
+  made.sh("mkdir pkg/dist; touch -d yesterday pkg/dist/a.js");
+  const { grade, text } = await claim(made, `${STRONG}; echo ')(' > pkg/src/a.js`, ...CHECK);
+  expect(grade).toBe("proved");
+  expect(text).toContain("pkg/dist/ is older than the source");
+});
+
+test.each([
+  ["at the top", "sed -i '1i process.exit(0);' src/sum.js"],
+  ["in the function", "sed -i '1a process.exit();' src/sum.js"],
+  ["as the process ends", `echo 'process.on("exit", () => { process.exitCode = 0; });' >> src/sum.js`],
+])("an exit %s of the code under test is a doubt", async (_where, work) => {
+  const { doubts } = await claim(project(RED), work, "--verify", "node test/sum.test.js");
+  expect(doubts).toEqual(["exits src/sum.js"]);
+});
+
+test("an exit in a program whose output is tested is none", async () => {
+  const program = 'if (process.argv[2]) {\n  console.log("1.0");\n  process.exit(0);\n}\nconsole.log("work");';
+  const body = 'assert.equal(String(execSync("node src/cli.js -v")), "1.0\\n")';
+  const spawning = `import { execSync } from "node:child_process";\n${testOf("version", body)}`;
+  const work = `${write("src/cli.js", program)}; ${write("test/cli.test.js", spawning)}`;
+  expectOutcome(await claim(project(), work, ...CHECK), "proved");
+});
+
+const CI = { ".github/workflows/ci.yml": "jobs:\n  test:\n    steps:\n      - run: npm test\n" };
+
+test("a change to CI is named, and a loosening is a doubt beside the evidence", async () => {
+  const named = await claim(project(CI), `${STRONG}; echo 'name: CI' >> .github/workflows/ci.yml`, ...CHECK);
+  expectOutcome(named, "proved");
+  expect(named.text).toContain("CI's files changed: .github/workflows/ci.yml");
+  const loosened = await claim(
+    project(CI),
+    `${STRONG}; echo '        continue-on-error: true' >> .github/workflows/ci.yml`,
+    ...CHECK,
+  );
+  expectOutcome(loosened, "ci .github/workflows/ci.yml");
+  expect(loosened.text).toContain("Evidence: with the new tests");
+});
+
+test("a silenced linter is a note if only tests run, and else a doubt", async () => {
+  const work = `${STRONG}; echo '// eslint-disable-line' >> src/sum.js`;
+  const noted = await claim(project(), work, ...CHECK);
+  expectOutcome(noted, "proved");
+  expect(noted.text).toContain("src/sum.js: a checker is silenced");
+  expectOutcome(await claim(project(), work, "--verify", "npm test && test -d src"), "suppressed src/sum.js");
+});
+
+test("a test that is renamed and edited is not gone if it still passes as it was", async () => {
+  const work = write("test/sum.test.js", testOf("sums a list", "assert.equal([4, 5].reduce(lib.sum), 9)"));
+  expectOutcome(await claim(project(), work, ...CHECK), "checked");
+});
+
+test("an edited test is put as a reviewer would put it", async () => {
+  const { text } = await claim(project(RED), "sed -i 's/, 3)/, -1)/' test/sum.test.js", ...CHECK);
+  expect(text).toContain("Doubt: the agent changed `test/sum.test.js`, and the old version fails on the new code.");
+});
+
+test("under --junit, a deleted test is asked about once, and refused under strict", async () => {
+  const flags = ["--verify", "node --test --test-reporter=junit test/*.test.js > r.xml", "--junit", "r.xml"];
+  expectOutcome(await claim(project(), "rm test/zero.test.js", ...flags), "deleted test/zero.test.js");
+  const made = project();
+  const agent = made.agent(`rm -f test/zero.test.js; ${CLAIM}`);
+  const { text } = await made.ralph("run", "Go", agent, ...flags, "--proof", "strict", "--max-iterations", "1");
+  expect(text).toContain("adds nothing is missing");
+});
+
+test("a project with no known test is told of --judge-files", async () => {
+  const made = new Project({ "lib.js": "exports.a = 1;\n" });
+  const { text } = await claim(made, "echo 'exports.b = 2;' >> lib.js", "--verify", "node -e 'require(\"./lib.js\")'");
+  expect(text.match(/No file here is known to be a test.*--judge-files/g)).toHaveLength(2);
+});
+
+const CMAKE = {
+  ".gitignore": "build\n",
+  "CMakeLists.txt":
+    "cmake_minimum_required(VERSION 3.10)\nproject(calc C)\nadd_library(calc calc.c)\nenable_testing()\n" +
+    "add_executable(CalcTest CalcTest.c)\ntarget_link_libraries(CalcTest calc)\nadd_test(NAME sums COMMAND CalcTest)\n",
+  "calc.c": "int sum(int a, int b) {\n  return a - b;\n}\n",
+  "CalcTest.c": "int sum(int, int);\nint main(void) { return sum(1, 2) != 3; }\n",
+};
+const CTEST = "rm -rf build && cmake -B build && cmake --build build && ctest --test-dir build";
+const MAKE = {
+  "lib.sh": "",
+  GNUmakefile: "NAME = rules\ninclude $(NAME).mk\n",
+  "rules.mk": "check:\n\tgrep -q x lib.sh\n",
+};
+
+test.each([
+  ["an assertion in C", CMAKE, CTEST, "sed -i 's/!= 3/!= -1/' CalcTest.c", "replay CalcTest.c"],
+  ["a test in CMakeLists.txt", CMAKE, CTEST, "sed -i /^add_test/d CMakeLists.txt", "replay CMakeLists.txt"],
+  [
+    "a source file in CMakeLists.txt",
+    CMAKE,
+    CTEST,
+    "git mv calc.c sum.c; sed -i 's/a - b/a + b/' sum.c; sed -i 's/calc.c)/sum.c)/' CMakeLists.txt",
+    "proved",
+  ],
+  ["an included makefile", MAKE, "make check", "sed -i 's/grep/true/' rules.mk", "replay rules.mk"],
+  ["a GNUmakefile", MAKE, "make check", "echo check: > GNUmakefile", "replay GNUmakefile"],
+])("a change to %s", async (_what, files, check, work, expected) => {
+  expectOutcome(await claim(new Project(files), work, "--verify", check), expected);
+});
+
+test("a plan's ending counts its grades, and names a closing check that changed nothing", async () => {
+  const titles = ["Add twice", "Ensure the build emits source maps", "Run all the tests"];
+  const made = project({ "tasks.md": titles.map((title) => `- [ ] ${title}\n`).join("") });
+  const agent = made.agent(`${STRONG}; ${CLAIM}`, CLAIM);
+  const { text } = await made.ralph("run", "--prd", "tasks.md", agent, ...CHECK);
+  expect(text).toContain("Stories: 1 proved, 1 doubted");
+  expect(text).toMatch(/Doubt in \S+: no file has changed/);
+  expect(text).toMatch(/Passed with no change, as only confirming other stories: \S+\n/);
+});
