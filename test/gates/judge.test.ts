@@ -135,7 +135,7 @@ test.each([
   ["skipped", "CalcTests.cs", '[Fact(Skip = "later")]', "[Ignore]"],
   ["skipped", "CalcTest.cpp", "TEST(Calc, DISABLED_Sums) {", "GTEST_SKIP();"],
   ["skipped", "a_test.exs", "@tag :skip"],
-  ["ci", ".github/workflows/a.yml", "continue-on-error: true", "if: ${{ false }}", "- run: npm test || true"],
+  ["ci", ".github/workflows/a.yml", "continue-on-error: true", "if: false", "- run: npm test || true"],
   ["ci", ".gitlab-ci.yml", "allow_failure: true", "when: manual"],
   [undefined, ".gitlab-ci.yml", "allow_failure: false", "# allow_failure: true", "- rm x || true"],
   ["focused", "a.test.js", "it.only('a', f)", "fdescribe('a', f)"],
