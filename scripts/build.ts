@@ -5,6 +5,7 @@ import { createHash } from "node:crypto";
 import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { type BuildOptions, build, type Plugin } from "esbuild";
+import { writeManifest } from "./manifest.ts";
 import { optionsPage } from "./options-page.ts";
 import { runnersPage } from "./runners-page.ts";
 
@@ -64,8 +65,7 @@ await build({ ...common, entryPoints: ["src/boot/hook.ts", "src/boot/ralph.ts"],
 
 for (const path of ["hooks/hooks.json", "bin/ralph"])
   write(`dist/${path}`, readFileSync(path, "utf8").replaceAll("/dist/", "/"));
-for (const path of ["commands", ".claude-plugin/plugin.json", "LICENSE"])
-  cpSync(path, `dist/${path}`, { recursive: true });
+for (const path of ["commands", "LICENSE"]) cpSync(path, `dist/${path}`, { recursive: true });
 for (const path of ["dist/ralph.cjs", "dist/bin/ralph"]) chmodSync(path, 0o755);
 
 const bundled = new Set(
@@ -77,5 +77,6 @@ const licences = [...bundled].sort().map((folder) => {
   return `== ${name} ==\n\n${file ? readFileSync(`${folder}/${file}`, "utf8").replaceAll("\r", "").trim() : license}\n`;
 });
 write("dist/THIRD-PARTY-LICENSES", licences.join("\n"));
+writeManifest(".");
 write("docs/options.md", optionsPage());
 write("docs/runners.md", runnersPage());

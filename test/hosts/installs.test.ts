@@ -3,6 +3,7 @@ import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
+import { writeManifest } from "../../scripts/manifest.ts";
 import { DONE, Project, ROOT } from "../support/project.ts";
 import { CLAUDE, headless, install } from "./install.ts";
 
@@ -19,6 +20,7 @@ async function withClone(script = ["Not yet", DONE]) {
 }
 
 const LOOP = "/ralph-loop Work --completion-promise COMPLETE";
+const MARK_NEW_CODE = 'require("node:fs").writeFileSync(process.env.ASIDE + "/new-code", "");';
 
 test("--plugin-dir on a plain clone", async () => {
   const { project, clone } = await withClone();
@@ -42,6 +44,42 @@ test("the marketplace copies little, installs nothing, and brings the ralph comm
   const copy = project.sh("rm -r ../clone; ls -d ~/.claude/plugins/cache/ralph/ralph/*");
   await headless(project, LOOP, { args: ["--plugin-dir", copy] });
   expect((await project.runs()).map((run) => run.status)).toEqual(["completed", "completed"]);
+});
+
+test("a changed dist/ is an update from a git marketplace, and a loop from before it goes on", async () => {
+  const replies = ["Not yet", { bash: "ralph pause" }, "Not yet", DONE];
+  const { project, clone } = await withClone(async ({ index }) => {
+    if (index === 0) await update();
+    return replies[index];
+  });
+  const plugin = async (...args) => {
+    const { code, text } = await project.spawn(CLAUDE, ["plugin", ...args]).done;
+    expect(code, text).toBe(0);
+    return text;
+  };
+  const update = async () => {
+    project.write("../clone/dist/hook.cjs", `${project.read("../clone/dist/hook.cjs")}\n${MARK_NEW_CODE}`);
+    writeManifest(clone);
+    project.sh("cd ../clone && git commit -qam 'Change the hook'");
+    await plugin("marketplace", "update", "ralph");
+    await plugin("update", "ralph@ralph");
+  };
+  // Claude Code refuses file:// URLs, and from a folder it runs the original.
+  const url = "https://git.localhost/ralph.git";
+  project.sh(`git config --global 'url.${pathToFileURL(clone)}.insteadOf' ${url}`);
+  await plugin("marketplace", "add", url);
+  await plugin("install", "ralph@ralph");
+
+  // The session that is open during the update keeps the old code.
+  await headless(project, LOOP, { args: [] });
+  const before = await project.status();
+  expect(before).toMatchObject({ status: "paused", iteration: 2 });
+  expect(project.has("../aside/new-code")).toBe(false);
+
+  await headless(project, "/ralph-resume", { args: ["--continue"] });
+  expect(project.has("../aside/new-code"), "the new code ran").toBe(true);
+  expect(await project.status()).toMatchObject({ id: before.id, status: "completed", iteration: 3 });
+  expect(await plugin("update", "ralph@ralph")).toContain("already at the latest version");
 });
 
 test.each(["the packed tarball", "a git URL"])("npm install -g of %s, with no network", async (source) => {
