@@ -150,10 +150,9 @@ test("an index.lock is waited for, and one that stays stops the run", async () =
   const runs = [brief, lasting].map((project) => runPlan(project, [`touch .git/index.lock; ${WORK}`]));
   await sleep(10_000);
   brief.sh("rm .git/index.lock");
-  expect(await Promise.all(runs)).toMatchObject([
-    { code: 0 },
-    { code: 7, stdout: expect.stringMatching(/delete .*index.lock/) },
-  ]);
+  const [waited, stopped] = await Promise.all(runs);
+  expect(waited.code, waited.text).toBe(0);
+  expect(stopped).toMatchObject({ code: 7, stdout: expect.stringMatching(/delete .*index.lock/) });
   expect(brief.prompts.length).toBe(1);
   expect(lasting.prompts.length).toBe(1);
   expect(lasting.has("A")).toBe(true);

@@ -18,7 +18,9 @@ needs("bwrap")("the agent, the checks and commit hooks write only to the project
   expect(code).toBe(0);
   expect(project.read("wrote")).toBe("x\ninside\n");
   expect(project.sh("ls $ASIDE")).toBe("");
-  expect([".git/hook-ran", "moved", ".git/commondir"].map((path) => project.has(path))).toEqual([true, false, false]);
+  expect(project.has(".git/hook-ran")).toBe(true);
+  expect(project.has("moved")).toBe(false);
+  expect(project.has(".git/commondir")).toBe(false);
   expect(project.sh("git log -1 --format=%s")).toBe("feat: A - Title of A");
 });
 

@@ -98,11 +98,9 @@ test("after kill -9, two resumes at once make one agent, and the leftover is end
   expect(await Promise.race(both)).toMatchObject({ code: 2, stderr: expect.stringContaining("already running") });
   project.write("../aside/go", "");
   await Promise.all(both);
-  expect([project.prompts.length, project.has("../aside/overlap"), await project.status()]).toMatchObject([
-    3,
-    false,
-    { status: "completed", iteration: 2 },
-  ]);
+  expect(project.prompts).toHaveLength(3);
+  expect(project.has("../aside/overlap")).toBe(false);
+  expect(await project.status()).toMatchObject({ status: "completed", iteration: 2 });
 });
 
 test("a new run ends a dead one's agent, and says so", async () => {

@@ -95,10 +95,8 @@ test("a resume that is refused changes nothing", async () => {
   await runPlan(project, ["true"], "--verify", "true", "--max-iterations", "1");
   project.sh("git switch -q main");
   expect((await project.ralph("resume", "--junit", "wrong.xml", "--new-baseline")).code).toBe(2);
-  expect([project.sh("git branch --show-current"), await project.status()]).toMatchObject([
-    "main",
-    { status: "max-iterations", max_iterations: 1 },
-  ]);
+  expect(project.sh("git branch --show-current")).toBe("main");
+  expect(await project.status()).toMatchObject({ status: "max-iterations", max_iterations: 1 });
   project.agent(WORK);
   expect((await project.ralph("resume")).code).toBe(0);
 });

@@ -194,7 +194,8 @@ test("with no score, a check that breaks is traced to its iteration, and the end
   const [, diff] = /passed after iteration 1, and fails now.*`(git diff .*)`/.exec(project.prompts[2]);
   expect(project.sh(diff)).toContain("broken");
   await project.ralph(/last passed after iteration 1. To go back there: ralph (.*)/.exec(text)[1].split(" "));
-  expect(["good", "broken"].map((name) => project.has(name))).toEqual([true, false]);
+  expect(project.has("good")).toBe(true);
+  expect(project.has("broken")).toBe(false);
 });
 
 test("the commits that an undo takes off the branch are saved under a name that it prints", async () => {
