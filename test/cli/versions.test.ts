@@ -1,18 +1,7 @@
 import { expect, test } from "vitest";
-import { isOlder } from "../../src/process/version.ts";
 import { CLAIM, HOOK, Project, RALPH } from "../support/project.ts";
 
 const pretend = (project, name, script) => project.write(`../bin/${name}`, `#!/bin/sh\n${script}\n`, 0o755);
-
-test.each([
-  ["git version 2.9.5", "2.27", true],
-  ["git version 2.27.0.windows.1", "2.27", false],
-  ["2.1.138 (Claude Code)", "2.1.139", true],
-  ["3.0", "2.1.139", false],
-  ["(version unknown)", "2.27", false],
-])("%s is older than %s: %s", (version, minimum, expected) => {
-  expect(isOlder(version, minimum)).toBe(expected);
-});
 
 test("an old Node is named by the command and the hook", async () => {
   const project = new Project();

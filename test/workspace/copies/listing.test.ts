@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { compare } from "../../src/workspace/copies/listing.ts";
+import { compare } from "../../../src/workspace/copies/listing.ts";
 
 /** "a1" is the file a, written at time 1. */
 const contents = (text) => {

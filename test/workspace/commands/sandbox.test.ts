@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { needs } from "../support/needs.ts";
-import { CLAIM, Project, plan, story } from "../support/project.ts";
+import { needs } from "../../support/needs.ts";
+import { CLAIM, Project, plan, story } from "../../support/project.ts";
 
 needs("bwrap")("the agent, the checks and commit hooks write only to the project and a temporary folder", async () => {
   const project = new Project({ "prd.json": plan(story("A")), ".husky/pre-commit": "" });

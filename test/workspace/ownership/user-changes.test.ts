@@ -1,9 +1,9 @@
 // What changes while a run is stopped is the user's, and so is what comes from a remote.
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { BLOCKED, feat, LINES, PAUSE, planned, runPlan, subjects, WORK, withRemote } from "../support/plans.ts";
-import { CLAIM, DONE, Project, until } from "../support/project.ts";
-import { Session } from "../support/session.ts";
+import { BLOCKED, feat, LINES, PAUSE, planned, runPlan, subjects, WORK, withRemote } from "../../support/plans.ts";
+import { CLAIM, DONE, Project, until } from "../../support/project.ts";
+import { Session } from "../../support/session.ts";
 
 const HALF = "touch half; sed -i 1s/.*/agent/ shared";
 const EDITS = "chore: keep the edits made while the plan was stopped";

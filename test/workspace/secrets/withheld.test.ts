@@ -1,8 +1,8 @@
 // What was ignored, or looks secret, enters none of our commits, reports or reviews.
 import { expect, test } from "vitest";
-import { fakeAgent, says } from "../support/fake-agent.ts";
-import { BLOCKED, PAUSE, planned, runPlan, WORK } from "../support/plans.ts";
-import { CLAIM, Project } from "../support/project.ts";
+import { fakeAgent, says } from "../../support/fake-agent.ts";
+import { BLOCKED, PAUSE, planned, runPlan, WORK } from "../../support/plans.ts";
+import { CLAIM, Project } from "../../support/project.ts";
 
 const IGNORED = { ".gitignore": "local.cfg\nbuild/\n", "local.cfg": "SECRET", "build/out": "SECRET" };
 

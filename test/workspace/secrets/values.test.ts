@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { closingNothing } from "../../src/common/markdown.ts";
+import { closingNothing } from "../../../src/common/markdown.ts";
 import {
   findSecrets,
   fingerprintOf,
   maskAssignments,
   secretsInFile,
   secretsInVariables,
-} from "../../src/workspace/secrets/values.ts";
+} from "../../../src/workspace/secrets/values.ts";
 
 const valuesIn = (text) => secretsInFile(".env", text).map(({ value }) => value);
 

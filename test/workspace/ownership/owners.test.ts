@@ -1,8 +1,8 @@
 // Whose a file is, is decided file by file: never by its folder, or by a bare name.
 import { expect, test } from "vitest";
-import { BLOCKED, PAUSE, planned, runPlan, subjects, WORK } from "../support/plans.ts";
-import { CLAIM, Project } from "../support/project.ts";
-import { BRANCH, FIX, RUN } from "../support/worktree.ts";
+import { BLOCKED, PAUSE, planned, runPlan, subjects, WORK } from "../../support/plans.ts";
+import { CLAIM, Project } from "../../support/project.ts";
+import { BRANCH, FIX, RUN } from "../../support/worktree.ts";
 
 test.each([".env.test", "certs/ca.pem"])("a tracked %s is untouched on a worktree's branch", async (file) => {
   const project = new Project({ [file]: "tracked\n" });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ownershipBy } from "../../src/workspace/ownership/rule.ts";
+import { ownershipBy } from "../../../src/workspace/ownership/rule.ts";
 
 const ownership = ownershipBy(
   {
