@@ -13,6 +13,9 @@ export default defineConfig({
         test: {
           ...shared,
           name: "main",
+          globalSetup: "test/support/code-cache.ts",
+          // A new worker for each file would load Vitest and the source again.
+          isolate: false,
           include: ["test/**/*.test.ts"],
           exclude: [agents, runners, "**/node_modules/**"],
         },

@@ -11,6 +11,20 @@ export const HOOK = join(ROOT, "dist/hook.cjs");
 export const STATE = ".claude/ralph-loop.local.md";
 export const DONE = "<promise>COMPLETE</promise>";
 export const CLAIM = `echo '${DONE}'`;
+export const CODE_CACHE = "../home/.cache/ralph";
+
+const GIT_CONFIG = `[user]
+name = Test
+email = test@example.com
+[init]
+defaultBranch = main
+[gc]
+auto = 0
+[maintenance]
+auto = false
+[core]
+fsync = none
+`;
 
 const cleanups = [];
 
@@ -59,10 +73,9 @@ export class Project {
       LANG: "C.UTF-8",
       ASIDE: this.aside,
     };
-    this.write(
-      "../home/.gitconfig",
-      "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n",
-    );
+    const { RALPH_TEST_CODE_CACHE: codeCache } = process.env;
+    if (codeCache) fs.cpSync(codeCache, this.path(CODE_CACHE), { recursive: true });
+    this.write("../home/.gitconfig", GIT_CONFIG);
     this.write("../home/.npmrc", "update-notifier=false\n");
     for (const [path, content] of Object.entries({ "README.md": "Hello\n", ...files })) this.write(path, content);
     if (git) this.sh("git init -q && git add -A && git commit -qm first");
