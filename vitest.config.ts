@@ -7,7 +7,7 @@ const runners = "test/hosts/runners.test.ts";
 export default defineConfig({
   test: {
     // Most tests wait on other processes.
-    maxWorkers: 3,
+    maxWorkers: 4,
     projects: [
       {
         test: {

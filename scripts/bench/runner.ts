@@ -5,8 +5,8 @@ import { findRepo } from "../../src/git/repo.ts";
 import { snapshotTree } from "../../src/git/snapshot.ts";
 import { which } from "../../src/process/which.ts";
 import { install } from "../../test/hosts/install.ts";
-import { browserPage } from "../../test/support/browser.ts";
-import { CLAIM, Project, plan, RALPH, story } from "../../test/support/project.ts";
+import { browserPage, closeBrowser } from "../../test/support/browser.ts";
+import { CLAIM, onCleanUp, Project, plan, RALPH, story } from "../../test/support/project.ts";
 import { median, node, nodeWithPeak, race, ratio, report } from "./measure.ts";
 
 const WRITER = ["--agent-command", "echo $$ > work"];
@@ -48,6 +48,7 @@ export async function runner(): Promise<void> {
   const { ms, stdout } = node(project, [RALPH, "report"]);
   report("report of 1,000 iterations, writing", ms, "ms");
   if (!which("chromium")) return console.log("skip opening the report: chromium is not on PATH");
+  onCleanUp(closeBrowser);
   const page = await browserPage();
   const [load = 0] = await race(3, () => page.goto(pathToFileURL(stdout.trim()).href));
   report("report of 1,000 iterations, opening in Chromium", load, "ms");

@@ -50,6 +50,11 @@ export class Machine extends Project {
     return this.node([...(this.preload ?? []), native(RALPH), ...args.flat()]);
   }
 
+  /** From the Node under test, whose paths and processes may not be ours. */
+  async runs() {
+    return JSON.parse((await this.ralph("status", "--json")).stdout);
+  }
+
   async hook(event, payload, dir = native(this.dir)) {
     const input = JSON.stringify({ hook_event_name: event, session_id: "s", cwd: dir, ...payload });
     return JSON.parse((await this.node([native(HOOK)], { input, env: { CLAUDE_PROJECT_DIR: dir } })).stdout || "{}");

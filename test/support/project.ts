@@ -22,8 +22,6 @@ defaultBranch = main
 auto = 0
 [maintenance]
 auto = false
-[core]
-fsync = none
 `;
 
 const cleanups = [];
@@ -52,6 +50,14 @@ export function alive(pid) {
   }
 }
 
+/** Gives this process just these variables, and returns what puts the old ones back. */
+export function useEnvironment(variables) {
+  const before = { ...process.env };
+  for (const name of Object.keys(before)) delete process.env[name];
+  Object.assign(process.env, variables);
+  return () => void useEnvironment(before);
+}
+
 /** A real folder and repository, with a scratch HOME and an environment built from nothing. */
 export class Project {
   constructor(files = {}, { git = true, name = "my project" } = {}) {
@@ -70,7 +76,9 @@ export class Project {
       PATH: `${this.bin}:/usr/bin:/bin`,
       HOME: this.home,
       TMPDIR: this.temp,
-      LANG: "C.UTF-8",
+      // LANG would have every shell and git load a dozen files of the locale.
+      LC_CTYPE: "C.UTF-8",
+      GIT_CONFIG_NOSYSTEM: "1",
       ASIDE: this.aside,
     };
     const { RALPH_TEST_CODE_CACHE: codeCache } = process.env;
@@ -139,17 +147,34 @@ export class Project {
     return this.start(...args).done;
   }
 
+  /** What `ralph status --json` prints. It is read in this process, since starting one is most of the cost. */
   async runs() {
-    return JSON.parse((await this.ralph("status", "--json")).stdout);
+    const { statusJson } = await import("../../src/views/status.ts");
+    return this.asJson(() => statusJson(this.dir));
   }
 
   async status() {
     return (await this.runs())[0];
   }
 
+  /** What `ralph log --json` prints. */
   async events(type) {
-    const lines = (await this.ralph("log", "--json")).stdout.trim().split("\n");
-    return lines.map((line) => JSON.parse(line)).filter((event) => !type || event.type === type);
+    const { findRun } = await import("../../src/store/find.ts");
+    return this.asJson(() => {
+      const events = [];
+      findRun(this.dir).journal.replay((event) => events.push(event));
+      return events.filter((event) => !type || event.type === type);
+    });
+  }
+
+  /** Calls Ralph's code with the project's environment, and returns the result as JSON would carry it. */
+  asJson(read) {
+    const restore = useEnvironment(this.env);
+    try {
+      return JSON.parse(JSON.stringify(read()));
+    } finally {
+      restore();
+    }
   }
 
   /** A real executable as the agent. Call N runs the Nth shell step, the last repeating; $STORY is its story. */

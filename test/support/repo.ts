@@ -1,5 +1,5 @@
 import { findRepo } from "../../src/git/repo.ts";
-import { onCleanUp, Project } from "./project.ts";
+import { onCleanUp, Project, useEnvironment } from "./project.ts";
 
 /** A project for calling src/git in this process, which has the project's environment until the test ends. */
 export class Repository extends Project {
@@ -7,11 +7,7 @@ export class Repository extends Project {
     super(files);
     this.repo = findRepo(this.dir);
     this.scratch = this.path("../scratch");
-    const { env } = process;
-    process.env = this.env;
-    onCleanUp(() => {
-      process.env = env;
-    });
+    onCleanUp(useEnvironment(this.env));
   }
 
   get head() {

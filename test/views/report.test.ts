@@ -1,11 +1,13 @@
 import { pathToFileURL } from "node:url";
-import { expect, test } from "vitest";
-import { browserPage } from "../support/browser.ts";
+import { afterAll, expect, test } from "vitest";
+import { browserPage, closeBrowser } from "../support/browser.ts";
 import { fakeAgent, says } from "../support/fake-agent.ts";
 import { needs } from "../support/needs.ts";
 import { BLOCKED, planned, runPlan, WORK } from "../support/plans.ts";
 import { CLAIM, DONE, Project, plan, STATE, story, until } from "../support/project.ts";
 import { climb, fix, longRun, opened, parallelPlan } from "./nights.ts";
+
+afterAll(closeBrowser);
 
 const HOSTILE = `</pre><img src=x onerror="document.title='owned'"><script>document.title='owned'</script> @everyone \`\`\` \x1b]0;owned\x07${"wide".repeat(60)}`;
 
