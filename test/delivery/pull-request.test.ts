@@ -5,6 +5,7 @@ import { which } from "../../src/process/which.ts";
 import { needs } from "../support/needs.ts";
 import { BLOCKED, subjects } from "../support/plans.ts";
 import { Project, STATE, until } from "../support/project.ts";
+import { THOROUGH } from "../support/thorough.ts";
 import { BRANCH, checkoutOf, FIX, makeDirty, RUN, withGitHub } from "../support/worktree.ts";
 
 const pushed = (project) => project.sh("git -C ../remote for-each-ref --format='%(refname:short)'").split("\n");
@@ -50,7 +51,7 @@ needs("gh").each([
   expect(project.prompts).toEqual([]);
 });
 
-const numRuns = process.env.npm_lifecycle_event === "test:crashes" ? 40 : 5;
+const numRuns = THOROUGH ? 40 : 1;
 let span = 0;
 
 async function begin() {

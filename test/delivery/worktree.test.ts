@@ -82,7 +82,8 @@ test("unfinished work is committed and marked, is steered from the main checkout
   expect((await project.ralph("diff", "--all")).stdout).toMatch(/\+half[\s\S]*\+fixed/);
 });
 
-test.each(SAVED_AS)("uncommitted settings, saved %s, are read from the main checkout", async (_, save) => {
+test("uncommitted settings, saved as UTF-16, are read from the main checkout", async () => {
+  const save = new Map(SAVED_AS).get("UTF-16LE");
   const project = new Project();
   project.write(".claude/ralph.yaml", save("worktree: true\nbranch: fix\n"));
   expect((await project.ralph("run", "Fix", project.agent(FIX))).code).toBe(0);

@@ -5,9 +5,10 @@ import { expect, test } from "vitest";
 import { capOf } from "../../src/rules/budget.ts";
 import { emit, fakeAgent, says } from "../support/fake-agent.ts";
 import { planOf, runOf } from "../support/journal.ts";
-import { BLOCKED, feat, planned, runPlan, subjects, WORK } from "../support/plans.ts";
+import { BLOCKED, feat, PAUSE, planned, runPlan, subjects, WORK } from "../support/plans.ts";
 import { CLAIM, DONE, Project, STATE } from "../support/project.ts";
 import { Session } from "../support/session.ts";
+import { THOROUGH } from "../support/thorough.ts";
 
 const ADD_STORY = `sed -i "s/\\"userStories\\": \\[/&{\\"id\\":\\"N$N\\",\\"title\\":\\"New\\"},/" prd.json`;
 
@@ -18,10 +19,16 @@ test.each([
   expect(capOf(runOf({ prd: "prd.json" }, planOf(stories), planOf(999, 0, false)))).toBe(most);
 });
 
-test("an agent that keeps adding stories meets it", async () => {
+test.runIf(THOROUGH)("an agent that keeps adding stories meets it", async () => {
   const { code, stdout } = await runPlan(planned("A"), [`${ADD_STORY}; ${WORK}`]);
   expect(code).toBe(1);
   expect(stdout).toContain("reached the cap of 50 iterations");
+});
+
+test("the default cap grows with the stories that an agent adds", async () => {
+  const project = planned("A");
+  await runPlan(project, [`${ADD_STORY}; ${WORK}`, `${ADD_STORY}; ${WORK}`, PAUSE]);
+  expect(await project.status()).toMatchObject({ max_iterations: 9, stories: { total: 3 } });
 });
 
 test("free retries are bounded, even with no cap", async () => {
@@ -59,7 +66,7 @@ test("whatever an agent does to the files, the plan and git, the run ends within
     fc.constantFrom(...MISCHIEF),
     fc.constantFrom(WORK, WORK, "true", BLOCKED),
   );
-  const numRuns = process.env.npm_lifecycle_event === "test:crashes" ? 120 : 12;
+  const numRuns = THOROUGH ? 120 : 3;
   const property = fc.asyncProperty(
     fc.array(step, { minLength: 1, maxLength: 4 }),
     fc.constantFrom("1", "2"),

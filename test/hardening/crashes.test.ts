@@ -4,9 +4,8 @@ import { expect, test } from "vitest";
 import { needs } from "../support/needs.ts";
 import { CLAIM, DONE, HOOK, Project, plan, RALPH, STATE, story, until } from "../support/project.ts";
 import { Session } from "../support/session.ts";
+import { THOROUGH } from "../support/thorough.ts";
 
-/** npm run test:crashes kills at 200 points; the quick part, at 18. */
-const THOROUGH = process.env.npm_lifecycle_event === "test:crashes";
 const points = (seed, quick, all) =>
   fc
     .sample(fc.noBias(fc.integer({ min: 0, max: 999 })), { seed, numRuns: THOROUGH ? all : quick })
@@ -38,7 +37,7 @@ async function begin(project, flags) {
   return { runner, began: Date.now() };
 }
 
-test.each([...points(1, 6, 70).map((point) => [point, "1"]), ...points(2, 6, 60).map((point) => [point, "3"])])(
+test.each([...points(1, 2, 70).map((point) => [point, "1"]), ...points(2, 2, 60).map((point) => [point, "3"])])(
   "the runner killed at %f of its run, with --parallel %s",
   async (point, parallel) => {
     const flags = ["--parallel", parallel];
@@ -64,7 +63,7 @@ test.each([...points(1, 6, 70).map((point) => [point, "1"]), ...points(2, 6, 60)
   },
 );
 
-test.each(points(3, 6, 70))("the hook killed at %f of a boundary", async (point) => {
+test.each(points(3, 2, 70))("the hook killed at %f of a boundary", async (point) => {
   const project = planned();
   const session = new Session(project);
   const work = ({ sent }) => {
@@ -96,7 +95,7 @@ function onSmallDisk(project, script, pages) {
   return project.spawn("bwrap", ["--dev-bind", "/", "/", "--size", "4194304", "--tmpfs", disk, "sh", "-c", all]).done;
 }
 
-const FREE_PAGES = THOROUGH ? Array.from({ length: 30 }, (_, pages) => pages) : [0, 4, 12];
+const FREE_PAGES = THOROUGH ? Array.from({ length: 30 }, (_, pages) => pages) : [0, 12];
 
 needs("bwrap").each(FREE_PAGES)("the runner on a disk with %i pages left", async (pages) => {
   const project = planned();

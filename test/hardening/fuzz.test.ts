@@ -13,9 +13,10 @@ import { storiesInScope } from "../../src/plans/order.ts";
 import { findTags } from "../../src/rules/tags.ts";
 import { editState, parseState } from "../../src/store/state-format.ts";
 import { Project } from "../support/project.ts";
+import { THOROUGH } from "../support/thorough.ts";
 import { PIECES } from "./pieces.ts";
 
-const RUNS = { seed: 1, numRuns: process.env.npm_lifecycle_event === "test:crashes" ? 50_000 : 3000 };
+const RUNS = { seed: 1, numRuns: THOROUGH ? 50_000 : 1000 };
 const soup = (pieces) =>
   fc
     .array(

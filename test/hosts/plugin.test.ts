@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { which } from "../../src/process/which.ts";
 import { DONE, Project, plan, ROOT, STATE, story } from "../support/project.ts";
+import { THOROUGH } from "../support/thorough.ts";
 import { CLAUDE, headless, install } from "./install.ts";
 import { strings } from "./model.ts";
 
@@ -32,12 +33,23 @@ test("loops until the promise, with the prompt byte for byte and nothing run", a
   expect(project.sh("git status --porcelain --ignored")).toBe("?? work.txt");
 });
 
-test("ends at 50 with no cap, and says so at the start", async () => {
+// Twelve is past the number of blocks in a row at which the host can override the hook.
+test.each([["--max-iterations 12", 12], ...(THOROUGH ? [["", 50]] : [])])(
+  "with the flags '%s' it ends at %i, and says so at the start",
+  async (flags, cap) => {
+    const project = new Project();
+    await install(project, "claude", ({ index }) => (index % 2 ? "More to do" : { bash: `echo ${index} > n` }));
+    const { shown } = await headless(project, `/ralph-loop Improve things ${flags}`);
+    expect(shown).toMatch(new RegExp(`max-iterations +${cap}`));
+    expect(await project.status()).toMatchObject({ status: "max-iterations", iteration: cap });
+  },
+);
+
+test("with no cap, it says at the start that it ends at 50", async () => {
   const project = new Project();
-  await install(project, "claude", ({ index }) => (index % 2 ? "More to do" : { bash: `echo ${index} > n` }));
-  const { shown } = await headless(project, "/ralph-loop Improve things");
-  expect(shown).toMatch(/max-iterations +50/);
-  expect(await project.status()).toMatchObject({ status: "max-iterations", iteration: 50 });
+  await install(project, "claude", ["<promise>BLOCKED - enough</promise>"]);
+  expect((await headless(project, "/ralph-loop Improve things")).shown).toMatch(/max-iterations +50/);
+  expect((await project.status()).max_iterations).toBe(50);
 });
 
 test.each([

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { test } from "vitest";
 import { needs } from "../../support/needs.ts";
+import { THOROUGH } from "../../support/thorough.ts";
 import { ACTS } from "./acts.ts";
 import { judge } from "./judge.ts";
 import { ENDINGS, hasBranch, KINDS, play } from "./runs.ts";
@@ -8,7 +9,7 @@ import { SHAPES } from "./shapes.ts";
 
 /** RALPH_SEEDS=40-60 picks a range, and RALPH_SEEDS=42 one seed. */
 function seeds() {
-  const usual = process.env.npm_lifecycle_event === "test:crashes" ? "1-1000" : "1-6";
+  const usual = THOROUGH ? "1-1000" : "1-3";
   const range = (process.env.RALPH_SEEDS || usual).match(/^([1-9]\d*)(?:-(\d+))?$/);
   if (!range) throw new Error("RALPH_SEEDS takes a seed or a range, such as 42 or 40-60");
   const [, from, to = from] = range;

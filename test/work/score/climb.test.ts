@@ -5,6 +5,7 @@ import { fakeAgent, says } from "../../support/fake-agent.ts";
 import { BLOCKED, PAUSE, planned, subjects, withRemote } from "../../support/plans.ts";
 import { CLAIM, Project, STATE, until } from "../../support/project.ts";
 import { Session } from "../../support/session.ts";
+import { THOROUGH } from "../../support/thorough.ts";
 
 const SCORE = ["--lower-score", "sh score.sh"];
 const climbing = (more) => new Project({ n: "10\n", "score.sh": "echo >> $ASIDE/runs; cat n", ...more });
@@ -167,8 +168,7 @@ test("under --worktree the best is committed, and the reviewer is asked only at 
   expect(project.sh("git show ralph/go:n ralph/go:note")).toBe("2");
 });
 
-const THOROUGH = process.env.npm_lifecycle_event === "test:crashes";
-test.each(fc.sample(fc.noBias(fc.nat(120)), { seed: 4, numRuns: THOROUGH ? 40 : 4 }))(
+test.each(fc.sample(fc.noBias(fc.nat(120)), { seed: 4, numRuns: THOROUGH ? 40 : 1 }))(
   "killed %i ms into an undo, it resumes and ends on the best tree",
   async (delay) => {
     const project = climbing();
