@@ -11,7 +11,7 @@ const LOADERS: Record<GateName, () => Promise<{ gate: Gate }>> = {
   junit: () => import("./junit/gate.ts"),
   holdout: () => import("./holdout.ts"),
   proof: () => import("./proof/gate.ts"),
-  reviewer: () => import("./review.ts"),
+  reviewer: () => import("./review/gate.ts"),
 };
 
 export function loadGates(settings: Settings): Promise<Gate[]> {

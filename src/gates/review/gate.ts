@@ -1,18 +1,18 @@
-import { askAgents } from "../agents/ask.ts";
-import { agentFrom } from "../agents/roster.ts";
-import { writeAtomic } from "../common/files.ts";
-import { KB, MB } from "../common/limits.ts";
-import { clip, fenced, oneLine, plain } from "../common/text.ts";
-import { patchBetween } from "../git/diff.ts";
-import { limitReached } from "../rules/budget.ts";
-import { findTags } from "../rules/tags.ts";
-import { type GateResult, Halt } from "../state/events.ts";
-import { showAnswer, showDoubt } from "../state/proof.ts";
-import type { Checkout } from "../store/checkout.ts";
-import { changedBetween, keepTree, takeSnapshot } from "../workspace/checkpoints/take.ts";
-import { logPath } from "../workspace/commands/job.ts";
-import { withoutOutput } from "../workspace/ownership/rule.ts";
-import type { Gate, Submission } from "./gate.ts";
+import { askAgents } from "../../agents/ask.ts";
+import { agentFrom } from "../../agents/roster.ts";
+import { writeAtomic } from "../../common/files.ts";
+import { KB, MB } from "../../common/limits.ts";
+import { clip, fenced, oneLine, plain } from "../../common/text.ts";
+import { patchBetween } from "../../git/diff.ts";
+import { limitReached } from "../../rules/budget.ts";
+import { findTags } from "../../rules/tags.ts";
+import { type GateResult, Halt } from "../../state/events.ts";
+import { showAnswer, showDoubt } from "../../state/proof.ts";
+import type { Checkout } from "../../store/checkout.ts";
+import { changedBetween, keepTree, takeSnapshot } from "../../workspace/checkpoints/take.ts";
+import { logPath } from "../../workspace/commands/job.ts";
+import { withoutOutput } from "../../workspace/ownership/rule.ts";
+import type { Gate, Submission } from "../gate.ts";
 
 const DIFF_IN_PROMPT = 80 * KB;
 const ASK =
