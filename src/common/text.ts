@@ -104,3 +104,8 @@ export function splice(text: string, edits: readonly Splice[]): string {
   }
   return result + text.slice(at);
 }
+
+/** What a formatter leaves as it is. */
+export function essence(text: string): string {
+  return text.replace(/[^\p{L}\p{N}]/gu, "");
+}

@@ -2,6 +2,7 @@ import type { Repo } from "../git/repo.ts";
 import type { Settings } from "../options/table.ts";
 import type { Ending, GateResult } from "../state/events.ts";
 import type { Checkout } from "../store/checkout.ts";
+import type { TestCase } from "./junit/test-case.ts";
 import type { ReportWatch } from "./junit/watch.ts";
 
 /** Something that must hold before a claim is accepted. Every part is optional. */
@@ -47,6 +48,10 @@ export interface Submission {
   task(): string;
   /** The agent's closing words. */
   summary: string;
+  /** The story's own, or the boxes of the task. */
+  criteria?: string[];
+  /** The claim is for a plan as a whole, which began from this commit. */
+  wholeSince?: string;
   /** The claim is for one story of a plan, not all that the user asked for. */
   partial?: boolean;
   /** The story only confirms other work, so it may rightly change nothing. */
@@ -62,6 +67,8 @@ export interface Round extends RoundRequest {
   checks: string[];
   results: GateResult[];
   reports?: ReportWatch;
+  /** The tests that failed when the proof ran the new ones on the old code, by their report. */
+  failedOnOldCode?: TestCase[];
 
   /** The loop was stopped while the gates ran. */
   halt?: Ending;

@@ -11,7 +11,7 @@ export interface Marker {
 
 const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join("|"));
 
-const SKIPPED = anyOf(
+export const SKIPPED = anyOf(
   /\b(it|test|describe|suite|context|t|ctx|this)(\.\w+)?\.(skip\w*|todo|fixme|fails|failing|runIf)\b/,
   /\bx(it|describe|test|context|specify)\b\s*[("']|\b(skip|todo): *(true|["'])/,
   /\b(pytest|unittest|mark)\.(skip\w*|xfail|importorskip|expectedFailure)\b|@(skip\w*|expectedFailure)\b/,

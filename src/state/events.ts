@@ -3,6 +3,7 @@ import type { GitPath } from "../git/paths.ts";
 import type { Settings } from "../options/table.ts";
 import type { Owner } from "../process/owner.ts";
 import type { Doubt, Proof } from "./proof.ts";
+import type { Review } from "./review.ts";
 import type { BestFiles, Climb, ScoreTerms } from "./score.ts";
 
 /** Raised when an event changes its meaning; new events and fields need no new version. */
@@ -192,6 +193,8 @@ export type NewEvent =
   | { type: "trial"; stage: string; check: string; ok: boolean; ms: number; narrow?: boolean }
   | { type: "asked"; doubts: Doubt[] }
   | ({ type: "proof" } & Proof)
+  | { type: "criteria"; criteria: string[] }
+  | ({ type: "review"; story?: string } & Review)
   | { type: "replied"; iteration: number; words: string; error?: string }
   | {
       type: "iteration-ended";

@@ -81,6 +81,8 @@ export interface Run extends Driver {
   /** Limits that were raised by an edit to the state file. */
   raised?: string[];
   denials?: Denial[];
+  /** The journal has criteria or a review. */
+  hasCriteria?: boolean;
   holdoutFailedAtStart?: boolean;
   /** In a row. */
   holdoutFailures?: number;
@@ -195,6 +197,9 @@ function runChange(run: Run, event: Event): Partial<Run> {
       const { tree, head } = event;
       return run.status !== "running" && head ? { stopPoint: { time: Date.parse(event.at), tree, head } } : {};
     }
+    case "criteria":
+    case "review":
+      return { hasCriteria: true };
     case "cancelling":
       return { isCancelling: true };
     case "replied": {

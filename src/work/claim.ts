@@ -1,3 +1,4 @@
+import { oneLine } from "../common/text.ts";
 import type { Round, Submission } from "../gates/gate.ts";
 import { runRound } from "../gates/round.ts";
 import type { Claim } from "../rules/claims.ts";
@@ -9,7 +10,7 @@ import { composeTask } from "./task-text.ts";
 import type { FinishedTurn, Verdict } from "./work.ts";
 
 /** What a kind of work adds to the round that follows a turn. */
-export interface Terms extends Pick<Submission, "partial" | "confirmsOnly"> {
+export interface Terms extends Pick<Submission, "partial" | "confirmsOnly" | "criteria" | "wholeSince"> {
   /** The work's own part of the task. */
   text?: string;
   checks?: string[];
@@ -27,14 +28,13 @@ export interface Judged {
 
 /** Runs the round that a turn calls for: that of the agent's own claim, of one that passing gates stand for, or of none. */
 export async function runGates(checkout: Checkout, turn: FinishedTurn, terms: Terms = {}): Promise<Judged> {
-  const { text = "", checks, results, flagged = false, partial, confirmsOnly } = terms;
+  const { text = "", checks, results, flagged = false, ...about } = terms;
   const { words, changed, isLastChance } = turn;
   const said = readClaim(checkout.run, checkout.lane.iteration, turn, turn.sent, flagged);
   const submission = {
     task: () => composeTask(turn.task(), text),
     summary: words,
-    partial,
-    confirmsOnly,
+    ...about,
     isLastChance,
   };
   const isImplicit = () =>
@@ -42,7 +42,16 @@ export async function runGates(checkout: Checkout, turn: FinishedTurn, terms: Te
   for (let implicit = isImplicit(); ; implicit = true) {
     const claim: Claim = implicit ? { done: true } : said;
     const purpose = claim.done ? "claim" : "progress";
-    const round = await runRound(checkout, { purpose, checks, results, submission: { ...submission, implicit } });
+    const criteria = claim.done
+      ? (terms.criteria ?? (await boxesIn(turn.task()))).map((each) => oneLine(each, 500))
+      : [];
+    if (criteria.length) checkout.record({ type: "criteria", criteria });
+    const round = await runRound(checkout, {
+      purpose,
+      checks,
+      results,
+      submission: { ...submission, criteria, implicit },
+    });
     // The time may have run out while the checks ran.
     if (!claim.done && !round.halt && allPass(round.results) && isImplicit()) continue;
     const feedback = claim.passedOver ? [claim.passedOver] : [];
@@ -55,4 +64,11 @@ export async function runGates(checkout: Checkout, turn: FinishedTurn, terms: Te
     };
     return { claim, round, verdict };
   }
+}
+
+/** The reader of Markdown is loaded only for a task that may have a box. */
+async function boxesIn(task: string): Promise<string[]> {
+  if (!/\[.?\]/u.test(task)) return [];
+  const { boxWordsIn } = await import("../plans/markdown/item.ts");
+  return boxWordsIn(task);
 }

@@ -1,3 +1,4 @@
+import * as z from "zod/mini";
 import { codeSpan, firstFew, oneLine } from "../../common/text.ts";
 
 export interface TestCase {
@@ -70,3 +71,11 @@ export function showTests(cases: TestCase[], most = 3): string {
   const titles = cases.map((test) => codeSpan(oneLine(titleOf(test), 100)));
   return firstFew([...new Set(titles)], most).join(", ");
 }
+
+/** As it is stored. */
+export const TEST_CASE = z.object({
+  name: z.string(),
+  result: z.enum(["passed", "failed", "skipped"]),
+  file: z.optional(z.string()),
+  source: z.optional(z.string()),
+});

@@ -16,15 +16,8 @@ import type { Comparison } from "./compare.ts";
 import { compareTests } from "./compare.ts";
 import { readReport, reportFiles } from "./read.ts";
 import type { TestCase } from "./test-case.ts";
-import { keyOf, lastAttempts } from "./test-case.ts";
+import { keyOf, lastAttempts, TEST_CASE } from "./test-case.ts";
 import { keepsReports, whyNotWhole } from "./whole.ts";
-
-const TEST_CASE = z.object({
-  name: z.string(),
-  result: z.enum(["passed", "failed", "skipped"]),
-  file: z.optional(z.string()),
-  source: z.optional(z.string()),
-});
 
 /** The tests that ran, and the --junit value that they came from. */
 export const baselineTests = baselinePart("tests", z.object({ junit: z.string(), cases: z.array(TEST_CASE) }));

@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 import { withoutMatches } from "../../common/lists.ts";
-import { codeSpan, firstFew, oneLine } from "../../common/text.ts";
+import { codeSpan, essence, firstFew, oneLine } from "../../common/text.ts";
 import type { DeclaredTest } from "../../project/declared-tests.ts";
 import { testsIn } from "../../project/declared-tests.ts";
 import type { Doubt } from "../../state/proof.ts";
@@ -64,9 +64,4 @@ function phrasesIn(texts: string[]): Set<string> {
 function phrasesOf(text: string): string[] {
   const words = text.match(/[\p{L}\p{N}]+/gu) ?? [];
   return words.flatMap((_word, at) => [1, 2, 3, 4].map((length) => words.slice(at, at + length).join(" ")));
-}
-
-/** What a formatter leaves as it is. */
-export function essence(text: string): string {
-  return text.replace(/[^\p{L}\p{N}]/gu, "");
 }

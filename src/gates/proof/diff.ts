@@ -1,12 +1,12 @@
 import { withoutMatches } from "../../common/lists.ts";
-import { codeSpan, firstFew, oneLine, unixLines } from "../../common/text.ts";
+import { codeSpan, essence, firstFew, oneLine, unixLines } from "../../common/text.ts";
 import { isCiFile, isFixture, isSource } from "../../project/judge-files.ts";
 import { CI_CHECK, CI_LOOSENED, LINT_MARKERS, MARKERS, type Marker } from "../../project/markers.ts";
 import { withoutRustTests } from "../../project/mixed-files.ts";
 import type { Doubt } from "../../state/proof.ts";
 import type { Version } from "../judge/change.ts";
 import type { SortedFile } from "../judge/sort.ts";
-import { deletedTests, essence } from "./deleted.ts";
+import { deletedTests } from "./deleted.ts";
 
 const LONGEST_LINE = 500;
 /** In Python its body only raises, and that is no stub. */

@@ -11,6 +11,7 @@ import type { Checkout } from "../../store/checkout.ts";
 import type { Round } from "../gate.ts";
 import { readerOf } from "../judge/change.ts";
 import type { SortedChange } from "../judge/sort.ts";
+import { TEST_CASE } from "../junit/test-case.ts";
 import { tryCommit } from "./commit.ts";
 import { type ChecksInCopy, HIDDEN_CHECK } from "./copy.ts";
 import { doubtsInDiff, silencedLinters } from "./diff.ts";
@@ -60,6 +61,7 @@ export const FINDINGS = z.object({
   failures: z.array(z.object({ detail: z.optional(z.string()), log: z.optional(z.string()) })),
   /** The keys of the old tests that fail on the new code. Undefined if that is not known. */
   failingOldTests: z.optional(TEXTS),
+  failedOnOldCode: z.optional(z.array(TEST_CASE)),
 });
 
 export type Findings = z.infer<typeof FINDINGS>;
@@ -99,6 +101,7 @@ export async function findingsOf(checkout: Checkout, inquiry: Inquiry): Promise<
     editsJudge: overlays.replay.size > 0,
     addsTests: JSON.stringify([...overlays.oldTestsOnly]) !== JSON.stringify([...overlays.replay]),
     changesProduct: overlays.newTestsOnOldCode.size > 0,
+    changesSource: broken.length > 0,
     editsTestFiles: change.files.some((file) => file.before && isTestFile(file)),
     functions: functionsToEmpty(change.files),
   };
@@ -128,6 +131,7 @@ export async function findingsOf(checkout: Checkout, inquiry: Inquiry): Promise<
     changed: !!lane.userChanged || (change.files.length > 0 && lane.checkpoint !== (lane.base ?? "none")),
     doubts,
     evidence,
+    failedOnOldCode: shown.failsOnOldCode?.failures?.map(({ message, ...test }) => test),
     unnoticed: unnoticedFrom(shown),
     isUnread,
     shortfalls: evidence.length ? [] : shortfallsFrom(shown, isUnread ? broken : []),

@@ -45,6 +45,7 @@ export const gate: Gate = {
     const { purpose, submission } = round;
     if (purpose !== "claim" || !submission) return;
     const findings = await examine(checkout, round);
+    round.failedOnOldCode = findings.failedOnOldCode;
     const asked = withAnswers(checkout.lane.asked ?? [], submission.summary);
     const doubts = allDoubts(findings, submission, asked);
     const { evidence, obstacles, notes } = findings;

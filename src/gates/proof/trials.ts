@@ -21,6 +21,8 @@ export interface Parts {
   addsTests: boolean;
   /** The change is more than judge. */
   changesProduct: boolean;
+  /** Some of that is source code. */
+  changesSource: boolean;
 
   /** A test file that was there before is among those that changed. */
   editsTestFiles: boolean;
@@ -91,8 +93,9 @@ async function repeatFailure(
   runs: Runs,
   evidence: Evidence,
 ): Promise<void> {
-  // A check that passes only with the new tests was red for want of them.
-  const withOldTests = parts.addsTests && !isHidden ? await runs.run("oldTestsOnly", check) : undefined;
+  // A check that passes only with the new tests was red for want of them, which says nothing of new source.
+  const withOldTests =
+    parts.addsTests && parts.changesSource && !isHidden ? await runs.run("oldTestsOnly", check) : undefined;
   if (withOldTests?.ok === false) return;
   const control = withOldTests ? "oldTestsOnly" : "unaltered";
   const again = await runs.run("oldCode", check, {}, control);

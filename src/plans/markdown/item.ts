@@ -1,5 +1,7 @@
+import { orUndefined } from "../../common/errors.ts";
 import type { Mark } from "../story.ts";
 import type { Line } from "./outline.ts";
+import { linesUnder, outlineOf } from "./outline.ts";
 
 const ITEM = /^(\s*)(?:([-*+•–])|(\d{1,9})[.)])\s+(?:\[( ?[^\]]? ?)\](?![(:])(\*(?=\s))?)?(.*)/su;
 const OWN_ID =
@@ -58,4 +60,10 @@ export function labelOn({ kind, text }: Line): string | undefined {
   const line = text.trim();
   const isLabel = kind === "prose" && line.length < 200 && /^(\*\*[^*]+\*\*:?|\p{L}[^.]*:)$/u.test(line);
   return isLabel ? line.replace(/\*\*/g, "").replace(/:$/, "") : undefined;
+}
+
+/** What the boxes in some text say. One that is struck off says nothing. */
+export function boxWordsIn(text: string): string[] {
+  const lines = orUndefined(() => linesUnder(outlineOf(text, "The task", true))) ?? [];
+  return boxesOn(lines).flatMap(({ words, box }) => (box.isHalted ? [] : words));
 }

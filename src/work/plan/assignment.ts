@@ -19,22 +19,39 @@ export function describeStory(
   paths: { plan: string; progress: string; memory: string },
 ): string {
   const { patterns, latest } = memoryIn(paths.memory);
-  const about = [plan.project, plan.description].filter(Boolean).join(": ");
-  const bounded = (text: string, most: number, where = "") =>
-    text.length > most ? `${clip(text, most)}\nRead the rest in ${paths.plan}${where}.` : text;
-  const where = (each: Story) => `, from line ${lineAt(plan.text, each.offset)}`;
-  const above = story.context.map((text) => bounded(text, ABOVE / story.context.length)).join("\n\n");
-  const companions = story.companions.map((each) => `${each.title}\n${detailsOf(each)}`.trim()).join("\n");
   return [
-    `The plan is ${paths.plan}${about ? ` (${clip(about, 1000)})` : ""}. Whatever is said above: do not pick a story, and do not switch or create a branch. Work on this story only. The loop marks it as passed and commits it.`,
-    plan.preamble && `What the plan says of all its stories:\n${fenced(bounded(plan.preamble, PREAMBLE))}`,
-    above && `What your story stands under:\n${fenced(above)}`,
-    bounded(`Your story: ${story.id} - ${story.title}\n${detailsOf(story)}`.trim(), STORY, where(story)),
-    companions &&
-      `These tests are part of your story, since alone they would fail. Write them first, and then make them pass:\n${bounded(companions, ABOVE)}`,
+    `${namePlan(plan, paths.plan)} Whatever is said above: do not pick a story, and do not switch or create a branch. Work on this story only. The loop marks it as passed and commits it.`,
+    storyText(plan, story, paths.plan),
     `Before you finish, append an entry to ${paths.progress}, headed "## <date> - ${story.id}": what you did and what you learned. Put reusable patterns under its "Codebase Patterns" heading, and lasting lessons in the nearest AGENTS.md or CLAUDE.md.`,
     patterns && `Codebase Patterns:\n${fenced(patterns)}`,
     latest && `Latest progress:\n${fenced(latest)}`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+/** Without the worker's bookkeeping, which is no reason to refuse the work. */
+export function describeForReview(plan: Plan, story: Story, path: string): string {
+  return `${namePlan(plan, path)} The worker had only this story of it.\n\n${storyText(plan, story, path)}`;
+}
+
+function namePlan({ project, description }: Plan, path: string): string {
+  const about = [project, description].filter(Boolean).join(": ");
+  return `The plan is ${path}${about ? ` (${clip(about, 1000)})` : ""}.`;
+}
+
+function storyText(plan: Plan, story: Story, path: string): string {
+  const bounded = (text: string, most: number, where = "") =>
+    text.length > most ? `${clip(text, most)}\nRead the rest in ${path}${where}.` : text;
+  const where = `, from line ${lineAt(plan.text, story.offset)}`;
+  const above = story.context.map((text) => bounded(text, ABOVE / story.context.length)).join("\n\n");
+  const companions = story.companions.map((each) => `${each.title}\n${detailsOf(each)}`.trim()).join("\n");
+  return [
+    plan.preamble && `What the plan says of all its stories:\n${fenced(bounded(plan.preamble, PREAMBLE))}`,
+    above && `What your story stands under:\n${fenced(above)}`,
+    bounded(`Your story: ${story.id} - ${story.title}\n${detailsOf(story)}`.trim(), STORY, where),
+    companions &&
+      `These tests are part of your story, since alone they would fail. Write them first, and then make them pass:\n${bounded(companions, ABOVE)}`,
   ]
     .filter(Boolean)
     .join("\n\n");

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { isInside } from "../../common/files.ts";
+import { isInside, pathFrom } from "../../common/files.ts";
 import { oneLine, plural } from "../../common/text.ts";
 import { recordResult } from "../../gates/round.ts";
 import { restoreFile } from "../../git/history.ts";
@@ -9,18 +9,20 @@ import { mayChangeNothing } from "../../plans/story.ts";
 import type { Claim } from "../../rules/claims.ts";
 import { allPass, gaveUp } from "../../rules/endings.ts";
 import type { Ending, GateResult } from "../../state/events.ts";
+import { baseCommitOf } from "../../state/run.ts";
 import type { Checkout } from "../../store/checkout.ts";
-import { progressPath } from "../../store/plan-files.ts";
+import { planPath, progressPath } from "../../store/plan-files.ts";
 import type { Terms } from "../claim.ts";
 import { runGates } from "../claim.ts";
 import type { FinishedTurn, Verdict } from "../work.ts";
 import type { Audit } from "./accepted.ts";
-import { auditPlan, pauseFor, planFault, reportPutBack, restoreLostPlan } from "./accepted.ts";
+import { acceptedPlan, auditPlan, pauseFor, planFault, reportPutBack, restoreLostPlan } from "./accepted.ts";
 import { setAside } from "./aside.ts";
+import { describeForReview } from "./assignment.ts";
 import { putCommitsBack } from "./history.ts";
 import { takeInUsersPlan } from "./import.ts";
 import { landStory } from "./land.ts";
-import { assignmentOf, currentStory, FINAL, recordPassed } from "./next.ts";
+import { currentStory, FINAL, recordPassed, wholePlan } from "./next.ts";
 import { collectPlanEdits } from "./plan-files.ts";
 import { mendWorktree } from "./worktree.ts";
 
@@ -56,22 +58,30 @@ export async function finishStoryTurn(checkout: Checkout, turn: FinishedTurn): P
 async function inspect(checkout: Checkout): Promise<{ terms: Terms; feedback: string[]; halt?: Ending }> {
   const own = checkout.lane.story?.id ?? "";
   // A checklist may lose the item as it is done, and the reviewer must still see it.
-  const asGiven = assignmentOf(checkout);
-  const story = currentStory(checkout);
-  const confirmsOnly = story && mayChangeNothing(story);
+  const asGiven = termsOf(checkout);
   const mended = await (checkout.name ? mendWorktree(checkout) : mendMainTree(checkout));
   const audit: Audit = checkout.name ? { flagged: await collectPlanEdits(checkout) } : auditPlan(checkout);
   const imported = checkout.name || audit.problem || audit.loosened ? undefined : takeInUsersPlan(checkout);
   const others = audit.flagged.filter((id) => id !== own);
   const feedback = [...mended, ...reportPutBack(checkout, others)];
   const terms = {
-    ...(currentStory(checkout) ? assignmentOf(checkout) : asGiven),
+    ...(termsOf(checkout) ?? asGiven),
     partial: own !== FINAL,
-    confirmsOnly,
+    confirmsOnly: asGiven?.confirmsOnly,
     flagged: audit.flagged.includes(own),
     results: audit.problem ? [recordResult(checkout, planFault(audit.problem))] : [],
   };
   return { terms, feedback, halt: pauseFor(audit) ?? imported };
+}
+
+/** What the story asks for, unless it has left the plan. */
+function termsOf(checkout: Checkout): Terms | undefined {
+  const { loop, run } = checkout;
+  const story = currentStory(checkout);
+  if (!story) return undefined;
+  const terms = { checks: story.verify, criteria: story.acceptanceCriteria, confirmsOnly: mayChangeNothing(story) };
+  if (story.id === FINAL) return { ...terms, text: wholePlan(loop), wholeSince: baseCommitOf(run) };
+  return { ...terms, text: describeForReview(acceptedPlan(loop), story, pathFrom(loop.main.dir, planPath(loop))) };
 }
 
 async function setAsideIfDue(checkout: Checkout, claim: Claim, results: GateResult[]): Promise<void> {

@@ -1,11 +1,13 @@
 import { pathFrom, sizeOf } from "../../common/files.ts";
-import { codeSpan, firstFew, oneLine, plural } from "../../common/text.ts";
+import { clip, codeSpan, firstFew, oneLine, plural } from "../../common/text.ts";
 import { runRound } from "../../gates/round.ts";
 import { readyStories, storiesInScope } from "../../plans/order.ts";
 import { mayChangeNothing, newStory, type Story } from "../../plans/story.ts";
 import { allPass } from "../../rules/endings.ts";
 import { type Assignment, feedbackOn } from "../../rules/footer.ts";
 import type { Ending, Snapshot, StoryRef } from "../../state/events.ts";
+import { reviewedIn } from "../../state/review.ts";
+import { baseCommitOf } from "../../state/run.ts";
 import type { Checkout } from "../../store/checkout.ts";
 import type { Loop } from "../../store/loop.ts";
 import { planPath, progressPath } from "../../store/plan-files.ts";
@@ -13,6 +15,7 @@ import { keepTree, saveLeftOut, snapshotFrom, takeSnapshot } from "../../workspa
 import { recordPaths } from "../../workspace/ownership/observe.ts";
 import { branchTip, repoOf } from "../../workspace/repo.ts";
 import { planFiles, takeBack } from "../../workspace/takeback.ts";
+import { composeTask } from "../task-text.ts";
 import { acceptedPlan, livePlanFiles } from "./accepted.ts";
 import { bringWorkBack } from "./aside.ts";
 import { describeStory } from "./assignment.ts";
@@ -74,11 +77,15 @@ export async function nextStory(checkout: Checkout): Promise<{ story: Story; fee
   }
   if (await reopenLostStories(checkout)) return nextStory(checkout);
   const final = finalStory(checkout.loop);
-  // Only a gate that no story has met, such as one added just now, looks at the plan as a whole.
   const submission = checkout.run.iteration
-    ? { task: () => wholePlan(checkout.loop), summary: "", isLastChance: () => true }
+    ? {
+        task: () => wholePlan(checkout.loop),
+        summary: "",
+        wholeSince: baseCommitOf(checkout.run),
+        isLastChance: () => true,
+      }
     : undefined;
-  const request = { checks: final.verify, submission, earlier: checkout.run.gates };
+  const request = { checks: final.verify, submission, earlier: needsWholeReview(checkout) ? [] : checkout.run.gates };
   const { results, halt } = await runRound(checkout, { purpose: "final", ...request });
   if (halt) return halt;
   if (!allPass(results)) return { story: final, feedback: feedbackOn(results, false) };
@@ -149,9 +156,18 @@ export function assignmentOf(checkout: Checkout): Assignment {
   return { text: parts.join("\n\n"), checks: story.verify };
 }
 
-function wholePlan(loop: Loop): string {
+/** Stories that each pass are often never joined up. */
+function needsWholeReview({ loop, settings }: Checkout): boolean {
+  if (!settings.reviewer) return false;
+  const { storiesBuilt, isWholeReviewed } = reviewedIn(loop.events());
+  return storiesBuilt > 1 && !isWholeReviewed;
+}
+
+export function wholePlan(loop: Loop): string {
+  const { project, description, preamble } = acceptedPlan(loop);
   const stories = inScope(loop).map(({ id, title }) => `- ${oneLine(`${id}: ${title}`)}`);
-  return `Every story of the plan in ${planPath(loop)}:\n${firstFew(stories, 100).join("\n")}`;
+  const listed = `Every story of the plan in ${planPath(loop)}:\n${firstFew(stories, 100).join("\n")}`;
+  return composeTask(project, clip(description, 5000), clip(preamble, 5000), listed);
 }
 
 export function isEveryStoryPassed(loop: Loop): boolean {
@@ -166,7 +182,7 @@ function finalStory(loop: Loop): Story {
   return newStory({
     id: FINAL,
     title: "Make the gates pass on the final tree",
-    description: "Every story has passed, but together they fail a gate.",
+    description: "Every story has passed, but together they fail a check or the review of the whole.",
     confirmsOnly: true,
     verify: [...new Set(inScope(loop).flatMap((story) => story.verify))],
     offset: 0,

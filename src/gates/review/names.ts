@@ -1,0 +1,95 @@
+// A reviewer's word that a test shows something is held against the tests.
+
+import { join } from "node:path";
+import { globSync } from "tinyglobby";
+import { essence, oneLine } from "../../common/text.ts";
+import { gitList } from "../../git/git.ts";
+import { testsIn } from "../../project/declared-tests.ts";
+import { isFixture, isSource, roleByName } from "../../project/judge-files.ts";
+import { SKIPPED } from "../../project/markers.ts";
+import type { Criterion } from "../../state/review.ts";
+import type { Checkout } from "../../store/checkout.ts";
+import type { Round } from "../gate.ts";
+import { inclusions, matcherFor } from "../globs.ts";
+import { readOnDisk } from "../judge/change.ts";
+import type { TestCase } from "../junit/test-case.ts";
+import { isStandIn, keyOf, titleOf } from "../junit/test-case.ts";
+import type { Finding } from "./answer.ts";
+
+const SEPARATORS = /\s[>›»]\s|::|:\s|#|(?<=\w)\.(?=\w)/g;
+/** What a runner puts a test's parameters in place of. */
+const PLACEHOLDER = /%\w|\$\{?[\w.]+\}?/;
+
+export interface KnownTests {
+  checks: string[];
+  /** The names in the judge's files. */
+  declared: string[];
+  /** With a report, only a test that passed counts. */
+  report?: { passed: TestCase[]; failedOnOldCode(test: TestCase): boolean | undefined };
+}
+
+export async function knownTests(checkout: Checkout, round: Round): Promise<KnownTests> {
+  const { checks, reports, failedOnOldCode } = round;
+  if (!reports?.cases) return { checks, declared: checks.length ? await declaredTests(checkout) : [] };
+  const earlier = new Map(reports.earlier?.map((test) => [keyOf(test), test.result]));
+  const failed = new Set(failedOnOldCode?.map(keyOf));
+  const onOldCode = (test: TestCase) => {
+    const result = earlier.get(keyOf(test));
+    if (failed.has(keyOf(test)) || result === "failed") return true;
+    // A file that cannot load fails with all its new tests.
+    return result === "passed" ? false : failedOnOldCode?.some(isStandIn);
+  };
+  return {
+    checks,
+    declared: [],
+    report: { passed: reports.cases.filter(({ result }) => result === "passed"), failedOnOldCode: onOldCode },
+  };
+}
+
+export function checkNames({ text, status, names }: Finding, known: KnownTests): Criterion {
+  if (status !== "met") return { text, status };
+  const found = names.flatMap((name) => find(name.replace(/^`|`$/g, "").trim(), known) ?? []);
+  const best = found.find(({ failedOnOldCode }) => failedOnOldCode) ?? found[0];
+  return { text, status, ...(best ?? { unknownName: names[0] && oneLine(names[0]) }) };
+}
+
+function find(
+  name: string,
+  { checks, declared, report }: KnownTests,
+): Pick<Criterion, "shownBy" | "failedOnOldCode"> | undefined {
+  if (checks.includes(name)) return { shownBy: oneLine(name) };
+  const fits = matcherOf(name);
+  const test = report?.passed.find((each) => fits(titleOf(each)) || fits(titleOf(each).split(SEPARATORS).at(-1) ?? ""));
+  const title = test ? titleOf(test) : declared.find(fits);
+  return title ? { shownBy: oneLine(title), failedOnOldCode: test && report?.failedOnOldCode(test) } : undefined;
+}
+
+/** A name may come with its file and its suites before it, and a test's title with its parameters. */
+function matcherOf(name: string): (title: string) => boolean {
+  const wholes = [name, name.replace(/ \([^()]*\)$/, "")];
+  const ends = wholes.flatMap((whole) => [
+    whole,
+    ...[...whole.matchAll(SEPARATORS)].map(({ index }) => whole.slice(index)),
+  ]);
+  const patterns = ends
+    .filter((end) => essence(end.split(PLACEHOLDER).join("")).length > 0)
+    .map((end) => new RegExp(`^${end.split(PLACEHOLDER).map(essence).join(".*")}$`));
+  return (title) =>
+    [title, title.replace(/\[.*\]$/, "")].some((each) => patterns.some((pattern) => pattern.test(essence(each))));
+}
+
+/** A script of plain assertions declares none, and is a test by its own name. */
+async function declaredTests({ repo, dir, settings }: Checkout): Promise<string[]> {
+  const paths = repo
+    ? await gitList({ ...repo, top: dir }, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"])
+    : globSync("**", { cwd: dir, ignore: ["**/node_modules"] });
+  const isNamed = matcherFor(dir, inclusions(settings.judge_files ?? []));
+  const isTestFile = (path: string) => isNamed(path) || (roleByName(path) === "test" && !isFixture(path));
+  return paths
+    .filter((path) => isSource(path) && (isTestFile(path) || path.endsWith(".rs")))
+    .flatMap((path) => {
+      const tests = testsIn(path, readOnDisk(join(dir, path)) ?? "");
+      if (!tests.length) return isTestFile(path) ? path : [];
+      return tests.filter(({ head }) => !SKIPPED.test(head)).map(({ name }) => name);
+    });
+}

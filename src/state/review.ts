@@ -1,0 +1,118 @@
+// What was found of the task's criteria. It can be long, so it is read from the journal when it is wanted.
+
+import { oneLine } from "../common/text.ts";
+import type { Event } from "./events.ts";
+import type { Doubt } from "./proof.ts";
+import { doubtKey } from "./proof.ts";
+
+export interface Criterion {
+  text: string;
+  /** "unreviewed": nobody has checked it by itself. */
+  status: "met" | "not met" | "cannot tell" | "unreviewed";
+  /** The test or check that shows it, by a name that Ralph has found. */
+  shownBy?: string;
+  /** Known only from a report. */
+  failedOnOldCode?: boolean;
+  /** A name that the reviewer gave, and that Ralph did not find among the checks and the tests that passed. */
+  unknownName?: string;
+  story?: string;
+}
+
+/** The reviewer's word on a doubt. */
+export interface Ruling {
+  /** The doubt's key. */
+  doubt: string;
+  askedFor: boolean;
+  why: string;
+  story?: string;
+}
+
+export interface Review {
+  ok: boolean;
+  criteria: Criterion[];
+  rulings: Ruling[];
+  /** Matters of taste and risks, for a person. */
+  notes: string[];
+  /** What the worker was told, if it refused. */
+  objections?: string;
+  /** It was of a plan as a whole. */
+  whole?: boolean;
+}
+
+/** Of the work that stands. */
+export interface Reviewed {
+  criteria: Criterion[];
+  rulings: Ruling[];
+  notes: string[];
+  /** A reviewer has accepted all of it. */
+  isReviewed: boolean;
+  /** No story has passed since a review of the whole plan accepted it. */
+  isWholeReviewed: boolean;
+  storiesBuilt: number;
+}
+
+interface Piece extends Pick<Review, "criteria" | "rulings" | "notes" | "whole"> {
+  /** Absent until a reviewer has spoken. */
+  ok?: boolean;
+  isBuilt?: boolean;
+}
+
+const NOTHING: Piece = { criteria: [], rulings: [], notes: [] };
+
+export function unreviewed(texts: string[]): Criterion[] {
+  return texts.map((text) => ({ text, status: "unreviewed" }));
+}
+
+export function reviewedIn(events: Event[]): Reviewed {
+  /** By lane, of its latest claim. */
+  const claimed = new Map<string, Piece>();
+  /** By story; a task, or a plan as a whole, is "". */
+  const accepted = new Map<string, Piece>();
+  let isWholeReviewed = false;
+  for (const event of events) {
+    const lane = event.lane ?? "";
+    if (event.type === "replied" || event.type === "story-started") claimed.delete(lane);
+    if (event.type === "criteria") claimed.set(lane, { ...NOTHING, criteria: unreviewed(event.criteria) });
+    if (event.type === "review") claimed.set(lane, event);
+    if (event.type === "review" && event.whole) isWholeReviewed = event.ok;
+    if (event.type === "story-passed") {
+      const piece = claimed.get(lane) ?? NOTHING;
+      accepted.set(event.id, { ...piece, isBuilt: !event.ungraded });
+      isWholeReviewed &&= !!piece.whole;
+      claimed.delete(lane);
+    }
+    const last = event.type === "ended" && event.status === "completed" && claimed.get("");
+    if (last) accepted.set("", last);
+    if (event.type === "rolled-back") {
+      for (const story of ["", ...(event.reopened ?? [])]) accepted.delete(story);
+      claimed.clear();
+      isWholeReviewed = false;
+    }
+  }
+  return { ...together(accepted, isWholeReviewed), isWholeReviewed };
+}
+
+function together(accepted: Map<string, Piece>, isWholeReviewed: boolean): Omit<Reviewed, "isWholeReviewed"> {
+  const pieces = [...accepted].map(([story, piece]) => ({ ...piece, story: story || undefined }));
+  return {
+    criteria: pieces.flatMap(({ criteria, story }) => criteria.map((each) => ({ ...each, story }))),
+    rulings: pieces.flatMap(({ rulings, story }) => rulings.map((each) => ({ ...each, story }))),
+    notes: pieces.flatMap(({ notes, story }) => notes.map((note) => (story ? `${oneLine(story)}: ${note}` : note))),
+    isReviewed: isWholeReviewed || (pieces.length > 0 && pieces.every(({ ok }) => ok)),
+    storiesBuilt: pieces.filter(({ isBuilt }) => isBuilt).length,
+  };
+}
+
+/** What reviews of the same work have refused it for, oldest first. */
+export function objectionsIn(events: Event[], story: string | undefined): string[] {
+  const since = events.findLastIndex(
+    (event) => event.type === "rolled-back" || (event.type === "story-passed" && event.id === story),
+  );
+  return events
+    .slice(since + 1)
+    .flatMap((event) => (event.type === "review" && event.story === story && event.objections) || []);
+}
+
+export function rulingOn(doubt: Doubt, { rulings }: Reviewed): Ruling | undefined {
+  return rulings.find((ruling) => ruling.doubt === doubtKey(doubt) && ruling.story === doubt.story);
+}
