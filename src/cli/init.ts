@@ -132,6 +132,11 @@ function settingsText(tried: Tried[]): string {
     "# known_failures: true",
   ];
   const limits = ["", "# Limits for a night.", "# max_iterations: 50", "# max_time: 8h"];
+  const reviewer = [
+    "",
+    "# A second agent checks the task itself, at one more call for each claim.",
+    "# reviewer: claude",
+  ];
   const lines = [HEADER, "", "# A task is done only when all of these pass.", "verify:", ...checks];
-  return `${[...lines, ...(reports.length ? junit : []), ...limits].join("\n")}\n`;
+  return `${[...lines, ...(reports.length ? junit : []), ...reviewer, ...limits].join("\n")}\n`;
 }

@@ -56,7 +56,7 @@ function overview(): string {
   const [main, ...others] = optionBlocks(COMMANDS.run?.keys ?? []);
   return [
     "Gives a coding agent the same task until it is proved done.",
-    '  ralph run "Fix token refresh" --verify "npm test" --max-time 8h',
+    '  ralph run "Fix token refresh" --verify "npm test" --max-time 8h\n  ralph run --prd prd.json --verify "npm test" --reviewer claude',
     main,
     `Commands, each with its own --help:\n${commands.join("\n")}`,
     "The other options of ralph run follow.",

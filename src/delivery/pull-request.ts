@@ -12,6 +12,7 @@ import { quote } from "../process/shell.ts";
 import { canGoOn } from "../rules/endings.ts";
 import { baseCommitOf, branchOf } from "../state/run.ts";
 import type { Loop } from "../store/loop.ts";
+import { openDoubts, reviewOf } from "../views/criteria.ts";
 import { reportMarkdown } from "../views/report/markdown.ts";
 import { reportOf } from "../views/report/report.ts";
 import { ask, readAnswer } from "./ask-remote.ts";
@@ -105,7 +106,7 @@ async function createOrUpdate(
       input,
       env: { GH_REPO: address },
     });
-  const draft = canGoOn(run) || !!run.proof?.doubts.length;
+  const draft = canGoOn(run) || openDoubts(run, reviewOf(loop)).length > 0;
   const report = await reportOf(loop);
   const body = clip(reportMarkdown(report), LONGEST_BODY);
   const fields = "number,url,isDraft,isCrossRepository,headRepositoryOwner";

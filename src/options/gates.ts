@@ -125,7 +125,12 @@ export const GATES = {
   }),
   reviewer: row({
     options: {
-      reviewer: { kind: kinds.agent, role: "gate", example: "codex", help: "A second, read-only agent must say SHIP" },
+      reviewer: {
+        kind: kinds.agent,
+        role: "gate",
+        example: "codex",
+        help: "A second agent checks the task, criterion by criterion; one more call for each claim",
+      },
     },
     runsCommands: true,
     judgesTask: true,

@@ -7,6 +7,7 @@ import { quote } from "../process/shell.ts";
 const GROUPS: Record<string, FlagKey[]> = {
   "Most loops need only these": [
     "verify",
+    "reviewer",
     "max_iterations",
     "max_time",
     "completion_promise",
@@ -14,7 +15,7 @@ const GROUPS: Record<string, FlagKey[]> = {
     "worktree",
     "agent",
   ],
-  "More proof": ["junit", "known_failures", "protect", "reviewer", "holdout", "proof", "judge_files", "verify_timeout"],
+  "More proof": ["junit", "known_failures", "protect", "holdout", "proof", "judge_files", "verify_timeout"],
   "Improving a number": ["lower_score", "raise_score", "target_score"],
   Plans: ["story", "parallel", "max_attempts", "commit_message", "restart"],
   Limits: ["max_cost", "max_tokens", "stall_limit", "min_iterations", "timeout"],

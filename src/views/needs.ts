@@ -2,10 +2,14 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { codeSpan, oneLine } from "../common/text.ts";
 import { allowFlag } from "../rules/endings.ts";
+import type { Doubt } from "../state/proof.ts";
 import { showAnswer, showDoubt } from "../state/proof.ts";
+import type { Reviewed } from "../state/review.ts";
+import { rulingOn } from "../state/review.ts";
 import type { Run } from "../state/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { WORKTREES } from "../store/places.ts";
+import { openDoubts } from "./criteria.ts";
 import { keptLine, setAsidePhrase, withheldLine } from "./events.ts";
 import type { Phrase } from "./phrase.ts";
 import { typed } from "./phrase.ts";
@@ -21,16 +25,17 @@ export interface Need {
 }
 
 /** What a person should look at, however the run ended. */
-export function needsOf(loop: Loop): Need[] {
+export function needsOf(loop: Loop, reviewed: Reviewed): Need[] {
   const { run } = loop;
   if (run.rolledBack && !run.rolledBack.iteration) return [];
-  const doubts = (run.proof?.doubts ?? []).map(
-    (doubt): Need => ({
+  const doubts = openDoubts(run, reviewed).map((doubt): Need => {
+    const ruling = rulingOn(doubt, reviewed);
+    return {
       kind: "doubt",
-      phrase: [`Doubt${doubt.story ? ` in ${oneLine(doubt.story)}` : ""}: ${showDoubt(doubt)}.`],
-      answer: showAnswer(doubt),
-    }),
-  );
+      phrase: [`Doubt${whereIs(doubt)}: ${showDoubt(doubt)}.`],
+      answer: showAnswer(doubt) + (ruling ? ` The reviewer finds it not asked for: "${ruling.why}"` : ""),
+    };
+  });
   const blocked = (run.plan?.setAside.slice(0, 20) ?? []).map(
     (story): Need => ({ kind: "blocked", phrase: setAsidePhrase(story) }),
   );
@@ -44,9 +49,24 @@ export function needsOf(loop: Loop): Need[] {
     ...doubts,
     ...blocked,
     ...assumptions,
+    ...reviewed.notes.map((note): Need => ({ kind: "note", phrase: [`The reviewer notes: ${note}`] })),
     ...aboutTheWork(run).map((text): Need => ({ kind: "note", phrase: [text] })),
     ...aboutTheRun(loop).map((phrase): Need => ({ kind: "note", phrase, isLocal: true })),
   ];
+}
+
+/** The doubts that the task asks for. They are told, and need nobody. */
+export function changedBehaviours({ proof }: Run, reviewed: Reviewed): string[] {
+  return (proof?.doubts ?? []).flatMap((doubt) => {
+    const { askedFor, why } = rulingOn(doubt, reviewed) ?? {};
+    return askedFor
+      ? `Changed behaviour${whereIs(doubt)}: ${showDoubt(doubt)}. The reviewer finds it asked for: "${why}"`
+      : [];
+  });
+}
+
+function whereIs({ story }: Doubt): string {
+  return story ? ` in ${oneLine(story)}` : "";
 }
 
 function aboutTheWork(run: Run): string[] {

@@ -6,15 +6,17 @@ import type { EventOf, GateResult, Mode, Status } from "../state/events.ts";
 import type { Grade } from "../state/proof.ts";
 import { countGrades, gradeOf } from "../state/proof.ts";
 import { wasChecked } from "../state/results.ts";
+import type { Criterion } from "../state/review.ts";
 import type { Run } from "../state/run.ts";
 import { elapsedAt } from "../state/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { currentStatus, isDriven } from "../store/runs.ts";
 import { showClimb } from "../work/score/words.ts";
 import { deliveryOf, publicationOf, restoreCommand } from "./branch.ts";
+import { inOrder, openDoubts, reviewOf, tallyOf, unreviewedLine } from "./criteria.ts";
 import { laneLabel } from "./events.ts";
 import type { Need } from "./needs.ts";
-import { needsOf } from "./needs.ts";
+import { changedBehaviours, needsOf } from "./needs.ts";
 import type { Phrase } from "./phrase.ts";
 import { onRun, typed } from "./phrase.ts";
 
@@ -34,6 +36,10 @@ export interface Overview {
   tone: "good" | "warning" | "bad";
   /** The grade, or the score from start to best. */
   lead?: string;
+  /** How many of the criteria the tests show. */
+  tally?: string;
+  /** What no test shows comes first. */
+  criteria: Criterion[];
   reason: Phrase;
   evidence: string[];
   /** Only what is known. */
@@ -53,7 +59,9 @@ export function overviewOf(loop: Loop, reader: Mode): Overview {
   const { status, reason } = currentStatus(loop);
   const { changes, rolledBack } = run;
   const isWaiting = status === "running" && !!run.waiting;
-  const isFine = status === "completed" && !rolledBack && gradeOf(run) !== "doubted";
+  const reviewed = reviewOf(loop);
+  const isDone = status === "completed" && !rolledBack;
+  const isFine = isDone && !openDoubts(run, reviewed).length;
   const isStopped = !rolledBack && !["completed", "running", "paused", "cancelled"].includes(status);
   // The grade says what the proof found, and a commit that was made is no news.
   const results = run.gates.filter(({ kind, ok }) => !ok || (kind !== "proof" && kind !== "commit"));
@@ -62,25 +70,41 @@ export function overviewOf(loop: Loop, reader: Mode): Overview {
     state: rolledBack ? "undone" : status,
     isWaiting,
     tone: isFine ? "good" : isStopped ? "bad" : "warning",
-    lead: rolledBack ? undefined : leadOf(run),
+    lead: rolledBack ? undefined : leadOf(run, isDone && reviewed.isReviewed, isFine),
+    tally: isDone ? tallyOf(reviewed) : undefined,
+    criteria: inOrder(reviewed),
     reason: rolledBack
       ? undoneReason(run, rolledBack)
       : [reason || (isWaiting ? waitingFor(run) : oneLine(run.task, 80))],
-    evidence: evidenceOf(run),
+    evidence: [
+      ...evidenceOf(run),
+      ...changedBehaviours(run, reviewed),
+      ...(isDone ? unreviewedLine(run, reviewed) : []),
+    ],
     figures: figures(loop),
     changed: changes && `${plural(changes.files, "file")} changed (+${changes.insertions} −${changes.deletions})`,
     gates: results
       .toSorted((a, b) => Number(a.ok) - Number(b.ok))
       .map((result) => ({ ...result, name: laneLabel(result.lane) + result.name })),
-    needs: needsOf(loop),
+    needs: needsOf(loop, reviewed),
     whereabouts: [...deliveryOf(loop), ...publicationOf(run)],
     next: nextSteps(run, status, reader),
   };
 }
 
-function leadOf(run: Run): string | undefined {
+function leadOf(run: Run, isReviewed: boolean, isFine: boolean): string | undefined {
   const { climb, iteration } = run;
-  return climb ? `${showClimb(climb)} in ${plural(iteration, "iteration")}, ${climb.kept} kept` : gradeOf(run);
+  if (climb) return `${showClimb(climb)} in ${plural(iteration, "iteration")}, ${climb.kept} kept`;
+  const grade = gradeOf(run);
+  if (!isReviewed) return grade;
+  // A model's word lifts the alarm, and never the grade.
+  if (grade === "doubted" && isFine) return "reviewed, with a changed behaviour";
+  return grade ? `${grade} and reviewed` : "reviewed";
+}
+
+/** The grade with the tally, as the first line has them. */
+export function leadLine({ lead, tally }: Overview): string {
+  return [lead, tally].filter(Boolean).join(": ");
 }
 
 function undoneReason({ worktree }: Run, { iteration, saved }: EventOf<"rolled-back">): Phrase {

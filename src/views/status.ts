@@ -16,6 +16,7 @@ import {
   unownedStateFilesIn,
 } from "../store/runs.ts";
 import { showClimb } from "../work/score/words.ts";
+import { reviewOf } from "./criteria.ts";
 import type { ViewLine } from "./line.ts";
 import { overviewOf, timeSpent } from "./overview.ts";
 import { summary } from "./summary.ts";
@@ -82,6 +83,14 @@ function runJson(loop: Loop): object {
     rolled_back_to: run.rolledBack?.iteration ?? null,
     proof: gradeOf(run) ?? null,
     doubts: run.proof?.doubts.map((doubt) => ({ ...doubt, answer: doubt.answer ?? null })) ?? [],
+    criteria: reviewOf(loop).criteria.map(({ story, text, status, shownBy, failedOnOldCode, unknownName }) => ({
+      story: story ?? null,
+      text,
+      status,
+      shown_by: shownBy ?? null,
+      failed_on_old_code: failedOnOldCode ?? null,
+      unknown_name: unknownName ?? null,
+    })),
     score: run.climb ? { start: run.climb.start, best: run.climb.bestScore } : null,
     iteration: run.iteration,
     max_iterations: capOf(run),

@@ -3,7 +3,7 @@ import type { Mode } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { gateLine, withReason } from "./events.ts";
 import type { ViewLine } from "./line.ts";
-import { overviewOf } from "./overview.ts";
+import { leadLine, overviewOf } from "./overview.ts";
 import { phraseText } from "./phrase.ts";
 
 /** The report has them all. */
@@ -11,10 +11,9 @@ const MOST_ASSUMPTIONS = 3;
 
 /** Where a run stands, in a few lines. `reader` decides which commands are suggested. */
 export function summary(loop: Loop, reader: Mode): ViewLine[] {
-  const { id, state, tone, lead, reason, evidence, figures, changed, gates, needs, whereabouts, next } = overviewOf(
-    loop,
-    reader,
-  );
+  const overview = overviewOf(loop, reader);
+  const { id, state, tone, reason, evidence, figures, changed, gates, needs, whereabouts, next } = overview;
+  const lead = leadLine(overview);
   const why = lead ? `${lead}. ${capitalized(phraseText(reason))}` : phraseText(reason);
   const facts = [...evidence, figures.join(" · "), ...firstFew(gates.map(gateLine), 8), changed ?? []].flat();
   const older = needs.filter(({ kind }) => kind === "assumption").slice(0, -MOST_ASSUMPTIONS);

@@ -2,7 +2,10 @@ import { closingNothing } from "../../common/markdown.ts";
 import { capitalized, clip, codeSpan, fenced, firstFew, oneLine, plain } from "../../common/text.ts";
 import type { FileDiff } from "../../git/file-diffs.ts";
 import { withoutPromises } from "../../state/reply.ts";
+import type { Criterion } from "../../state/review.ts";
 import { showReading } from "../../work/score/words.ts";
+import { showCriterion, showShownBy, showStatus } from "../criteria.ts";
+import { leadLine } from "../overview.ts";
 import type { Phrase } from "../phrase.ts";
 import { commandFor, splitAtCode } from "../phrase.ts";
 import type { Report } from "./report.ts";
@@ -12,8 +15,8 @@ const MOST_LISTED = 100;
 
 /** A pull request's description: what changed, the evidence and the doubts. */
 export function reportMarkdown(report: Report): string {
-  const { id, title, task, headline, lead, reason, evidence, figures, changed, needs, stories, change, gates, run } =
-    report;
+  const lead = leadLine(report);
+  const { id, title, task, headline, reason, evidence, figures, changed, needs, stories, change, gates, run } = report;
   const said = (phrase: Phrase) =>
     phrase
       .map((part) => (typeof part === "string" ? inert(part) : codeSpan(oneLine(commandFor(part, id), 1000))))
@@ -35,6 +38,7 @@ export function reportMarkdown(report: Report): string {
     report.asOf,
     bullets(evidence.map(inert)),
     ...section("Needs a person", bullets(doubts)),
+    ...section("Criteria", criteriaTable(report.criteria)),
     ...section("Stories", bullets(stories.map(storyLines))),
     ...section("What was kept", bullets(kept)),
     ...section("What changed", ...(summary ? [fenced(plain(summary))] : []), ...files),
@@ -59,6 +63,17 @@ function bullets(items: string[]): string {
   return firstFew(items, MOST_LISTED)
     .map((item) => `- ${item}`)
     .join("\n");
+}
+
+function criteriaTable(criteria: Criterion[]): string {
+  // In a table, even a code span ends at a bar.
+  const cell = (text: string) => inert(text).replace(/\\?\|/g, "\\|");
+  const rows = criteria
+    .slice(0, MOST_LISTED)
+    .map((each) => [showCriterion(each), showStatus(each), showShownBy(each)].map(cell));
+  const more = criteria.length > MOST_LISTED ? [[`and ${criteria.length - MOST_LISTED} more`, "", ""]] : [];
+  const table = [["Criterion", "Review", "Shown by"], ["---", "---", "---"], ...rows, ...more];
+  return rows.length ? table.map((cells) => `| ${cells.join(" | ")} |`).join("\n") : "";
 }
 
 function storyLines({ id, title, state, grade, remark, summary, diff }: StoryRow): string {

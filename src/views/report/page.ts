@@ -1,6 +1,7 @@
 import { capitalized, oneLine, plural } from "../../common/text.ts";
 import { showMoment } from "../../common/units.ts";
 import { quote } from "../../process/shell.ts";
+import { showCriterion, showShownBy, showStatus } from "../criteria.ts";
 import { onRun } from "../phrase.ts";
 import type { CheckHistory } from "./checks.ts";
 import { type Html, html, linkTo, phraseHtml, prose } from "./html.ts";
@@ -22,6 +23,7 @@ export function reportPage(report: Report): string {
 <title>${headline}: ${report.title ?? `Ralph ${id}`}</title><style>${STYLE}</style></head>
 <body><main>${verdictHtml(report)}
 ${needsHtml(report)}
+${criteriaHtml(report)}
 ${changeHtml(report)}
 ${checks.length > 0 && checksHtml(checks)}
 ${stories.length > 0 && html`<section><h2>Stories</h2><div class="rows">${stories.map((story) => storyHtml(story, id))}</div></section>`}
@@ -46,7 +48,7 @@ function verdictHtml(report: Report): Html {
   return html`<header class="${tone}"><p class="eyebrow">Ralph run ${id} · ${showMoment(Date.parse(run.startedAt), 0)}</p>
 <p class="title" dir="auto">${title ?? oneLine(run.task, 140)}</p>
 <h1>${headline}${!!lead && html`<span class="lead">: ${lead}</span>`}</h1>
-${why.length > 0 && html`<p class="reason">${phraseHtml(why, id)}</p>`}${!!asOf && html`<p class="soft">${asOf}</p>`}
+${!!report.tally && html`<p class="reason">${prose(report.tally)}</p>`}${why.length > 0 && html`<p class="reason">${phraseHtml(why, id)}</p>`}${!!asOf && html`<p class="soft">${asOf}</p>`}
 ${evidence.length > 0 && html`<ul class="evidence">${evidence.map((line) => html`<li>${prose(line)}</li>`)}</ul>`}
 ${run.climb && scoreHtml(run.climb, run.settings, report.timeline)}
 <ul class="figures">${[...figures, changed ?? []].flat().map((figure) => html`<li>${figure}</li>`)}</ul>
@@ -63,6 +65,18 @@ function needsHtml({ id, needs, gates, state }: Report): Html | false {
     ),
   ];
   return items.length > 0 && html`<section><h2>Needs you</h2><ul class="needs">${items}</ul></section>`;
+}
+
+function criteriaHtml({ criteria }: Report): Html | false {
+  const rows = criteria.map(
+    (each) =>
+      html`<tr><td>${prose(showCriterion(each))}</td><td class="outcome ${each.shownBy ? "good" : "warning"}">${showStatus(each)}</td><td>${prose(showShownBy(each))}</td></tr>`,
+  );
+  const head = html`<tr><th>Criterion</th><th>Review</th><th>Shown by</th></tr>`;
+  return (
+    rows.length > 0 &&
+    html`<section><h2>Criteria</h2><table class="criteria"><thead>${head}</thead><tbody>${rows}</tbody></table></section>`
+  );
 }
 
 function changeHtml({ id, change: { groups, more, lacking }, state }: Report): Html {

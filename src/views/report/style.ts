@@ -41,6 +41,9 @@ header footer code { color: var(--text) }
 .needs .doubt { border-left-color: var(--warning) } .needs .blocked { border-left-color: var(--bad) }
 .needs .assumption { border-left-color: var(--accent) }
 .answer { color: var(--soft) }
+.criteria { width: 100%; border-collapse: collapse; table-layout: fixed; overflow-wrap: anywhere }
+.criteria th { text-align: start; color: var(--soft); font-weight: 400 } .criteria th:nth-child(2) { width: 20% }
+.criteria :is(th, td) { padding: .4rem .6rem .4rem 0; border-bottom: 1px solid var(--line); vertical-align: top; white-space: normal }
 
 summary, .head { display: flex; flex-wrap: wrap; align-items: baseline; gap: .1rem .6rem; position: relative; padding: .55rem .9rem .55rem 2rem }
 summary { cursor: pointer } summary:hover { background: var(--panel) } summary::-webkit-details-marker { display: none }
