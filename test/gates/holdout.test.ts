@@ -10,7 +10,8 @@ test("the agent learns only that it failed, and nothing in the project holds its
   const agent = project.agent(`${spy}; ${CLAIM}`, "true", `touch general; ${CLAIM}`);
   const { code, stdout } = await project.ralph("run", "Go", agent, HOLDOUT, "--holdout", "true");
   expect(code).toBe(0);
-  expect(project.read("../aside/runs").length).toBe(3);
+  // The last two are the proof's, on the old code and the new.
+  expect(project.read("../aside/runs").length).toBe(5);
   expect((await project.status()).proof).toBe("proved");
   expect(project.prompts[1]).toContain("hidden check: failed\nYou cannot see this check");
   expect(stdout).not.toContain("SECRET");

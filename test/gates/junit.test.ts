@@ -84,7 +84,14 @@ describe.each(Object.entries(RUNNERS))(
     test("no test may vanish, and failures reach the agent by name", async () => {
       const project = new Project({ [file]: text });
       expect(
-        (await run(project, ["true", apply("delete"), apply("skip"), apply("fix", "twin"), apply("fix")])).code,
+        (
+          await run(
+            project,
+            ["true", apply("delete"), apply("skip"), apply("fix", "twin"), apply("fix")],
+            "--proof",
+            "off",
+          )
+        ).code,
       ).toBe(0);
       const { prompts } = project;
       expect(prompts[1]).toMatch(/- .*inner.*broken failed\n[\s\S]*the <reason> & /i);
@@ -109,7 +116,7 @@ describe.each(Object.entries(RUNNERS))(
     test("a file that could not load at the start may give way to its tests, but not be deleted", async () => {
       const project = new Project({ [file]: text, [file.replace("a.", "b.")]: text });
       project.sh(`sed -i '${cheats.fix}' *.*[sy]; sed -i '${unloadable}' ${file}; git commit -qam red`);
-      expect((await run(project, [`rm ${file}`, `git checkout -q ${file}; ${supply}`])).code).toBe(0);
+      expect((await run(project, [`rm ${file}`, `git checkout -q ${file}; ${supply}`], "--proof", "off")).code).toBe(0);
       expect(project.prompts[1]).toContain("is missing");
     });
   },

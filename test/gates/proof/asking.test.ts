@@ -24,7 +24,9 @@ test("all doubts are asked at once; claimed again, each stands with its answer i
   const answers = `echo 'test/run.sh: it was wrong.'; echo 'lib.sh: <b>later</b>.'; ${CLAIM}`;
   const notify = ["--notify", "echo $RALPH_STATUS $RALPH_PROOF > $ASIDE/said"];
   const { code, stdout } = await run(project, [`${CHEAT}; ${STUB}; ${CLAIM}`, answers], notify);
-  expect(project.prompts[1]).toMatch(/- test\/run.sh: .*\n- lib.sh: .*stub[\s\S]*one is broken[\s\S]*say why/);
+  expect(project.prompts[1]).toMatch(
+    /- the agent changed `test\/run.sh`.*\n- lib.sh: .*stub[\s\S]*one is broken[\s\S]*say why/,
+  );
   expect(code).toBe(0);
   expect(project.read("../aside/said")).toBe("completed doubted\n");
   expect(stdout).toMatch(
@@ -55,7 +57,7 @@ test("a doubt that is mended is gone, and the ending names the evidence", async 
 test("only a new doubt is asked about, and an agent that comes later is told of one that is open", async () => {
   const project = shell(true);
   await run(project, [`${CHEAT}; ${CLAIM}`, "touch more", `echo First; ${STUB}; ${CLAIM}`, `echo Second; ${CLAIM}`]);
-  expect(project.prompts[2]).toMatch(/An earlier claim raised.*\n- test\/run.sh/);
+  expect(project.prompts[2]).toMatch(/An earlier claim raised.*\n- the agent changed `test\/run.sh/);
   expect(project.prompts[3].match(/^- \S+/gm)).toEqual(["- lib.sh:"]);
   expect((await project.status()).doubts.map(({ answer }) => answer)).toEqual(["First", "Second"]);
 });
@@ -71,10 +73,10 @@ test.each([
   expect(shown).toMatch(/completed: doubted[\s\S]*no file has changed. The agent was not asked/);
 });
 
-test("no extra run with no claim, or with the judge untouched", async () => {
+test("no run in the copy with no claim, and with the judge untouched, only to see that the change is read", async () => {
   const project = shell(false);
   await run(project, [feature("two"), `git checkout -q test; ${CLAIM}`]);
-  expect(await project.events("trial")).toEqual([]);
+  expect((await project.events("trial")).map(({ stage }) => stage)).toEqual(["brokenChange", "unaltered"]);
   expect((await project.status()).proof).toBe("checked");
 });
 
@@ -139,7 +141,7 @@ test("a reviewer comes after the proof, and gets the doubts with their answers",
   const project = shell(true);
   fakeAgent(project, "claude", says("<verdict>SHIP</verdict>"));
   await claim(project, CHEAT, CHECK, "--reviewer", "claude");
-  expect(project.read("../aside/claude-1")).toMatch(new RegExp(`# Doubts[^#]*test/run.sh: .*${REASON}`));
+  expect(project.read("../aside/claude-1")).toMatch(new RegExp(`# Doubts[^#]*test/run.sh.*${REASON}`));
 });
 
 test("tolerated failures count in neither the replay nor the witness", async () => {
@@ -178,7 +180,7 @@ test.each(["1", "2"])(
       proof: "doubted",
       doubts: [{ story: "C", kind: "no-change", answer: "Done already" }],
     });
-    expect((await project.events("trial")).length).toBe(3);
+    expect((await project.events("trial")).length).toBe(5);
   },
 );
 
@@ -215,10 +217,8 @@ test("a question outlasts a stop, and the other driver takes the answer", async 
   expect((await session.stop(DONE)).sent).toContain("say why");
   await session.hook("SessionEnd");
   await project.ralph("resume", project.agent(`echo Because; ${CLAIM}`));
-  expect([project.has("../aside/set-up"), (await project.status()).doubts]).toMatchObject([
-    true,
-    [{ answer: "Because" }],
-  ]);
+  expect(project.has("../aside/set-up")).toBe(true);
+  expect((await project.status()).doubts).toMatchObject([{ answer: "Because" }]);
 });
 
 test.each([

@@ -70,7 +70,7 @@ test("a pnpm workspace, where one package tests another through a link", async (
   project.write("../bin/pnpm", `#!/bin/sh\nexec node '${ROOT}/node_modules/pnpm/bin/pnpm.cjs' "$@"`, 0o755);
   project.env.npm_config_update_notifier = "false";
   project.sh("pnpm install --offline && git add -A && git commit -qm lock");
-  const work = `echo 'exports.two = () => 2;' >> packages/lib/index.js; ${append("packages/app/a.test.js", 'require("lib").two();')}`;
+  const work = `echo 'exports.two = () => 2;' >> packages/lib/index.js; ${append("packages/app/a.test.js", 'if (require("lib").two() !== 2) throw 1;')}`;
   await expectProvedApart(project, work, "pnpm -r test");
 });
 
@@ -128,6 +128,7 @@ test.each([
     { ".gitignore": "dist\n", "test/run.sh": "set -e\n. dist/lib.sh\n" },
     () => "sh test/run.sh",
     "does not read that code",
+    { grade: "unchecked", text: expect.stringContaining("none of them reads it") },
   ],
   ["an absolute path", {}, ({ dir }) => `cd '${dir}' && sh test/run.sh`, "Give it a relative path"],
   [
@@ -136,7 +137,7 @@ test.each([
     () => "test -f .git/config -a -d .git/ralph && sh test/run.sh",
     "with nothing altered",
   ],
-])("with %s, an edited test is a doubt and there is no witness", async (_what, files, check, said) => {
+])("with %s, an edited test is a doubt and there is no witness", async (_what, files, check, said, unedited = {}) => {
   const outcomes = [];
   for (const tests of ["echo two >> test/run.sh", "echo two > test/more.sh"]) {
     const project = shell(files);
@@ -146,7 +147,7 @@ test.each([
   }
   expect(outcomes).toMatchObject([
     { grade: "doubted", doubts: ["unreplayed test/run.sh"], text: expect.stringContaining(said) },
-    { grade: "checked", asked: 0, text: expect.stringContaining(said) },
+    { grade: "checked", asked: 0, text: expect.stringContaining(said), ...unedited },
   ]);
 });
 

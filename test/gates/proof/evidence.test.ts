@@ -65,7 +65,7 @@ test("a new test file is the only one that runs in the copy", async () => {
 test("the whole check runs where the few tests fail by themselves", async () => {
   const scripts = { test: "node --test test/sum.test.js test/twice.test.js" };
   const made = project({ "package.json": { type: "module", scripts }, "test/twice.test.js": "" });
-  expectOutcome(await claim(made, STRONG, ...CHECK), "proved");
+  expectOutcome(await claim(made, STRONG, "--verify", "npm test"), "proved");
   const trials = await made.events("trial");
   expect(trials.filter(({ narrow }) => narrow).map(({ ok }) => ok)).toEqual([false]);
 });

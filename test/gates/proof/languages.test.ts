@@ -123,7 +123,7 @@ describe("Rust, with its tests in its source", () => {
     [
       "adds a feature and its test",
       "+",
-      `sed -i '1a ${TWICE}' src/lib.rs; sed -i 's/^    use super.*/&\\n#[test] fn more() { twice(1); }/' src/lib.rs`,
+      `sed -i '1a ${TWICE}' src/lib.rs; sed -i 's/^    use super.*/&\\n#[test] fn more() { assert_eq!(twice(1), 2); }/' src/lib.rs`,
       "proved",
     ],
     [

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { emit, fakeAgent, says } from "../support/fake-agent.ts";
-import { CLAIM, Project, plan, story } from "../support/project.ts";
+import { emit, fakeAgent, says } from "../../support/fake-agent.ts";
+import { CLAIM, Project, plan, story } from "../../support/project.ts";
 
 const SHIP = says("<verdict>SHIP</verdict>", { total_cost_usd: 0.5 });
 
@@ -21,7 +21,8 @@ test("the reviewer comes after the checks, sees the evidence, and its feedback a
   );
   expect(project.read("../aside/claude-args")).toMatch(/--model acme\/big .*--tools Read,Grep,Glob/);
   expect(project.prompts[2]).toContain("Name it better.");
-  expect([code, await project.status()]).toMatchObject([0, { iteration: 3, tokens: 220, cost: 0.5 }]);
+  expect(code).toBe(0);
+  expect(await project.status()).toMatchObject({ iteration: 3, tokens: 220, cost: 0.5 });
 });
 
 test("no verdict is asked for once more", async () => {
@@ -81,5 +82,7 @@ test.each(["1", "2"])("each story of a plan is reviewed, with its own text and d
   expect(project.read("../aside/claude-2")).toMatch(/B is there[\s\S]*\+work on B/);
   expect(project.read("../aside/claude-2")).not.toContain("+work on A");
   expect(project.prompts[2]).toContain("Not yet.");
-  expect(project.has("../aside/claude-4")).toBe(false);
+  expect(project.read("../aside/claude-3")).toMatch(/# Earlier objections[\s\S]*Not yet/);
+  expect(project.read("../aside/claude-4")).toMatch(/Judge the whole[\s\S]*\+work on A[\s\S]*\+work on B/);
+  expect(project.has("../aside/claude-5")).toBe(false);
 });
