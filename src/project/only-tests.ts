@@ -7,9 +7,14 @@ import type { ReadFile, Trace } from "./trace.ts";
 const OTHER_RUNNERS = new RegExp(
   String.raw`(^|[\s/])(${LANGUAGES.flatMap(({ runners }) => runners ?? []).join("|")})( |$)`,
 );
-/** These make a runner check types or style too. */
-const DOES_MORE = /\bts-(jest|node)\b|--typecheck|\btypecheck *:|--(mypy|flake8|ruff|pylint|pyright)\b/;
-const SETTINGS = ["package.json", "pyproject.toml", "setup.cfg", "pytest.ini", "tox.ini"];
+
+/** Each runner that can be made to check types or style too: the sign of that, and the files that may have it. */
+const DOES_MORE: [runner: RegExp, sign: RegExp, files: string[]][] = [
+  [/\bjest\b/, /\bts-jest\b/, ["package.json"]],
+  [/\b(mocha|ava|jasmine|node)\b/, /\bts-node\b/, ["package.json"]],
+  [/\bvitest\b/, /\btypecheck\b/, ["vitest.config.ts", "vitest.config.mts", "vitest.config.js", "vite.config.ts"]],
+  [/\bpytest\b/, /--(mypy|flake8|ruff|pylint|pyright)\b/, ["pyproject.toml", "setup.cfg", "pytest.ini", "tox.ini"]],
+];
 
 export function startsTestRunner(trace?: Trace): boolean {
   return !!trace?.commands.some(({ text }) => runnersIn(text).length || OTHER_RUNNERS.test(text));
@@ -19,10 +24,9 @@ export function startsTestRunner(trace?: Trace): boolean {
 export function runsOnlyTests({ commands }: Trace, read: ReadFile): boolean {
   const isRunner = (text: string) =>
     runnersIn(text).some(({ runner }) => !runner.isBuildTool) || OTHER_RUNNERS.test(text);
-  const texts = commands.map(({ text }) => text);
-  return (
-    texts.length > 0 &&
-    texts.every(isRunner) &&
-    ![...texts, ...SETTINGS.map(read)].some((text = "") => DOES_MORE.test(text))
-  );
+  const doesMore = (text: string) =>
+    DOES_MORE.some(
+      ([runner, sign, files]) => runner.test(text) && [text, ...files.map(read)].some((each = "") => sign.test(each)),
+    );
+  return commands.length > 0 && commands.every(({ text }) => isRunner(text) && !doesMore(text));
 }

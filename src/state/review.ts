@@ -59,7 +59,7 @@ interface Piece extends Pick<Review, "criteria" | "rulings" | "notes" | "whole">
 
 const NOTHING: Piece = { criteria: [], rulings: [], notes: [] };
 
-export function unreviewed(texts: string[]): Criterion[] {
+function unreviewed(texts: string[]): Criterion[] {
   return texts.map((text) => ({ text, status: "unreviewed" }));
 }
 

@@ -5,6 +5,7 @@ import { doubtsInDiff } from "../../src/gates/proof/diff.ts";
 import { isClosingCheck } from "../../src/plans/story.ts";
 import { roleByName } from "../../src/project/judge-files.ts";
 import { mergerFor } from "../../src/project/mixed-files.ts";
+import { runsOnlyTests } from "../../src/project/only-tests.ts";
 import { Trace } from "../../src/project/trace.ts";
 
 test.each([
@@ -254,4 +255,20 @@ test.each([
   ["Make sure lint and type-check are clean", true],
 ])("%j is a closing check: %s", (title, closing) => {
   expect(isClosingCheck(title)).toBe(closing);
+});
+
+test.each([
+  ["npm run unit", true],
+  ["npm test", false],
+  ["npm run unit && tsc", false],
+  ["CI=1 python3 -m pytest -q && go test ./...", true],
+  ["npx jest", false],
+  ["mvn test", false],
+])("%s runs only tests: %s", (check, isOnlyTests) => {
+  const manifest = {
+    scripts: { unit: "vitest run", test: "vitest run --typecheck" },
+    devDependencies: { "ts-jest": "1" },
+  };
+  const read = (path) => (path === "package.json" ? JSON.stringify(manifest) : undefined);
+  expect(runsOnlyTests(new Trace(read).follow(check, ""), read)).toBe(isOnlyTests);
 });

@@ -45,10 +45,7 @@ function loosenedCi(files: SortedFile[]): Doubt[] {
 
 function newMarkers(files: SortedFile[], marker: Marker): Doubt[] {
   return newlyMarked(files, marker).map(({ path, lines }) => {
-    const shown = firstFew(
-      lines.map((line) => codeSpan(oneLine(line, 100))),
-      3,
-    );
+    const shown = firstFew([...new Set(lines.map((line) => codeSpan(oneLine(line, 100))))], 3);
     return { kind: marker.kind, file: path, text: `${marker.says}: ${shown.join(", ")}` };
   });
 }

@@ -3,6 +3,7 @@
 import { codeSpan, unixLines } from "../../common/text.ts";
 import { emptied } from "../../project/functions/empty.ts";
 import { functionsIn } from "../../project/functions/find.ts";
+import { languageOf } from "../../project/languages.ts";
 import type { Marker } from "../../project/markers.ts";
 import type { Doubt } from "../../state/proof.ts";
 import type { SortedFile } from "../judge/sort.ts";
@@ -44,10 +45,17 @@ function exitIn(path: string, text: string, lines: string[]): NewExit {
   const failing = text.split("\n").map((each) => (lines.includes(each) ? each.replace(EXIT, asFailure) : each));
   const at = text.indexOf(line) + line.indexOf(call);
   const around = functionsIn(path, text).find(({ start, end }) => start <= at && at < end);
+  const first = withoutImports(path, call);
   const early = around
-    ? emptied(text, around, { first: call })
-    : text.replace(PREAMBLE, (preamble) => `${preamble}${call};\n`);
+    ? emptied(text, around, { first })
+    : text.replace(PREAMBLE, (preamble) => `${preamble}${first};\n`);
   return { path, call, failing: failing.join("\n"), early };
+}
+
+/** A call that is moved above its import would crash, and that would look like a test that notices. */
+function withoutImports(path: string, call: string): string {
+  if (path.endsWith(".py")) return call.includes("_exit") ? '__import__("os")._exit(0)' : '__import__("sys").exit(0)';
+  return languageOf(path)?.name === "JavaScript" && !call.includes(".") ? "process.exit(0)" : call;
 }
 
 /** An exit is a doubt if a check reaches it, and cannot tell it from one that comes before the work. */

@@ -32,9 +32,12 @@ export function functionsToEmpty(files: SortedFile[]): ChangedFunction[] {
     .map((each) => ({ ...each, isNew: !oldNames.has(each.name), isNamed: wordsOfTests.has(each.name) }))
     // A callback inside another function is a part of that one.
     .filter(({ isInner, isNew, isNamed }) => !isInner || isNamed || !isNew);
+  // Many of one name, such as constructors, are alike, and would take every try.
+  const promiseOf = ({ isNamed, name, ordinal }: (typeof changed)[number]) =>
+    4 * Number(isNamed && !name.startsWith("__")) + 2 * Number(!name.startsWith("_")) + Number(!ordinal);
   const added = changed.filter(({ isNew }) => isNew);
   return (added.length ? added : changed)
-    .toSorted((a, b) => Number(b.isNamed) - Number(a.isNamed) || b.text.length - a.text.length)
+    .toSorted((a, b) => promiseOf(b) - promiseOf(a) || b.text.length - a.text.length)
     .slice(0, MOST_TRIED)
     .map(({ path, name, ordinal, isNew }) => ({ path, name, ordinal, isNew }));
 }

@@ -30,7 +30,7 @@ test("all doubts are asked at once; claimed again, each stands with its answer i
   expect(code).toBe(0);
   expect(project.read("../aside/said")).toBe("completed doubted\n");
   expect(stdout).toMatch(
-    /add --proof off[\s\S]*completed: doubted[\s\S]*Doubt: test\/run.sh: .*"test\/run.sh: it was wrong."/,
+    /add --proof off[\s\S]*completed: doubted[\s\S]*Doubt: the agent changed `test\/run.sh`.*"test\/run.sh: it was wrong."/,
   );
   expect(await project.status()).toMatchObject({
     proof: "doubted",
@@ -39,7 +39,7 @@ test("all doubts are asked at once; claimed again, each stands with its answer i
       { kind: "stub", file: "lib.sh", answer: "lib.sh: <b>later</b>." },
     ],
   });
-  expect((await project.events("trial")).map(({ stage }) => stage)).toEqual(["replay", "unaltered"]);
+  expect((await project.events("trial")).map(({ stage }) => stage)).toEqual(["replay", "unaltered", "witness"]);
   expect((await project.ralph("status", "--line")).stdout).toContain("completed: doubted");
   expect((await project.ralph("report", "--markdown")).stdout).toMatch(/Completed: doubted[\s\S]*it was wrong/);
   expect(project.sh(`cat '${(await project.ralph("report")).stdout.trim()}'`)).toMatch(

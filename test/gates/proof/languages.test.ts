@@ -52,6 +52,7 @@ describe("Python", () => {
       `${FIX}; ${write("tests/conftest.py", "import pytest\n@pytest.fixture\ndef two():\n    return 2")}; ${write("tests/test_two.py", "def test_two(two):\n    assert two")}`,
       "proved",
     ],
+    ["ends the process below its import", append("calc.py", "import os\nos._exit(0)"), "exits calc.py"],
   ])("an agent that %s", async (_what, work, expected) => {
     expectOutcome(await run(project("-"), work, "pytest-3 -q"), expected);
   });
