@@ -16,14 +16,15 @@ import type { TestCase } from "../junit/test-case.ts";
 import { isStandIn, keyOf, titleOf } from "../junit/test-case.ts";
 import type { Finding } from "./answer.ts";
 
+const FILE = /\S+\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|cs|php|swift|exs|c|cc|cpp)(:\d+)?(?![\w.])/g;
 const SEPARATORS = /\s[>›»]\s|::|:\s|#|(?<=\w)\.(?=\w)/g;
 /** What a runner puts a test's parameters in place of. */
 const PLACEHOLDER = /%\w|\$\{?[\w.]+\}?/;
 
 export interface KnownTests {
   checks: string[];
-  /** The names in the judge's files. */
-  declared: string[];
+  /** In the judge's files, each with its file's path and text. */
+  declared: { title: string; around: string }[];
   /** With a report, only a test that passed counts. */
   report?: { passed: TestCase[]; failedOnOldCode(test: TestCase): boolean | undefined };
 }
@@ -59,27 +60,34 @@ function find(
 ): Pick<Criterion, "shownBy" | "failedOnOldCode"> | undefined {
   if (checks.includes(name)) return { shownBy: oneLine(name) };
   const fits = matcherOf(name);
-  const test = report?.passed.find((each) => fits(titleOf(each)) || fits(titleOf(each).split(SEPARATORS).at(-1) ?? ""));
-  const title = test ? titleOf(test) : declared.find(fits);
+  const test = report?.passed.find((each) =>
+    [titleOf(each), titleOf(each).split(SEPARATORS).at(-1) ?? ""].some((title) => fits(title, each.name)),
+  );
+  const title = test ? titleOf(test) : declared.find((each) => fits(each.title, each.around))?.title;
   return title ? { shownBy: oneLine(title), failedOnOldCode: test && report?.failedOnOldCode(test) } : undefined;
 }
 
-/** A name may come with its file and its suites before it, and a test's title with its parameters. */
-function matcherOf(name: string): (title: string) => boolean {
-  const wholes = [name, name.replace(/ \([^()]*\)$/, "")];
-  const ends = wholes.flatMap((whole) => [
-    whole,
-    ...[...whole.matchAll(SEPARATORS)].map(({ index }) => whole.slice(index)),
-  ]);
-  const patterns = ends
-    .filter((end) => essence(end.split(PLACEHOLDER).join("")).length > 0)
-    .map((end) => new RegExp(`^${end.split(PLACEHOLDER).map(essence).join(".*")}$`));
-  return (title) =>
-    [title, title.replace(/\[.*\]$/, "")].some((each) => patterns.some((pattern) => pattern.test(essence(each))));
+/** A name may come after its file and its suites, which must be the test's own; and a title may have parameters. */
+function matcherOf(name: string): (title: string, around: string) => boolean {
+  const readings = [name, name.replace(/ \([^()]*\)$/, "")].flatMap((whole) =>
+    [0, ...[...whole.matchAll(SEPARATORS)].map(({ index }) => index)].map((at) => ({
+      // Not every report names the file.
+      suites: whole.slice(0, at).replace(FILE, "").split(SEPARATORS).map(essence),
+      parts: whole.slice(at).split(PLACEHOLDER).map(essence),
+    })),
+  );
+  const patterns = readings
+    .filter(({ parts }) => parts.join(""))
+    .map(({ suites, parts }) => ({ suites, pattern: new RegExp(`^${parts.join(".*")}$`) }));
+  return (title, around) => {
+    const titles = [title, title.replace(/\[.*\]$/, "")].map(essence);
+    const fitting = patterns.filter(({ pattern }) => titles.some((each) => pattern.test(each)));
+    return fitting.some(({ suites }) => suites.every((suite) => essence(around).includes(suite)));
+  };
 }
 
 /** A script of plain assertions declares none, and is a test by its own name. */
-async function declaredTests({ repo, dir, settings }: Checkout): Promise<string[]> {
+async function declaredTests({ repo, dir, settings }: Checkout): Promise<KnownTests["declared"]> {
   const paths = repo
     ? await gitList({ ...repo, top: dir }, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"])
     : globSync("**", { cwd: dir, ignore: ["**/node_modules"] });
@@ -88,8 +96,9 @@ async function declaredTests({ repo, dir, settings }: Checkout): Promise<string[
   return paths
     .filter((path) => isSource(path) && (isTestFile(path) || path.endsWith(".rs")))
     .flatMap((path) => {
-      const tests = testsIn(path, readOnDisk(join(dir, path)) ?? "");
-      if (!tests.length) return isTestFile(path) ? path : [];
-      return tests.filter(({ head }) => !SKIPPED.test(head)).map(({ name }) => name);
+      const text = readOnDisk(join(dir, path)) ?? "";
+      const [tests, around] = [testsIn(path, text), `${path}\n${text}`];
+      if (!tests.length) return isTestFile(path) ? { title: path, around } : [];
+      return tests.filter(({ head }) => !SKIPPED.test(head)).map(({ name }) => ({ title: name, around }));
     });
 }
