@@ -65,5 +65,11 @@ export function labelOn({ kind, text }: Line): string | undefined {
 /** What the boxes in some text say. One that is struck off says nothing. */
 export function boxWordsIn(text: string): string[] {
   const lines = orUndefined(() => linesUnder(outlineOf(text, "The task", true))) ?? [];
-  return boxesOn(lines).flatMap(({ words, box }) => (box.isHalted ? [] : words));
+  const wrapped = (at: number): string[] => {
+    const next = lines[at + 1];
+    return next?.continues && !itemOn(next) ? [next.text.trim(), ...wrapped(at + 1)] : [];
+  };
+  return boxesOn(lines).flatMap(({ line, words, box }) =>
+    box.isHalted ? [] : [words, ...wrapped(lines.indexOf(line))].join(" "),
+  );
 }
