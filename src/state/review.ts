@@ -68,12 +68,15 @@ export function reviewedIn(events: Event[]): Reviewed {
   const claimed = new Map<string, Piece>();
   /** By story; a task, or a plan as a whole, is "". */
   const accepted = new Map<string, Piece>();
+  /** By story, of the last review that refused it. The next need not repeat them. */
+  const earlierNotes = new Map<string, string[]>();
   let isWholeReviewed = false;
   for (const event of events) {
     const lane = event.lane ?? "";
     if (event.type === "replied" || event.type === "story-started") claimed.delete(lane);
     if (event.type === "criteria") claimed.set(lane, { ...NOTHING, criteria: unreviewed(event.criteria) });
     if (event.type === "review") claimed.set(lane, event);
+    if (event.type === "review" && !event.ok) earlierNotes.set(event.story ?? "", event.notes);
     if (event.type === "review" && event.whole) isWholeReviewed = event.ok;
     if (event.type === "story-passed") {
       const piece = claimed.get(lane) ?? NOTHING;
@@ -84,12 +87,23 @@ export function reviewedIn(events: Event[]): Reviewed {
     const last = event.type === "ended" && event.status === "completed" && claimed.get("");
     if (last) accepted.set("", last);
     if (event.type === "rolled-back") {
-      for (const story of ["", ...(event.reopened ?? [])]) accepted.delete(story);
+      for (const story of ["", ...(event.reopened ?? [])]) {
+        accepted.delete(story);
+        earlierNotes.delete(story);
+      }
       claimed.clear();
       isWholeReviewed = false;
     }
   }
-  return { ...together(accepted, isWholeReviewed), isWholeReviewed };
+  const all = together(accepted, isWholeReviewed);
+  const earlier = [...earlierNotes]
+    .flatMap(([story, notes]) => labelled(notes, story))
+    .filter((note) => !all.notes.includes(note));
+  return {
+    ...all,
+    isWholeReviewed,
+    notes: [...all.notes, ...earlier.map((note) => `${note} (said of an earlier attempt)`)],
+  };
 }
 
 function together(accepted: Map<string, Piece>, isWholeReviewed: boolean): Omit<Reviewed, "isWholeReviewed"> {
@@ -97,10 +111,14 @@ function together(accepted: Map<string, Piece>, isWholeReviewed: boolean): Omit<
   return {
     criteria: pieces.flatMap(({ criteria, story }) => criteria.map((each) => ({ ...each, story }))),
     rulings: pieces.flatMap(({ rulings, story }) => rulings.map((each) => ({ ...each, story }))),
-    notes: pieces.flatMap(({ notes, story }) => notes.map((note) => (story ? `${oneLine(story)}: ${note}` : note))),
+    notes: pieces.flatMap(({ notes, story }) => labelled(notes, story)),
     isReviewed: isWholeReviewed || (pieces.length > 0 && pieces.every(({ ok }) => ok)),
     storiesBuilt: pieces.filter(({ isBuilt }) => isBuilt).length,
   };
+}
+
+function labelled(notes: string[], story?: string): string[] {
+  return notes.map((note) => (story ? `${oneLine(story)}: ${note}` : note));
 }
 
 /** What reviews of the same work have refused it for, oldest first. */

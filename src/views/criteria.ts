@@ -43,7 +43,8 @@ export function unreviewedLine({ settings }: Run, reviewed: Reviewed): string[] 
   return [`${plural(length, "criterion was", "criteria were")} ${NOT_ONE_BY_ONE}. ${why}`];
 }
 
-export function showStatus({ status }: Criterion): string {
+export function showStatus({ status, shownBy }: Criterion): string {
+  if (status === "met" && !shownBy) return "said to be met; check by hand";
   return { met: "met", "not met": "not met", "cannot tell": "check by hand", unreviewed: NOT_ONE_BY_ONE }[status];
 }
 

@@ -9,14 +9,14 @@ import { rulingOn } from "../state/review.ts";
 import type { Run } from "../state/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { WORKTREES } from "../store/places.ts";
-import { openDoubts } from "./criteria.ts";
+import { openDoubts, showCriterion } from "./criteria.ts";
 import { keptLine, setAsidePhrase, withheldLine } from "./events.ts";
 import type { Phrase } from "./phrase.ts";
 import { typed } from "./phrase.ts";
 
 /** Something that a person should look at. */
 export interface Need {
-  kind: "doubt" | "blocked" | "assumption" | "note";
+  kind: "doubt" | "blocked" | "assumption" | "criterion" | "note";
   phrase: Phrase;
   /** What the agent said to it. */
   answer?: string;
@@ -48,6 +48,9 @@ export function needsOf(loop: Loop, reviewed: Reviewed): Need[] {
   return [
     ...doubts,
     ...blocked,
+    ...reviewed.criteria
+      .filter(({ status }) => status === "cannot tell")
+      .map((each): Need => ({ kind: "criterion", phrase: [`Check by hand: ${showCriterion(each)}`] })),
     ...assumptions,
     ...reviewed.notes.map((note): Need => ({ kind: "note", phrase: [`The reviewer notes: ${note}`] })),
     ...aboutTheWork(run).map((text): Need => ({ kind: "note", phrase: [text] })),

@@ -65,9 +65,9 @@ function select(dir: string, id?: string): Loop[] {
 }
 
 function brief(loop: Loop): string {
-  const { id, state, isWaiting, figures } = overviewOf(loop, "runner");
+  const { id, state, isWaiting, figures, lead } = overviewOf(loop, "runner");
   const { climb } = loop.run;
-  const grade = gradeOf(loop.run);
+  const grade = climb ? undefined : lead;
   const score = climb && state !== "undone" ? [showClimb(climb)] : [];
   return [`${id} ${isWaiting ? "waiting" : state}${grade ? `: ${grade}` : ""}`, ...score, ...figures].join(" · ");
 }

@@ -18,7 +18,8 @@ export function summary(loop: Loop, reader: Mode): ViewLine[] {
   const facts = [...evidence, figures.join(" · "), ...firstFew(gates.map(gateLine), 8), changed ?? []].flat();
   const older = needs.filter(({ kind }) => kind === "assumption").slice(0, -MOST_ASSUMPTIONS);
   const warnings = needs
-    .filter((need) => !older.includes(need))
+    // The first line names the criteria.
+    .filter((need) => !older.includes(need) && need.kind !== "criterion")
     .map(({ phrase, answer }) => `${phraseText(phrase)}${answer ? ` ${answer}` : ""}`);
   return [
     {

@@ -6,7 +6,7 @@ import { capitalized, codeSpan, firstFew, oneLine } from "../../common/text.ts";
 import type { Doubt } from "../../state/proof.ts";
 import type { SortedChange, SortedFile } from "../judge/sort.ts";
 import type { TestCase } from "../junit/test-case.ts";
-import { isStandIn, keyOf, showTests } from "../junit/test-case.ts";
+import { isStandIn, keyOf, showTests, titleOf } from "../junit/test-case.ts";
 import type { ReportWatch } from "../junit/watch.ts";
 import { HIDDEN_CHECK } from "./copy.ts";
 import { showFunction } from "./functions.ts";
@@ -59,7 +59,7 @@ export function evidenceFrom(
   const turnedGreen = (failures: TestCase[] = []) => {
     const tests = failures.filter((test) => test.result === "failed" && keys.has(keyOf(test)));
     return tests.length
-      ? `${showTests(tests)} failed before and ${tests.length > 1 ? "pass" : "passes"} now`
+      ? `${showTests(tests)} failed before and ${new Set(tests.map(titleOf)).size > 1 ? "pass" : "passes"} now`
       : undefined;
   };
   const evidence = mended.map(({ check, isRepeated }) => {

@@ -22,7 +22,7 @@ const MAKE_A_TEST = "Where an objection gives an input and a wrong result, first
 export const gate: Gate = {
   async *confirm(checkout, round) {
     const { submission, results, earlier = [] } = round;
-    if (!submission || earlier.some((result) => result.kind === "review")) return;
+    if (!submission || earlier.some(({ kind, ok }) => kind === "review" && ok)) return;
     const began = Date.now();
     const { reviewer = "" } = checkout.settings;
     const story = submission.wholeSince ? undefined : checkout.lane.story?.id;

@@ -4,16 +4,18 @@ import type { Diff } from "../../git/file-diffs.ts";
 import type { Event, StoryRef } from "../../state/events.ts";
 import type { Grade } from "../../state/proof.ts";
 import { withoutPromises } from "../../state/reply.ts";
+import { reviewedIn } from "../../state/review.ts";
 import type { Loop } from "../../store/loop.ts";
 import { acceptedPlan } from "../../work/plan/accepted.ts";
 import { passedStories } from "../../work/plan/history.ts";
+import { openDoubts } from "../criteria.ts";
 import type { Entry } from "./timeline.ts";
 
 export interface StoryRow extends StoryRef {
   state: "passed" | "set aside" | "in progress" | "open";
   /** The story's commit, why it was set aside, or what it waits for. */
   remark: string;
-  grade?: Grade;
+  grade?: Grade | "changed behaviour";
   evidence: string[];
   entries: Entry[];
   /** The last agent's closing words. */
@@ -37,6 +39,9 @@ export function storyRows(loop: Loop, events: Event[], timeline: Entry[]): Story
   const stories = new Map([...listed, ...unlisted].map(({ id, title }) => [id, title]));
   const passedBefore = new Set(listed.filter(({ passes }) => passes).map(({ id }) => id));
   const hasPassed = (id: string) => planned.get(id)?.passes ?? (landed.has(id) || passedBefore.has(id));
+  const reviewed = reviewedIn(events);
+  const doubted = new Set(openDoubts(loop.run, reviewed).map(({ story }) => story));
+  const isAskedFor = (id: string) => !doubted.has(id) && reviewed.rulings.some(({ story }) => story === id);
   const entriesOf = new Map([...stories.keys()].map((id): [string | undefined, Entry[]] => [id, []]));
   for (const entry of timeline) entriesOf.get(entry.story)?.push(entry);
 
@@ -57,7 +62,7 @@ export function storyRows(loop: Loop, events: Event[], timeline: Entry[]): Story
         ...row,
         state: "passed",
         remark: commit.commit.slice(0, 7),
-        grade,
+        grade: grade === "doubted" && isAskedFor(id) ? "changed behaviour" : grade,
         evidence,
         range: [commit.before, commit.commit],
       };

@@ -28,7 +28,10 @@ const CRITERIA = ["A percentage is taken off the total", "A percentage over 100 
 const BOXES = "- [ ] total() rounds to whole units\n- [ ] The basket page looks right: verify in a browser";
 
 export const CLAIMS = {
-  "half-done": { stories: [story("US-1", { title: "Add discounts", acceptanceCriteria: CRITERIA })], work: [DISCOUNT] },
+  "half-done": {
+    stories: [story("US-1", { title: "Add discounts", acceptanceCriteria: CRITERIA })],
+    work: [DISCOUNT, "true"],
+  },
   "changed-behaviour": {
     task: `Round the cart's total\n\n${BOXES}`,
     work: [ROUNDING, "echo The task asks for rounding."],
@@ -38,7 +41,7 @@ export const CLAIMS = {
     description: "checkout() in cart.js returns the number of items and the discounted total",
     stories: [
       story("US-1", { title: "Add discounted()", acceptanceCriteria: [] }),
-      story("US-2", { title: "Add count()", acceptanceCriteria: [] }),
+      story("US-2", { title: "Add count()", dependsOn: ["US-1"], acceptanceCriteria: [] }),
     ],
     work: [DISCOUNT, COUNT, "true"],
   },

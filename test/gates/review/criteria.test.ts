@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { findingsIn, readReview } from "../../../src/gates/review/answer.ts";
 import { checkNames } from "../../../src/gates/review/names.ts";
+import { boxWordsIn } from "../../../src/plans/markdown/item.ts";
 import { fakeAgent, says } from "../../support/fake-agent.ts";
 import { DONE } from "../../support/project.ts";
 import { Session } from "../../support/session.ts";
@@ -18,6 +19,7 @@ test("a story that is half done goes back with what is not met, and the next rev
   const second = met("takes a percentage off", "refuses too much", CHECK);
   const { project, text, request } = await review(CLAIMS["half-done"], [replyTo("half-done"), second]);
   expect(project.prompts[1]).toMatch(/Not met: A percentage over 100 is refused[\s\S]*make that a test/);
+  expect(text).toMatch(/The reviewer notes: US-1: checkout\(\) does not use.*earlier attempt/);
   expect(request(1)).not.toContain("append an entry");
   expect(request(2)).toMatch(/# Earlier objections[\s\S]*Not met: A percentage over 100/);
   expect(text).toContain(
@@ -30,7 +32,7 @@ test("a story that is half done goes back with what is not met, and the next rev
   ]);
   const { stdout } = await project.ralph("report", "--markdown");
   expect(stdout).toMatch(
-    /\| --- \|\n\| US-1: A percentage over 100 is refused \| met \| none: the reviewer named `refuses too much`/,
+    /\| --- \|\n\| US-1: A percentage over 100 is refused \| said to be met; check by hand \| none: the reviewer named `refuses too much`/,
   );
 });
 
@@ -122,11 +124,32 @@ test.each([
   ["test/cart.test.js: adds up", "adds up"],
   ["adds up (test/cart.test.js)", "adds up"],
   ["tests/test_cart.py::TestCart::test_empty", "test_empty"],
+  ["tests/test_cart.py::TestBasket::test_empty", undefined],
   ["never adds up", undefined],
   ["test/cart.test.js", undefined],
   ["npm run lint", undefined],
   ["%s", undefined],
 ])("the name %j is %j", (name, shownBy) => {
-  const known = { checks: ["npm test"], declared: ["adds up", "test_empty"] };
+  const declared = [
+    { title: "adds up", around: 'describe("cart")' },
+    { title: "test_empty", around: "class TestCart" },
+  ];
+  const known = { checks: ["npm test"], declared };
   expect(checkNames({ text: "", status: "met", names: [name] }, known).shownBy).toBe(shownBy);
+});
+
+test.each(["\n", "\r\n"])("a task's boxes are its criteria, with the lines that they wrap onto (%j)", (end) => {
+  const task = [
+    "Do it",
+    "",
+    "- [ ] One, and",
+    "      more",
+    "- [x] Two",
+    "- [-] Dropped",
+    "- Plain",
+    "```",
+    "- [ ] Code",
+    "```",
+  ];
+  expect(boxWordsIn(task.join(end))).toEqual(["One, and more", "Two"]);
 });
