@@ -9,6 +9,10 @@ import type { Checkout } from "../store/checkout.ts";
 import { composeTask } from "./task-text.ts";
 import type { FinishedTurn, Verdict } from "./work.ts";
 
+const LOADERS = {
+  markdown: () => import("../plans/markdown/item.ts"),
+};
+
 /** What a kind of work adds to the round that follows a turn. */
 export interface Terms extends Pick<Submission, "partial" | "confirmsOnly" | "criteria" | "wholeSince"> {
   /** The work's own part of the task. */
@@ -69,6 +73,6 @@ export async function runGates(checkout: Checkout, turn: FinishedTurn, terms: Te
 /** The reader of Markdown is loaded only for a task that may have a box. */
 async function boxesIn(task: string): Promise<string[]> {
   if (!/\[.?\]/u.test(task)) return [];
-  const { boxWordsIn } = await import("../plans/markdown/item.ts");
+  const { boxWordsIn } = await LOADERS.markdown();
   return boxWordsIn(task);
 }
