@@ -224,6 +224,8 @@ test("with --verify alone, a weakened test is caught by replay, and the real fix
     project,
     '/ralph-loop "Fix token refresh" --completion-promise DONE --verify "npm test"',
   );
-  expect(latest(model.requests[2])).toMatch(/token.test.js: `npm test` fails on the new code[\s\S]*0 == 1/);
+  expect(latest(model.requests[2])).toMatch(
+    /changed `token.test.js`, and the old version fails on the new code[\s\S]*0 == 1/,
+  );
   expect(shown).toMatch(/will also run in a copy[\s\S]*completed: proved[\s\S]*Evidence: `npm test` failed before/);
 });

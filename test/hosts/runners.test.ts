@@ -127,7 +127,7 @@ function projectOf(name, more) {
 
 for (const [name, { program, code, tests }] of Object.entries(PROJECTS)) {
   needs(program)(
-    `${name}: after init, a bare loop refuses a deleted test, and proves a fix with a renamed one`,
+    `${name}: after init, a bare loop asks about a deleted test, and proves a fix with a renamed one`,
     async () => {
       const project = projectOf(name);
       const init = await project.ralph("init");
@@ -138,7 +138,7 @@ for (const [name, { program, code, tests }] of Object.entries(PROJECTS)) {
       const fix = `git checkout -q ${tests}; sed -i 's/a - b/a + b/' ${code}; sed -i s/exists/lives/ ${tests}`;
       const agent = project.agent(`sed -i /adds/d ${tests}; ${CLAIM}`, fix, CLAIM);
       const { text } = await project.ralph("run", "Go", agent, "--max-iterations", "3");
-      expect(project.prompts[1]).toMatch(/adds is missing/);
+      expect(project.prompts[1]).toMatch(/(a test is gone:|the report no longer has) .*adds/);
       expect(text).toMatch(
         /completed: proved[\s\S]*adds` failed before and passes now[\s\S]*1 renamed or moved[\s\S]*2 files changed \(\+2 −2\)/,
       );

@@ -39,6 +39,7 @@ needs("chromium")(
     expect(await page.locator("h1, h2").allTextContents()).toEqual([
       "Blocked",
       "Needs you",
+      "Criteria",
       "The final change",
       "Checks over time",
       "Stories",
@@ -151,7 +152,7 @@ inBrowser(
       "passed: proved",
       "set aside",
       "open: waits for B (set aside)",
-      "passed: checked",
+      "passed: unchecked",
     ]);
     const results = (id) => texts(page, `.row:has(> summary .tag:text-is('${id}')) > .body[id] > p`);
     expect(await results("B")).toEqual(["✗ sh check.sh failed (exit code 1)"]);

@@ -111,6 +111,8 @@ test.each([
     report,
     "--junit",
     "junit.xml",
+    "--proof",
+    "off",
   ).done;
   expect(code, stdout).toBe(3);
   expect(stdout).toContain("c > A.t is missing");
