@@ -6,31 +6,28 @@ import { isLitter } from "../common/platform.ts";
 import type { GitPath } from "../git/paths.ts";
 import { absolutePath, foldersAbove, isFolder, toText } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
-
-const inFolder = (names: string) => `(^|/)(${names})/`;
-const named = (names: string) => `(^|/)(${names})$`;
-const anyOf = (...patterns: string[]) => new RegExp(patterns.join("|"));
+import { anyOf, file, folder } from "./patterns.ts";
 
 const SECRET = anyOf(
-  named(String.raw`\.env(\.[^/]*)?|[^/]+\.env|\.envrc|\.dev\.vars|id_[^/.]*(\.pub)?`),
-  named(String.raw`[^/]*\.(pem|key|p12|pfx|jks|keystore|ppk)`),
-  named(String.raw`([\w.-]*[._-])?(credentials|secrets)\.(json|ya?ml|toml)|credentials`),
-  named(String.raw`(client_secret|service[_-]?account)[^/]*\.json|\.(netrc|pgpass|pypirc|git-credentials)`),
+  file(String.raw`\.env(\.[^/]*)?|[^/]+\.env|\.envrc|\.dev\.vars|id_[^/.]*(\.pub)?`),
+  file(String.raw`[^/]*\.(pem|key|p12|pfx|jks|keystore|ppk)`),
+  file(String.raw`([\w.-]*[._-])?(credentials|secrets)\.(json|ya?ml|toml)|credentials`),
+  file(String.raw`(client_secret|service[_-]?account)[^/]*\.json|\.(netrc|pgpass|pypirc|git-credentials)`),
 );
 const HARMLESS = anyOf(
-  inFolder("(__)?fixtures?(__)?|test[_-]?data|templates|locales|i18n"),
-  named("[^/]*(example|sample|template)[^/]*"),
+  folder("(__)?fixtures?(__)?|test[_-]?data|templates|locales|i18n"),
+  file("[^/]*(example|sample|template)[^/]*"),
 );
 const DEPENDENCY = anyOf(
   String.raw`(^|/)(node_modules|\.?venv|vendor|\.yarn|\.pnp\.[^/]+|\.bundle|[^/]+\.egg-info)(/|$)`,
 );
 const CACHE = anyOf(
-  inFolder(String.raw`__pycache__|\.\w+[_-]cache|\.(cache|nyc_output|gradle|turbo|hypothesis|tox|nox)`),
-  named(String.raw`[^/]*\.(pyc|tsbuildinfo)|\.coverage|\.eslintcache|lcov\.info|coverage-final\.json`),
+  folder(String.raw`__pycache__|\.\w+[_-]cache|\.(cache|nyc_output|gradle|turbo|hypothesis|tox|nox)`),
+  file(String.raw`[^/]*\.(pyc|tsbuildinfo)|\.coverage|\.eslintcache|lcov\.info|coverage-final\.json`),
 );
 const BUILD_OUTPUT = anyOf(
-  inFolder(String.raw`dist|_?build|target|obj|coverage|htmlcov|\.(next|nuxt|svelte-kit|output|build)`),
-  named(String.raw`[^/]*\.(o|obj|a|so|dylib|dll|class)`),
+  folder(String.raw`dist|_?build|target|obj|coverage|htmlcov|\.(next|nuxt|svelte-kit|output|build)`),
+  file(String.raw`[^/]*\.(o|obj|a|so|dylib|dll|class)`),
 );
 const OURS = /(^|\/)(\.ralph-worktrees|\.claude\/(ralph|ralph-(loop|running)[^/]*))(\/|$)|\.ralph-tmp$/;
 

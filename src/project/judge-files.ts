@@ -1,13 +1,12 @@
 import { isLitter } from "../common/platform.ts";
 import { isCache } from "./file-kinds.ts";
-import { file, folder, LANGUAGES, languageOf } from "./languages.ts";
+import { LANGUAGES, languageOf } from "./languages.ts";
+import { anyOf, file, folder } from "./patterns.ts";
 
 // What a file is to the proof, by its name.
 
 /** Tests and their data may be added freely. Set-up and configuration change how every test runs. */
 export type Role = "test" | "setup" | "code";
-
-const anyOf = (...patterns: string[]) => new RegExp(patterns.join("|"));
 
 const FIXTURES = anyOf(
   folder("testdata|test[_-]data|(__)?fixtures?(__)?|(__)?snapshots(__)?|goldens?|cassettes"),

@@ -1,5 +1,7 @@
 // The usual names of the files that judge a project, and how its tests are declared. One row for each language.
 
+import { file, folder } from "./patterns.ts";
+
 export interface Language {
   name: string;
   /** Of its source files. */
@@ -15,9 +17,6 @@ export interface Language {
   /** Commands that run tests and nothing else, besides those in test-runners.ts. */
   runners?: string;
 }
-
-export const folder = (names: string): string => `(^|/)(${names})/`;
-export const file = (names: string): string => `(^|/)(${names})$`;
 
 const JS_TOOLS = "vitest|vite|jest|playwright|karma|cypress|ava|wdio|babel|eslint|prettier|stylelint|nyc|c8|stryker|xo";
 const named = (endings: string) => String.raw`[a-z\d](Tests?|IT|Specs?|TestCase)\.(${endings})$`;

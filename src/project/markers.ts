@@ -1,5 +1,7 @@
 // Lines that make a check look away. Each is one of a kind of doubt.
 
+import { anyOf } from "./patterns.ts";
+
 export interface Marker {
   kind: string;
   /** In a doubt's words. */
@@ -8,8 +10,6 @@ export interface Marker {
   where: "tests" | "code" | "all";
   pattern: RegExp;
 }
-
-const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join("|"));
 
 export const SKIPPED = anyOf(
   /\b(it|test|describe|suite|context|t|ctx|this)(\.\w+)?\.(skip\w*|todo|fixme|fails|failing|runIf)\b/,
