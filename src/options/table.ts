@@ -107,6 +107,11 @@ export const SETTINGS = {
     help: "With --worktree: the branch to begin or continue",
   },
   pr: { kind: kinds.toggle, ...flagOnly, help: "At the end, push the branch and open a pull request" },
+  ci: {
+    kind: kinds.toggle,
+    ...flagOnly,
+    help: "As --pr; then wait for its checks, and fix what fails, three times at most",
+  },
   parallel: { kind: kinds.positive, ...runner, example: "4", help: "Work on this many stories at once, in worktrees" },
   setup: {
     kind: command,
@@ -152,7 +157,7 @@ export const FLAG_ONLY_KEYS = SETTING_KEYS.filter((key) => OPTIONS[key].role ===
 /** What `ralph plan --from` takes: the agent and its limits, but no gate. */
 export const PLANNER_KEYS = RUNNER_KEYS.filter(
   (key) =>
-    (OPTIONS[key].only && !["parallel", "setup", "holdout", "worktree", "branch", "pr"].includes(key)) ||
+    (OPTIONS[key].only && !["parallel", "setup", "holdout", "worktree", "branch", "pr", "ci"].includes(key)) ||
     /^max_(?!attempts)/.test(key),
 );
 
@@ -170,6 +175,11 @@ export function omit(settings: Settings, keys: readonly SettingKey[]): Settings 
     settings,
     SETTING_KEYS.filter((key) => !keys.includes(key)),
   );
+}
+
+/** With the flags that others stand for. */
+export function withImplied(flags: Flags): Flags {
+  return flags.ci ? { ...flags, pr: true } : flags;
 }
 
 /** The command whose number a climb improves. */

@@ -2,6 +2,8 @@ import type { HeadMove } from "../git/move-head.ts";
 import type { GitPath } from "../git/paths.ts";
 import type { Settings } from "../options/table.ts";
 import type { Owner } from "../process/owner.ts";
+import type { CiVerdict } from "./ci.ts";
+import type { Words } from "./follow-up.ts";
 import type { Doubt, Proof } from "./proof.ts";
 import type { Review } from "./review.ts";
 import type { BestFiles, Climb, ScoreTerms } from "./score.ts";
@@ -151,11 +153,32 @@ export interface StoryRef {
   title: string;
 }
 
+/** Files that a merge could not join. They are committed as the other side has them, and the agent gets the markers. */
+export interface Conflict {
+  /** The branch that was merged in. */
+  from: string;
+  /** The run's commit before the merge, and a tree with the markers. */
+  ours: string;
+  tree: string;
+  files: GitPath[];
+}
+
+/** The GitHub issue that is a run's task. */
+export interface IssueRef {
+  url: string;
+  number: number;
+}
+
+/** Who goes on with a run: "edit" is an edit to its state file, and "ci" the run itself, under --ci. */
+export type Resumer = "person" | "agent" | "edit" | "ci";
+
 export interface Changes {
   files: number;
   insertions: number;
   deletions: number;
   tests: string[];
+  /** What installs the dependencies, where they have changed. */
+  install?: string[];
 }
 
 interface Begun extends Driver {
@@ -176,10 +199,23 @@ export type NewEvent =
       worktree?: OwnWorktree;
       git: boolean;
       task: string;
+      issue?: IssueRef;
     } & Begun)
-  | ({ type: "resumed"; allowance: Settings } & Begun)
+  | ({
+      type: "resumed";
+      allowance: Settings;
+      by?: Resumer;
+      /** What opens a completed run again: more to do, or a reason to judge its work once more. */
+      followUp?: Words & { id: string };
+      recheck?: boolean;
+    } & Begun)
+  | { type: "merged"; from: string; commit: string; conflict?: Conflict }
+  | ({ type: "ci" } & CiVerdict)
+  | { type: "comments-not-taken"; comments: string[] }
+  | { type: "branch-released" }
+  | { type: "landed"; into: string }
   | { type: "edited"; changes: string[]; settings: Settings; iteration?: number; raised?: string[] }
-  | { type: "steered"; note: string }
+  | { type: "steered"; note: string; taken?: string[] }
   | { type: "notice"; text: string }
   | { type: "baseline"; red: string[]; tree?: string }
   | { type: "baseline-moved" }
@@ -211,6 +247,8 @@ export type NewEvent =
   | {
       type: "plan";
       branch: string;
+      /** The branch that it was cut from. */
+      from?: string;
       base: string;
       stories: (StoryRef & { passes: boolean })[];
       fresh: boolean;
@@ -310,6 +348,8 @@ export type NewEvent =
       /** What was changed while the run was stopped, or `whileMeasuring` in a climb. */
       type: "user-changes";
       whileMeasuring?: boolean;
+      /** Some of it came with a merge of ours. */
+      afterMerge?: boolean;
       /** The files then, and now. */
       from: string;
       to: string;

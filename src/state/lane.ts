@@ -17,6 +17,8 @@ export interface Lane {
   freeRetries?: number;
   /** Where the run stopped, until what the user has changed here since is taken in. */
   stopPoint?: StopPoint;
+  /** The run has been resumed, and no iteration has ended here since. */
+  wasStopped?: boolean;
   /** The user has changed files since its baseline. */
   userChanged?: boolean;
   /** In the iteration in progress, one of the agent's tool calls named the state file. */
@@ -86,7 +88,12 @@ function laneChange(run: Run, lane: Lane, event: Event): Partial<Lane> {
     case "edited":
       return { iteration: event.iteration ?? lane.iteration };
     case "baseline":
-      return { base: event.tree, baseline: { ...lane.baseline, ...run.baseline } };
+      return {
+        base: event.tree,
+        baseline: { ...lane.baseline, ...run.baseline },
+        // What the user changed before a follow-up does not do its work.
+        userChanged: lane.userChanged && !(run.followUps && !run.failedAtBaseline),
+      };
     case "gate":
       if (event.kind === "commit") return { isRefusedByHook: !event.ok && !!event.verbatim };
       return isBaselineCheck(event) ? { baseline: withResult(lane.baseline, event), briefed: false } : {};
@@ -105,6 +112,7 @@ function laneChange(run: Run, lane: Lane, event: Event): Partial<Lane> {
       return {
         open: false,
         briefed: true,
+        wasStopped: false,
         namedStateFile: false,
         freeRetries: (lane.freeRetries ?? 0) + (event.excused ? 1 : 0),
         greenStreak: event.green ? (lane.greenStreak ?? 0) + 1 : 0,
@@ -137,8 +145,8 @@ function laneChange(run: Run, lane: Lane, event: Event): Partial<Lane> {
     case "asked":
       return { asked: event.doubts, askedIn: lane.iteration };
     case "proof": {
-      const { grade, evidence, doubts, obstacles, shortfalls, notes, unchanged } = event;
-      return { proof: { grade, evidence, doubts, obstacles, shortfalls, notes, unchanged } };
+      const { grade, evidence, doubts, obstacles, shortfalls, notes, unchanged, settled } = event;
+      return { proof: { grade, evidence, doubts, obstacles, shortfalls, notes, unchanged, settled } };
     }
     case "story-started": {
       const fresh = {
@@ -183,6 +191,11 @@ export function withoutFeedback({ last, story, ...lane }: Lane): Lane {
     last: last && { ...last, feedback: [] },
     story: story && { ...story, feedback: [] },
   };
+}
+
+/** For new work, to which nothing that was said of the last applies. */
+export function withoutTask(lane: Lane): Lane {
+  return { ...withoutFeedback(lane), reply: undefined, proof: undefined, trend: undefined, greenStreak: 0 };
 }
 
 /** Iterations that have begun and not ended. */

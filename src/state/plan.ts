@@ -27,8 +27,9 @@ export interface PlanProgress {
 export function planAfter(run: Run, event: Event): PlanProgress | undefined {
   const { plan } = run;
   if (event.type === "plan") {
-    const total = event.stories.length;
-    const passed = event.stories.filter((story) => story.passes).length;
+    const stories = [...event.stories, ...(run.followUps ?? [])];
+    const total = stories.length;
+    const passed = stories.filter((story) => story.passes).length;
     const counts = { branch: event.branch, base: event.base, total, passed, leftOut: event.leftOut };
     const open = total - passed;
     if (event.fresh || !plan) {

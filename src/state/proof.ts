@@ -1,6 +1,8 @@
 import { codeSpan, oneLine } from "../common/text.ts";
 import { isProofOn } from "../options/gates.ts";
+import { isBlockedByCi } from "./ci.ts";
 import type { Event } from "./events.ts";
+import { currentFollowUp, isAskedFor } from "./follow-up.ts";
 import { withoutPromises } from "./reply.ts";
 import type { Run } from "./run.ts";
 
@@ -35,7 +37,9 @@ export interface Proof {
   notes?: string[];
   /** The claim changed no file. */
   unchanged?: boolean;
-  /** Of a plan: each story that counts in its grade, or that was let pass with no change. */
+  /** Of a follow-up: the keys of earlier doubts that it has put right. */
+  settled?: string[];
+  /** Each story or round that counts in the grade, or that was let pass with no change. A task's first round has no id. */
   stories?: { id: string; grade?: Grade }[];
 }
 
@@ -71,19 +75,46 @@ export function withAnswers(asked: Doubt[], words: string): Doubt[] {
   });
 }
 
-/** What a run has proved after an event. A plan has its stories' lowest grade. */
+/** What a run has proved after an event. It has the lowest grade of its stories and follow-ups. */
 export function proofAfter(run: Run, event: Event): Proof | undefined {
   // A score speaks for itself.
   if (!isProofOn(run.settings) || run.climb) return undefined;
   const own = run.lanes[event.lane ?? ""]?.proof;
-  if (event.type === "story-passed") {
-    if (!event.ungraded || own?.doubts.length) return withStory(run.proof, own ?? UNCHECKED, event.id);
-    return own ? withUngraded(run.proof, own, event.id) : run.proof;
-  }
+  if (event.type === "story-passed") return withPart(run.proof, own, event.id, !!event.ungraded);
   if (event.type !== "ended" || event.status !== "completed") return run.proof;
   const checked = run.gates.some(({ kind }) => kind === "verify" || kind === "holdout");
   const ungraded: Proof = checked ? { ...UNCHECKED, grade: "checked" } : UNCHECKED;
-  return (run.plan ? run.proof : own) ?? ungraded;
+  if (run.plan) return run.proof ?? ungraded;
+  const followUp = currentFollowUp(run);
+  const before = followUp?.isEarlierUndone ? undefined : followUp?.before.proof;
+  if (!followUp || !before) return own ?? ungraded;
+  const rounds = { ...before, stories: before.stories ?? [{ id: "", grade: before.grade }] };
+  return withPart(rounds, own ?? ungraded, followUp.id, !isAskedFor(followUp));
+}
+
+function withPart(
+  whole: Proof | undefined,
+  own: Proof | undefined,
+  id: string,
+  isUngraded: boolean,
+): Proof | undefined {
+  const earlier = whole && withoutSettled(whole, own?.settled ?? []);
+  if (!isUngraded || own?.doubts.length) return withStory(earlier, own ?? UNCHECKED, id);
+  return own ? withUngraded(earlier, own, id) : earlier;
+}
+
+/** A part that has lost its last doubt is graded by its evidence. */
+function withoutSettled(whole: Proof, settled: string[]): Proof {
+  if (!settled.length) return whole;
+  const doubts = whole.doubts.filter((doubt) => !settled.includes(doubtKey(doubt)));
+  const isLabelled = (line: string) => whole.stories?.some(({ id }) => id && line.startsWith(`${oneLine(id)}: `));
+  const hasEvidence = (id: string) =>
+    whole.evidence.some((line) => (id ? line.startsWith(`${oneLine(id)}: `) : !isLabelled(line)));
+  const stories = (whole.stories ?? []).map(({ id, grade }): { id: string; grade?: Grade } => {
+    const isCleared = grade === "doubted" && !doubts.some(({ story = "" }) => story === id);
+    return { id, grade: isCleared ? (hasEvidence(id) ? "proved" : "checked") : grade };
+  });
+  return { ...whole, doubts, stories, grade: lowestOf(stories) };
 }
 
 function withStory(plan: Proof | undefined, own: Proof, story: string): Proof {
@@ -128,8 +159,8 @@ export function countGrades({ stories = [] }: Proof): string {
 }
 
 /** Only a completed run has one, for as long as its work stands. */
-export function gradeOf({ status, proof, rolledBack }: Run): Grade | undefined {
-  return status === "completed" && !rolledBack ? proof?.grade : undefined;
+export function gradeOf(run: Run): Grade | undefined {
+  return run.status === "completed" && !run.rolledBack && !isBlockedByCi(run) ? run.proof?.grade : undefined;
 }
 
 /** A plan's proof once some of its stories are undone. `remaining` of them have still passed. */

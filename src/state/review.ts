@@ -66,18 +66,28 @@ function unreviewed(texts: string[]): Criterion[] {
 export function reviewedIn(events: Event[]): Reviewed {
   /** By lane, of its latest claim. */
   const claimed = new Map<string, Piece>();
-  /** By story; a task, or a plan as a whole, is "". */
+  /** By story or follow-up; the first task, or a plan as a whole, is "". */
   const accepted = new Map<string, Piece>();
   /** By story, of the last review that refused it. The next need not repeat them. */
   const earlierNotes = new Map<string, string[]>();
   let isWholeReviewed = false;
+  let isRecheck = false;
+  /** The follow-up that is the task. */
+  let round = "";
   for (const event of events) {
     const lane = event.lane ?? "";
+    if (event.type === "resumed" && event.recheck) isRecheck = true;
+    if (event.type === "resumed" && event.followUp) {
+      // Work that nobody reviewed must not pass for reviewed along with its follow-up.
+      if (!accepted.size) accepted.set("", NOTHING);
+      [round, isRecheck, isWholeReviewed] = [event.followUp.id, false, false];
+      claimed.clear();
+    }
     if (event.type === "replied" || event.type === "story-started") claimed.delete(lane);
     if (event.type === "criteria") claimed.set(lane, { ...NOTHING, criteria: unreviewed(event.criteria) });
     if (event.type === "review") claimed.set(lane, event);
     if (event.type === "review" && !event.ok) earlierNotes.set(event.story ?? "", event.notes);
-    if (event.type === "review" && event.whole) isWholeReviewed = event.ok;
+    if (event.type === "review" && (event.whole || isRecheck)) isWholeReviewed = event.ok;
     if (event.type === "story-passed") {
       const piece = claimed.get(lane) ?? NOTHING;
       accepted.set(event.id, { ...piece, isBuilt: !event.ungraded });
@@ -85,9 +95,9 @@ export function reviewedIn(events: Event[]): Reviewed {
       claimed.delete(lane);
     }
     const last = event.type === "ended" && event.status === "completed" && claimed.get("");
-    if (last) accepted.set("", last);
+    if (last) accepted.set(last.whole ? "" : round, last);
     if (event.type === "rolled-back") {
-      for (const story of ["", ...(event.reopened ?? [])]) {
+      for (const story of [event.reopened?.length ? "" : round, ...(event.reopened ?? [])]) {
         accepted.delete(story);
         earlierNotes.delete(story);
       }

@@ -2,11 +2,27 @@ import type { Settings } from "../options/table.ts";
 import type { Assumption } from "./assumptions.ts";
 import { withAssumptions } from "./assumptions.ts";
 import { type BaselineResults, baselineAfter } from "./baseline.ts";
+import type { Ci } from "./ci.ts";
+import { ciAfter } from "./ci.ts";
 import type { Denial } from "./denials.ts";
 import { withDenial } from "./denials.ts";
-import type { Changes, Driver, Event, EventOf, HostMemory, Limit, OwnWorktree, Status, StopPoint } from "./events.ts";
+import type {
+  Changes,
+  Driver,
+  Event,
+  EventOf,
+  HostMemory,
+  IssueRef,
+  Limit,
+  OwnWorktree,
+  Resumer,
+  Status,
+  StopPoint,
+} from "./events.ts";
 import { WITHHELD_NAMED } from "./events.ts";
-import { type Lane, laneAfter, NEW_LANE, withoutFeedback } from "./lane.ts";
+import type { FollowUp } from "./follow-up.ts";
+import { followUpsAfter } from "./follow-up.ts";
+import { type Lane, laneAfter, NEW_LANE, withoutFeedback, withoutTask } from "./lane.ts";
 import { type PlanProgress, planAfter } from "./plan.ts";
 import { type Proof, proofAfter, withoutStories } from "./proof.ts";
 import { type LatestResult, resultsAfter, slowChecksAfter } from "./results.ts";
@@ -35,6 +51,26 @@ export interface Run extends Driver {
   signal?: string;
   settings: Settings;
   resumed?: boolean;
+  resumedBy?: Resumer;
+  issue?: IssueRef;
+  followUps?: FollowUp[];
+  /** The completed work is judged again, as a whole. No agent has been needed while this is "due". */
+  recheck?: "due" | "begun";
+  /** A completed run has been opened again, and its branch has not yet been compared with the remote's and its base. */
+  isCatchingUp?: boolean;
+  /** The latest merge of those into its branch. */
+  merged?: EventOf<"merged">;
+  /** The address of its pull request. */
+  pullRequest?: string;
+  ci?: Ci;
+  /** The first few comments whose authors may not steer it. */
+  commentsNotTaken?: string[];
+  /** Its worktree has let go of the branch, so that a person can switch to that. */
+  isBranchReleased?: boolean;
+  /** The branch that has all its work. */
+  landedIn?: string;
+  /** The branch that a plan's own was cut from. */
+  planFrom?: string;
   /** What a bare resume grants again. */
   allowance: Settings;
   startedAt: string;
@@ -102,6 +138,11 @@ export function baseCommitOf({ worktree, plan }: Run): string | undefined {
   return plan?.base ?? worktree?.base;
 }
 
+/** The branch that its own was cut from. */
+export function baseBranchOf({ worktree, planFrom }: Run): string | undefined {
+  return worktree ? (worktree.isNew ? worktree.from : undefined) : planFrom;
+}
+
 export function firstRun({ type, version, lane, ...started }: EventOf<"started">): Run {
   const counters = {
     elapsed: 0,
@@ -119,7 +160,7 @@ export function firstRun({ type, version, lane, ...started }: EventOf<"started">
 
 export function apply(run: Run, event: Event): Run {
   // A note can come from another terminal long after a crash, so it says nothing about time.
-  if (event.type === "steered") return { ...run, notes: [...run.notes, event.note].slice(-NOTES_KEPT) };
+  if (event.type === "steered") return { ...run, notes: withNote(run, event.note) };
   const counted = run.status === "running" && !(event.type === "ended" && event.late);
   const passed = counted ? Math.max(0, Date.parse(event.at) - Date.parse(run.at)) : 0;
   const elapsed = Math.max(0, run.elapsed + passed - (event.type === "slept" ? event.ms : 0));
@@ -134,9 +175,13 @@ export function apply(run: Run, event: Event): Run {
     gates: resultsAfter(run, event),
     baseline: baselineAfter(run, event),
     proof: proofAfter(run, event),
+    followUps: followUpsAfter(run, event),
+    ci: ciAfter(run, event),
   };
   // Cleaning up after a run is no news of it.
-  const isCleanUp = event.type === "worktree-removed" || (event.type === "taking-back" && !!event.worktree);
+  const isCleanUp =
+    ["worktree-removed", "branch-released", "landed"].includes(event.type) ||
+    (event.type === "taking-back" && !!event.worktree);
   const at = isCleanUp && run.status !== "running" ? run.at : event.at;
   return { ...run, at, elapsed, ...parts, ...runChange({ ...run, lanes }, event) };
 }
@@ -148,43 +193,18 @@ export function elapsedAt(run: Run, now: number): number {
 
 function runChange(run: Run, event: Event): Partial<Run> {
   switch (event.type) {
-    case "resumed": {
-      const { mode, session, owner, file, witnessed, settings, allowance } = event;
-      const lanes = mapLanes(run, (lane) => ({
-        ...lane,
-        idle: 0,
-        namedStateFile: false,
-        stopPoint: lane.stopPoint ?? run.stopPoint,
-      }));
-      const cleared = {
-        reason: "",
-        limit: undefined,
-        signal: undefined,
-        tries: 0,
-        holdoutFailures: 0,
-        changes: undefined,
-      };
-      // A check that was red may now pass by tolerance alone, which proves no work.
-      const failedAtBaseline =
-        run.failedAtBaseline && settings.known_failures && !run.settings.known_failures ? [] : run.failedAtBaseline;
-      return {
-        ...cleared,
-        failedAtBaseline,
-        status: "running",
-        resumed: true,
-        mode,
-        session,
-        owner,
-        file,
-        witnessed,
-        rolledBack: undefined,
-        isCancelling: false,
-        published: undefined,
-        settings,
-        allowance,
-        lanes,
-      };
-    }
+    case "resumed":
+      return afterResume(run, event);
+    case "merged":
+      return { merged: event };
+    case "comments-not-taken":
+      return { commentsNotTaken: event.comments };
+    case "branch-released":
+      return { isBranchReleased: true };
+    case "landed":
+      return { landedIn: event.into };
+    case "plan":
+      return { planFrom: run.planFrom ?? event.from };
     case "edited":
       return {
         settings: event.settings,
@@ -207,7 +227,7 @@ function runChange(run: Run, event: Event): Partial<Run> {
       return { assumptions: withAssumptions(run.assumptions ?? [], event.words, where) };
     }
     case "published":
-      return { published: event };
+      return { published: event, pullRequest: event.url ?? run.pullRequest };
     case "denied":
       return { denials: withDenial(run.denials ?? [], event.what) };
     case "withheld":
@@ -223,7 +243,13 @@ function runChange(run: Run, event: Event): Partial<Run> {
     case "checkpoint":
       return { first: run.first ?? event, checkpoint: event };
     case "iteration-started":
-      return { iteration: Math.max(run.iteration, event.iteration), waiting: undefined };
+      return {
+        iteration: Math.max(run.iteration, event.iteration),
+        waiting: undefined,
+        recheck: run.recheck && "begun",
+        isCatchingUp: false,
+        isBranchReleased: false,
+      };
     case "iteration-ended":
       return { tries: 0, waiting: undefined };
     case "spent": {
@@ -251,11 +277,58 @@ function runChange(run: Run, event: Event): Partial<Run> {
       const stopped = event.left ?? { time: Date.parse(event.late ? run.at : event.at) };
       const stopPoint = run.status === "running" ? stopped : run.stopPoint;
       const delivered = status === "completed" ? undefined : run.delivered;
-      return { status, reason, limit, signal, waiting: undefined, stopPoint, delivered };
+      const recheck = status === "completed" ? undefined : run.recheck;
+      return { status, reason, limit, signal, waiting: undefined, stopPoint, delivered, recheck };
     }
     default:
       return {};
   }
+}
+
+function afterResume(run: Run, event: EventOf<"resumed">): Partial<Run> {
+  const { mode, session, owner, file, witnessed, settings, allowance, by, followUp, recheck } = event;
+  const lanes = mapLanes(run, (lane) => ({
+    ...(followUp ? withoutTask(lane) : lane),
+    idle: 0,
+    namedStateFile: false,
+    stopPoint: lane.stopPoint ?? run.stopPoint,
+    wasStopped: !!by && by !== "ci",
+  }));
+  const cleared = {
+    reason: "",
+    limit: undefined,
+    signal: undefined,
+    tries: 0,
+    holdoutFailures: 0,
+    changes: undefined,
+    rolledBack: undefined,
+    isCancelling: false,
+    published: undefined,
+    landedIn: undefined,
+  };
+  // A check that was red may now pass by tolerance alone, which proves no work.
+  const failedAtBaseline =
+    run.failedAtBaseline && settings.known_failures && !run.settings.known_failures ? [] : run.failedAtBaseline;
+  const driver = { mode, session, owner, file, witnessed };
+  return {
+    ...cleared,
+    ...driver,
+    failedAtBaseline,
+    status: "running",
+    resumed: true,
+    resumedBy: by,
+    settings,
+    allowance,
+    lanes,
+    ...(recheck && { recheck: "due", isCatchingUp: true }),
+    ...(followUp && { recheck: undefined, isCatchingUp: true }),
+    // A follow-up needs evidence of its own, so it has a baseline of its own. A climb only gets a note.
+    ...(followUp && (run.climb ? { notes: withNote(run, followUp.text) } : { notes: [], failedAtBaseline: undefined })),
+  };
+}
+
+function withNote({ notes }: Run, note: string): string[] {
+  return [...notes.filter((earlier) => earlier !== note), note].slice(-NOTES_KEPT);
 }
 
 function afterRollback(run: Run, event: EventOf<"rolled-back">): Partial<Run> {
@@ -268,7 +341,8 @@ function afterRollback(run: Run, event: EventOf<"rolled-back">): Partial<Run> {
     stopPoint: undefined,
   }));
   const main = { ...(lanes[""] ?? NEW_LANE), ...(reopened.length > 0 && { story: undefined, attempts: 0 }) };
-  const change = { stopPoint, rolledBack: event, changes: undefined, gates: [], lanes: { ...lanes, "": main } };
+  const cleared = { changes: undefined, gates: [], recheck: undefined, isBranchReleased: false, landedIn: undefined };
+  const change = { ...cleared, stopPoint, rolledBack: event, lanes: { ...lanes, "": main } };
   if (!reopened.length || !run.plan) return change;
   // The baseline has the tests of stories that are gone, so it is taken again.
   const plan = { ...run.plan, passed: Math.max(0, run.plan.passed - reopened.length) };

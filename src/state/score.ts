@@ -112,7 +112,7 @@ export function climbAfter({ climb, gates, settings }: Run, event: Event): Climb
       return {
         ...climb,
         iterationsWithoutGain: 0,
-        mayBeAtEnd: true,
+        mayBeAtEnd: !event.followUp,
         gates: climb.gates.filter((result) => !isLastGate(result)),
         // The user may have put back what no undo could, and no snapshot would show that.
         measuredUnder: climb.notUndone ? undefined : climb.measuredUnder,
