@@ -65,11 +65,24 @@ export function renewLimits(run: Run, settings: Settings, given: Settings): Sett
     // A wait that would outlast the time ends a run with some of it unspent.
     const endedIt = run.limit === limit && settings[limit] === run.settings[limit] && given[limit] === undefined;
     if (!total || !(exhausted || endedIt)) continue;
-    const renewed = used + (amountOf(run.allowance, limit) || total);
-    if (limit === "max_time") granted[limit] = `${Math.ceil(renewed / 1000)}s`;
-    else granted[limit] = Number(renewed.toFixed(6));
+    Object.assign(granted, settingOf(limit, used + (amountOf(run.allowance, limit) || total)));
   }
   return granted;
+}
+
+/** A completed run that opens again gets its limits afresh, and those that are given count from here. */
+export function freshLimits(run: Run, settings: Settings, given: Settings, limits = NAMES): Settings {
+  const granted: Settings = {};
+  for (const limit of limits.filter((name) => amountOf(settings, name))) {
+    const isNew = given[limit] !== undefined;
+    const allowance = (isNew ? 0 : amountOf(run.allowance, limit)) || amountOf(settings, limit);
+    Object.assign(granted, settingOf(limit, spent(run, limit, 0) + allowance));
+  }
+  return granted;
+}
+
+function settingOf(limit: Limit, amount: number): Settings {
+  return { [limit]: limit === "max_time" ? `${Math.ceil(amount / 1000)}s` : Number(amount.toFixed(6)) };
 }
 
 /** An agent that can report cost may still know no price for a model. */

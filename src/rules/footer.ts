@@ -13,6 +13,8 @@ import { DRIVERS } from "./drivers.ts";
 import { trendLines } from "./footer-trend.ts";
 
 const FEEDBACK = 6000;
+const FAILING_NOW = "Failing now:";
+const FAILED_BEFORE = "This failed before the loop stopped, and has not been run since:";
 
 /** What one iteration is given besides the task. */
 export interface Assignment {
@@ -40,6 +42,7 @@ export function nextPrompt(
   const fresh = DRIVERS[run.mode].startsAgents;
   const footer = [
     `Ralph loop, iteration ${iteration}${cap ? ` of ${cap}` : ""}.${iteration > 1 ? " Earlier work is in the files: go on from there." : ""} Nobody will answer questions: decide, note what you assumed, and go on.`,
+    lane.wasStopped && resumedLine(run),
     assignment.text,
     ...(assignment.rules ? [assignment.rules] : [howToFinish(run), adviceFor(run.settings, assignment)]),
     toleratedFailures(run),
@@ -47,19 +50,25 @@ export function nextPrompt(
     "If you cannot go on without a person, end with `<promise>BLOCKED - the reason</promise>` on its own line.",
     ...(lane.briefed ? [] : listFailures("Before any work, this was failing:", Object.values(lane.baseline))),
     lane.idle >= 2 && `The last ${lane.idle} iterations changed nothing. Try a different approach.`,
-    run.notes.length > 0 && `Notes from the user, newest last:\n${run.notes.map((note) => `- ${note}`).join("\n")}`,
+    run.notes.length > 0 &&
+      `Notes from the user, newest last:\n${run.notes.map((note) => `- ${note.replaceAll("\n", "\n  ")}`).join("\n")}`,
     fresh && reply?.words && `The previous agent's closing words:\n${fenced(reply.words)}`,
     reply?.error && `The previous iteration did not finish: ${reply.error}`,
-    ...(last?.feedback ?? []),
-    ...trendLines(run, lane),
+    ...(last?.feedback ?? []).map((line) => (lane.wasStopped && line === FAILING_NOW ? FAILED_BEFORE : line)),
+    ...(lane.wasStopped ? [] : trendLines(run, lane)),
     openDoubts(lane),
   ];
   return `${task}\n\n---\n${footer.filter(Boolean).join("\n\n")}`;
 }
 
+function resumedLine({ resumedBy }: Run): string {
+  const who = resumedBy === "agent" ? "has been resumed" : "a person has been here and resumed it";
+  return `The loop had stopped, and ${who}. The files, or what stood in the way, may have changed since.`;
+}
+
 /** What the next iteration is told about failed gates. */
 export function feedbackOn(results: readonly GateResult[], claimed: boolean): string[] {
-  return listFailures(claimed ? "Not accepted as done, because:" : "Failing now:", results);
+  return listFailures(claimed ? "Not accepted as done, because:" : FAILING_NOW, results);
 }
 
 export function feedbackOnEnded({ ended }: Turn): string[] {

@@ -11,14 +11,14 @@ const NEEDS: [SettingKey, SettingKey, string][] = [
   ["branch", "worktree", "--worktree"],
 ];
 
-/** Refuses settings that cannot work together. */
-export function checkSettings(settings: Settings, mode: Mode): void {
+/** Refuses settings that cannot work together. `inTerminal` is the command for a run that a session cannot hold. */
+export function checkSettings(settings: Settings, mode: Mode, inTerminal = "ralph resume"): void {
   const has = (key: SettingKey) => isSet(settings[key]);
   for (const [key, needed, fix] of NEEDS) {
     if (has(key) && !has(needed)) throw new InputError(`${flagOf(key)} needs ${flagOf(needed)}. Add ${fix}`);
   }
   checkClimb(settings);
-  const { min_iterations = 0, max_iterations, max_cost, sandbox, wrap } = settings;
+  const { min_iterations = 0, max_iterations, max_cost } = settings;
   if (max_iterations && min_iterations > max_iterations) {
     throw new InputError(
       `--min-iterations ${min_iterations} is above the cap of ${max_iterations}. Lower it, or raise --max-iterations.`,
@@ -33,16 +33,15 @@ export function checkSettings(settings: Settings, mode: Mode): void {
       "--max-cost cannot hold in a session, where Claude Code reports no cost. Use --max-tokens (with --max-cost 0 if it was saved), or ralph run.",
     );
   }
-  if (has("worktree") && !startsAgents) {
-    throw new InputError(
-      "This run has a worktree of its own, which a session cannot use. In a terminal, type: ralph resume",
-    );
-  }
-  if (has("holdout") && !startsAgents) {
-    throw new InputError("This run has a --holdout, which a session cannot hide. In a terminal, type: ralph resume");
-  }
-  if ((sandbox || wrap) && !startsAgents)
-    throw new InputError("This run is confined, which a session cannot be. In a terminal, type: ralph resume");
+  const obstacle = !startsAgents && whyNotInSession(settings);
+  if (obstacle) throw new InputError(`${obstacle}. In a terminal, type: ${inTerminal}`);
+}
+
+function whyNotInSession({ worktree, holdout, sandbox, wrap, ci }: Settings): string | undefined {
+  if (worktree) return "This run has a worktree of its own, which a session cannot use";
+  if (isSet(holdout)) return "This run has a --holdout, which a session cannot hide";
+  if (sandbox || wrap) return "This run is confined, which a session cannot be";
+  return ci ? "This run waits for CI, which a session cannot" : undefined;
 }
 
 function checkClimb(settings: Settings): void {
