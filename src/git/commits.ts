@@ -86,12 +86,13 @@ export async function planRemoval(repo: Repo, since: string, tip: string, remove
 
 /** Returns the commit that the branch should move to. */
 export async function commitRemoval(repo: Repo, { floor, tree }: Removal, message: string): Promise<string> {
-  return tree === (await treeOf(repo, floor)) ? floor : commitToKeep(repo, tree, floor, message);
+  return tree === (await treeOf(repo, floor)) ? floor : commitToKeep(repo, tree, [floor], message);
 }
 
 /** A commit that will stay on a branch, and so is signed if the user's are. It runs no hook, and moves nothing. */
-export async function commitToKeep(repo: Repo, tree: string, parent: string, message: string): Promise<string> {
-  return git(repo, ["commit-tree", ...(await signingFlags(repo)), "-p", parent, tree], { input: message });
+export async function commitToKeep(repo: Repo, tree: string, parents: string[], message: string): Promise<string> {
+  const under = parents.flatMap((parent) => ["-p", parent]);
+  return git(repo, ["commit-tree", ...(await signingFlags(repo)), ...under, tree], { input: message });
 }
 
 export async function signingFlags(repo: Repo): Promise<string[]> {

@@ -89,7 +89,7 @@ async function commitEdits(
     only: (path) => edited.has(path),
   });
   if (tree === (await treeOf(repo, head))) return head;
-  const commit = await commitToKeep(repo, tree, head, MESSAGE);
+  const commit = await commitToKeep(repo, tree, [head], MESSAGE);
   const move = async (to: string, was: string) => {
     await git(repo, ["update-ref", "-m", `commit: ${MESSAGE}`, `refs/heads/${branch}`, to, was]);
     await stagePathsFrom(repo, to, edits);
