@@ -1,14 +1,19 @@
-import { posix } from "node:path";
+import { join, posix } from "node:path";
+import { pathFrom } from "../../common/files.ts";
 import { firstFew, oneLine } from "../../common/text.ts";
 import { countChanges } from "../../git/diff.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { Settings } from "../../options/table.ts";
+import { quote } from "../../process/shell.ts";
+import { factsOf } from "../../project/facts.ts";
 import { isManifest } from "../../project/judge-files.ts";
 import { MARKERS } from "../../project/markers.ts";
+import { installsAfter } from "../../project/package-managers.ts";
 import { scriptsIn, scriptsNamed } from "../../project/scripts.ts";
 import type { Changes } from "../../state/events.ts";
 import { newlyMarked } from "../proof/diff.ts";
 import { changedCiFiles } from "../proof/notes.ts";
+import type { Change } from "./change.ts";
 import { changeBetween } from "./change.ts";
 import type { SortedChange, SortedFile } from "./sort.ts";
 import { sortChange } from "./sort.ts";
@@ -32,7 +37,21 @@ export async function summarizeChanges(
     ...newlySilenced(change),
     ...changedCiFiles(change.files),
   ];
-  return { ...counts, tests: firstFew(remarks, MOST_REMARKS) };
+  return { ...counts, tests: firstFew(remarks, MOST_REMARKS), install: installCommands(repo, dir, whole) };
+}
+
+/** To be typed in the loop's folder. */
+function installCommands({ top }: Repo, dir: string, { files }: Change): string[] | undefined {
+  const texts = files.map(({ path, before, after }) => ({
+    path,
+    before: before?.text,
+    after: after && (after.text ?? ""),
+  }));
+  const commands = installsAfter(texts, factsOf(top)).map(({ folder, command }) => {
+    const place = pathFrom(dir, join(top, folder));
+    return !place || place === "." ? command : `(cd ${quote(place.replace(/^-/, "./-"))} && ${command})`;
+  });
+  return commands.length ? commands.slice(0, 5) : undefined;
 }
 
 function remarkOn({ path, role, before, after, merger }: SortedFile, { files }: SortedChange): string[] {
