@@ -4,10 +4,14 @@ import * as z from "zod/mini";
 import { InputError } from "../common/errors.ts";
 import { pathFrom } from "../common/files.ts";
 import { firstFew, plural } from "../common/text.ts";
+import { changedPaths } from "../git/diff.ts";
+import { absolutePath } from "../git/paths.ts";
 import { quote } from "../process/shell.ts";
 import type { GateResult } from "../state/events.ts";
+import { mayChangeEarlierWork } from "../state/follow-up.ts";
 import type { Checkout } from "../store/checkout.ts";
 import { progressPath } from "../store/plan-files.ts";
+import { firstBaseline } from "../workspace/checkpoints/find.ts";
 import { baselinePart } from "./baseline.ts";
 import { copyOf, differsFrom, KEPT_FILE, type KeptFile, keepCopyOf } from "./copies.ts";
 import { type Gate, isBaseline } from "./gate.ts";
@@ -87,7 +91,8 @@ async function compare(checkout: Checkout): Promise<GateResult> {
   // The agent is asked to write there, and so does the loop.
   if (checkout.settings.prd) files.delete(pathFrom(checkout.loop.main.dir, progressPath(checkout.loop)));
 
-  const guarded = [...files].filter(([path]) => !isExcluded(path));
+  const own = await addedByEarlierRounds(checkout);
+  const guarded = [...files].filter(([path]) => !isExcluded(path) && !own.has(path));
   const broken = guarded.filter(([path, kept]) => differsFrom(kept, join(checkout.dir, path)));
   const result = { kind: "protect", name: "protected files" };
   if (!broken.length) return { ...result, ok: true, summary: `${guarded.length} unchanged` };
@@ -106,6 +111,14 @@ async function compare(checkout: Checkout): Promise<GateResult> {
     ...firstFew(commands, 15),
   ].join("\n");
   return { ...result, ok: false, summary: firstFew(named, 5).join(", "), detail };
+}
+
+async function addedByEarlierRounds(checkout: Checkout): Promise<Set<string>> {
+  const { repo, lane, loop } = checkout;
+  const start = repo && mayChangeEarlierWork(checkout) && (await firstBaseline(loop, repo));
+  if (!start || !lane.base) return new Set();
+  const added = await changedPaths(repo, start, lane.base, ["--diff-filter=A"]);
+  return new Set(added.map((path) => pathFrom(checkout.dir, absolutePath(repo, path))));
 }
 
 function restoreCommand(checkout: Checkout, path: string, hash: string): string {

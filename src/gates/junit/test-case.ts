@@ -10,6 +10,8 @@ export interface TestCase {
   file?: string;
   /** The file that it is in, where the report says. */
   source?: string;
+  /** In a baseline: it was not there when the run began. */
+  isAdded?: boolean;
 }
 
 const CHANGES_EACH_RUN =
@@ -78,4 +80,5 @@ export const TEST_CASE = z.object({
   result: z.enum(["passed", "failed", "skipped"]),
   file: z.optional(z.string()),
   source: z.optional(z.string()),
+  isAdded: z.optional(z.boolean()),
 });

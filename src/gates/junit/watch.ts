@@ -9,6 +9,7 @@ import { isProofOn } from "../../options/gates.ts";
 import { factsOf } from "../../project/facts.ts";
 import { scriptsBehind } from "../../project/scripts.ts";
 import type { GateResult } from "../../state/events.ts";
+import { mayChangeEarlierWork } from "../../state/follow-up.ts";
 import type { Checkout } from "../../store/checkout.ts";
 import type { CommandResult } from "../../workspace/commands/result.ts";
 import { baselinePart } from "../baseline.ts";
@@ -59,7 +60,9 @@ export class ReportWatch {
   /** The tests of the baseline, if it has them from this report. */
   get earlier(): TestCase[] | undefined {
     const tests = this.isBaseline ? undefined : baselineTests.read(this.checkout);
-    return tests?.junit === this.junit ? tests.cases : undefined;
+    if (tests?.junit !== this.junit) return undefined;
+    const mayGo = ({ isAdded, result }: TestCase) => isAdded && result === "passed";
+    return mayChangeEarlierWork(this.checkout) ? tests.cases.filter((test) => !mayGo(test)) : tests.cases;
   }
 
   /** The same watch, on a copy of the project. */
@@ -121,7 +124,13 @@ export class ReportWatch {
 
   /** Makes this round's tests the baseline. */
   acceptIn(checkout: Checkout): void {
-    const cases = (this.cases ?? []).map(({ message, ...test }) => test);
+    const isFirst = this.isBaseline && !checkout.run.followUps;
+    const before = isFirst ? undefined : baselineTests.read(checkout.loop.main);
+    const first = before?.junit === this.junit && new Set(before.cases.filter(({ isAdded }) => !isAdded).map(keyOf));
+    const cases = (this.cases ?? []).map(({ message, ...test }) => ({
+      ...test,
+      isAdded: (first && !first.has(keyOf(test))) || undefined,
+    }));
     baselineTests.write(checkout, { junit: this.junit, cases });
   }
 

@@ -1,9 +1,11 @@
 import * as z from "zod/mini";
 import { readJson, stampOf, writeAtomic } from "../../common/files.ts";
-import { isFolder, onDisk, toGitPath } from "../../git/paths.ts";
+import { isFolder, onDisk, toGitPath, toText } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
+import { currentFollowUp, followUpIn, mayChangeEarlierWork } from "../../state/follow-up.ts";
 import type { Doubt } from "../../state/proof.ts";
 import type { Checkout } from "../../store/checkout.ts";
+import { firstBaseline } from "../../workspace/checkpoints/find.ts";
 import { keepTree } from "../../workspace/checkpoints/take.ts";
 import { changesOutsideCommit } from "../../workspace/ownership/outside-git.ts";
 import { ownershipOf } from "../../workspace/ownership/rule.ts";
@@ -13,8 +15,10 @@ import { type Change, changeBetween } from "../judge/change.ts";
 import { sortChange } from "../judge/sort.ts";
 import { changeSinceRecord } from "../judge/without-git.ts";
 import { ChecksInCopy } from "./copy.ts";
+import { deletedTests } from "./deleted.ts";
 import type { Findings } from "./findings.ts";
 import { FINDINGS, findDoubts, findingsOf, NO_GIT, NOTHING_FOUND } from "./findings.ts";
+import { judgedFromStart } from "./follow-up.ts";
 import { overlaysFor } from "./overlays.ts";
 import { Runs } from "./runs.ts";
 
@@ -50,9 +54,45 @@ export async function examine(checkout: Checkout, round: Round): Promise<Finding
   const overlays = overlaysFor(change);
   const copy =
     repo && state && new ChecksInCopy(checkout, repo, { state, change, overlays, round, outside: { changes, base } });
-  const findings = await findingsOf(checkout, { change, overlays, copy, round });
+  const ofRound = await findingsOf(checkout, { change, overlays, copy, round });
+  const findings =
+    repo && mayChangeEarlierWork(checkout) ? await fromStart(checkout, repo, round, change, ofRound) : ofRound;
+  if (repo && state) findings.doubts.push(...(await lostInConflict(checkout, repo, state.tree, round)));
   writeAtomic(checkout.path("proof.json"), JSON.stringify({ key, findings }), { durable: false });
   return findings;
+}
+
+/** A follow-up's findings, with its doubts judged against the run's first baseline. */
+async function fromStart(
+  checkout: Checkout,
+  repo: Repo,
+  round: Round,
+  { files }: Change,
+  found: Findings,
+): Promise<Findings> {
+  const start = await firstBaseline(checkout.loop, repo);
+  if (!start) return found;
+  const { run } = checkout;
+  const earlier = (run.plan ? run.proof : currentFollowUp(run)?.before.proof)?.doubts ?? [];
+  const { doubts, notes, settled } = judgedFromStart({
+    sinceRound: found.doubts,
+    sinceStart: await doubtsSince(checkout, repo, start, round),
+    earlier,
+    changed: new Set(files.map(({ path }) => path)),
+  });
+  return { ...found, doubts, settled, notes: [...found.notes, ...notes] };
+}
+
+/** The baseline has a conflicted file as the other side does, so the run's own tests in it are looked for apart. */
+async function lostInConflict(checkout: Checkout, repo: Repo, tree: string, { checks }: Round): Promise<Doubt[]> {
+  const conflict = followUpIn(checkout)?.conflict;
+  if (!conflict) return [];
+  const change = await changeBetween(repo, checkout.dir, conflict.ours, tree);
+  const conflicted = new Set(conflict.files.map(toText));
+  const { files } = sortChange(change, checks, checkout.settings.judge_files ?? []);
+  return deletedTests(files, () => false)
+    .filter(({ file }) => conflicted.has(file))
+    .map((doubt) => ({ ...doubt, kind: "lost-in-merge", text: `with the conflict resolved, ${doubt.text}` }));
 }
 
 /** Only the doubts, against any earlier tree. `round` has the checks that can be replayed. */

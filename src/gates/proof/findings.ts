@@ -61,6 +61,8 @@ export const FINDINGS = z.object({
   failures: z.array(z.object({ detail: z.optional(z.string()), log: z.optional(z.string()) })),
   /** The keys of the old tests that fail on the new code. Undefined if that is not known. */
   failingOldTests: z.optional(TEXTS),
+  /** The keys of an earlier round's doubts that are put right. */
+  settled: z.optional(TEXTS),
   failedOnOldCode: z.optional(z.array(TEST_CASE)),
 });
 

@@ -75,6 +75,7 @@ export const gate: Gate = {
       obstacles,
       shortfalls,
       notes,
+      settled: findings.settled,
       unchanged: !findings.changed || undefined,
     });
     yield { ...RESULT, ok: true, summary: doubts.length ? `accepted with ${plural(doubts.length, "doubt")}` : grade };

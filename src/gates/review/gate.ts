@@ -4,6 +4,7 @@ import { writeAtomic } from "../../common/files.ts";
 import { clip, oneLine, plain } from "../../common/text.ts";
 import { limitReached } from "../../rules/budget.ts";
 import { Halt } from "../../state/events.ts";
+import { followUpIn } from "../../state/follow-up.ts";
 import { doubtKey } from "../../state/proof.ts";
 import type { Review } from "../../state/review.ts";
 import { objectionsIn } from "../../state/review.ts";
@@ -25,7 +26,7 @@ export const gate: Gate = {
     if (!submission || earlier.some(({ kind, ok }) => kind === "review" && ok)) return;
     const began = Date.now();
     const { reviewer = "" } = checkout.settings;
-    const story = submission.wholeSince ? undefined : checkout.lane.story?.id;
+    const story = submission.wholeSince ? undefined : (checkout.lane.story ?? followUpIn(checkout))?.id;
     const request = await requestFor(checkout, submission, results, objectionsIn(checkout.loop.events(), story));
     const answer = await ask(checkout, reviewer, request);
     const review = await reviewFrom(checkout, round, answer);

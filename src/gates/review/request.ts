@@ -9,6 +9,7 @@ import type { GateResult } from "../../state/events.ts";
 import type { Doubt } from "../../state/proof.ts";
 import { showAnswer, showDoubt } from "../../state/proof.ts";
 import type { Checkout } from "../../store/checkout.ts";
+import { firstBaseline } from "../../workspace/checkpoints/find.ts";
 import { keepTree } from "../../workspace/checkpoints/take.ts";
 import { logPath } from "../../workspace/commands/job.ts";
 import { withoutOutput } from "../../workspace/ownership/rule.ts";
@@ -50,7 +51,7 @@ export async function requestFor(
     doubts.length && `# Doubts\nEach may be a shortcut, or what the task asks for.\n${numbered(doubts)}`,
     objections &&
       `# Earlier objections\nSee whether these are met. Raise a new one only if it is as serious.\n${fenced(objections)}`,
-    `# Changes since the baseline\n${await changes(checkout, wholeSince ?? checkout.lane.base)}`,
+    `# Changes since the baseline\n${await changes(checkout, await beginningOf(checkout, submission))}`,
     `# Your answer\n${BOUNDS} Give one JSON block:\n${formOf(submission, doubts.length > 0)}`,
     VERDICT,
   ]
@@ -72,6 +73,16 @@ function formOf({ criteria = [], wholeSince }: Submission, hasDoubts: boolean): 
 
 function numbered(items: string[]): string {
   return fenced(items.map((item, at) => `${at + 1}. ${item}`).join("\n"));
+}
+
+/** Work that is judged as a whole is compared with its start. What a merge has brought is not the work. */
+async function beginningOf(
+  { loop, repo, run, lane }: Checkout,
+  { wholeSince }: Submission,
+): Promise<string | undefined> {
+  const isReopened = !!run.followUps || !!run.merged;
+  const isWhole = !!wholeSince || (!!run.recheck && !lane.story);
+  return (repo && isReopened && isWhole && (await firstBaseline(loop, repo))) || (wholeSince ?? lane.base);
 }
 
 async function changes(checkout: Checkout, since: string | undefined): Promise<string> {

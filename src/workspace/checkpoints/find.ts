@@ -1,12 +1,12 @@
 import { InputError } from "../../common/errors.ts";
 import { treesOf } from "../../git/file-diffs.ts";
-import { gitMaybe } from "../../git/git.ts";
+import { gitMaybe, unlessRefused } from "../../git/git.ts";
 import { tipOf } from "../../git/history.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { asFolder, gitPathOf, withinAny } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
 import { transfer, treeOf } from "../../git/trees.ts";
-import type { EventOf } from "../../state/events.ts";
+import type { Event, EventOf } from "../../state/events.ts";
 import { baseCommitOf, branchOf } from "../../state/run.ts";
 import type { Checkout } from "../../store/checkout.ts";
 import type { Loop } from "../../store/loop.ts";
@@ -62,7 +62,7 @@ async function latestWork(loop: Loop, repo: Repo, first: string): Promise<string
 }
 
 /** What the user changed while the run was stopped is not undone with it. */
-export async function withLaterUserChanges(
+export function withLaterUserChanges(
   loop: Loop,
   repo: Repo,
   checkpoint: EventOf<"checkpoint">,
@@ -72,8 +72,25 @@ export async function withLaterUserChanges(
   const taken = events.findLastIndex(
     (event) => event.type === "checkpoint" && event.iteration === checkpoint.iteration,
   );
+  return withUserChangesIn(events.slice(taken), repo, tree);
+}
+
+/** The run's first baseline, or the one that a person moved it to, with all that others have changed since. */
+export async function firstBaseline(loop: Loop, repo: Repo): Promise<string | undefined> {
+  const events = loop.events();
+  const moved = events.findLastIndex((event) => event.type === "baseline-moved");
+  const baselines = events.filter((event) => event.type === "baseline").filter(({ lane }) => !lane);
+  const first = baselines.findLast((event) => events.indexOf(event) < moved) ?? baselines[0];
+  if (!first?.tree) return undefined;
+  // Git may have collected the trees of an old run.
+  return unlessRefused(
+    treeOf(repo, first.tree).then((tree) => withUserChangesIn(events.slice(events.indexOf(first)), repo, tree)),
+  );
+}
+
+async function withUserChangesIn(events: Event[], repo: Repo, tree: string): Promise<string> {
   let target = tree;
-  for (const event of events.slice(taken)) {
+  for (const event of events) {
     if (event.type !== "user-changes" || event.lane) continue;
     target = (await transfer(repo, target, { from: event.from, to: event.to, prefer: "change" })).tree;
   }

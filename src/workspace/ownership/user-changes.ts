@@ -56,6 +56,7 @@ export async function takeInUserChanges(
   const adopted = await adopt?.(changes);
   checkout.record({
     type: "user-changes",
+    afterMerge: (!!loop.run.isCatchingUp && loop.run.merged?.commit === changes.now.head) || undefined,
     from,
     to: changes.now.tree,
     files: firstFew([...changes.files.keys()].map(toText), 10),
