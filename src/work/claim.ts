@@ -6,6 +6,7 @@ import { gatesStandForClaim, readClaim } from "../rules/claims.ts";
 import { allPass } from "../rules/endings.ts";
 import type { GateResult } from "../state/events.ts";
 import type { Checkout } from "../store/checkout.ts";
+import { unresolvedConflict } from "./follow-up.ts";
 import { composeTask } from "./task-text.ts";
 import type { FinishedTurn, Verdict } from "./work.ts";
 
@@ -21,6 +22,8 @@ export interface Terms extends Pick<Submission, "partial" | "confirmsOnly" | "cr
   results?: GateResult[];
   /** The agent marked its work as done, which is a claim. */
   flagged?: boolean;
+  /** Work that is judged again was completed with no claim. */
+  wasNeverClaimed?: boolean;
 }
 
 export interface Judged {
@@ -32,7 +35,8 @@ export interface Judged {
 
 /** Runs the round that a turn calls for: that of the agent's own claim, of one that passing gates stand for, or of none. */
 export async function runGates(checkout: Checkout, turn: FinishedTurn, terms: Terms = {}): Promise<Judged> {
-  const { text = "", checks, results, flagged = false, ...about } = terms;
+  const { text = "", checks, results: found = [], flagged = false, wasNeverClaimed = false, ...about } = terms;
+  const results = [...found, ...unresolvedConflict(checkout)];
   const { words, changed, isLastChance } = turn;
   const said = readClaim(checkout.run, checkout.lane.iteration, turn, turn.sent, flagged);
   const submission = {
@@ -43,7 +47,7 @@ export async function runGates(checkout: Checkout, turn: FinishedTurn, terms: Te
   };
   const isImplicit = () =>
     gatesStandForClaim(checkout.run, checkout.lane, turn, said, { changed, isLast: isLastChance() });
-  for (let implicit = isImplicit(); ; implicit = true) {
+  for (let implicit = wasNeverClaimed || isImplicit(); ; implicit = true) {
     const claim: Claim = implicit ? { done: true } : said;
     const purpose = claim.done ? "claim" : "progress";
     const criteria = claim.done

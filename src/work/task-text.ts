@@ -3,15 +3,24 @@ import { InputError, messageOf } from "../common/errors.ts";
 import { readIfThere, readText, writeAtomic } from "../common/files.ts";
 import { LIMITS } from "../common/limits.ts";
 import { unixLines } from "../common/text.ts";
+import { currentFollowUp } from "../state/follow-up.ts";
 import type { Checkout } from "../store/checkout.ts";
+import { describeFollowUp } from "./follow-up.ts";
 
 /** The prompt file, if any, comes before what was typed. */
 export function composeTask(...parts: string[]): string {
   return parts.filter((part) => part.trim()).join("\n\n");
 }
 
-/** The task as it stands now. A prompt file that has gone bad is replaced by its last good text. */
+/** The task as it stands now. */
 export function currentTask(checkout: Checkout, typed: string): string {
+  const first = firstTask(checkout, typed);
+  const followUp = currentFollowUp(checkout.run);
+  return followUp?.role === "task" ? describeFollowUp(checkout.run, followUp, first) : first;
+}
+
+/** A prompt file that has gone bad is replaced by its last good text. */
+function firstTask(checkout: Checkout, typed: string): string {
   const file = checkout.settings.prompt_file;
   if (!file) return composeTask(typed);
   const copy = checkout.loop.path("prompt-file.md");

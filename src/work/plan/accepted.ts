@@ -19,7 +19,7 @@ import type { Loop } from "../../store/loop.ts";
 import { isAway, planPath, progressPath } from "../../store/plan-files.ts";
 import { runsAround } from "../../store/runs.ts";
 
-type PlanBranch = Pick<PlanProgress, "branch" | "base">;
+type PlanBranch = Pick<PlanProgress, "branch" | "base"> & { from?: string };
 
 export interface Audit {
   /** Stories whose flags were set, and have been put back. */
@@ -78,7 +78,7 @@ function readingPath(loop: Loop): string {
 export function planEvent(plan: Plan, { story }: Settings, where: PlanBranch, fresh: boolean): NewEvent {
   const stories = storiesInScope(plan, story).map(({ id, title, passes }) => ({ id, title: oneLine(title), passes }));
   const leftOut = story ? [] : firstFew(leftOutOf(plan), 10);
-  return { type: "plan", branch: where.branch, base: where.base, stories, fresh, leftOut };
+  return { type: "plan", branch: where.branch, base: where.base, from: where.from, stories, fresh, leftOut };
 }
 
 /** Compares the plan file with our copy: puts flags back, and takes in every change that loosens nothing. */

@@ -9,6 +9,9 @@ export const BUILT_IN_PROMPT = `You are working through a plan, one story at a t
 2. Make the smallest change that meets every acceptance criterion, with tests.
 3. Run the project's checks, and fix what fails.`;
 
+/** The offset of a story that the loop itself has made. */
+export const NOT_IN_FILE = -1;
+
 /** In characters. */
 const [PREAMBLE, ABOVE, STORY] = [5000, 5000, 20_000];
 
@@ -44,12 +47,13 @@ function storyText(plan: Plan, story: Story, path: string): string {
   const bounded = (text: string, most: number, where = "") =>
     text.length > most ? `${clip(text, most)}\nRead the rest in ${path}${where}.` : text;
   const where = `, from line ${lineAt(plan.text, story.offset)}`;
+  const own = `Your story: ${story.id} - ${story.title}\n${detailsOf(story)}`.trim();
   const above = story.context.map((text) => bounded(text, ABOVE / story.context.length)).join("\n\n");
   const companions = story.companions.map((each) => `${each.title}\n${detailsOf(each)}`.trim()).join("\n");
   return [
     plan.preamble && `What the plan says of all its stories:\n${fenced(bounded(plan.preamble, PREAMBLE))}`,
     above && `What your story stands under:\n${fenced(above)}`,
-    bounded(`Your story: ${story.id} - ${story.title}\n${detailsOf(story)}`.trim(), STORY, where),
+    story.offset === NOT_IN_FILE ? own : bounded(own, STORY, where),
     companions &&
       `These tests are part of your story, since alone they would fail. Write them first, and then make them pass:\n${bounded(companions, ABOVE)}`,
   ]

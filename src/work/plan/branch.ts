@@ -49,7 +49,8 @@ export async function openPlan(checkout: Checkout, { restart, new_baseline }: Fl
   const plan = planAt(checkout.loop, planPath(checkout.loop));
   for (const line of accountOf(plan)) checkout.notice(line);
   acceptPlan(checkout.loop, plan);
-  checkout.record(planEvent(plan, checkout.settings, { branch, base: earlier?.base ?? (await headOf(repo)) }, true));
+  const where = { branch, base: earlier?.base ?? (await headOf(repo)), from: isNew && !earlier ? cameFrom : undefined };
+  checkout.record(planEvent(plan, checkout.settings, where, true));
   if (earlier) await reopenLostStories(checkout);
 }
 

@@ -4,8 +4,9 @@ import { runRound } from "../../gates/round.ts";
 import { readyStories, storiesInScope } from "../../plans/order.ts";
 import { mayChangeNothing, newStory, type Story } from "../../plans/story.ts";
 import { allPass } from "../../rules/endings.ts";
-import { type Assignment, feedbackOn } from "../../rules/footer.ts";
+import { type Assignment, listFailures } from "../../rules/footer.ts";
 import type { Ending, Snapshot, StoryRef } from "../../state/events.ts";
+import { isAskedFor } from "../../state/follow-up.ts";
 import { reviewedIn } from "../../state/review.ts";
 import { baseCommitOf } from "../../state/run.ts";
 import type { Checkout } from "../../store/checkout.ts";
@@ -15,10 +16,11 @@ import { keepTree, saveLeftOut, snapshotFrom, takeSnapshot } from "../../workspa
 import { recordPaths } from "../../workspace/ownership/observe.ts";
 import { branchTip, repoOf } from "../../workspace/repo.ts";
 import { planFiles, takeBack } from "../../workspace/takeback.ts";
+import { describeFollowUp } from "../follow-up.ts";
 import { composeTask } from "../task-text.ts";
 import { acceptedPlan, livePlanFiles } from "./accepted.ts";
 import { bringWorkBack } from "./aside.ts";
-import { describeStory } from "./assignment.ts";
+import { describeStory, NOT_IN_FILE } from "./assignment.ts";
 import { reopenLostStories } from "./history.ts";
 import { liveProgress } from "./plan-files.ts";
 
@@ -30,7 +32,9 @@ export const FINAL = "FINAL-CHECKS";
 export function available(loop: Loop): Story[] {
   const { setAside: aside = [], streak = 0 } = loop.run.plan ?? {};
   if (streak >= STREAK_LIMIT) return [];
-  const ready = readyStories(acceptedPlan(loop), loop.settings.story);
+  const planned = readyStories(acceptedPlan(loop), loop.settings.story);
+  const followUp = followUpStory(loop);
+  const ready = followUp?.passes === false && plannedStories(loop).every(({ passes }) => passes) ? [followUp] : planned;
   return ready.filter(({ id }) => !aside.some((each) => each.id === id));
 }
 
@@ -88,7 +92,7 @@ export async function nextStory(checkout: Checkout): Promise<{ story: Story; fee
   const request = { checks: final.verify, submission, earlier: needsWholeReview(checkout) ? [] : checkout.run.gates };
   const { results, halt } = await runRound(checkout, { purpose: "final", ...request });
   if (halt) return halt;
-  if (!allPass(results)) return { story: final, feedback: feedbackOn(results, false) };
+  if (!allPass(results)) return { story: final, feedback: listFailures("On the final tree, this failed:", results) };
   const all = checkout.settings.story ? `${oneLine(checkout.settings.story)} passes` : "every story passes";
   const unchecked = checkout.settings.reviewer ? "" : ", on the agent's word; no gate checked that";
   return {
@@ -175,7 +179,21 @@ export function isEveryStoryPassed(loop: Loop): boolean {
 }
 
 function inScope(loop: Loop): Story[] {
+  const followUp = followUpStory(loop);
+  return followUp ? [...plannedStories(loop), followUp] : plannedStories(loop);
+}
+
+function plannedStories(loop: Loop): Story[] {
   return storiesInScope(acceptedPlan(loop), loop.settings.story);
+}
+
+/** The latest follow-up is one more story, which only the journal has. */
+function followUpStory({ run }: Loop): Story | undefined {
+  const followUp = run.followUps?.at(-1);
+  if (!followUp) return undefined;
+  const { id, title, passes = false } = followUp;
+  const text = describeFollowUp(run, followUp);
+  return newStory({ id, title, passes, text, confirmsOnly: !isAskedFor(followUp), offset: NOT_IN_FILE, marks: [] });
 }
 
 function finalStory(loop: Loop): Story {
@@ -185,7 +203,7 @@ function finalStory(loop: Loop): Story {
     description: "Every story has passed, but together they fail a check or the review of the whole.",
     confirmsOnly: true,
     verify: [...new Set(inScope(loop).flatMap((story) => story.verify))],
-    offset: 0,
+    offset: NOT_IN_FILE,
     marks: [],
   });
 }

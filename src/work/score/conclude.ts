@@ -31,7 +31,7 @@ export async function conclude(
   const results = round.results.slice(climb.gates.length);
   if (round.halt) return { ending: round.halt, results };
   if (worktree && allPass(results)) {
-    results.push(recordResult(checkout, await commitTask(checkout, worktree.base)));
+    results.push(recordResult(checkout, await commitTask(checkout)));
     checkout.record({ type: "summit-moved", summit: await presentFiles(checkout), commits: [] });
   }
   return { ending: allPass(results) ? ending : climbEnding(checkout.run, false), results };

@@ -60,7 +60,7 @@ export const work: Work = {
     }
     const failing = stalled(checkout.run, checkout.lane);
     if (failing?.status === "failed") return failing;
-    const { ending } = checkout.run.climb?.mayBeAtEnd ? await conclude(checkout, false) : {};
+    const { ending } = checkout.run.climb?.mayBeAtEnd ? await conclude(checkout, !!checkout.run.recheck) : {};
     return ending ?? forbidden() ?? { files: await latestSnapshot(checkout), assignment: () => briefing(checkout.run) };
   },
 
