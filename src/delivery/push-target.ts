@@ -23,6 +23,8 @@ export interface PushTarget {
   /** Who owns the repository that is pushed to. */
   pusher?: string;
   isFork: boolean;
+  /** The remote has the branch. */
+  isPushed: boolean;
 }
 
 const NAMED = z.object({ name: z.optional(z.string()), owner: z.optional(z.object({ login: z.string() })) });
@@ -74,6 +76,7 @@ export async function findPushTarget(
     remote,
     pushUrl,
     published,
+    isPushed: listing.split("\n").some((line) => /^[0-9a-f]{40,}\t(.*)/.exec(line)?.[1] === `refs/heads/${branch}`),
     defaultBranch,
     target: nameOf(hosted),
     address: onHostOf(hosted, nameOf(hosted)),
@@ -104,6 +107,22 @@ async function findTarget(
   const pusher = own.owner?.login;
   if (own.parent && isSame(nameOf(own.parent), nameOf(chosen))) return { hosted: chosen, pusher, isFork: true };
   return { hosted: own, pusher, isFork: false };
+}
+
+/** The remote of the repository that the pull request is in. */
+export async function remoteOfTarget({ repo, target }: PushTarget): Promise<string> {
+  const remote = (await remotesOf(repo)).find(({ repository }) => repository === target.toLowerCase());
+  if (!remote) throw new InputError(`No remote leads to ${target}. Type: git remote add upstream URL`);
+  return remote.name;
+}
+
+/** Each address of each remote, as owner/name in lower case. */
+export async function remotesOf(repo: Repo): Promise<{ name: string; repository?: string }[]> {
+  const listed = await git(repo, ["config", "--get-regexp", String.raw`^remote\..*\.(push)?url$`], { accept: [1] });
+  return [...listed.matchAll(/^remote\.(\S+)\.\w+ (.*)/gm)].map(([, name = "", url = ""]) => ({
+    name,
+    repository: repositoryAt(url)?.toLowerCase(),
+  }));
 }
 
 function repositoryAt(url: string): string | undefined {
