@@ -1,0 +1,155 @@
+// Before a completed run goes on: what others have pushed to its branch, and a base that it no longer merges with.
+
+import { devNull } from "node:os";
+import { resolve } from "node:path";
+import { InputError, messageOf } from "../common/errors.ts";
+import { closingNothing } from "../common/markdown.ts";
+import { commitToKeep } from "../git/commits.ts";
+import { git, gitMaybe } from "../git/git.ts";
+import { branchExists, currentBranch, isAncestor, tipOf } from "../git/history.ts";
+import { type TrialMerge, tryMerge } from "../git/merge.ts";
+import { showPaths } from "../git/paths.ts";
+import type { Repo } from "../git/repo.ts";
+import { takeFiles } from "../git/trees.ts";
+import { Halt } from "../state/events.ts";
+import { currentFollowUp } from "../state/follow-up.ts";
+import { baseBranchOf, branchOf } from "../state/run.ts";
+import type { Loop } from "../store/loop.ts";
+import { holdTree } from "../workspace/checkpoints/take.ts";
+import { repoOf } from "../workspace/repo.ts";
+import { ask } from "./ask-remote.ts";
+import { apiOf, readPull } from "./github/pull.ts";
+import { findPushTarget, remoteOfTarget } from "./push-target.ts";
+
+/** A branch that has to be merged into the run's. */
+export interface Incoming {
+  /** As a person would name it. */
+  name: string;
+  ref: string;
+  /** It is the run's branch as the remote has it, and not the base. */
+  isOwnBranch: boolean;
+  /** Absent where the run's branch only has to move forward. */
+  merge?: TrialMerge;
+}
+
+interface Refs {
+  /** The run's branch as the remote has it, if it does. */
+  pushed?: string;
+  base?: string;
+}
+
+/** Merges, and never rebases. What comes in is then taken as others' work, like any change made during a stop. */
+export async function catchUp(loop: Loop): Promise<void> {
+  const repo = repoOf(loop.main);
+  const branch = branchOf(loop.run) ?? "";
+  const followUp = loop.run.recheck ? undefined : currentFollowUp(loop.run);
+  if (!(await branchExists(repo, branch))) return;
+  // One conflict at a time.
+  if (followUp?.conflict && followUp.conflict.ours !== (await tipOf(repo, branch))) return;
+  const refs = await fetchRefs(loop).catch((error: unknown): Refs => {
+    if (error instanceof Halt) throw error;
+    loop.notice(`Warning: the branch was not compared with its pull request's base. ${messageOf(error)}`);
+    return {};
+  });
+  for (let next = await incomingOf(loop, refs); next; next = await incomingOf(loop, refs)) {
+    const conflicts = next.merge?.conflicts ?? [];
+    if (conflicts.length && !followUp)
+      return loop.notice(`Warning: ${next.name} conflicts with ${branch}, in ${showPaths(conflicts)}`);
+    await mergeIn(loop, repo, branch, next);
+    if (conflicts.length) return;
+  }
+}
+
+/** What would be merged first. It changes no branch. */
+export async function findIncoming(loop: Loop): Promise<Incoming | undefined> {
+  return incomingOf(loop, await fetchRefs(loop));
+}
+
+async function incomingOf(loop: Loop, { pushed, base }: Refs): Promise<Incoming | undefined> {
+  const repo = loop.homeRepo ?? repoOf(loop.main);
+  const ours = `refs/heads/${branchOf(loop.run)}`;
+  for (const ref of [pushed, base]) {
+    if (!ref || !(await gitMaybe(repo, ["rev-parse", "--verify", ref])) || (await isAncestor(repo, ref, ours)))
+      continue;
+    const name = ref.replace(/^refs\/\w+\//, "");
+    const isOwnBranch = ref === pushed;
+    if (await isAncestor(repo, ours, ref)) {
+      if (isOwnBranch) return { name, ref, isOwnBranch };
+      continue;
+    }
+    const merge = await tryMerge(repo, ours, ref);
+    if (!merge)
+      loop.notice(`Warning: git could not try a merge with ${name}. That needs git 2.38, and a common history.`);
+    else if (isOwnBranch || merge.conflicts.length) return { name, ref, isOwnBranch, merge };
+  }
+  return undefined;
+}
+
+/** With no pull request, the base is the branch that the run was cut from. */
+async function fetchRefs(loop: Loop): Promise<Refs> {
+  const { run, home, signal } = loop;
+  const from = baseBranchOf(run);
+  if (!run.pullRequest) return { base: from && `refs/heads/${from}` };
+  const target = await findPushTarget(home, loop.homeRepo, branchOf(run));
+  const { repo, remote, branch, pushUrl } = target;
+  const fetch = async (source: string, name: string, of: string) => {
+    const ref = `refs/remotes/${of}/${name}`;
+    const args = [
+      "fetch",
+      "--quiet",
+      "--no-tags",
+      "--no-recurse-submodules",
+      "--",
+      source,
+      `+refs/heads/${name}:${ref}`,
+    ];
+    await ask(home, "git", ["-c", `core.hooksPath=${devNull}`, ...args], `See that you can reach ${of}`, { signal });
+    return ref;
+  };
+  const own = pushUrl.startsWith(".") ? resolve(repo.top, pushUrl) : pushUrl;
+  const pushed = target.isPushed ? await fetch(own, branch, remote) : undefined;
+  const { base } = await readPull(apiOf(loop));
+  const upstream = target.isFork ? await remoteOfTarget(target) : undefined;
+  return { pushed, base: await fetch(upstream ?? own, base.ref, upstream ?? remote) };
+}
+
+/** A file that conflicts is committed as the other side has it. So the agent's change is the run's side, and no more. */
+async function mergeIn(loop: Loop, repo: Repo, branch: string, { name, ref, merge }: Incoming): Promise<void> {
+  const ours = await tipOf(repo, branch);
+  let commit = await git(repo, ["rev-parse", ref]);
+  const files = merge?.conflicts ?? [];
+  if (merge) {
+    const conflicted = new Set(files);
+    const tree = await takeFiles(repo, merge.tree, commit, (path) => conflicted.has(path));
+    const rest = files.length
+      ? `\n\nThese files conflict, and are as ${name} has them until the next commit: ${showPaths(files, 50)}`
+      : "";
+    commit = await commitToKeep(repo, tree, [ours, commit], closingNothing(`Merge ${name} into ${branch}${rest}`));
+  }
+  const conflict =
+    merge && files.length ? { from: name, ours, files, tree: await holdTree(loop, repo, merge.tree) } : undefined;
+  // A conflict must be known before the branch moves, or a crash would lose the run's side.
+  if (conflict) loop.record({ type: "merged", from: name, commit, conflict });
+  await moveBranch(repo, branch, ours, commit).catch((error: unknown) => {
+    if (error instanceof Halt) throw error;
+    throw new InputError(
+      `${name} cannot be merged into ${branch}: ${messageOf(error)} Commit or move those files, and resume`,
+    );
+  });
+  loop.main.snapshot = undefined;
+  if (!conflict) loop.record({ type: "merged", from: name, commit });
+}
+
+async function moveBranch(repo: Repo, branch: string, from: string, to: string): Promise<void> {
+  const isHere = (await currentBranch(repo)) === branch;
+  const forward = [
+    "merge",
+    "--quiet",
+    "--ff-only",
+    "--no-autostash",
+    "--no-overwrite-ignore",
+    "--no-verify-signatures",
+    to,
+  ];
+  await git(repo, isHere ? forward : ["update-ref", "-m", "ralph: merge", `refs/heads/${branch}`, to, from]);
+}
