@@ -50,7 +50,10 @@ export async function withGitHub(project) {
  * the address of the first, and pushes to a local remote; a second is the remote `upstream`. Each is "owner/name", and
  * `isFork` makes the second the first's parent. Returns the pull requests, each with the `repository` that it is in.
  */
-export async function withRepositories(project, { origin = "acme/app", upstream = "", isFork = false } = {}) {
+export async function withRepositories(
+  project,
+  { origin = "acme/app", upstream = "", isFork = false, intercept = undefined } = {},
+) {
   const address = (repository) => `http://github.localhost/${repository}`;
   project.sh(`git config --global protocol.http.allow never; git init -q --bare ../remote
     git remote add origin ${address(origin)}.git; git config remote.origin.pushurl 'file://${project.path("../remote")}'
@@ -94,20 +97,30 @@ export async function withRepositories(project, { origin = "acme/app", upstream 
     }
     const nodes = pulls.filter(({ repository }) => repository === `${owner}/${repo}`);
     const pullRequest = nodes.find(({ number }) => number === pr_number);
-    const pullRequests = { nodes, totalCount: nodes.length };
+    const pullRequests = { nodes: nodes.filter(({ state }) => state === "OPEN"), totalCount: nodes.length };
     return { repository: { ...about(`${owner}/${repo}`), pullRequest, pullRequests } };
   };
-  await serveApi(project, (sent, { method, url }) => {
-    if (method !== "PATCH") return answer(sent);
-    pulls[Number(url.split("/").at(-1)) - 1].body = sent.body;
-    return {};
-  });
+  await serveApi(
+    project,
+    (sent, { method, url }) => {
+      if (method !== "PATCH") return answer(sent);
+      pulls[Number(url.split("/").at(-1)) - 1].body = sent.body;
+      return {};
+    },
+    intercept,
+  );
   return pulls;
 }
 
-async function serveApi(project, answer) {
+/** `intercept` may answer first, with { status, headers, body }. */
+async function serveApi(project, answer, intercept) {
   const server = createServer(async (request, response) => {
     const sent = JSON.parse(Buffer.concat(await request.toArray()).toString() || "{}");
+    const { status = 200, headers, body } = (await intercept?.(sent, request)) ?? {};
+    if (body !== undefined) {
+      response.writeHead(status, { "content-type": "application/json", ...headers });
+      return response.end(typeof body === "string" ? body : JSON.stringify(body));
+    }
     response.setHeader("content-type", "application/json").end(JSON.stringify({ data: answer(sent, request) }));
   });
   const socket = project.path("../api");
