@@ -1,12 +1,15 @@
 import { InputError } from "../common/errors.ts";
 import { oneLine, slug } from "../common/text.ts";
 import { validateGates } from "../gates/load.ts";
+import { commitsIn, showCommit } from "../git/commits.ts";
 import { git, unlessRefused } from "../git/git.ts";
-import { branchExists, checkedOutIn, currentBranch, headOf, isBranchName, tipOf } from "../git/history.ts";
+import { branchExists, checkedOutIn, currentBranch, headOf, isAncestor, isBranchName, tipOf } from "../git/history.ts";
 import type { Repo } from "../git/repo.ts";
+import { quote } from "../process/shell.ts";
 import { keepsStateFile, type OwnWorktree } from "../state/events.ts";
+import { branchOf } from "../state/run.ts";
 import type { Loop } from "../store/loop.ts";
-import { currentStatus, isLive, runsAround } from "../store/runs.ts";
+import { currentStatus, isLive, isWaiting, runsAround } from "../store/runs.ts";
 import { requireCommitsWork } from "../workspace/commits/git-job.ts";
 import { topWithin, worktreeFolderFor } from "../workspace/places.ts";
 import { repoOf, requireIdentity } from "../workspace/repo.ts";
@@ -15,6 +18,8 @@ import { holdsWork, openWorktree } from "../workspace/worktrees/open.ts";
 
 /** Words that say nothing in a branch's name. */
 const FILLERS = /^(a|an|the|to|of|in|on|for|and|please)$/;
+
+const TRY_AGAIN = "as with git switch -, and try again";
 
 /** What a run's worktree would be. */
 export interface WorktreePlan {
@@ -45,6 +50,11 @@ export async function planWorktree(repo: Repo | undefined, named: string, task: 
   const plan = { repo, branch, exists, isNamed: !!named, base: head, from: await currentBranch(repo) };
   if (!named || !exists) return plan;
 
+  const unfinished = runsAround(repo.top).find((loop) => loop.run.worktree?.branch === branch && isWaiting(loop));
+  if (unfinished)
+    throw new InputError(
+      `Run ${unfinished.run.id} has not finished with the branch ${branch}. Resume or cancel it, or name another with --branch.`,
+    );
   const holder = await finishedHolderOf(repo, branch, "or name another with --branch");
   return { ...plan, base: await tipOf(repo, branch), holder };
 }
@@ -63,8 +73,32 @@ async function finishedHolderOf(repo: Repo, branch: string, fix: string): Promis
 export async function takeBranchBack(loop: Loop, branch: string): Promise<void> {
   const repo = repoOf(loop.main);
   if ((await currentBranch(repo)) === branch) return;
-  await releaseBranch(await finishedHolderOf(repo, branch, "and try again"));
+  await releaseBranch(await finishedHolderOf(repo, branch, TRY_AGAIN));
+  await keepLaterCommits(loop);
+  const [nameless] = loop.run.isBranchReleased
+    ? await commitsIn(repo, "HEAD", "--not", "--branches", "--remotes", "--tags")
+    : [];
+  if (nameless)
+    throw new InputError(
+      `The commit ${showCommit(nameless)} in ${repo.top} is on no branch, and ${branch} has moved too. There, type: git switch ${quote(branch)} && git merge ${nameless.id.slice(0, 7)}`,
+    );
   await unlessRefused(git(repo, ["switch", "--quiet", "--no-overwrite-ignore", branch]));
+}
+
+/** What a person has committed in a worktree that has let go of its branch belongs on that branch. */
+export async function keepLaterCommits({ run, main: { repo } }: Loop): Promise<void> {
+  const branch = run.worktree?.branch;
+  if (!repo || !branch || !run.isBranchReleased || (await currentBranch(repo))) return;
+  if ((await isAncestor(repo, `refs/heads/${branch}`, "HEAD")) && !(await checkedOutIn(repo, branch)))
+    await git(repo, ["update-ref", "-m", "ralph: commits in the worktree", `refs/heads/${branch}`, "HEAD"]);
+}
+
+/** Refuses to go on with a run while its branch is checked out where it does not work. */
+export async function requireBranchFree(loop: Loop): Promise<void> {
+  const { homeRepo: repo, run } = loop;
+  const branch = branchOf(run);
+  if (!repo || !branch || (await checkedOutIn(repo, branch)) === (run.worktree?.top ?? repo.top)) return;
+  await finishedHolderOf(repo, branch, TRY_AGAIN);
 }
 
 function wordsFor(task: string): string {
@@ -94,9 +128,12 @@ export function worktreeFor(
   };
 }
 
+/** Git lets a branch be checked out in one place only. The files stay as they are. */
 export async function releaseBranch(holder: Loop | undefined): Promise<void> {
   const repo = holder?.main.repo;
-  if (repo) await git(repo, ["update-ref", "--no-deref", "HEAD", await headOf(repo)]);
+  if (!repo || (await currentBranch(repo)) !== holder.run.worktree?.branch) return;
+  await git(repo, ["update-ref", "--no-deref", "HEAD", await headOf(repo)]);
+  holder.record({ type: "branch-released" });
 }
 
 /** Puts the run's own worktree on its branch, ready for work. */
@@ -110,7 +147,7 @@ export async function openOwnWorktree(loop: Loop, { branch, base }: OwnWorktree)
   if (!holdsWork(main)) loop.undoSteps?.push(() => deleteWorktree(main));
   await openWorktree(main, `refs/heads/${branch}`, async () => {
     await takeBranchBack(loop, branch);
-    loop.notice(`Working in ${main.dir}, on the branch ${branch}`);
+    if (loop.run.resumedBy !== "ci") loop.notice(`Working in ${main.dir}, on the branch ${branch}`);
   });
   if (loop.run.iteration) return;
   await requireCommitsWork(main);

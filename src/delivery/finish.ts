@@ -1,6 +1,8 @@
 import { messageOf } from "../common/errors.ts";
+import { unlessRefused } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import type { Loop } from "../store/loop.ts";
+import { releaseBranch } from "./branch.ts";
 import { commitUnfinished } from "./unfinished.ts";
 
 const LOADERS = {
@@ -12,8 +14,13 @@ export async function finishBranch(loop: Loop): Promise<void> {
   await commitUnfinished(loop).catch((error: unknown) =>
     loop.notice(`The work is in ${loop.main.dir}, and is not committed: ${messageOf(error)}`),
   );
+  const { status, delivered } = loop.run;
   // Whoever stops a run by hand is there to decide.
-  if (!loop.settings.pr || ["paused", "cancelled"].includes(loop.run.status)) return;
+  if (loop.settings.pr && status !== "paused" && status !== "cancelled") await publish(loop);
+  if (delivered && status !== "paused") await unlessRefused(releaseBranch(loop));
+}
+
+async function publish(loop: Loop): Promise<void> {
   if (!loop.main.lane.isRefusedByHook || !loop.run.delivered?.unfinished) return openPullRequest(loop);
   const problem = "your commit hook refused this work, so it is committed without hooks, and not pushed";
   loop.record({ type: "published", problem });

@@ -10,12 +10,15 @@ import type { Repo } from "../git/repo.ts";
 import { findRepo } from "../git/repo.ts";
 import { quote } from "../process/shell.ts";
 import { canGoOn } from "../rules/endings.ts";
+import { isBlockedByCi, isCiOpen } from "../state/ci.ts";
 import { baseCommitOf, branchOf } from "../state/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { openDoubts, reviewOf } from "../views/criteria.ts";
 import { reportMarkdown } from "../views/report/markdown.ts";
 import { reportOf } from "../views/report/report.ts";
 import { ask, readAnswer } from "./ask-remote.ts";
+import { addressIn } from "./github/api.ts";
+import { apiOf, readPull, whyClosed } from "./github/pull.ts";
 import { findLeak } from "./leaks.ts";
 import type { PushTarget } from "./push-target.ts";
 import { findPushTarget, outgoingCommits } from "./push-target.ts";
@@ -52,6 +55,9 @@ export async function previewPullRequest(
 /** Pushes the run's branch, and opens or updates its pull request. The result is journalled, be it a failure. */
 export async function pushAndOpen(loop: Loop): Promise<void> {
   try {
+    // A follow-up that no person asked for must not bring back what a person has closed.
+    const closed = loop.run.resumedBy === "ci" && whyClosed(await readPull(apiOf(loop)));
+    if (closed) throw new Error(`nothing more was pushed, since ${closed}`);
     // Its own limits, since the run's are over.
     const pushTarget = await findPushTarget(loop.home, findRepo(loop.home), branchOf(loop.run));
     const base = await baseOf(loop, pushTarget);
@@ -60,6 +66,17 @@ export async function pushAndOpen(loop: Loop): Promise<void> {
     loop.record({ type: "published", ...(await createOrUpdate(loop, pushTarget, base)), carried });
   } catch (error) {
     loop.record({ type: "published", problem: messageOf(error) });
+  }
+}
+
+/** Brings the text of the pull request, and whether it is a draft, up to date. */
+export async function updateRequest(loop: Loop): Promise<void> {
+  try {
+    const pushTarget = await findPushTarget(loop.home, findRepo(loop.home), branchOf(loop.run));
+    const updated = await update(loop, pushTarget, await describeWork(loop, pushTarget));
+    if (updated) loop.record({ type: "published", ...updated, carried: loop.run.published?.carried });
+  } catch (error) {
+    loop.notice(`The pull request was not updated: ${messageOf(error)}`);
   }
 }
 
@@ -93,40 +110,77 @@ async function push(loop: Loop, pushTarget: PushTarget, base: string): Promise<v
   await run(loop.main.repo?.top ?? home, ["push", ...flags, "--", remote, `refs/heads/${branch}:refs/heads/${branch}`]);
 }
 
-async function createOrUpdate(
+interface Description {
+  title: string;
+  body: string;
+  draft: boolean;
+}
+
+interface Published {
+  url: string;
+  draft: boolean;
+}
+
+async function describeWork(loop: Loop, { target }: PushTarget): Promise<Description> {
+  const { run } = loop;
+  const report = await reportOf(loop);
+  const issue = run.issue && addressIn(run.issue.url, "issues");
+  const repository = `${issue?.owner}/${issue?.name}`;
+  const closes = issue
+    ? `\nCloses ${repository.toLowerCase() === target.toLowerCase() ? "" : repository}#${issue.number}\n`
+    : "";
+  return {
+    title: report.title ?? oneLine(report.run.task, 100),
+    body: clip(reportMarkdown(report), LONGEST_BODY) + closes,
+    draft: canGoOn(run) || isBlockedByCi(run) || openDoubts(run, reviewOf(loop)).length > 0,
+  };
+}
+
+async function createOrUpdate(loop: Loop, pushTarget: PushTarget, base: string): Promise<Published> {
+  const { branch, pusher, isFork } = pushTarget;
+  const description = await describeWork(loop, pushTarget);
+  const updated = await update(loop, pushTarget, description);
+  if (updated) return updated;
+  const { title, body, draft } = description;
+  const about = ["--head", isFork ? `${pusher}:${branch}` : branch, "--base", base, `--title=${title}`];
+  const printed = await gh(
+    loop,
+    pushTarget,
+    ["pr", "create", ...about, "--body-file", "-", ...(draft ? ["--draft"] : [])],
+    body,
+  );
+  return { url: printed.trim().split("\n").at(-1) ?? "", draft };
+}
+
+/** Undefined if no pull request is open. */
+async function update(
   loop: Loop,
   pushTarget: PushTarget,
-  base: string,
-): Promise<{ url: string; draft: boolean }> {
-  const { branch, address, pusher, isFork } = pushTarget;
-  const { run, home } = loop;
-  // Each command of gh heeds one of the two.
-  const gh = (args: string[], input?: string) =>
-    ask(home, "gh", [...args, ...(args[0] === "pr" ? ["--repo", address] : [])], "The branch is pushed", {
-      input,
-      env: { GH_REPO: address },
-    });
-  const draft = canGoOn(run) || openDoubts(run, reviewOf(loop)).length > 0;
-  const report = await reportOf(loop);
-  const body = clip(reportMarkdown(report), LONGEST_BODY);
+  { body, draft }: Description,
+): Promise<Published | undefined> {
+  const { branch, pusher, isFork } = pushTarget;
+  const call = (args: string[], input?: string) => gh(loop, pushTarget, args, input);
   const fields = "number,url,isDraft,isCrossRepository,headRepositoryOwner";
-  const listed = await gh(["pr", "list", "--head", branch, "--limit", "200", "--json", fields]);
+  const listed = await call(["pr", "list", "--head", branch, "--limit", "200", "--json", fields]);
   // Anybody's fork may have a branch of this name.
   const isOurs = (request: z.infer<typeof OPEN_REQUEST>) =>
     request.headRepositoryOwner?.login === pusher && (isFork || !request.isCrossRepository);
   const open = readAnswer(listed, z.array(OPEN_REQUEST)).find(isOurs);
-  if (!open) {
-    const title = report.title ?? oneLine(report.run.task, 100);
-    const about = ["--head", isFork ? `${pusher}:${branch}` : branch, "--base", base, `--title=${title}`];
-    const printed = await gh(["pr", "create", ...about, "--body-file", "-", ...(draft ? ["--draft"] : [])], body);
-    return { url: printed.trim().split("\n").at(-1) ?? "", draft };
-  }
+  if (!open) return undefined;
   // Older versions of gh pr edit ask for a field that GitHub has dropped.
-  await gh(["pr", "edit", String(open.number), "--body-file", "-"], body).catch(() =>
-    gh(["api", "--method", "PATCH", `repos/{owner}/{repo}/pulls/${open.number}`, "--field", "body=@-"], body),
+  await call(["pr", "edit", String(open.number), "--body-file", "-"], body).catch(() =>
+    call(["api", "--method", "PATCH", `repos/{owner}/{repo}/pulls/${open.number}`, "--field", "body=@-"], body),
   );
-  if (open.isDraft !== draft) await gh(["pr", "ready", String(open.number), ...(draft ? ["--undo"] : [])]);
-  return { url: open.url, draft };
+  // A draft is not ready before CI has spoken.
+  const isDraft = draft || (open.isDraft && isCiOpen(loop.run));
+  if (open.isDraft !== isDraft) await call(["pr", "ready", String(open.number), ...(isDraft ? ["--undo"] : [])]);
+  return { url: open.url, draft: isDraft };
+}
+
+/** Each command of gh heeds either the flag or the variable. */
+function gh({ home }: Loop, { address }: PushTarget, args: string[], input?: string): Promise<string> {
+  const named = args[0] === "pr" ? [...args, "--repo", address] : args;
+  return ask(home, "gh", named, "The branch is pushed", { input, env: { GH_REPO: address } });
 }
 
 /** The branch that the run was cut from, if the remote has it. */

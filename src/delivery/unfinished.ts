@@ -1,7 +1,7 @@
 import { pathFrom, pathIn, remove } from "../common/files.ts";
 import { changedPaths } from "../git/diff.ts";
 import { git, unlessRefused } from "../git/git.ts";
-import { anyPushed, commitTree, headOf, isAncestor, tipOf } from "../git/history.ts";
+import { anyPushed, checkedOutIn, commitTree, headOf, isAncestor, tipOf } from "../git/history.ts";
 import { absolutePath, withoutSlash } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
 import { dirtyPaths } from "../git/status.ts";
@@ -13,6 +13,7 @@ import { unfinishedMessage } from "../workspace/commits/commit.ts";
 import { recordOthersCommits } from "../workspace/ownership/observe.ts";
 import { withoutOutput } from "../workspace/ownership/rule.ts";
 import { maskNotes } from "../workspace/secrets/mask.ts";
+import { keepLaterCommits } from "./branch.ts";
 
 /** However a run ends, its work goes on its branch. What no gate accepted is marked so, and runs no hook. */
 export async function commitUnfinished(loop: Loop): Promise<void> {
@@ -22,14 +23,18 @@ export async function commitUnfinished(loop: Loop): Promise<void> {
   // Before the first iteration the worktree may be half made.
   if (!run.iteration && run.status !== "completed") return;
   const { branch, base } = run.worktree;
+  await keepLaterCommits(loop);
   const tip = await tipOf(repo, branch);
-  const parent = (await isAncestor(repo, tip, "HEAD")) ? await headOf(repo) : tip;
+  const isOnTop = await isAncestor(repo, tip, "HEAD");
+  // The branch is a person's now, and these files are older than it.
+  if (run.isBranchReleased && (!isOnTop || ![repo.top, undefined].includes(await checkedOutIn(repo, branch)))) return;
+  const parent = isOnTop ? await headOf(repo) : tip;
   const tree = await treeToCommit(loop, repo, base, parent);
   let head = tip;
   if (tree !== (await treeOf(repo, tip))) {
     const message = await unfinishedMessage(
       loop,
-      `unfinished (${run.rolledBack ? "rolled back" : run.status}): ${run.task}`,
+      `unfinished (${run.rolledBack ? "rolled back" : run.status}): ${run.followUps?.at(-1)?.title ?? run.task}`,
       run.reason,
     );
     head = await commitTree(repo, tree, [parent], message);
