@@ -9,6 +9,7 @@ import { type Ending, isEnding } from "../state/events.ts";
 import type { Checkout } from "../store/checkout.ts";
 import { saveState } from "../store/state-file.ts";
 import type { State } from "../store/state-format.ts";
+import { handConflictOver } from "../work/follow-up.ts";
 import { currentTask } from "../work/task-text.ts";
 import type { NextIteration } from "../work/work.ts";
 import { loadWork } from "./load.ts";
@@ -43,6 +44,7 @@ export async function beginIteration(
   const work = await loadWork(checkout.settings);
   const next = await work.next(checkout, forbidden);
   if (isEnding(next)) return next;
+  await handConflictOver(checkout);
   checkout.signal.throwIfAborted();
   // An edit may have lowered a limit.
   return withEditedState(checkout, (state) => forbidden() ?? instruct(checkout, next, state, permissionsFor));

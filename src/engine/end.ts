@@ -6,6 +6,7 @@ import { tipOf } from "../git/history.ts";
 import { treeOf } from "../git/trees.ts";
 import { workKindOf } from "../options/work.ts";
 import { LOADERS as PROCESS_LOADERS } from "../process/load.ts";
+import { isCiOpen } from "../state/ci.ts";
 import { type Ending, keepsStateFile, type StopPoint } from "../state/events.ts";
 import { branchOf } from "../state/run.ts";
 import { lastSignOfLife } from "../store/heartbeat.ts";
@@ -13,6 +14,7 @@ import type { Loop } from "../store/loop.ts";
 import { isDriven, unrecordedEnding } from "../store/runs.ts";
 import { markerPath, ownState, removeState, restoreIfSwept, saveState } from "../store/state-file.ts";
 import type { Stopped, Stopping } from "../work/work.ts";
+import { withLaterUserChanges } from "../workspace/checkpoints/find.ts";
 import { takeCheckpoint, takeSnapshot } from "../workspace/checkpoints/take.ts";
 import { jobVariableOf } from "../workspace/commands/job.ts";
 import { withoutOutput } from "../workspace/ownership/rule.ts";
@@ -57,7 +59,8 @@ export async function end(loop: Loop, ending: Ending): Promise<void> {
   await finishBranch(loop);
   // A hook has no time for it now, and the next ending will do it.
   if (loop.driver.staysAlive || !loop.signal.aborted) removeCheckouts(loop);
-  await notify(loop, ending.status, ending.reason);
+  // The runner tells of the end once CI has spoken.
+  if (!isCiOpen(loop.run)) await notify(loop, ending.status, ending.reason);
 }
 
 /** Journals an ending that nobody was there to see, and ends what a dead driver left. Returns their names. */
@@ -102,7 +105,9 @@ async function sumUp(loop: Loop, { late }: Ending, restores: boolean): Promise<O
   if (run.first && result) {
     const { summarizeChanges } = await LOADERS.summary();
     const work = await withoutOutput(main, repo, result, run.first.tree);
-    loop.record({ type: "changes", ...(await summarizeChanges(repo, main.dir, [run.first.tree, work], run.settings)) });
+    // What the user or a merge has brought is not the run's.
+    const first = run.resumed ? await withLaterUserChanges(loop, repo, run.first, run.first.tree) : run.first.tree;
+    loop.record({ type: "changes", ...(await summarizeChanges(repo, main.dir, [first, work], run.settings)) });
   }
   return { tree: result, head };
 }

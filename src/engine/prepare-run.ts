@@ -7,11 +7,16 @@ import { leaveOutGenerated, moveBaseline } from "../gates/load.ts";
 import { runRound } from "../gates/round.ts";
 import type { Flags } from "../options/table.ts";
 import { Halt } from "../state/events.ts";
+import { branchOf } from "../state/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { keepTree, latestSnapshot, takeCheckpoint } from "../workspace/checkpoints/take.ts";
 import { recordSecrets } from "../workspace/secrets/mask.ts";
 import { finishInterrupted } from "./interrupted.ts";
 import { loadWork } from "./load.ts";
+
+const LOADERS = {
+  catchUp: () => import("../delivery/catch-up.ts"),
+};
 
 /** What comes between starting or resuming a run and its next iteration: agents, work, checkpoint, baseline. */
 export async function prepareRun(loop: Loop, flags: Flags = {}): Promise<void> {
@@ -27,6 +32,7 @@ export async function prepareRun(loop: Loop, flags: Flags = {}): Promise<void> {
   await finishInterrupted(loop);
   await recordSecrets(loop);
   if (loop.run.worktree) await openOwnWorktree(loop, loop.run.worktree);
+  if (loop.run.isCatchingUp && branchOf(loop.run)) await (await LOADERS.catchUp()).catchUp(loop);
   const work = await loadWork(loop.settings);
   await work.open(loop.main, () => settleBaseline(loop, flags), flags);
 }

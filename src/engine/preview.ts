@@ -4,13 +4,14 @@ import { checkSize } from "../common/files.ts";
 import { LIMITS } from "../common/limits.ts";
 import { milliseconds } from "../common/units.ts";
 import type { WorktreePlan } from "../delivery/branch.ts";
+import type { Issue } from "../delivery/github/issue.ts";
 import { previewDelivery } from "../delivery/preview.ts";
 import type { Place } from "../gates/gate.ts";
 import { validateGates } from "../gates/load.ts";
 import { findRepo, type Repo } from "../git/repo.ts";
 import { DEFAULTS } from "../options/defaults.ts";
 import { gatesIn } from "../options/gates.ts";
-import { type Flags, pick, SETTING_KEYS, type Settings } from "../options/table.ts";
+import { type Flags, pick, SETTING_KEYS, type Settings, withImplied } from "../options/table.ts";
 import { workKindOf } from "../options/work.ts";
 import { requireSandbox } from "../process/sandbox.ts";
 import { oldGitProblem, versionOf } from "../process/version.ts";
@@ -18,7 +19,7 @@ import { gitTimeout } from "../rules/budget.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import { inherit } from "../rules/inherit.ts";
 import { checkSettings } from "../rules/validate.ts";
-import type { Mode } from "../state/events.ts";
+import type { IssueRef, Mode } from "../state/events.ts";
 import { projectDefaults } from "../store/settings.ts";
 import { parseState, renderState } from "../store/state-format.ts";
 import { readPromptFile } from "../work/task-text.ts";
@@ -38,6 +39,8 @@ export interface Request {
   defaults?: Settings;
   /** The model of the session, if known. */
   model?: string;
+  /** What the prompt is the address of, or a warning if that could not be read. */
+  issue?: Issue | string;
 }
 
 export interface StartPreview {
@@ -49,20 +52,17 @@ export interface StartPreview {
   worktree?: WorktreePlan;
   /** What the run is about, in a line. */
   about: string;
+  issue?: IssueRef;
   notices: string[];
 }
 
 /** Works out what a new loop would be, and refuses bad input. It changes nothing. */
-export async function previewStart({
-  dir,
-  mode,
-  prompt,
-  flags,
-  defaults = projectDefaults(dir),
-  model,
-}: Request): Promise<StartPreview> {
+export async function previewStart(request: Request): Promise<StartPreview> {
+  const { dir, mode, flags, defaults = projectDefaults(dir), model } = request;
+  const issue = typeof request.issue === "string" ? undefined : request.issue;
+  const prompt = issue?.text ?? request.prompt;
   const { inherited, notices } = inherit({ mode, prompt, flags }, defaults);
-  const given = { ...inherited, ...pick(flags, SETTING_KEYS) };
+  const given = { ...inherited, ...pick(withImplied(flags), SETTING_KEYS) };
   const kind = workKindOf(given);
   const settings: Settings = { stall_limit: DEFAULTS.stall, proof: DEFAULTS.proof, ...kind.defaults, ...given };
   if (!prompt.trim() && !settings.prompt_file && !kind.hasOwnTask) {
@@ -82,8 +82,9 @@ export async function previewStart({
   const preview = await (await loadWork(settings)).preview({ dir, repo, prompt, settings, mode, flags });
   Object.assign(settings, { ...preview.found, ...settings });
   const fromFile = settings.worktree && settings.prompt_file ? readPromptFile(dir, settings.prompt_file) : "";
-  const about = preview.about || prompt || headlineOf(fromFile);
-  const { worktree, notices: delivery } = await previewDelivery({ dir, repo, settings, flags }, about, preview.branch);
+  const about = preview.about || issue?.title || prompt || headlineOf(fromFile);
+  const name = issue ? `${issue.number} ${about}` : about;
+  const { worktree, notices: delivery } = await previewDelivery({ dir, repo, settings, flags }, name, preview.branch);
   return {
     dir,
     repo,
@@ -92,7 +93,9 @@ export async function previewStart({
     preview,
     worktree,
     about,
+    issue: issue && { url: issue.url, number: issue.number },
     notices: [
+      ...(typeof request.issue === "string" ? [request.issue] : (issue?.notices ?? [])),
       ...notices,
       ...delivery,
       ...gateNotices({ dir, repo }, settings, preview.checks),
@@ -126,8 +129,8 @@ function repoWithinLimits(dir: string, settings: Settings): Repo | undefined {
 }
 
 /** Checks that hold for a resumed run too. */
-export async function checkFeasible(settings: Settings, mode: Mode): Promise<void> {
-  checkSettings(settings, mode);
+export async function checkFeasible(settings: Settings, mode: Mode, inTerminal?: string): Promise<void> {
+  checkSettings(settings, mode, inTerminal);
   if (!DRIVERS[mode].startsAgents) return;
   const silent = settings.max_cost ? workersOf(settings).find((agent) => !agent.adapter?.reportsCost) : undefined;
   if (silent) {

@@ -1,14 +1,25 @@
 import { join } from "node:path";
 import { InputError } from "../common/errors.ts";
 import { readIfThere, remove, writeAtomic } from "../common/files.ts";
+import { requireBranchFree } from "../delivery/branch.ts";
 import { requirePublishable } from "../delivery/finish.ts";
 import { validateGates } from "../gates/load.ts";
 import { isTracked } from "../git/git.ts";
-import { FLAG_ONLY_KEYS, type Flags, flagOf, pick, SETTING_KEYS, type Settings } from "../options/table.ts";
-import { renewLimits } from "../rules/budget.ts";
+import {
+  FLAG_ONLY_KEYS,
+  type Flags,
+  flagOf,
+  pick,
+  SETTING_KEYS,
+  type Settings,
+  withImplied,
+} from "../options/table.ts";
+import { quote } from "../process/shell.ts";
+import { freshLimits, renewLimits } from "../rules/budget.ts";
 import { compareSettings } from "../rules/edits.ts";
-import { canGoOn } from "../rules/endings.ts";
-import { type Driver, keepsStateFile } from "../state/events.ts";
+import type { Resumer } from "../state/events.ts";
+import { type Driver, Halt, keepsStateFile } from "../state/events.ts";
+import type { Words } from "../state/follow-up.ts";
 import { baseCommitOf, branchOf, type Run } from "../state/run.ts";
 import { freeFileName, pointSessionAt } from "../store/create.ts";
 import { editedSettings, loosenedBy } from "../store/edits.ts";
@@ -16,26 +27,32 @@ import { excludeFromGit } from "../store/exclude.ts";
 import { lastSignOfLife } from "../store/heartbeat.ts";
 import type { Loop } from "../store/loop.ts";
 import { MAIN_FILE } from "../store/places.ts";
-import { isDriven, requireWorkTree, unrecordedEnding } from "../store/runs.ts";
+import { isAwaitingCi, isDriven, requireWorkTree, unrecordedEnding } from "../store/runs.ts";
 import { copyPath, keepCopy, markerPath, ownState, placeMarker, removeState, saveState } from "../store/state-file.ts";
 import { editState, parseState, type State } from "../store/state-format.ts";
 import { showEnded } from "../workspace/commands/leftovers.ts";
 import { stopWork, sweepLeftovers } from "./end.ts";
 import { finishInterrupted } from "./interrupted.ts";
 import { checkFeasible } from "./preview.ts";
+import type { Occasion } from "./reopen.ts";
+import { reopeningOf, requirePerson } from "./reopen.ts";
 import { requireFreeWorkTree } from "./start.ts";
 import { agentWarnings, shellWarnings } from "./warnings.ts";
 
 /** Takes a run over, with its counters and spend. `prepareRun` comes next. A person may accept a loosened gate; an agent may not. */
-export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "person" | "agent" | "edit"): Promise<void> {
-  const given = pick(flags, SETTING_KEYS);
+export async function resume(loop: Loop, driver: Driver, flags: Flags, occasion: Occasion): Promise<void> {
+  const { by, words } = occasion;
+  const given = pick(withImplied(flags), SETTING_KEYS);
   if (given.allow) given.allow = [...new Set([...(loop.settings.allow ?? []), ...given.allow])];
   // A rollback that was cut short decides whether there is anything to resume.
   if (loop.run.status !== "running" && loop.main.lane.takeback?.result.type === "rolled-back")
     await finishInterrupted(loop);
-  requireResumable(loop, driver);
+  requireResumable(loop, driver, by);
   const proposed = settingsFor(loop, stateOf(loop), given);
-  await checkFeasible(proposed, driver.mode);
+  const opensAgain = !!reopeningOf(loop.run, proposed, occasion, driver.mode);
+  // More work belongs in the pull request that the run has.
+  if (opensAgain && loop.run.pullRequest) given.pr ??= true;
+  await checkFeasible(proposed, driver.mode, inTerminal(loop.run, words));
   const shells = shellWarnings(proposed);
   const [moved] = compareSettings(loop.settings, proposed).filter(({ key }) => key === "worktree" || key === "branch");
   if (moved)
@@ -43,15 +60,18 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
       `${flagOf(moved.key)} is set when a run starts, and cannot change. Leave it out, or start a new run.`,
     );
   await validateGates(loop.main.repo ? loop.main : { dir: loop.home, repo: loop.homeRepo }, proposed, loop.settings);
-  const publishing = given.pr
-    ? await requirePublishable(loop.home, loop.homeRepo, branchOf(loop.run), baseCommitOf(loop.run))
-    : [];
-  if (by !== "person") await refuseLoosening(loop, proposed, flags);
+  if (opensAgain) await requireBranchFree(loop);
+  const publishing =
+    given.pr && !loop.run.pullRequest
+      ? await requirePublishable(loop.home, loop.homeRepo, branchOf(loop.run), baseCommitOf(loop.run))
+      : [];
+  if (by === "agent" || by === "edit") await refuseLoosening(loop, proposed, flags, by);
   const tracked = await isTracked(loop.homeRepo, join(loop.home, ".claude", MAIN_FILE));
   excludeFromGit(loop.home);
 
   await loop.locked(() => {
-    requireResumable(loop, driver);
+    requireResumable(loop, driver, by);
+    const reopening = reopeningOf(loop.run, proposed, occasion, driver.mode);
     requireFreeWorkTree(loop.home, proposed, loop.run.id);
     const wasRunning = loop.run.status === "running";
     const state = stateOf(loop);
@@ -60,7 +80,7 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
       unrecordedEnding(loop) ??
       (wasRunning ? { status: "paused" as const, reason: "taken over", late: true } : undefined);
     if (missed) loop.record({ type: "ended", ...missed, left: { time: lastSignOfLife(loop) } });
-    const settings = { ...edited, ...(by !== "edit" && renewLimits(loop.run, edited, given)) };
+    const settings = { ...edited, ...limitsFor(loop.run, edited, given, by, !!reopening) };
     const { run } = loop;
     const file = ownState(loop) ? run.file : freeFileName(loop.home, run.id, tracked);
     const differences = compareSettings(state.settings, settings).map(({ key }) => [key, settings[key]]);
@@ -70,7 +90,9 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
       session_id: driver.session,
       run_id: run.id,
     });
-    if (by !== "edit") loop.undoSteps = [() => loop.locked(() => stopAgain(loop, run, state))];
+    // A follow-up that cannot begin is kept, in a paused run.
+    if (by !== "edit" && !reopening) loop.undoSteps = [() => loop.locked(() => stopAgain(loop, run, state))];
+    if (words && !reopening) loop.record({ type: "steered", note: words.text, taken: words.taken });
     keepCopy(loop, text);
     pointSessionAt(loop.store, run.id, driver);
     loop.record({
@@ -79,16 +101,30 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, by: "pers
       file,
       witnessed: true,
       settings,
-      allowance: { ...run.allowance, ...given },
+      allowance: by === "ci" ? run.allowance : { ...run.allowance, ...given },
+      by,
+      ...reopening,
     });
     writeAtomic(loop.statePath, text);
     placeMarker(loop);
-    const changes = compareSettings(run.settings, settings).map((change) => change.text);
-    if (changes.length) loop.record({ type: "edited", changes, settings });
+    const changes = compareSettings(run.settings, reopening ? edited : settings).map((change) => change.text);
+    if (changes.length && by !== "ci") loop.record({ type: "edited", changes, settings });
   });
   const ended = await sweepLeftovers(loop);
   if (ended.length) loop.notice(`Ended an agent that was left over from before: ${showEnded(ended)}`);
-  for (const warning of [...publishing, ...shells, ...agentWarnings(loop.settings, driver.mode)]) loop.notice(warning);
+  const warnings = by === "ci" ? [] : [...publishing, ...shells, ...agentWarnings(loop.settings, driver.mode)];
+  for (const warning of warnings) loop.notice(warning);
+}
+
+/** A run that opens itself again gets iterations for that, and no more time or money than it was given. */
+function limitsFor(run: Run, settings: Settings, given: Settings, by: Resumer, opensAgain: boolean): Settings {
+  if (by === "edit") return {};
+  if (by === "ci") return freshLimits(run, settings, given, ["max_iterations"]);
+  return opensAgain ? freshLimits(run, settings, given) : renewLimits(run, settings, given);
+}
+
+function inTerminal({ id }: Run, words?: Words): string {
+  return `ralph resume --run ${id}${words ? ` ${quote(words.text.replace(/^-/, " -"))}` : ""}`;
 }
 
 /** Leaves a run as it was before a resume that has been refused. */
@@ -107,16 +143,16 @@ function stopAgain(loop: Loop, before: Run, state: State): void {
   if (!keepsStateFile(status)) removeState(loop);
 }
 
-function requireResumable(loop: Loop, driver: Driver): void {
-  const { id, session, owner } = loop.run;
+export function requireResumable(loop: Loop, driver: Driver, by: Resumer): void {
+  const { id, session, owner, ci } = loop.run;
   requireWorkTree(loop);
-  if (!canGoOn(loop.run))
-    throw new InputError(`Run ${id} is completed, so there is nothing to resume. Start a new loop.`);
-  const busy =
+  if (by === "ci" && ci?.ending) throw new Halt(ci.ending);
+  const isTaken =
     isDriven(loop) && !!owner && session !== driver.session && (loop.driver.staysAlive || !unrecordedEnding(loop));
+  const busy = isTaken ? owner : by !== "ci" && isAwaitingCi(loop) && (ci?.owner ?? owner);
   if (busy)
     throw new InputError(
-      `Run ${id} is already running (process ${owner.pid}). To take it over, first type: ralph pause --run ${id}`,
+      `Run ${id} is already running (process ${busy.pid}). To take it over, first type: ralph pause --run ${id}`,
     );
 }
 
@@ -136,12 +172,9 @@ function settingsFor(loop: Loop, state: State, given: Settings): Settings {
   return pick(settings, SETTING_KEYS);
 }
 
-async function refuseLoosening(loop: Loop, settings: Settings, flags: Flags): Promise<void> {
+async function refuseLoosening(loop: Loop, settings: Settings, flags: Flags, by: Resumer): Promise<void> {
   const work = (await stopWork(loop)).loosened;
   const flagOnly = compareSettings(loop.settings, settings).find(({ key }) => FLAG_ONLY_KEYS.includes(key))?.text;
   const change = loosenedBy(loop, settings) ?? work ?? flagOnly ?? (flags.new_baseline ? "a new baseline" : undefined);
-  if (change)
-    throw new InputError(
-      `Only a person can accept this change: ${change}. Type /ralph-resume, or ralph resume in a terminal of your own, not an agent's shell.`,
-    );
+  if (change) requirePerson(by, `accept this change: ${change}`);
 }

@@ -9,7 +9,7 @@ import { differences } from "../git/trees.ts";
 import { quote } from "../process/shell.ts";
 import { lastSignOfLife } from "../store/heartbeat.ts";
 import type { Loop } from "../store/loop.ts";
-import { isDriven, isLive, requireWorkTree, runsAround, sameTree } from "../store/runs.ts";
+import { isAwaitingCi, isDriven, isLive, requireWorkTree, runsAround, sameTree } from "../store/runs.ts";
 import { findCheckpoint, folderTest, withLaterUserChanges } from "../workspace/checkpoints/find.ts";
 import { holdTree, leftOut } from "../workspace/checkpoints/take.ts";
 import { ownershipOf } from "../workspace/ownership/rule.ts";
@@ -97,6 +97,8 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
 }
 
 async function requireNoLiveLoop(loop: Loop, dryRun: boolean): Promise<void> {
+  if (isAwaitingCi(loop))
+    throw new InputError(`Run ${loop.run.id} is waiting for CI. First type: ralph pause --run ${loop.run.id}`);
   const running = runsAround(loop.main.dir).filter(
     (each) => each.run.status === "running" && sameTree(each, loop.main.dir),
   );

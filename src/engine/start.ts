@@ -23,7 +23,7 @@ import type { StartPreview } from "./preview.ts";
 
 /** Creates a run and its state file. `prepareRun` comes next. */
 export async function start(
-  { dir, repo, prompt, settings, worktree, about, notices }: StartPreview,
+  { dir, repo, prompt, settings, worktree, about, issue, notices }: StartPreview,
   driver: Driver,
 ): Promise<Loop> {
   const others = runsAround(dir);
@@ -52,7 +52,7 @@ export async function start(
       file: freeFileName(dir, id, tracked),
       text: renderState({ ...fields, run_id: id, ...settings }, prompt),
     });
-    return createRun({ dir, driver, settings, about, state, worktree: own });
+    return createRun({ dir, driver, settings, about, issue, state, worktree: own });
   });
   loop.undoSteps = [() => discard(loop)];
   for (const notice of said) loop.notice(notice);

@@ -18,18 +18,8 @@ export async function supervise(
   steps: () => Promise<Instructions | Ending | undefined>,
   hasTerminal = true,
 ): Promise<Instructions | undefined> {
-  // As under nohup: with no terminal, there is none to lose.
-  const outlivesHangUp = loop.driver.staysAlive && !hasTerminal;
-  const onSignal = (signal: NodeJS.Signals) => {
-    if (signal === "SIGHUP" && outlivesHangUp) return;
-    loop.halt({
-      status: "paused",
-      signal,
-      reason: signal === "SIGINT" ? "interrupted by Ctrl-C" : `interrupted (${signal})`,
-    });
-  };
   loop.driving = loop.run.session;
-  for (const signal of SIGNALS) process.on(signal, onSignal);
+  const stopListening = haltOnSignals(loop, hasTerminal);
   const watch = watchStateFile(loop);
   try {
     const step = await steps().catch((error: unknown) => {
@@ -50,8 +40,26 @@ export async function supervise(
     return undefined;
   } finally {
     clearInterval(watch);
-    for (const signal of SIGNALS) process.off(signal, onSignal);
+    stopListening();
   }
+}
+
+/** Returns what ends that. */
+export function haltOnSignals(loop: Loop, hasTerminal: boolean): () => void {
+  // As under nohup: with no terminal, there is none to lose.
+  const outlivesHangUp = loop.driver.staysAlive && !hasTerminal;
+  const onSignal = (signal: NodeJS.Signals) => {
+    if (signal === "SIGHUP" && outlivesHangUp) return;
+    loop.halt({
+      status: "paused",
+      signal,
+      reason: signal === "SIGINT" ? "interrupted by Ctrl-C" : `interrupted (${signal})`,
+    });
+  };
+  for (const signal of SIGNALS) process.on(signal, onSignal);
+  return () => {
+    for (const signal of SIGNALS) process.off(signal, onSignal);
+  };
 }
 
 function watchStateFile(loop: Loop): NodeJS.Timeout {
@@ -60,7 +68,8 @@ function watchStateFile(loop: Loop): NodeJS.Timeout {
     if (loop.driver.staysAlive) heartbeat(loop);
     // Gone twice in a row: an editor may take the file away for a moment as it saves.
     misses = orUndefined(() => !ownState(loop)) ? misses + 1 : 0;
-    if (misses < 2) return;
+    // A completed run has none, and may still be pushing.
+    if (misses < 2 || loop.run.status === "completed") return;
     if (!wasSwept(loop)) loop.halt(withoutStateFile(loop));
     // The end of the iteration tries again.
     else loop.locked(() => restoreIfSwept(loop)).catch(() => {});

@@ -9,8 +9,10 @@ import type { Driver } from "../state/events.ts";
 import { findRunOrStateFile } from "../store/find.ts";
 import type { Loop } from "../store/loop.ts";
 import { officialPlugin } from "../store/official.ts";
-import { isLive } from "../store/runs.ts";
+import { isLive, runsAround } from "../store/runs.ts";
 import { isBashFile } from "../store/state-format.ts";
+import type { Occasion } from "./reopen.ts";
+import { requirePerson } from "./reopen.ts";
 import { resume } from "./resume.ts";
 import { adopt } from "./start.ts";
 
@@ -19,29 +21,30 @@ export async function resumeAround(
   dir: string,
   driver: Driver,
   flags: Flags,
-  by: "person" | "agent",
+  occasion: Occasion,
   watch: (loop: Loop) => void,
 ): Promise<Loop> {
+  const { by, words } = occasion;
   const { commands, staysAlive } = DRIVERS[driver.mode];
-  const isOwn = ({ run }: Loop) => run.session === driver.session && canGoOn(run);
-  const hasStopped = (loop: Loop) => loop.home === dir && !isLive(loop) && canGoOn(loop.run);
+  if (runsAround(dir).some(({ run }) => run.id === words?.text))
+    throw new InputError(`${words?.text} is a run, and no task. Type: ${commands.resume} --run ${words?.text}`);
+  // Words are about the latest work, be it completed.
+  const isOwn = ({ run }: Loop) => run.session === driver.session && (!!words || canGoOn(run));
+  const hasStopped = (loop: Loop) => loop.home === dir && !isLive(loop) && (!!words || canGoOn(loop.run));
   const { loop: known, unowned } = findRunOrStateFile(dir, {
     id: flags.run,
     prefer: staysAlive ? [] : [isOwn, hasStopped],
   });
   if (known) {
     watch(known);
-    await resume(known, driver, flags, by);
+    await resume(known, driver, flags, occasion);
     return known;
   }
   if (!unowned) throw new InputError(`There is no loop to resume here. Start one with: ${commands.start} "your task"`);
 
   const { path, found } = unowned;
   if (!found.state) throw new InputError(found.problem);
-  if (by === "agent")
-    throw new InputError(
-      `Only a person can adopt ${path}. Type /ralph-resume, or ralph resume in a terminal of your own.`,
-    );
+  requirePerson(by, `adopt ${path}`);
   const official = isBashFile(found.text) && officialPlugin(dir);
   if (official)
     throw new InputError(
@@ -52,6 +55,6 @@ export async function resumeAround(
     watch(adopted);
     adopted.notice(`Adopted ${basename(path)}. The commands that it runs: ${checks}`);
   });
-  await resume(loop, driver, flags, by);
+  await resume(loop, driver, flags, occasion);
   return loop;
 }

@@ -5,6 +5,7 @@ import { oneLine } from "../common/text.ts";
 import { findRepo } from "../git/repo.ts";
 import type { Settings } from "../options/table.ts";
 import { DRIVERS } from "../rules/drivers.ts";
+import type { IssueRef } from "../state/events.ts";
 import { type Driver, JOURNAL_VERSION, type OwnWorktree } from "../state/events.ts";
 import { Journal } from "./journal.ts";
 import { Loop } from "./loop.ts";
@@ -26,13 +27,14 @@ export interface NewRun {
   settings: Settings;
   /** What the run is about, for views. */
   about: string;
+  issue?: IssueRef;
   worktree?(id: string): OwnWorktree;
   /** The name and the text of its state file, given its id. */
   state(id: string): { file: string; text: string };
 }
 
 /** Call under the lock. The copy of the state comes first, so that any run with a journal can be resumed. */
-export function createRun({ dir, driver, settings, about, state, worktree }: NewRun): Loop {
+export function createRun({ dir, driver, settings, about, issue, state, worktree }: NewRun): Loop {
   const runs = join(storeOf(dir), "runs");
   let id = "";
   // Letters and digits by turns, and none that look alike.
@@ -53,7 +55,17 @@ export function createRun({ dir, driver, settings, about, state, worktree }: New
   };
   pointSessionAt(storeOf(dir), id, driver);
   const journal = new Journal(folder);
-  journal.append({ type: "started", version: JOURNAL_VERSION, id, ...driver, ...place, worktree: own, task, settings });
+  journal.append({
+    type: "started",
+    version: JOURNAL_VERSION,
+    id,
+    ...driver,
+    ...place,
+    worktree: own,
+    task,
+    issue,
+    settings,
+  });
   const loop = new Loop(journal);
   writeAtomic(loop.statePath, text);
   placeMarker(loop);

@@ -4,6 +4,7 @@ import { InputError } from "../common/errors.ts";
 import { listFolder } from "../common/files.ts";
 import { findRepo } from "../git/repo.ts";
 import { hasRestartedSince, isAlive } from "../process/owner.ts";
+import { isCiOpen } from "../state/ci.ts";
 import { type Ending, keepsStateFile, type Status } from "../state/events.ts";
 import { lastSignOfLife } from "./heartbeat.ts";
 import { Loop } from "./loop.ts";
@@ -66,8 +67,17 @@ export function unrecordedEnding(loop: Loop): Ending | undefined {
   return isSessionIdle(loop) ? { status: "paused", reason: "its session's turn was cut short", late: true } : undefined;
 }
 
-export function currentStatus(loop: Loop): { status: Status; reason: string } {
-  return unrecordedEnding(loop) ?? loop.run;
+export function currentStatus(loop: Loop): { status: Status; reason: string; signal?: string } {
+  const { run } = loop;
+  if (!isCiOpen(run)) return unrecordedEnding(loop) ?? run;
+  if (isAwaitingCi(loop)) return { status: "running", reason: "the work is done, and waits for CI" };
+  return run.ci?.ending ?? { status: "paused", reason: "its runner is gone, and CI has not been heard" };
+}
+
+/** A runner is waiting for the checks of a completed run's pull request. */
+export function isAwaitingCi({ run }: Loop): boolean {
+  const owner = run.ci?.owner ?? run.owner;
+  return isCiOpen(run) && !run.ci?.ending && !!owner && isAlive(owner);
 }
 
 /** Once a worktree is removed, the folders above its place may be another checkout's. */
