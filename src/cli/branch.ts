@@ -1,9 +1,10 @@
 import { InputError } from "../common/errors.ts";
+import { keepLaterCommits } from "../delivery/branch.ts";
 import { cleanWorktrees } from "../delivery/clean.ts";
 import { openPullRequest, requirePublishable } from "../delivery/finish.ts";
 import { recordMissedEnding } from "../engine/end.ts";
 import { branchOf } from "../state/run.ts";
-import { isDriven, runsAround } from "../store/runs.ts";
+import { isAwaitingCi, isDriven, runsAround } from "../store/runs.ts";
 import { publicationOf } from "../views/branch.ts";
 import { phraseText } from "../views/phrase.ts";
 import { type Action, requireRun } from "./command.ts";
@@ -11,9 +12,11 @@ import { print } from "./terminal.ts";
 
 export const pr: Action = async (invocation) => {
   const loop = requireRun(invocation);
-  if (isDriven(loop)) throw new InputError(`Run ${loop.run.id} is still running. Wait for it, or type: ralph pause`);
+  if (isDriven(loop) || isAwaitingCi(loop))
+    throw new InputError(`Run ${loop.run.id} is still running. Wait for it, or type: ralph pause`);
   await requirePublishable(loop.home, loop.homeRepo, branchOf(loop.run));
   await recordMissedEnding(loop);
+  await keepLaterCommits(loop);
   await openPullRequest(loop);
   print(...publicationOf(loop.run).map((phrase) => phraseText(phrase)));
   return loop.run.published?.url ? 0 : 1;

@@ -14,6 +14,7 @@ export interface Command {
 
 const LOADERS = {
   run: () => import("./run.ts"),
+  resume: () => import("./resume.ts"),
   start: () => import("./start.ts"),
   init: () => import("./init.ts"),
   control: () => import("./control.ts"),
@@ -40,10 +41,11 @@ export const COMMANDS: Record<string, Command> = {
     load: async () => (await LOADERS.start()).start,
   },
   resume: {
-    usage: "",
-    help: "Go on with a loop that stopped. A limit counts what is spent already",
+    usage: "[WORDS]",
+    takesText: true,
+    help: "Go on with a loop that stopped, or ask a completed one for more",
     keys: [...RUNNER_KEYS, "new_baseline", "detach", "json", "run"],
-    load: async () => (await LOADERS.run()).resume,
+    load: async () => (await LOADERS.resume()).resume,
   },
   cancel: { usage: "", help: "End the loop now", keys: ["run"], load: async () => (await LOADERS.control()).cancel },
   pause: {

@@ -1,11 +1,12 @@
 import { InputError } from "../common/errors.ts";
 import * as control from "../engine/control.ts";
 import { adopt } from "../engine/start.ts";
+import { isCiOpen } from "../state/ci.ts";
 import { keepsStateFile } from "../state/events.ts";
 import { findRunOrStateFile } from "../store/find.ts";
 import type { Loop } from "../store/loop.ts";
 import { officialPlugin } from "../store/official.ts";
-import { isDriven } from "../store/runs.ts";
+import { currentStatus, isDriven } from "../store/runs.ts";
 import { isBashFile, ownersIn } from "../store/state-format.ts";
 import { describe } from "../views/events.ts";
 import { summary } from "../views/summary.ts";
@@ -15,7 +16,8 @@ import { print } from "./terminal.ts";
 export const cancel: Action = async (invocation) => {
   const loop = await target(invocation);
   const working = !loop.driver.staysAlive && !!loop.run.owner && isDriven(loop);
-  if (!keepsStateFile(loop.run.status)) return print(`Run ${loop.run.id} has already ended (${loop.run.status}).`);
+  if (!keepsStateFile(isCiOpen(loop.run) ? currentStatus(loop).status : loop.run.status))
+    return print(`Run ${loop.run.id} has already ended (${loop.run.status}).`);
   const undone: string[] = [];
   loop.journal.listeners.push((event) => event.type === "restored" && undone.push(...describe(event)));
   await control.cancel(loop);

@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Flags } from "../options/table.ts";
 import { EXIT_CODES } from "../state/events.ts";
@@ -10,14 +11,21 @@ const VARIABLE = "RALPH_DETACHED";
 export const isDetached = !!process.env[VARIABLE] && !!process.send;
 delete process.env[VARIABLE];
 
+/** In the background: what the command that the user typed has found out already. */
+export async function handedOver<T>(): Promise<T | undefined> {
+  const [{ found }] = (await once(process, "message")) as [{ found?: T }];
+  return found;
+}
+
 /** Runs this very command in a session of its own, and shows its output until it has started or ended. */
-export async function detach({ json }: Flags): Promise<number> {
+export async function detach({ json }: Flags, found?: unknown): Promise<number> {
   const child = spawn(process.execPath, [...process.execArgv, ...process.argv.slice(1)], {
     detached: true,
     windowsHide: true,
     env: { ...process.env, [VARIABLE]: "1" },
     stdio: ["ignore", "pipe", "pipe", "ipc"],
   });
+  child.send({ found }, () => {});
   child.stdout?.on("data", (chunk: Buffer) => process.stdout.write(chunk));
   child.stderr?.on("data", (chunk: Buffer) => process.stderr.write(chunk));
   // Until it has started, Ctrl-C is meant for it.

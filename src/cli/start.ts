@@ -6,7 +6,6 @@ import { folderOf } from "../drivers/claude-code/commands.ts";
 import { launch, startInSession } from "../drivers/claude-code/launch.ts";
 import type { Call } from "../drivers/claude-code/session.ts";
 import { firstFolder, lastSpoken } from "../drivers/claude-code/transcript.ts";
-import { previewStart } from "../engine/preview.ts";
 import { EXIT_CODES } from "../state/events.ts";
 import { claudeHome } from "../store/official.ts";
 import { AGENT_VARIABLE } from "../store/places.ts";
@@ -18,8 +17,7 @@ import { print } from "./terminal.ts";
 export const start: Action = async ({ dir, words, flags }) => {
   const call = callFromShell(dir);
   requireUsersTurn(call);
-  const prepared = await previewStart({ dir: folderOf(call), mode: "session", prompt: words.join(" "), flags });
-  const { loop, said } = await startInSession(call, prepared);
+  const { loop, said } = await startInSession(call, { dir: folderOf(call), prompt: words.join(" "), flags });
   const { prompt, message } = await launch(call, loop, flags, said);
   print(message, ...(prompt ? ["", "This turn is the loop's first iteration. Your task:", "", prompt] : []));
   return loop.run.status === "running" ? 0 : EXIT_CODES[loop.run.status];

@@ -1,18 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { plain } from "../common/text.ts";
 import { showClock } from "../common/units.ts";
+import { noteIfLanded } from "../delivery/landed.ts";
 import { isAlive } from "../process/owner.ts";
 import type { Event } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
-import { isDriven, runsAround } from "../store/runs.ts";
+import { isAwaitingCi, isDriven, runsAround } from "../store/runs.ts";
 import { describe, laneLabel, TONES } from "../views/events.ts";
 import { joinLines } from "../views/line.ts";
 import { paint } from "../views/paint.ts";
-import { statusJson, statusLine, statusOf } from "../views/status.ts";
+import { shownRuns, statusJson, statusLine, statusOf } from "../views/status.ts";
 import { type Action, requireRun } from "./command.ts";
 import { print, printJson, screen } from "./terminal.ts";
 
 export const status: Action = async ({ dir, flags }) => {
+  if (!flags.line) for (const loop of shownRuns(dir, flags.run)) await noteIfLanded(loop);
   if (flags.json) return printJson(statusJson(dir, flags.run), 2);
   const lines = () => (flags.line ? [statusLine(dir, flags.run)].filter(Boolean) : statusOf(dir, "runner", flags.run));
   if (!flags.watch) return print(...lines());
@@ -44,8 +46,9 @@ export const log: Action = async (invocation) => {
   }
 };
 
-/** The pull request comes after the ending. */
+/** The pull request and its checks come after the ending. */
 function hasMoreToSay(loop: Loop): boolean {
   const { settings, published, owner } = loop.run;
-  return isDriven(loop) || (!!settings.pr && !published && loop.driver.staysAlive && !!owner && isAlive(owner));
+  const isPublishing = !!settings.pr && !published && loop.driver.staysAlive && !!owner && isAlive(owner);
+  return isDriven(loop) || isAwaitingCi(loop) || isPublishing;
 }

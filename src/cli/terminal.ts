@@ -1,4 +1,5 @@
 import { plain } from "../common/text.ts";
+import { AGENT_VARIABLE } from "../store/places.ts";
 import type { ViewLine } from "../views/line.ts";
 import type { Screen } from "../views/live.ts";
 import { paint } from "../views/paint.ts";
@@ -23,4 +24,10 @@ export function printJson(value: unknown, space?: number): void {
 
 export function warn(line: string): void {
   process.stderr.write(`${plain(line)}\n`);
+}
+
+/** By the variables that agents set in their shells. */
+export function isAgentShell(): boolean {
+  const variables = [AGENT_VARIABLE, "CLAUDE_CODE_SESSION_ID", "CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI"];
+  return variables.some((name) => process.env[name]);
 }

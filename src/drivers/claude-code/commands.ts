@@ -2,8 +2,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../../common/errors.ts";
 import { realFolder } from "../../common/files.ts";
+import { oneLine } from "../../common/text.ts";
 import { cancel } from "../../engine/control.ts";
-import { previewStart } from "../../engine/preview.ts";
+import { typedWords } from "../../engine/reopen.ts";
 import { resumeAround } from "../../engine/take-over.ts";
 import { findRepo } from "../../git/repo.ts";
 import { parseSlash } from "../../options/slash.ts";
@@ -30,25 +31,33 @@ export const COMMANDS: Record<string, (call: Call, args: string) => Promise<Answ
     const { prompt, flags } = parseSlash(args, [...SESSION_KEYS, "restart"]);
     if (process.env[AGENT_VARIABLE])
       return toModel(`You are already inside a Ralph loop, so no second one was started. Do the task.\n\n${prompt}`);
-    const prepared = await previewStart({
-      dir: folderOf(call),
-      mode: "session",
-      prompt,
-      flags,
-      model: call.payload.model,
-    });
-    const { loop, said } = await startInSession(call, prepared);
+    const { loop, said } = await startInSession(call, { dir: folderOf(call), prompt, flags });
     return answerLaunch(call, loop, flags, said);
   },
 
   async "ralph-resume"(call, args) {
-    const flags = flagsOnly(args, [...SESSION_KEYS, "new_baseline", "run"], "/ralph-resume --max-iterations 80");
+    const { prompt, flags } = parseSlash(args, [...SESSION_KEYS, "new_baseline", "run"]);
+    if (/^\s*--ci(\s|$)/.test(prompt))
+      throw new InputError(
+        `A session cannot wait for CI. In a terminal, type: ralph resume --ci${flags.run ? ` --run ${flags.run}` : ""}`,
+      );
+    // A mistyped flag must not open a run again.
+    if (/^\s*--\w/.test(prompt))
+      throw new InputError(
+        `${oneLine(prompt.trim().split(/\s/)[0] ?? "", 60)} is not an option here. Type, for example: /ralph-resume --max-iterations 80`,
+      );
     if (process.env[AGENT_VARIABLE])
       throw new InputError("An agent inside a Ralph loop cannot resume one. Type it in a session of your own.");
     let told: string[] = [];
-    const loop = await resumeAround(call.dir, driverOf(call.payload), flags, "person", (found) => {
-      told = narrate(found);
-    });
+    const loop = await resumeAround(
+      call.dir,
+      driverOf(call.payload),
+      flags,
+      { by: "person", words: typedWords(prompt) },
+      (found) => {
+        told = narrate(found);
+      },
+    );
     loop.journal.listeners.length = 0;
     return answerLaunch(call, loop, flags, told);
   },

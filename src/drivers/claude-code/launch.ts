@@ -1,7 +1,8 @@
+import { issueIn, showDistrusted } from "../../delivery/issue-task.ts";
 import { beginIteration } from "../../engine/begin-iteration.ts";
 import { cancel } from "../../engine/control.ts";
 import { prepareRun } from "../../engine/prepare-run.ts";
-import type { StartPreview } from "../../engine/preview.ts";
+import { previewStart, type Request } from "../../engine/preview.ts";
 import { start } from "../../engine/start.ts";
 import { supervise } from "../../engine/supervise.ts";
 import type { Flags } from "../../options/table.ts";
@@ -16,7 +17,12 @@ import type { Call } from "./session.ts";
 import { driverOf, endingMessage, followTranscript, narrate, sessionLoop } from "./session.ts";
 
 /** Starts a loop in a session, in place of one that the session has. Returns what its start has said. */
-export async function startInSession(call: Call, prepared: StartPreview): Promise<{ loop: Loop; said: string[] }> {
+export async function startInSession(
+  call: Call,
+  request: Pick<Request, "dir" | "prompt" | "flags">,
+): Promise<{ loop: Loop; said: string[] }> {
+  const issue = await issueIn(request.dir, request.prompt);
+  const prepared = await previewStart({ ...request, issue, mode: "session", model: call.payload.model });
   const earlier = sessionLoop(call);
   if (earlier && keepsStateFile(currentStatus(earlier).status)) {
     await cancel(earlier);
@@ -26,7 +32,8 @@ export async function startInSession(call: Call, prepared: StartPreview): Promis
   }
   const loop = await start(prepared, driverOf(call.payload));
   const notices = loop.events().filter((event) => event.type === "notice");
-  return { loop, said: notices.flatMap(describe) };
+  const shown = typeof issue === "object" && issue.distrust ? [showDistrusted(issue)] : [];
+  return { loop, said: [...notices.flatMap(describe), ...shown] };
 }
 
 /** Brings a loop that was started or resumed to its next iteration. With no prompt, it has ended already. */

@@ -66,7 +66,9 @@ export function hasQueued({ queue }: Reading, command: string): boolean {
 export function narrate(loop: Loop): string[] {
   const lines: string[] = [];
   loop.journal.listeners.push((event) => {
-    if (!["ended", "replied", "resumed"].includes(event.type)) lines.push(...describe(event));
+    const isTold =
+      event.type === "resumed" ? event.followUp || event.recheck : !["ended", "replied"].includes(event.type);
+    if (isTold) lines.push(...describe(event));
   });
   return lines;
 }

@@ -59,7 +59,7 @@ export async function onStop(call: Call): Promise<Answer> {
       return { systemMessage: endingMessage(loop, told) };
     }
     // The file says active again. An agent can write that too, so it accepts no loosened gate.
-    await (await LOADERS.resume()).resume(loop, driverOf(payload), {}, "edit");
+    await (await LOADERS.resume()).resume(loop, driverOf(payload), {}, { by: "edit" });
     followTranscript(loop, payload);
   }
 
