@@ -1,29 +1,50 @@
 import { quote } from "../process/shell.ts";
+import { isCiOpen } from "../state/ci.ts";
 import type { OwnWorktree } from "../state/events.ts";
 import type { Run } from "../state/run.ts";
+import { baseBranchOf, branchOf } from "../state/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { publicationLine } from "./events.ts";
 import type { Phrase } from "./phrase.ts";
 import { typed } from "./phrase.ts";
 
-/** Where the work of a run with its own worktree is, and how to take it. */
+/** Where the work of a run that commits is, and how to take it. */
 export function deliveryOf(loop: Loop): Phrase[] {
-  const { run } = loop;
-  const { dir } = loop.main;
-  const { worktree, delivered, status } = run;
-  if (!worktree) return [];
-  if (status === "running" || !delivered) return [[`On the branch ${worktree.branch}, in ${dir}`]];
-  if (!delivered.inTheWay) return [[`Nothing is committed on ${worktree.branch}`]];
-  const merge = `git merge ${quote(worktree.branch)}`;
-  // Git will not merge over an uncommitted plan, and the stash keeps it.
-  const stash = `git stash push --include-untracked -- ${delivered.inTheWay.map(quote).join(" ")} && `;
-  const work = status === "completed" ? "The work" : "The unfinished work";
-  const command = typed(`${delivered.inTheWay.length ? stash : ""}${merge}`);
-  return [[`${work} is on the branch ${worktree.branch}. To merge it: `, command]];
+  const install = loop.run.status === "running" ? undefined : loop.run.changes?.install;
+  const installing = install ? [["The dependencies have changed. To install them: ", typed(install.join(" && "))]] : [];
+  return [...branchLine(loop), ...installing];
 }
 
-export function publicationOf({ published, id }: Run): Phrase[] {
-  if (!published) return [];
+function branchLine(loop: Loop): Phrase[] {
+  const { run } = loop;
+  const { worktree, delivered, landedIn } = run;
+  const branch = branchOf(run);
+  if (!branch) return [];
+  if (landedIn) return [[`The branch ${branch} has been merged into ${landedIn}`]];
+  if (run.status === "running" || (worktree && !delivered))
+    return [[`On the branch ${branch}${worktree ? `, in ${loop.main.dir}` : ""}`]];
+  if (worktree ? !delivered?.inTheWay : !run.plan?.landed) return [[`Nothing is committed on ${branch}`]];
+  if (run.status !== "completed" || run.rolledBack) return [[`The unfinished work is on the branch ${branch}`]];
+  const here = `The work is on the branch ${branch}`;
+  const isHeldBack = isCiOpen(run) || run.ci?.state === "closed";
+  const from = baseBranchOf(run);
+  if (isHeldBack || (!worktree && !from)) return [[here]];
+  const inTheWay = delivered?.inTheWay ?? [];
+  const steps = [
+    // Git will not merge over an uncommitted plan, and the stash keeps it.
+    inTheWay.length > 0 && `git stash push --include-untracked -- ${inTheWay.map(quote).join(" ")}`,
+    !worktree && from && `git switch ${quote(from)}`,
+    `git merge ${quote(branch)}`,
+  ];
+  return [[`${here}. To merge it: `, typed(steps.filter(Boolean).join(" && "))]];
+}
+
+export function publicationOf({ published, pullRequest, ci, id }: Run): Phrase[] {
+  if (!published) return pullRequest ? [[`Pull request: ${pullRequest}`]] : [];
+  if (!published.url && pullRequest) {
+    const retry = ci?.state === "closed" ? [] : [". To try again: ", typed(`ralph pr --run ${id}`)];
+    return [[`✗ ${pullRequest} is not up to date: ${published.problem}`, ...retry]];
+  }
   const retry = published.url ? [] : [". To open it: ", typed(`ralph pr --run ${id}`)];
   const carried = published.carried?.length
     ? [[`Pushed with it, from before the run: ${published.carried.join("; ")}`]]

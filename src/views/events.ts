@@ -1,7 +1,10 @@
 import { oneLine, plain, plural } from "../common/text.ts";
 import { showDuration, showMoment } from "../common/units.ts";
+import { showPaths } from "../git/paths.ts";
 import { quote } from "../process/shell.ts";
 import { DRIVERS } from "../rules/drivers.ts";
+import type { CiVerdict } from "../state/ci.ts";
+import { NOT_ASKED } from "../state/ci.ts";
 import type { Event, EventOf, GateResult } from "../state/events.ts";
 import { outcomeOfAttempt, showReading } from "../work/score/words.ts";
 import type { Tone } from "./line.ts";
@@ -11,6 +14,7 @@ import { phraseText, typed } from "./phrase.ts";
 export const TONES: Partial<Record<Event["type"], Tone>> = {
   "iteration-started": "heading",
   "story-started": "heading",
+  resumed: "heading",
   waiting: "warning",
 };
 
@@ -45,6 +49,11 @@ export function publicationLine({ url, draft, problem }: EventOf<"published">): 
   return url ? `${draft ? "Draft pull request" : "Pull request"}: ${url}` : `✗ No pull request: ${problem}`;
 }
 
+export function ciLine({ state, summary, commit }: CiVerdict): string {
+  const mark = state === "passed" ? "✓ " : state === "failed" ? "✗ " : "";
+  return `${mark}CI${commit ? ` on ${commit.slice(0, 7)}` : ""}: ${oneLine(summary, 1000)}`;
+}
+
 export function withheldLine(paths: string[]): string {
   return `Kept out of commits, checkpoints and reviews, as yours, once ignored, a check's output or likely secret: ${oneLine(paths.join(", "), 1000)}`;
 }
@@ -67,12 +76,32 @@ function undoLines({ files = [], commits = [], saved }: EventOf<"restored">): st
   ];
 }
 
+function othersChangesLine({ files, afterMerge, whileMeasuring }: EventOf<"user-changes">): string {
+  const how = afterMerge
+    ? "Changed by others, and so not counted as the agent's work"
+    : `Changed while the ${whileMeasuring ? "score was taken" : "run was stopped"}, and kept as yours`;
+  return `${how}: ${oneLine(files.join(", "), 1000)}`;
+}
+
 function wordsFor(event: Event): string[] {
   switch (event.type) {
     case "started":
       return [`Run ${event.id} started: ${event.task}`];
     case "resumed":
-      return [`Resumed ${DRIVERS[event.mode].where}`];
+      if (event.followUp) return [`${event.followUp.id}: ${oneLine(event.followUp.title)}`];
+      return [event.recheck ? "The finished work is judged again" : `Resumed ${DRIVERS[event.mode].where}`];
+    case "merged": {
+      const files = event.conflict && `. The agent gets the conflict in ${showPaths(event.conflict.files)}`;
+      return [`Merged ${event.from} in, as commit ${event.commit.slice(0, 7)}${files ?? ""}`];
+    }
+    case "ci":
+      if (event.summary === NOT_ASKED) return [];
+      return [
+        ciLine(event),
+        ...(event.ending ? [`Ended as ${withReason(event.ending.status, event.ending.reason)}`] : []),
+      ];
+    case "landed":
+      return [`Found merged into ${event.into}`];
     case "edited":
       return [`Edited: ${event.changes.join("; ")}`];
     case "steered":
@@ -127,11 +156,7 @@ function wordsFor(event: Event): string[] {
     case "withheld":
       return [withheldLine(event.paths)];
     case "user-changes":
-      return event.files.length
-        ? [
-            `Changed while the ${event.whileMeasuring ? "score was taken" : "run was stopped"}, and kept as yours: ${oneLine(event.files.join(", "), 1000)}`,
-          ]
-        : [];
+      return event.files.length ? [othersChangesLine(event)] : [];
     case "story-dropped":
       return [`${oneLine(event.id)} has left the plan`];
     case "rolled-back":

@@ -32,13 +32,16 @@ export class LiveView {
   }
 
   event(event: Event): void {
-    if (["started", "resumed", "ended", "published", "spent"].includes(event.type)) return;
+    if (isToldElsewhere(event)) return;
     const lane = event.lane ?? "";
     this.flush(lane);
     if (event.type === "iteration-started") this.room = MB;
     const texts = describe(event.type === "replied" ? { ...event, words: "" } : event);
     const lines = texts.map((text) => ({ text, tone: TONES[event.type] }));
-    const gap = event.type === "story-started" || (event.type === "iteration-started" && !event.story);
+    const gap =
+      event.type === "story-started" ||
+      event.type === "resumed" ||
+      (event.type === "iteration-started" && !event.story);
     if (lines.length) this.print(gap && !lane ? ["", ...lines] : lines, lane);
   }
 
@@ -77,10 +80,18 @@ export class LiveView {
     const status = [
       ...(loop.run.climb ? [showClimb(loop.run.climb)] : []),
       ...figures(loop),
+      ...(loop.run.ci?.state === "waiting" ? ["waiting for CI"] : []),
       ...(until && until > Date.now() ? [`waiting until ${showMoment(until)}`] : []),
     ].join(" · ");
     screen.write(`\r\x1b[K${text}${createColors(true).cyan(oneLine(status, screen.columns() - 1))}`);
   }
+}
+
+/** The banner and the summary have these. */
+function isToldElsewhere(event: Event): boolean {
+  if (event.type === "resumed") return !event.followUp && !event.recheck;
+  if (event.type === "ci") return event.state !== "waiting" && !event.goesOn;
+  return ["started", "ended", "published", "spent"].includes(event.type);
 }
 
 /** The bar keeps an agent's words from passing for ours. */

@@ -107,6 +107,9 @@ function aboutTheRun(loop: Loop): Phrase[] {
           ],
         ]
       : []),
+    ...(run.commentsNotTaken?.length
+      ? [[`Comments not taken, as an outsider's or a bot's: ${run.commentsNotTaken.join("; ")}`]]
+      : []),
     ...repeatedDenials(run),
     ...(run.raised ?? []).map((change) => [`A limit was raised in the state file (${change})`]),
     ...(isUnmerged ? [[`Unmerged work is in ${worktrees}`]] : []),

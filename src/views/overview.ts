@@ -2,7 +2,9 @@ import { firstFew, oneLine, plural } from "../common/text.ts";
 import { showCost, showCount, showDuration, showMoment } from "../common/units.ts";
 import { capOf } from "../rules/budget.ts";
 import { DRIVERS } from "../rules/drivers.ts";
+import { isCiOpen } from "../state/ci.ts";
 import type { EventOf, GateResult, Mode, Status } from "../state/events.ts";
+import { currentFollowUp } from "../state/follow-up.ts";
 import type { Grade } from "../state/proof.ts";
 import { countGrades, gradeOf } from "../state/proof.ts";
 import { wasChecked } from "../state/results.ts";
@@ -14,7 +16,7 @@ import { currentStatus, isDriven } from "../store/runs.ts";
 import { showClimb } from "../work/score/words.ts";
 import { deliveryOf, publicationOf, restoreCommand } from "./branch.ts";
 import { inOrder, openDoubts, reviewOf, tallyOf, unreviewedLine } from "./criteria.ts";
-import { laneLabel } from "./events.ts";
+import { ciLine, laneLabel } from "./events.ts";
 import type { Need } from "./needs.ts";
 import { changedBehaviours, needsOf } from "./needs.ts";
 import type { Phrase } from "./phrase.ts";
@@ -41,6 +43,8 @@ export interface Overview {
   /** What no test shows comes first. */
   criteria: Criterion[];
   reason: Phrase;
+  /** What CI has said of the completed work. */
+  ci?: string;
   evidence: string[];
   /** Only what is known. */
   figures: string[];
@@ -58,10 +62,11 @@ export function overviewOf(loop: Loop, reader: Mode): Overview {
   const { run } = loop;
   const { status, reason } = currentStatus(loop);
   const { changes, rolledBack } = run;
-  const isWaiting = status === "running" && !!run.waiting;
+  const isWaiting = status === "running" && (!!run.waiting || isCiOpen(run));
   const reviewed = reviewOf(loop);
   const isDone = status === "completed" && !rolledBack;
-  const isFine = isDone && !openDoubts(run, reviewed).length;
+  const hasNoDoubt = isDone && !openDoubts(run, reviewed).length;
+  const isFine = hasNoDoubt && (!run.ci || run.ci.state === "passed");
   const isStopped = !rolledBack && !["completed", "running", "paused", "cancelled"].includes(status);
   // The grade says what the proof found, and a commit that was made is no news.
   const results = run.gates.filter(({ kind, ok }) => !ok || (kind !== "proof" && kind !== "commit"));
@@ -70,12 +75,13 @@ export function overviewOf(loop: Loop, reader: Mode): Overview {
     state: rolledBack ? "undone" : status,
     isWaiting,
     tone: isFine ? "good" : isStopped ? "bad" : "warning",
-    lead: rolledBack ? undefined : leadOf(run, isDone && reviewed.isReviewed, isFine),
+    lead: rolledBack ? undefined : leadOf(run, isDone && reviewed.isReviewed, hasNoDoubt),
     tally: isDone ? tallyOf(reviewed) : undefined,
     criteria: inOrder(reviewed),
     reason: rolledBack
       ? undoneReason(run, rolledBack)
-      : [reason || (isWaiting ? waitingFor(run) : oneLine(run.task, 80))],
+      : [reason || (isWaiting ? waitingFor(run) : oneLine(currentFollowUp(run)?.title ?? run.task, 80))],
+    ci: run.ci && run.status === "completed" ? ciLine(run.ci) : undefined,
     evidence: [
       ...evidenceOf(run),
       ...changedBehaviours(run, reviewed),
@@ -123,16 +129,18 @@ function evidenceOf(run: Run): string[] {
     return run.status === "completed" && !run.rolledBack && !wasChecked(run) ? [UNCHECKED] : [];
   const { shortfalls = [], stories = [] } = proof;
   const counted = countGrades(proof);
-  const unchanged = stories.filter(({ grade }) => !grade).map(({ id }) => oneLine(id));
+  const unchanged = stories.filter(({ grade }) => !grade && run.plan).map(({ id }) => oneLine(id));
   const meaning = shortfalls.length ? undefined : MEANINGS[proof.grade];
   return [
-    ...(counted ? [`Stories: ${counted}`] : []),
+    ...(counted ? [`${run.plan ? "Stories" : "Rounds"}: ${counted}`] : []),
     ...firstFew(
       proof.evidence.map((line) => `Evidence: ${line}`),
       8,
     ),
     ...firstFew(shortfalls, 8),
-    ...(meaning ? [proof.evidence.length ? `Not every story is proved. ${meaning}` : meaning] : []),
+    ...(meaning
+      ? [proof.evidence.length ? `Not every ${run.plan ? "story" : "round"} is proved. ${meaning}` : meaning]
+      : []),
     ...(unchanged.length
       ? [`Passed with no change, as only confirming other stories: ${firstFew(unchanged, 50).join(", ")}`]
       : []),
@@ -159,18 +167,34 @@ export function timeSpent(loop: Loop): number {
 function nextSteps(run: Run, status: Status, reader: Mode): Phrase {
   const { commands } = DRIVERS[reader];
   const [resume, cancel] = [onRun(commands.resume), onRun(commands.cancel)];
+  const more = onRun(`${commands.resume} "what else"`);
+  if (isCiOpen(run)) return stepsForCi(run, status);
   if (status === "running")
     return [onRun('ralph steer "note"'), " to guide it, ", onRun("ralph pause"), " or ", cancel, " to stop it"];
   if (run.rolledBack) return [resume, " to do it anew"];
-  if (status === "completed" && run.worktree)
-    return [onRun("ralph diff --all"), " to read it, ", typed("ralph clean"), " to remove the worktree"];
+  if (status === "completed" && run.worktree) {
+    const clean = [typed("ralph clean"), " to remove the worktree"];
+    return run.landedIn ? clean : [onRun("ralph diff --all"), " to read it, ", more, " for more, ", ...clean];
+  }
+  if (status === "blocked") return [onRun(`${commands.resume} "your answer"`), " to go on, or ", cancel];
   if (status === "completed")
     return [
       onRun("ralph report"),
-      " to see what happened",
+      " to see what happened, ",
+      more,
+      " for more",
       ...(run.first ? [", ", onRun("ralph rollback 0"), " to undo it"] : []),
     ];
   if (status === "max-iterations" || status === "budget")
     return [resume, " to give it as much again, or ", onRun("ralph log"), " to see why"];
   return status === "cancelled" ? [resume, " brings it back"] : [resume, " to go on, or ", cancel];
+}
+
+/** Only a terminal waits for CI. */
+function stepsForCi({ ci }: Run, status: Status): Phrase {
+  if (status === "running")
+    return [onRun("ralph log --follow"), " to watch, or ", onRun("ralph cancel"), " to stop waiting"];
+  if (status !== "blocked") return [onRun("ralph resume"), " to go on waiting for CI"];
+  const again = ci?.state === "failed" ? " for three more tries" : " to look again";
+  return [onRun('ralph resume "how to fix it"'), ", or ", onRun("ralph resume --ci"), again];
 }

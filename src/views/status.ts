@@ -22,6 +22,7 @@ import { overviewOf, timeSpent } from "./overview.ts";
 import { summary } from "./summary.ts";
 
 const RECENT_MS = 12 * 3_600_000;
+const OTHERS_SHOWN = 5;
 const UNOWNED = "no run here owns this state file";
 
 /** Live runs in full, or else the newest; then a line for each of the next few. */
@@ -29,7 +30,7 @@ export function statusOf(dir: string, reader: Mode, id?: string): ViewLine[] {
   const runs = select(dir, id);
   const live = runs.filter(isLive);
   const full = live.length ? live : runs.slice(0, 1);
-  const others = runs.filter((loop) => !full.includes(loop)).slice(0, 5);
+  const others = runs.filter((loop) => !full.includes(loop)).slice(0, OTHERS_SHOWN);
   const { start, resume } = DRIVERS[reader].commands;
   const lines = [
     ...full.flatMap((loop) => summary(loop, reader)),
@@ -59,6 +60,11 @@ export function statusJson(dir: string, id?: string): object[] {
   return [...runs.map(runJson), ...(id ? [] : unownedStateFilesIn(dir, runs)).map(unownedJson)];
 }
 
+/** Those that `statusOf` is likely to show. */
+export function shownRuns(dir: string, id?: string): Loop[] {
+  return select(dir, id).slice(0, OTHERS_SHOWN + 1);
+}
+
 function select(dir: string, id?: string): Loop[] {
   const named = id && findRun(dir, { id });
   return named ? [named] : runsAround(dir);
@@ -66,10 +72,13 @@ function select(dir: string, id?: string): Loop[] {
 
 function brief(loop: Loop): string {
   const { id, state, isWaiting, figures, lead } = overviewOf(loop, "runner");
-  const { climb } = loop.run;
+  const { climb, ci, landedIn } = loop.run;
+  const news = landedIn ? ["merged"] : ci ? [`CI ${ci.state}`] : [];
   const grade = climb ? undefined : lead;
   const score = climb && state !== "undone" ? [showClimb(climb)] : [];
-  return [`${id} ${isWaiting ? "waiting" : state}${grade ? `: ${grade}` : ""}`, ...score, ...figures].join(" · ");
+  return [`${id} ${isWaiting ? "waiting" : state}${grade ? `: ${grade}` : ""}`, ...score, ...news, ...figures].join(
+    " · ",
+  );
 }
 
 function runJson(loop: Loop): object {
@@ -97,6 +106,10 @@ function runJson(loop: Loop): object {
     task: run.task,
     dir: loop.main.dir,
     branch: branchOf(run) ?? null,
+    merged_into: run.landedIn ?? null,
+    pull_request: run.pullRequest ?? null,
+    ci: run.ci ? { state: run.ci.state, summary: run.ci.summary, commit: run.ci.commit ?? null } : null,
+    follow_ups: (run.followUps ?? []).map(({ id, title, sources }) => ({ id, title, sources })),
     state_file: loop.statePath,
     started_at: run.startedAt,
     elapsed_ms: timeSpent(loop),

@@ -12,10 +12,10 @@ const MOST_ASSUMPTIONS = 3;
 /** Where a run stands, in a few lines. `reader` decides which commands are suggested. */
 export function summary(loop: Loop, reader: Mode): ViewLine[] {
   const overview = overviewOf(loop, reader);
-  const { id, state, tone, reason, evidence, figures, changed, gates, needs, whereabouts, next } = overview;
+  const { id, state, tone, reason, evidence, figures, changed, gates, ci, needs, whereabouts, next } = overview;
   const lead = leadLine(overview);
   const why = lead ? `${lead}. ${capitalized(phraseText(reason))}` : phraseText(reason);
-  const facts = [...evidence, figures.join(" · "), ...firstFew(gates.map(gateLine), 8), changed ?? []].flat();
+  const facts = [...evidence, figures.join(" · "), ...firstFew(gates.map(gateLine), 8), ci ?? [], changed ?? []].flat();
   const older = needs.filter(({ kind }) => kind === "assumption").slice(0, -MOST_ASSUMPTIONS);
   const warnings = needs
     // The first line names the criteria.

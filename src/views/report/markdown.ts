@@ -9,9 +9,11 @@ import { leadLine } from "../overview.ts";
 import type { Phrase } from "../phrase.ts";
 import { commandFor, splitAtCode } from "../phrase.ts";
 import type { Report } from "./report.ts";
+import type { RoundRow } from "./rounds.ts";
 import type { StoryRow } from "./stories.ts";
 
 const MOST_LISTED = 100;
+const MOST_ROUNDS = 15;
 
 /** A pull request's description: what changed, the evidence and the doubts. */
 export function reportMarkdown(report: Report): string {
@@ -26,7 +28,7 @@ export function reportMarkdown(report: Report): string {
     .map(({ phrase, answer }) => said([...phrase, answer ? ` ${answer}` : ""]));
   const files = change.groups.flatMap((group) => [`**${group.title}**`, bullets(group.files.map(fileLine))]);
   const summary =
-    stories.length || run.climb || run.rolledBack
+    stories.length || run.climb || run.rolledBack || report.rounds.length
       ? ""
       : withoutPromises(report.timeline.findLast(({ words }) => words)?.words ?? "");
   const kept = report.timeline.flatMap(({ attempt }) =>
@@ -39,12 +41,16 @@ export function reportMarkdown(report: Report): string {
     bullets(evidence.map(inert)),
     ...section("Needs a person", bullets(doubts)),
     ...section("Criteria", criteriaTable(report.criteria)),
+    ...section("Rounds", ...report.rounds.slice(-MOST_ROUNDS).flatMap(roundLines)),
     ...section("Stories", bullets(stories.map(storyLines))),
     ...section("What was kept", bullets(kept)),
     ...section("What changed", ...(summary ? [fenced(plain(summary))] : []), ...files),
     ...section(
       "Checks",
-      bullets(gates.map(({ ok, name, summary }) => `${ok ? "✓" : "✗"} ${code(name)}: ${inert(summary)}`)),
+      bullets([
+        ...gates.map(({ ok, name, summary }) => `${ok ? "✓" : "✗"} ${code(name)}: ${inert(summary)}`),
+        ...(report.ci && !report.isWaiting ? [inert(report.ci)] : []),
+      ]),
     ),
     ...section(
       "The task",
@@ -74,6 +80,14 @@ function criteriaTable(criteria: Criterion[]): string {
   const more = criteria.length > MOST_LISTED ? [[`and ${criteria.length - MOST_LISTED} more`, "", ""]] : [];
   const table = [["Criterion", "Review", "Shown by"], ["---", "---", "---"], ...rows, ...more];
   return rows.length ? table.map((cells) => `| ${cells.join(" | ")} |`).join("\n") : "";
+}
+
+function roundLines({ id, title, asked, standing, summary }: RoundRow): string[] {
+  return [
+    `**${inert(`${id || "First"}: ${title}`)}** (${standing})`,
+    asked && `Asked:\n${fenced(plain(clip(asked, 1200)))}`,
+    summary && `${asked ? "Done:\n" : ""}${fenced(plain(summary))}`,
+  ];
 }
 
 function storyLines({ id, title, state, grade, remark, summary, diff }: StoryRow): string {

@@ -9,6 +9,7 @@ import { costHtml, scoreHtml, stripHtml } from "./page-charts.ts";
 import { diffHtml } from "./page-diff.ts";
 import { spendOf, timelineHtml, totalsOf } from "./page-timeline.ts";
 import type { Report } from "./report.ts";
+import type { RoundRow } from "./rounds.ts";
 import type { StoryRow } from "./stories.ts";
 import { STYLE } from "./style.ts";
 
@@ -24,6 +25,7 @@ export function reportPage(report: Report): string {
 <body><main>${verdictHtml(report)}
 ${needsHtml(report)}
 ${criteriaHtml(report)}
+${report.rounds.length > 0 && html`<section><h2>Rounds</h2><div class="rows">${report.rounds.map(roundHtml)}</div></section>`}
 ${changeHtml(report)}
 ${checks.length > 0 && checksHtml(checks)}
 ${stories.length > 0 && html`<section><h2>Stories</h2><div class="rows">${stories.map((story) => storyHtml(story, id))}</div></section>`}
@@ -50,7 +52,7 @@ function verdictHtml(report: Report): Html {
 <h1>${headline}${!!lead && html`<span class="lead">: ${lead}</span>`}</h1>
 ${!!report.tally && html`<p class="reason">${prose(report.tally)}</p>`}${why.length > 0 && html`<p class="reason">${phraseHtml(why, id)}</p>`}${!!asOf && html`<p class="soft">${asOf}</p>`}
 ${evidence.length > 0 && html`<ul class="evidence">${evidence.map((line) => html`<li>${prose(line)}</li>`)}</ul>`}
-${run.climb && scoreHtml(run.climb, run.settings, report.timeline)}
+${!!report.ci && html`<p class="reason">${prose(report.ci)}</p>`}${run.climb && scoreHtml(run.climb, run.settings, report.timeline)}
 <ul class="figures">${[...figures, changed ?? []].flat().map((figure) => html`<li>${figure}</li>`)}</ul>
 <footer>${whereabouts.map((phrase) => html`<p>${phraseHtml(phrase, id)}</p>`)}<p>Next: ${phraseHtml(steps, id)}</p></footer></header>`;
 }
@@ -92,6 +94,14 @@ function checksHtml(checks: CheckHistory[]): Html {
   const hasAside = checks.some(({ cells }) => cells.some(({ entry }) => entry.isAside));
   const key = hasAside && html`<p class="soft">Faint ones ran on work that was not kept.</p>`;
   return html`<section><h2>Checks over time</h2><div class="rows">${checks.map(stripHtml)}</div>${key}</section>`;
+}
+
+function roundHtml({ id, title, asked, standing, entries, summary }: RoundRow): Html {
+  const facts = [plural(entries.length, "iteration"), ...spendOf(totalsOf(entries))];
+  const tone = standing === "doubted" || standing === "not done" ? "warning" : "good";
+  const links = entries.map((entry, at) => html`${at > 0 && ", "}${linkTo(entry, entry.iteration ?? "")}`);
+  return html`<details class="row"><summary><span class="tag">${id || "First"}</span><b><bdi>${title}</bdi></b><span class="outcome ${tone}">${standing}</span><span class="facts">${facts.join(" · ")}</span></summary>
+<div class="body">${!!asked && html`<p>Asked:</p><blockquote dir="auto">${asked}</blockquote>`}<p>${entries.length ? html`${entries.length > 1 ? "Iterations" : "Iteration"} ${links}.` : "No iteration."}</p>${!!summary && html`<blockquote dir="auto">${summary}</blockquote>`}</div></details>`;
 }
 
 function storyHtml(

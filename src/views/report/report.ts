@@ -2,6 +2,7 @@ import { orUndefined } from "../../common/errors.ts";
 import { readIfThere } from "../../common/files.ts";
 import { oneLine } from "../../common/text.ts";
 import { showMoment } from "../../common/units.ts";
+import { isCiOpen } from "../../state/ci.ts";
 import type { Run } from "../../state/run.ts";
 import { lastSignOfLife } from "../../store/heartbeat.ts";
 import type { Loop } from "../../store/loop.ts";
@@ -15,6 +16,8 @@ import type { FinalChange } from "./change.ts";
 import { addDiffs, finalChange } from "./change.ts";
 import type { CheckHistory } from "./checks.ts";
 import { checkHistories } from "./checks.ts";
+import type { RoundRow } from "./rounds.ts";
+import { roundRows } from "./rounds.ts";
 import type { StoryRow } from "./stories.ts";
 import { storyRows } from "./stories.ts";
 import type { Entry } from "./timeline.ts";
@@ -49,6 +52,7 @@ export interface Report extends Overview {
   change: FinalChange;
   checks: CheckHistory[];
   stories: StoryRow[];
+  rounds: RoundRow[];
   timeline: Entry[];
 }
 
@@ -63,7 +67,11 @@ export async function reportOf(loop: Loop): Promise<Report> {
   return masked(loop, {
     ...overview,
     run,
-    headline: overview.isWaiting ? "Waiting" : HEADLINES[overview.state],
+    headline: overview.isWaiting
+      ? isCiOpen(run)
+        ? "Completed, and waiting for CI"
+        : "Waiting"
+      : HEADLINES[overview.state],
     asOf: asOf(loop, overview),
     title: titleOf(run.plan ? run.task : task),
     task,
@@ -71,6 +79,7 @@ export async function reportOf(loop: Loop): Promise<Report> {
     change: await finalChange(loop),
     checks: checkHistories(timeline),
     stories,
+    rounds: roundRows(run, events, timeline),
     timeline,
   });
 }
