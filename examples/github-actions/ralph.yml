@@ -3,6 +3,11 @@ on: workflow_dispatch
 
 permissions:
   contents: write
+  issues: write
+  pull-requests: write
+  actions: read
+  checks: read
+  statuses: read
 
 concurrency: ralph
 
@@ -10,39 +15,43 @@ env:
   RALPH_PACKAGE: ${{ vars.RALPH_PACKAGE }}
 
 jobs:
-  plan:
+  queue:
     runs-on: ubuntu-latest
     timeout-minutes: 10
     outputs:
-      stories: ${{ steps.ready.outputs.stories }}
+      issues: ${{ steps.labelled.outputs.issues }}
     steps:
-      - uses: actions/checkout@v6
-      - uses: actions/setup-node@v6
-        with:
-          node-version: 24
-      - name: Install Ralph
-        run: npm install -g "$RALPH_PACKAGE"
-      - id: ready
-        name: List the ready stories
+      - id: labelled
+        name: List the labelled issues
+        env:
+          GH_TOKEN: ${{ github.token }}
         run: |
-          ids=$(ralph plan --ready --json | node -p 'JSON.stringify(JSON.parse(fs.readFileSync(0)).map(s => s.id))')
-          echo "stories=$ids" >> "$GITHUB_OUTPUT"
+          issues=$(gh api "repos/$GITHUB_REPOSITORY/issues?labels=ralph&per_page=100" \
+            --jq 'map(select(.pull_request | not) | .number) | tojson')
+          echo "issues=$issues" >> "$GITHUB_OUTPUT"
 
-  story:
-    needs: plan
-    if: needs.plan.outputs.stories != '[]'
+  issue:
+    needs: queue
+    if: needs.queue.outputs.issues != '[]'
     runs-on: ubuntu-latest
-    # Longer than --max-time, so that there is time to push.
-    timeout-minutes: 80
+    # Longer than --max-time and four waits for CI.
+    timeout-minutes: 200
     strategy:
       fail-fast: false
       max-parallel: 4
       matrix:
-        story: ${{ fromJSON(needs.plan.outputs.stories) }}
+        issue: ${{ fromJSON(needs.queue.outputs.issues) }}
     env:
-      STORY: ${{ matrix.story }}
+      ISSUE: ${{ matrix.issue }}
     steps:
+      - name: Take it off the queue
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: gh api --method DELETE --silent "repos/$GITHUB_REPOSITORY/issues/$ISSUE/labels/ralph"
       - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0
+          token: ${{ secrets.RALPH_TOKEN || github.token }}
       - uses: actions/setup-node@v6
         with:
           node-version: 24
@@ -52,17 +61,15 @@ jobs:
         run: npm install -g @anthropic-ai/claude-code
       - name: Install the project's dependencies
         run: npm ci
-      - name: Work on the story
+      - name: Work on the issue
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          GH_TOKEN: ${{ secrets.RALPH_TOKEN || github.token }}
         run: |
           git config user.name "github-actions[bot]"
           git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
-          ralph run --prd prd.json --story "$STORY" --verify "npm test" --max-cost 10 --max-time 1h \
-            --worktree --branch "ralph-story/$STORY"
-      - name: Push its work, finished or not
-        if: always()
-        run: git push origin "refs/heads/ralph*:refs/heads/run-$GITHUB_RUN_NUMBER-$GITHUB_RUN_ATTEMPT/ralph*"
+          ralph run "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/issues/$ISSUE" --verify "npm test" \
+            --max-cost 10 --max-time 1h --worktree --ci
       - name: Report
         if: always()
         run: ralph report --markdown >> "$GITHUB_STEP_SUMMARY"

@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { which } from "../../src/process/which.ts";
+import { job, post, withCi } from "../support/github.ts";
 import { needs } from "../support/needs.ts";
-import { DONE, Project, plan, ROOT, story } from "../support/project.ts";
+import { DONE, Project, ROOT } from "../support/project.ts";
 import { install } from "./install.ts";
 
 const WORKFLOW = join(ROOT, "examples/github-actions/ralph.yml");
@@ -74,23 +75,28 @@ needs("chromium")("frontend", async () => {
 
 test("github-actions: its steps, with a fresh clone for each job", async () => {
   const project = new Project({
-    "prd.json": plan(story("A"), story("B"), story("C", { dependsOn: ["A"] })),
     "package.json": { scripts: { test: "test -f installed", postinstall: "touch installed" } },
     "package-lock.json": { lockfileVersion: 3, packages: { "": {} } },
     ".gitignore": "installed\n",
   });
+  const hub = await withCi(project, {
+    jobs: () => [job("test", "success")],
+    issue: post("ada", "", { title: "Add it" }),
+  });
+  const queue = [{ number: 12 }, { number: 13, pull_request: {} }, { number: 14 }];
+  hub.trouble = (path) => path === "issues" && { body: queue };
   const make = (file) => ({ tool: "Bash", input: { command: `git log --output=${file}` } });
   await install(project, "claude", [make("whole"), DONE, make("half"), "<promise>BLOCKED - no key</promise>"]);
   const tarball = project.sh(`npm pack --silent --pack-destination .. '${ROOT}'`);
   const { jobs } = parse(readFileSync(WORKFLOW, "utf8"));
   const [output, summary, prefix] = ["output", "summary", "prefix"].map((name) => project.path(`../${name}`));
-  const runJob = async ({ steps }, STORY) => {
-    project.sh(`git clone -q . ../job-${STORY}`);
+  const runJob = async ({ steps }, ISSUE) => {
+    project.sh(`cp -a . ../job-${ISSUE}`);
     const env = {
-      STORY,
+      ISSUE,
       RALPH_PACKAGE: project.path(`../${tarball}`),
-      GITHUB_RUN_NUMBER: "7",
-      GITHUB_RUN_ATTEMPT: "1",
+      GITHUB_SERVER_URL: "http://github.localhost",
+      GITHUB_REPOSITORY: "acme/app",
       GITHUB_OUTPUT: output,
       GITHUB_STEP_SUMMARY: summary,
       npm_config_prefix: prefix,
@@ -99,18 +105,20 @@ test("github-actions: its steps, with a fresh clone for each job", async () => {
     };
     // The agent is the project's own install.
     for (const { run } of steps.filter((step) => step.run && step.name !== "Install the agent")) {
-      const { code, text } = await project.spawn("bash", ["-e", "-c", run], {
-        env,
-        cwd: project.path(`../job-${STORY}`),
-      }).done;
-      expect(code, text).toBe(STORY === "B" && run.includes("ralph run") ? 3 : 0);
+      const line = run.replace("--ci", "--ci --verify-timeout 20s");
+      const cwd = project.path(`../job-${ISSUE}`);
+      const { code, text } = await project.spawn("bash", ["-e", "-c", line], { env, cwd }).done;
+      expect(code, text).toBe(ISSUE === 14 && run.includes("ralph run") ? 3 : 0);
     }
   };
-  await runJob(jobs.plan, "plan");
-  for (const id of JSON.parse(project.read("../output").replace("stories=", ""))) await runJob(jobs.story, id);
-  expect(project.sh("git log -1 --format=%s run-7-1/ralph-story/A")).toBe("feat: A - Title of A");
-  expect(project.sh("git log --branches='run-7-1/*' --format=%s -- half")).toMatch(/^wip/);
-  expect(project.read("../summary")).toContain("- [x] A");
+  await runJob(jobs.queue, "queue");
+  for (const number of JSON.parse(project.read("../output").replace("issues=", ""))) await runJob(jobs.issue, number);
+  expect(hub.pulls).toMatchObject([
+    { headRefName: "ralph/12-add-it", isDraft: false },
+    { headRefName: "ralph/14-add-it", isDraft: true },
+  ]);
+  expect(hub.asked).toContain("DELETE issues/12/labels/ralph");
+  expect(project.read("../summary")).toContain("1 check passed");
 });
 
 needs("actionlint")("github-actions: actionlint finds nothing", async () => {
