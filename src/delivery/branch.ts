@@ -86,11 +86,16 @@ export async function takeBranchBack(loop: Loop, branch: string): Promise<void> 
 }
 
 /** What a person has committed in a worktree that has let go of its branch belongs on that branch. */
-export async function keepLaterCommits({ run, main: { repo } }: Loop): Promise<void> {
+export async function keepLaterCommits(loop: Loop): Promise<void> {
+  if (!(await canTakeLaterCommits(loop))) return;
+  const ref = `refs/heads/${branchOf(loop.run)}`;
+  await git(repoOf(loop.main), ["update-ref", "-m", "ralph: commits in the worktree", ref, "HEAD"]);
+}
+
+export async function canTakeLaterCommits({ run, main: { repo } }: Loop): Promise<boolean> {
   const branch = run.worktree?.branch;
-  if (!repo || !branch || !run.isBranchReleased || (await currentBranch(repo))) return;
-  if ((await isAncestor(repo, `refs/heads/${branch}`, "HEAD")) && !(await checkedOutIn(repo, branch)))
-    await git(repo, ["update-ref", "-m", "ralph: commits in the worktree", `refs/heads/${branch}`, "HEAD"]);
+  if (!repo || !branch || !run.isBranchReleased || (await currentBranch(repo))) return false;
+  return (await isAncestor(repo, `refs/heads/${branch}`, "HEAD")) && !(await checkedOutIn(repo, branch));
 }
 
 /** Refuses to go on with a run while its branch is checked out where it does not work. */

@@ -7,6 +7,7 @@ import type { Checkout } from "../store/checkout.ts";
 import type { Loop } from "../store/loop.ts";
 import { currentStatus, isDriven, runsAround } from "../store/runs.ts";
 import { takeWorktreeAway, unsavedFiles } from "../workspace/worktrees/remove.ts";
+import { canTakeLaterCommits, keepLaterCommits } from "./branch.ts";
 
 export interface Cleaning {
   run: string;
@@ -21,6 +22,7 @@ export async function cleanWorktrees(dir: string, dryRun: boolean): Promise<Clea
   for (const loop of runsAround(dir).filter((each) => !keepsStateFile(currentStatus(each).status) && !isDriven(each))) {
     const aside = loop.events().flatMap((event) => (event.type === "story-skipped" ? event.branch : []));
     let isAnyKept = false;
+    if (!dryRun) await keepLaterCommits(loop);
     for (const checkout of [...storyCheckoutsOf(loop), loop.main]) {
       const { name, worktree } = checkout;
       if (!worktree || !existsSync(worktree)) continue;
@@ -43,6 +45,7 @@ async function unsavedIn(checkout: Checkout, branches: string[]): Promise<string
   const { repo } = checkout;
   if (!repo || repo.top !== checkout.worktree) return "files that git no longer knows";
   const [nameless] = await commitsIn(repo, "HEAD", "--not", "--branches", "--remotes", "--tags");
-  if (nameless) return `the commit ${showCommit(nameless)}`;
+  const goesOnBranch = nameless && !checkout.name && (await canTakeLaterCommits(checkout.loop));
+  if (nameless && !goesOnBranch) return `the commit ${showCommit(nameless)}`;
   return showPaths(await unsavedFiles(checkout, repo, branches), 20) || undefined;
 }
