@@ -23,6 +23,7 @@ import { allowedCommands } from "./allowed.ts";
 import { classify, type Failure } from "./failures.ts";
 import { withParts } from "./permissions.ts";
 import { eventStream, Reply } from "./reply.ts";
+import { resetTime } from "./reset-time.ts";
 import type { Agent } from "./roster.ts";
 
 /** How long an agent may linger after its answer. */
@@ -151,16 +152,21 @@ function failureOf(agent: Agent, { error, resetAt, text }: Reply, exit: Exit, st
   if (!error && exit.code === 0) return undefined;
   // Run as a plain command, Claude Code prints its limit where its answer would be.
   const lastLine = agent.adapter ? "" : (plain(text.slice(-2000)).trim().split("\n").at(-1) ?? "");
-  const said = /^You.ve hit your .*limit/.test(lastLine) ? lastLine : stderr.split("\n").slice(-3).join(" ");
+  const namesReset = (words: string) => /\bresets?\b/i.test(words) && !!resetTime(words, Date.now());
+  const isAboutLimit = /^You.ve hit your .*limit|^Your usage allocation/.test(lastLine) || namesReset(lastLine);
+  const said = isAboutLimit ? lastLine : stderr.split("\n").slice(-3).join(" ");
   if (!error && exit.missing) return { cause: "missing", message: oneLine(said || exit.summary) };
   const failure = classify(error?.message ?? said, Date.now(), error?.hint);
   const message = error ? failure.message : [exit.summary, failure.message].filter(Boolean).join(": ");
   // What an unknown command prints may be about the project, so only the plainest signs are believed.
   const unsure =
     !agent.adapter &&
+    !isAboutLimit &&
+    !namesReset(said) &&
     !/(error|status|http)\W{1,3}(40[12]|429|5\d\d)\b|\b(401 unauth|429 too|50\d (internal|service|bad))|rate.?limit|(usage|hit your [\w -]{0,20}) ?limit|quota will reset|at capacity|overloaded|api key/i.test(
       said,
     );
-  if (resetAt) return { cause: "outage", message, resetAt };
-  return { ...failure, message, cause: error?.cause ?? (unsure ? "other" : failure.cause) };
+  if (resetAt && failure.cause !== "access") return { cause: "outage", message, resetAt };
+  if (unsure) return { cause: "other", message };
+  return { ...failure, message, cause: failure.resetAt ? "outage" : (error?.cause ?? failure.cause) };
 }

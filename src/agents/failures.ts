@@ -21,7 +21,7 @@ export interface Failure {
 
 /** An error's code says more than its words. A 400 or a 429 alone says too little. */
 const CODES: [Failure["cause"], RegExp][] = [
-  ["access", /\boauth_org_not_allowed\b/],
+  ["access", /\boauth_org_not_allowed\b|\b(disabled|suspended|revoked|blocked) by (your|an?|the) (\w+ )?(admin|org)/i],
   ["credit", /\b(billing_error|insufficient_quota)\b/],
   ["login", /\bauthentication_failed\b/],
   ["model", /\bmodel_not_found\b/],
@@ -51,8 +51,10 @@ export function classify(message: string, now: number, hint = ""): Failure {
   const whole = oneLine(message, LONGEST_MESSAGE);
   const words = whole.split(" ").filter((word) => !/https?:\/\/|^[\w.-]+:\d+\b/.test(word));
   const text = [hint, ...words].join(" ");
-  const cause = [...CODES, ...WORDS].find(([, pattern]) => pattern.test(text))?.[0] ?? "other";
-  return { cause, message: oneLine(message, 400), resetAt: cause === "outage" ? resetTime(whole, now) : undefined };
+  // What names the time at which it lifts is worth a wait, whatever its words.
+  const resetAt = resetTime(whole, now);
+  const cause = resetAt ? "outage" : ([...CODES, ...WORDS].find(([, pattern]) => pattern.test(text))?.[0] ?? "other");
+  return { cause, message: oneLine(message, 400), resetAt };
 }
 
 /** When to try again after an outage, or the ending if waiting is of no use. */

@@ -22,6 +22,7 @@ test.each([
   ["The model `x` does not exist", "model"],
   ["Prompt is too long", "context"],
   ["Something odd", "other"],
+  ["429 rate_limit: Your usage allocation has been disabled by your admin", "access"],
   ["You've hit your Opus limit", "outage"],
   ["Selected model is at capacity. Please try a different model.", "outage"],
   ["You hit your spend cap", "credit"],
@@ -39,6 +40,15 @@ test.each([
 ])("a usage limit lifts at %s", (time, date) => {
   const failure = classify(`You’ve hit your usage limit. Purchase more credits or try again at ${time}.`, NOW);
   expect(failure).toMatchObject({ cause: "outage", resetAt: date.getTime() });
+});
+
+test.each([
+  ["You're out of usage credits · resets 8:06pm", new Date(2030, 0, 11, 20, 6)],
+  ["billing_error: out of extra usage, resets 23:30", new Date(2030, 0, 10, 23, 30)],
+  ["Weekly limit reached · resets Mon 9am", new Date(2030, 0, 14, 9)],
+  ["Spend cap hit. Your limit will reset at 2030-01-12T08:00:00Z.", new Date(Date.UTC(2030, 0, 12, 8))],
+])("whatever its words, '%s' is a wait", (message, date) => {
+  expect(classify(message, NOW)).toMatchObject({ cause: "outage", resetAt: date.getTime() });
 });
 
 test.each([
