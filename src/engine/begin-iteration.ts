@@ -19,6 +19,8 @@ export interface Instructions {
   prompt: string;
   /** Where we set them. */
   permissions?: Permissions;
+  /** The agent is only sent back to the iteration that it is in. */
+  isSameIteration?: boolean;
 }
 
 /** What a driver adds. */

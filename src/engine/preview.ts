@@ -16,10 +16,11 @@ import { workKindOf } from "../options/work.ts";
 import { requireSandbox } from "../process/sandbox.ts";
 import { oldGitProblem, versionOf } from "../process/version.ts";
 import { gitTimeout } from "../rules/budget.ts";
+import type { Seat } from "../rules/drivers.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import { inherit } from "../rules/inherit.ts";
 import { checkSettings } from "../rules/validate.ts";
-import type { IssueRef, Mode } from "../state/events.ts";
+import type { IssueRef } from "../state/events.ts";
 import { projectDefaults } from "../store/settings.ts";
 import { parseState, renderState } from "../store/state-format.ts";
 import { readPromptFile } from "../work/task-text.ts";
@@ -30,9 +31,8 @@ import { agentWarnings, shellWarnings, ungatedWarning } from "./warnings.ts";
 const RUNS_IN_COPY =
   "To prove the work, the checks will also run in a copy of the project, on older and on altered code. If they touch something shared, such as a database, add --proof off.";
 
-export interface Request {
+export interface Request extends Seat {
   dir: string;
-  mode: Mode;
   prompt: string;
   flags: Flags;
   /** In place of .claude/ralph.yaml. */
@@ -58,10 +58,10 @@ export interface StartPreview {
 
 /** Works out what a new loop would be, and refuses bad input. It changes nothing. */
 export async function previewStart(request: Request): Promise<StartPreview> {
-  const { dir, mode, flags, defaults = projectDefaults(dir), model } = request;
+  const { dir, mode, hasMod, flags, defaults = projectDefaults(dir), model } = request;
   const issue = typeof request.issue === "string" ? undefined : request.issue;
   const prompt = issue?.text ?? request.prompt;
-  const { inherited, notices } = inherit({ mode, prompt, flags }, defaults);
+  const { inherited, notices } = inherit({ mode, hasMod, prompt, flags }, defaults);
   const given = { ...inherited, ...pick(withImplied(flags), SETTING_KEYS) };
   const kind = workKindOf(given);
   const settings: Settings = { stall_limit: DEFAULTS.stall, proof: DEFAULTS.proof, ...kind.defaults, ...given };
@@ -74,7 +74,7 @@ export async function previewStart(request: Request): Promise<StartPreview> {
   // Settings too large for a state file are refused now, not after the first iteration.
   parseState(renderState({ ...settings, run_id: "new" }, prompt), "the state file");
   if (settings.prompt_file) readPromptFile(dir, settings.prompt_file);
-  await checkFeasible(settings, mode);
+  await checkFeasible(settings, request);
   const oldGit = findRepo(dir) && oldGitProblem(await versionOf("git", dir));
   if (oldGit) throw new InputError(oldGit);
   const repo = repoWithinLimits(dir, settings);
@@ -129,9 +129,9 @@ function repoWithinLimits(dir: string, settings: Settings): Repo | undefined {
 }
 
 /** Checks that hold for a resumed run too. */
-export async function checkFeasible(settings: Settings, mode: Mode, inTerminal?: string): Promise<void> {
-  checkSettings(settings, mode, inTerminal);
-  if (!DRIVERS[mode].startsAgents) return;
+export async function checkFeasible(settings: Settings, seat: Seat, inTerminal?: string): Promise<void> {
+  checkSettings(settings, seat, inTerminal);
+  if (!DRIVERS[seat.mode].startsAgents) return;
   const silent = settings.max_cost ? workersOf(settings).find((agent) => !agent.adapter?.reportsCost) : undefined;
   if (silent) {
     throw new InputError(

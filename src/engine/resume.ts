@@ -52,7 +52,7 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, occasion:
   const opensAgain = !!reopeningOf(loop.run, proposed, occasion, driver.mode);
   // More work belongs in the pull request that the run has.
   if (opensAgain && loop.run.pullRequest) given.pr ??= true;
-  await checkFeasible(proposed, driver.mode, inTerminal(loop.run, words));
+  await checkFeasible(proposed, driver, inTerminal(loop.run, words));
   const shells = shellWarnings(proposed);
   const [moved] = compareSettings(loop.settings, proposed).filter(({ key }) => key === "worktree" || key === "branch");
   if (moved)
@@ -129,8 +129,8 @@ function inTerminal({ id }: Run, words?: Words): string {
 
 /** Leaves a run as it was before a resume that has been refused. */
 function stopAgain(loop: Loop, before: Run, state: State): void {
-  const { mode, session, owner, settings, allowance, status, reason, limit } = before;
-  loop.record({ type: "resumed", mode, session, owner, file: loop.run.file, settings, allowance });
+  const { mode, session, owner, hasMod, settings, allowance, status, reason, limit } = before;
+  loop.record({ type: "resumed", mode, session, owner, hasMod, file: loop.run.file, settings, allowance });
   loop.record({
     type: "ended",
     status: status === "running" ? "paused" : status,

@@ -39,7 +39,7 @@ function proposedSettings(loop: Loop): Settings {
 async function objectionTo(loop: Loop, proposed: Settings): Promise<string | undefined> {
   if (!compareSettings(loop.settings, proposed).length) return undefined;
   try {
-    checkSettings(proposed, loop.run.mode);
+    checkSettings(proposed, loop.run);
     await validateGates(loop.main, proposed, loop.settings);
     return undefined;
   } catch (error) {

@@ -53,7 +53,11 @@ export const SETTINGS = {
   },
   max_time: { kind: kinds.duration, example: "8h", help: "Stop after this long; time paused is not counted" },
   max_tokens: { kind: kinds.tokens, example: "5M", help: "Stop after this many input, output and cache-write tokens" },
-  max_cost: { kind: kinds.dollars, example: "20", help: "Stop at this cost; only for agents that report cost" },
+  max_cost: {
+    kind: kinds.dollars,
+    example: "20",
+    help: "Stop at this cost; only for agents that report it, and sessions with the mod",
+  },
   stall_limit: {
     kind: kinds.count,
     example: "5",
@@ -68,11 +72,11 @@ export const SETTINGS = {
     help: "Run this when the loop ends, pauses or waits for a person",
   },
   reinject: {
-    kind: kinds.choice("block", "context"),
+    kind: kinds.choice("block", "context", "fresh"),
     only: "session",
     example: "context",
     fallback: "block",
-    help: "How the prompt returns: context sends one copy and no error label",
+    help: "How the prompt returns: context sends one copy and no error label; fresh rewinds the conversation first",
   },
   agent: {
     kind: kinds.agents,

@@ -1,5 +1,6 @@
+import type { Settings } from "../options/table.ts";
 import { OPTIONS, RUNNER_KEYS, SESSION_KEYS, SETTING_KEYS, type SettingKey } from "../options/table.ts";
-import type { Mode } from "../state/events.ts";
+import type { Driver, Mode } from "../state/events.ts";
 
 /** What differs between the two drivers. */
 export interface DriverTraits {
@@ -14,8 +15,6 @@ export interface DriverTraits {
   startsAgents: boolean;
   /** One process lives through the whole run and watches the state file. Otherwise it wakes between iterations. */
   staysAlive: boolean;
-  /** The driver learns what an iteration cost. */
-  knowsCost: boolean;
 }
 
 export const DRIVERS: Record<Mode, DriverTraits> = {
@@ -26,7 +25,6 @@ export const DRIVERS: Record<Mode, DriverTraits> = {
     keys: SETTING_KEYS.filter((key) => SESSION_KEYS.includes(key) || OPTIONS[key].sessionDefault),
     startsAgents: false,
     staysAlive: false,
-    knowsCost: false,
   },
   runner: {
     name: "runner",
@@ -35,6 +33,18 @@ export const DRIVERS: Record<Mode, DriverTraits> = {
     keys: RUNNER_KEYS,
     startsAgents: true,
     staysAlive: true,
-    knowsCost: true,
   },
 };
+
+/** Which driver a run has, and what its session offers. */
+export type Seat = Pick<Driver, "mode" | "hasMod">;
+
+/** Whether the driver learns what an iteration cost. */
+export function knowsCost({ mode, hasMod }: Seat): boolean {
+  return DRIVERS[mode].startsAgents || !!hasMod;
+}
+
+/** Whether each iteration begins with no memory of the last. */
+export function beginsFresh({ mode, hasMod, settings }: Seat & { settings: Settings }): boolean {
+  return DRIVERS[mode].startsAgents || (!!hasMod && settings.reinject === "fresh");
+}

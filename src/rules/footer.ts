@@ -9,7 +9,7 @@ import type { Run } from "../state/run.ts";
 import { capOf } from "./budget.ts";
 import type { Turn } from "./claims.ts";
 import { claimsOf } from "./claims.ts";
-import { DRIVERS } from "./drivers.ts";
+import { beginsFresh } from "./drivers.ts";
 import { trendLines } from "./footer-trend.ts";
 
 const FEEDBACK = 6000;
@@ -39,7 +39,7 @@ export function nextPrompt(
 ): string {
   const cap = capOf(run);
   const { last, reply } = lane;
-  const fresh = DRIVERS[run.mode].startsAgents;
+  const fresh = beginsFresh(run);
   const footer = [
     `Ralph loop, iteration ${iteration}${cap ? ` of ${cap}` : ""}.${iteration > 1 ? " Earlier work is in the files: go on from there." : ""} Nobody will answer questions: decide, note what you assumed, and go on.`,
     lane.wasStopped && resumedLine(run),
@@ -50,8 +50,9 @@ export function nextPrompt(
     "If you cannot go on without a person, end with `<promise>BLOCKED - the reason</promise>` on its own line.",
     ...(lane.briefed ? [] : listFailures("Before any work, this was failing:", Object.values(lane.baseline))),
     lane.idle >= 2 && `The last ${lane.idle} iterations changed nothing. Try a different approach.`,
+    run.host.spokenIn === run.session && "What the user has said since the loop began wins over the task above.",
     run.notes.length > 0 &&
-      `Notes from the user, newest last:\n${run.notes.map((note) => `- ${note.replaceAll("\n", "\n  ")}`).join("\n")}`,
+      `Notes from the user, newest last. They win over the task:\n${run.notes.map((note) => `- ${note.replaceAll("\n", "\n  ")}`).join("\n")}`,
     fresh && reply?.words && `The previous agent's closing words:\n${fenced(reply.words)}`,
     reply?.error && `The previous iteration did not finish: ${reply.error}`,
     ...(last?.feedback ?? []).map((line) => (lane.wasStopped && line === FAILING_NOW ? FAILED_BEFORE : line)),

@@ -1,15 +1,14 @@
 import type { Flags, Settings } from "../options/table.ts";
 import { pick } from "../options/table.ts";
-import type { Mode } from "../state/events.ts";
-import { DRIVERS } from "./drivers.ts";
+import type { Seat } from "./drivers.ts";
+import { DRIVERS, knowsCost } from "./drivers.ts";
 
 /** The project's defaults, less those that the flags replace or that this driver cannot keep. */
 export function inherit(
-  { mode, prompt, flags }: { mode: Mode; prompt: string; flags: Flags },
+  { prompt, flags, ...seat }: Seat & { prompt: string; flags: Flags },
   defaults: Settings,
 ): { inherited: Settings; notices: string[] } {
-  const driver = DRIVERS[mode];
-  const inherited = pick(defaults, driver.keys);
+  const inherited = pick(defaults, DRIVERS[seat.mode].keys);
   const notices: string[] = [];
   if (prompt.trim()) delete inherited.prompt_file;
   if (flags.worktree === false) delete inherited.branch;
@@ -22,10 +21,8 @@ export function inherit(
     delete inherited.junit;
     delete inherited.known_failures;
   }
-  if (!driver.knowsCost && inherited.max_cost) {
-    notices.push(
-      "max_cost in .claude/ralph.yaml does not hold in a session, where no cost is reported. Use --max-tokens.",
-    );
+  if (!knowsCost(seat) && inherited.max_cost) {
+    notices.push("max_cost in .claude/ralph.yaml does not hold in a session without Ralph's mod. Use --max-tokens.");
     delete inherited.max_cost;
   }
   return { inherited, notices };

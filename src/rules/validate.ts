@@ -1,8 +1,8 @@
 import { InputError } from "../common/errors.ts";
 import { isSet } from "../options/option.ts";
 import { flagOf, type SettingKey, type Settings, scoreCommand } from "../options/table.ts";
-import type { Mode } from "../state/events.ts";
-import { DRIVERS } from "./drivers.ts";
+import type { Seat } from "./drivers.ts";
+import { DRIVERS, knowsCost } from "./drivers.ts";
 
 const NEEDS: [SettingKey, SettingKey, string][] = [
   ["junit", "verify", '--verify "the command that writes the report"'],
@@ -12,7 +12,7 @@ const NEEDS: [SettingKey, SettingKey, string][] = [
 ];
 
 /** Refuses settings that cannot work together. `inTerminal` is the command for a run that a session cannot hold. */
-export function checkSettings(settings: Settings, mode: Mode, inTerminal = "ralph resume"): void {
+export function checkSettings(settings: Settings, seat: Seat, inTerminal = "ralph resume"): void {
   const has = (key: SettingKey) => isSet(settings[key]);
   for (const [key, needed, fix] of NEEDS) {
     if (has(key) && !has(needed)) throw new InputError(`${flagOf(key)} needs ${flagOf(needed)}. Add ${fix}`);
@@ -27,10 +27,10 @@ export function checkSettings(settings: Settings, mode: Mode, inTerminal = "ralp
   if (settings.proof === "strict" && !has("verify") && !has("holdout") && !has("prd")) {
     throw new InputError('--proof strict needs a check. Add --verify "your test command"');
   }
-  const { knowsCost, startsAgents } = DRIVERS[mode];
-  if (max_cost && !knowsCost) {
+  const { startsAgents } = DRIVERS[seat.mode];
+  if (max_cost && !knowsCost(seat)) {
     throw new InputError(
-      "--max-cost cannot hold in a session, where Claude Code reports no cost. Use --max-tokens (with --max-cost 0 if it was saved), or ralph run.",
+      "--max-cost cannot hold in a session without Ralph's mod, since only that learns the cost. Use --max-tokens (with --max-cost 0 if it was saved), or ralph run.",
     );
   }
   const obstacle = !startsAgents && whyNotInSession(settings);

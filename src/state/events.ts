@@ -125,6 +125,8 @@ export interface Driver {
   mode: Mode;
   session: string;
   owner?: Owner;
+  /** The session has Ralph's mod, which tells the cost and can rewind. */
+  hasMod?: boolean;
 }
 
 /** What the hook remembers about its Claude Code session. */
@@ -135,8 +137,20 @@ export interface HostMemory {
   blocks?: number;
   /** The run ended where the hook could show nothing. */
   untold?: boolean;
-  /** The iteration that began each background shell, until it has been waited for. */
+  /** The iteration that began each background task; -1 once it has been waited for. */
   shells?: Record<string, number>;
+  /** How long an iteration has waited for tasks that still run. */
+  waited?: { iteration: number; ms: number };
+  /** How often in a row the agent has been told to come back to the loop's folder. */
+  callsBack?: number;
+  /** The session in which the user has typed a message since the task was given. */
+  spokenIn?: string;
+  /** What the session had cost when that was last counted. */
+  usd?: number;
+  /** Under --reinject fresh, the iteration's prompt has not reached the agent. The mod may take it once it is "ready". */
+  due?: "held" | "ready" | false;
+  /** How the last such prompt began, which is where the next rewind goes. */
+  heading?: string;
   /** By the name of each transcript, the subagents' too. */
   cursors?: Record<string, Cursor>;
 }

@@ -17,6 +17,8 @@ export interface Lane {
   freeRetries?: number;
   /** Where the run stopped, until what the user has changed here since is taken in. */
   stopPoint?: StopPoint;
+  /** The user has added a note since the latest prompt was written. */
+  hasNewNote?: boolean;
   /** The run has been resumed, and no iteration has ended here since. */
   wasStopped?: boolean;
   /** The user has changed files since its baseline. */
@@ -102,6 +104,7 @@ function laneChange(run: Run, lane: Lane, event: Event): Partial<Lane> {
       return {
         iteration: event.iteration,
         open: true,
+        hasNewNote: false,
         before,
         known: before.tree,
         stopPoint: undefined,

@@ -19,7 +19,7 @@ import type {
   Status,
   StopPoint,
 } from "./events.ts";
-import { WITHHELD_NAMED } from "./events.ts";
+import { keepsStateFile, WITHHELD_NAMED } from "./events.ts";
 import type { FollowUp } from "./follow-up.ts";
 import { followUpsAfter } from "./follow-up.ts";
 import { type Lane, laneAfter, NEW_LANE, withoutFeedback, withoutTask } from "./lane.ts";
@@ -160,7 +160,10 @@ export function firstRun({ type, version, lane, ...started }: EventOf<"started">
 
 export function apply(run: Run, event: Event): Run {
   // A note can come from another terminal long after a crash, so it says nothing about time.
-  if (event.type === "steered") return { ...run, notes: withNote(run, event.note) };
+  if (event.type === "steered") {
+    const lanes = { ...run.lanes, "": { ...laneOf(run, ""), hasNewNote: true } };
+    return { ...run, notes: withNote(run, event.note), lanes };
+  }
   const counted = run.status === "running" && !(event.type === "ended" && event.late);
   const passed = counted ? Math.max(0, Date.parse(event.at) - Date.parse(run.at)) : 0;
   const elapsed = Math.max(0, run.elapsed + passed - (event.type === "slept" ? event.ms : 0));
@@ -286,7 +289,7 @@ function runChange(run: Run, event: Event): Partial<Run> {
 }
 
 function afterResume(run: Run, event: EventOf<"resumed">): Partial<Run> {
-  const { mode, session, owner, file, witnessed, settings, allowance, by, followUp, recheck } = event;
+  const { mode, session, owner, hasMod, file, witnessed, settings, allowance, by, followUp, recheck } = event;
   const lanes = mapLanes(run, (lane) => ({
     ...(followUp ? withoutTask(lane) : lane),
     idle: 0,
@@ -309,10 +312,13 @@ function afterResume(run: Run, event: EventOf<"resumed">): Partial<Run> {
   // A check that was red may now pass by tolerance alone, which proves no work.
   const failedAtBaseline =
     run.failedAtBaseline && settings.known_failures && !run.settings.known_failures ? [] : run.failedAtBaseline;
-  const driver = { mode, session, owner, file, witnessed };
+  const driver = { mode, session, owner, hasMod, file, witnessed };
+  // Once a loop has ended, the hook no longer hears what is said in its session.
+  const host = keepsStateFile(run.status) ? run.host : { ...run.host, heading: undefined, spokenIn: undefined };
   return {
     ...cleared,
     ...driver,
+    host,
     failedAtBaseline,
     status: "running",
     resumed: true,
