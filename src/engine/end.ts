@@ -28,7 +28,7 @@ const LOADERS = {
 };
 
 /** Ends a run, for good or for now: the summary, the journal, the state file, and the notification. */
-export async function end(loop: Loop, ending: Ending): Promise<void> {
+export async function end(loop: Loop, ending: Ending, tell = notify): Promise<void> {
   const { status, at: stoppedAt } = loop.run;
   const session = loop.driving ?? loop.run.session;
   if (session !== loop.run.session) return;
@@ -60,7 +60,7 @@ export async function end(loop: Loop, ending: Ending): Promise<void> {
   // A hook has no time for it now, and the next ending will do it.
   if (loop.driver.staysAlive || !loop.signal.aborted) removeCheckouts(loop);
   // The runner tells of the end once CI has spoken.
-  if (!isCiOpen(loop.run)) await notify(loop, ending.status, ending.reason);
+  if (!isCiOpen(loop.run)) await tell(loop, ending.status, ending.reason);
 }
 
 /** Journals an ending that nobody was there to see, and ends what a dead driver left. Returns their names. */

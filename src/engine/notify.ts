@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { oneLine } from "../common/text.ts";
 import { spawnCommand } from "../process/spawn.ts";
 import { gradeOf } from "../state/proof.ts";
@@ -18,7 +19,7 @@ export async function notify(loop: Loop, status: string, reason: string): Promis
     RALPH_ROOT: loop.home,
   };
   const exit = await spawnCommand(settings.notify, {
-    cwd: loop.home,
+    cwd: existsSync(loop.home) ? loop.home : loop.path(),
     env,
     timeoutMs: NOTIFY_TIMEOUT,
     onOutput() {},

@@ -15,8 +15,12 @@ import { allEvents, Journal } from "./journal.ts";
 import { withLock } from "./lock.ts";
 import { WORKTREES } from "./places.ts";
 
-/** What an agent is doing right now. It is shown, and not journalled. */
-export type Activity = { lane: string } & ({ type: "text"; text: string } | { type: "tool"; text: string });
+/** What an agent is doing right now, or as a "step" the loop itself. It is shown, and not journalled. */
+export interface Activity {
+  lane: string;
+  type: "text" | "tool" | "step";
+  text: string;
+}
 
 /** A handle on one run: its journal, its state file, and the means to stop it. Its files are in checkouts. */
 export class Loop {

@@ -16,8 +16,11 @@ import { isForeign } from "./state-format.ts";
 export const CANCELLED: Ending = { status: "cancelled", reason: "cancelled by you" };
 export const SWITCHED_OFF: Ending = { status: "paused", reason: "paused by you (active: false)" };
 
+const NOT_TAKEN = "the mod did not send its next prompt. If that happens again, resume with --reinject block";
+
 /** The ending of a run whose state file is gone. */
-export function withoutStateFile({ journal }: Loop): Ending {
+export function withoutStateFile({ journal, home }: Loop): Ending {
+  if (!existsSync(home)) return { status: "cancelled", reason: `its folder has been removed: ${home}`, late: true };
   journal.refresh();
   return journal.run.isCancelling ? CANCELLED : { status: "cancelled", reason: "its state file was deleted" };
 }
@@ -59,12 +62,13 @@ export function unrecordedEnding(loop: Loop): Ending | undefined {
   if (!keepsStateFile(status)) return undefined;
   const found = ownState(loop);
   const driven = isDriven(loop);
-  if (!found && !wasSwept(loop)) return { ...withoutStateFile(loop), late: !driven };
+  if (!found && !wasSwept(loop)) return { late: !driven, ...withoutStateFile(loop) };
   if (status !== "running") return undefined;
   if (!driven) return { status: "paused", reason: `its ${loop.driver.name} is gone`, late: true };
   if (loop.driver.staysAlive) return undefined;
   if (found?.state?.fields.active === false) return SWITCHED_OFF;
-  return isSessionIdle(loop) ? { status: "paused", reason: "its session's turn was cut short", late: true } : undefined;
+  const reason = loop.run.host.due === "ready" ? NOT_TAKEN : "its session's turn was cut short";
+  return isSessionIdle(loop) ? { status: "paused", reason, late: true } : undefined;
 }
 
 export function currentStatus(loop: Loop): { status: Status; reason: string; signal?: string } {

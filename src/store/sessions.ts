@@ -11,6 +11,8 @@ import { sessionPointer } from "./places.ts";
 /** With no process to ask, a session that has written nothing for this long is taken to be gone. */
 const SILENCE_MS = 2 * 3_600_000;
 const SETTLING_MS = 2000;
+/** Under --reinject fresh the session is idle between iterations. */
+const REWINDING_MS = 8000;
 
 export function hasSession(loop: Loop): boolean {
   const { id, session, owner, waiting } = loop.run;
@@ -25,5 +27,9 @@ export function isSessionIdle({ run }: Loop): boolean {
   const path = join(claudeHome(), "sessions", `${run.owner.pid}.json`);
   const { status, statusUpdatedAt: since = 0 } =
     readJson(path, z.object({ status: z.string(), statusUpdatedAt: z.number() })) ?? {};
-  return status === "idle" && since > Date.parse(run.at) && Date.now() - since > SETTLING_MS;
+  return (
+    status === "idle" &&
+    since > Date.parse(run.at) &&
+    Date.now() - since > (run.host.due === "ready" ? REWINDING_MS : SETTLING_MS)
+  );
 }

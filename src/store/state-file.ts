@@ -61,12 +61,13 @@ export function placeMarker(loop: Loop): void {
 
 export function wasSwept(loop: Loop): boolean {
   const { status, witnessed } = loop.run;
-  return status === "running" && !!witnessed && !existsSync(loop.statePath) && !existsSync(markerPath(loop));
+  const isGone = !existsSync(loop.statePath) && !existsSync(markerPath(loop));
+  return status === "running" && !!witnessed && isGone && existsSync(loop.home);
 }
 
 /** Call under the lock. */
 export function restoreIfSwept(loop: Loop): void {
-  const text = wasSwept(loop) && existsSync(loop.home) ? readIfThere(copyPath(loop)) : undefined;
+  const text = wasSwept(loop) ? readIfThere(copyPath(loop)) : undefined;
   if (text) {
     writeAtomic(loop.statePath, text);
     loop.notice(
