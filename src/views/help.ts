@@ -19,7 +19,7 @@ const GROUPS: Record<string, FlagKey[]> = {
   "Improving a number": ["lower_score", "raise_score", "target_score"],
   Plans: ["story", "parallel", "max_attempts", "commit_message", "restart"],
   Limits: ["max_cost", "max_tokens", "stall_limit", "min_iterations", "timeout"],
-  Overnight: ["detach", "pr", "branch", "setup", "notify"],
+  Overnight: ["detach", "pr", "ci", "branch", "setup", "notify"],
   "The agent": ["model", "allow", "yolo", "sandbox", "wrap", "agent_command", "agent_args"],
 };
 
@@ -29,8 +29,9 @@ export function sessionHelp(): string {
 
   /ralph-loop PROMPT [options]   Start a loop
   /cancel-ralph                  Stop it at the end of the iteration
-  /ralph-resume [options]        Go on with a loop that stopped
+  /ralph-resume [WORDS]          Go on with a loop that stopped, or ask a finished one for more
   /ralph-status                  See where it stands
+  /ralph [note TEXT | stop]      The same, a note or a stop, in mid-turn too (needs the mod)
   /ralph-prd IDEA or FILE        Make a plan of stories, for --prd
 
   /ralph-loop "Fix token refresh" --completion-promise DONE --verify "npm test"

@@ -46,7 +46,7 @@ export class LiveView {
   }
 
   activity({ lane, type, text }: Activity): void {
-    if (this.room <= 0) return;
+    if (this.room <= 0 || type === "step") return;
     this.room -= text.length;
     if (type === "tool") {
       this.flush(lane);

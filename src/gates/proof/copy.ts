@@ -129,6 +129,7 @@ export class ChecksInCopy implements Trials {
     const { isNarrow, emptied } = variant;
     const how = [isNarrow && "for the changed test files", emptied && `with ${showFunction(emptied)} emptied`, doing];
     checkout.notice(`Proof: running ${showCheck(check)} in a copy, ${how.filter(Boolean).join(", ")}`);
+    checkout.loop.onActivity?.({ lane: checkout.name, type: "step", text: `proof: ${showCheck(check)} ${doing}` });
     const copy = await this.open();
     const result = { kind: "verify", name: check };
     if (this.failedSetup)

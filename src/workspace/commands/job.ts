@@ -44,6 +44,9 @@ export async function runJob(
 ): Promise<Exit & { ms: number }> {
   checkout.signal.throwIfAborted();
   const began = Date.now();
+  const step = job.isAgent ? "the review" : job.hidden ? "a hidden check" : showCommand(command);
+  // The proof names its own steps.
+  if (!job.site) checkout.loop.onActivity?.({ lane: checkout.name, type: "step", text: step });
   const confined = await confine(checkout, command, job.home ?? [], job.site);
   mkdirSync(dirname(job.log), { recursive: true });
   const log = openSync(job.log, "w");
