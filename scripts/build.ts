@@ -63,6 +63,16 @@ write("dist/app.cjs", app);
 const hash = createHash("sha256").update(app).digest("hex").slice(0, 16);
 await build({ ...common, entryPoints: ["src/boot/hook.ts", "src/boot/ralph.ts"], define: { BUILD: `"${hash}"` } });
 
+// The host reads a mod's source to list what it uses, so that is not minified.
+const mod = await build({
+  entryPoints: ["src/drivers/claude-code/mod/mod.ts"],
+  bundle: true,
+  format: "esm",
+  platform: "neutral",
+  legalComments: "none",
+  write: false,
+});
+write("dist/hooks/mod.js", mod.outputFiles[0]?.text ?? "");
 for (const path of ["hooks/hooks.json", "bin/ralph"])
   write(`dist/${path}`, readFileSync(path, "utf8").replaceAll("/dist/", "/"));
 for (const path of ["commands", "LICENSE"]) cpSync(path, `dist/${path}`, { recursive: true });
