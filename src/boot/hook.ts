@@ -2,17 +2,18 @@
 
 import { readFileSync, writeSync } from "node:fs";
 import { messageOf, orUndefined } from "../common/errors.ts";
+import { HEADING_START, MOD_EVENT } from "../drivers/claude-code/mod/link.ts";
 import type { Answer, Payload } from "../drivers/claude-code/protocol.ts";
 import { AGENT_VARIABLE, runFolderOf, stateFilesIn } from "../store/places.ts";
 import { loadApp, oldNodeProblem } from "./load.ts";
 
 function concernsUs(
-  { hook_event_name: event, session_id: session, command_name: command }: Payload,
+  { hook_event_name: event, session_id: session, command_name: command, prompt }: Payload,
   dir: string,
 ): boolean {
   if (event === "UserPromptExpansion") return !!command?.startsWith("ralph:");
   if (process.env[AGENT_VARIABLE] || !session) return false;
-  if (runFolderOf(dir, session)) return true;
+  if (event === MOD_EVENT || prompt?.startsWith(HEADING_START) || runFolderOf(dir, session)) return true;
   if (event !== "Stop" && event !== "SessionStart") return false;
   const anothers = (text: string) =>
     /^session_id: *"?\w/m.test(text) && !/^session_id: *null/m.test(text) && !text.includes(session);

@@ -4,6 +4,7 @@ import { InputError } from "../common/errors.ts";
 import { listFolder, realFolder } from "../common/files.ts";
 import { folderOf } from "../drivers/claude-code/commands.ts";
 import { launch, startInSession } from "../drivers/claude-code/launch.ts";
+import { finishLine } from "../drivers/claude-code/live-line.ts";
 import type { Call } from "../drivers/claude-code/session.ts";
 import { firstFolder, lastSpoken } from "../drivers/claude-code/transcript.ts";
 import { EXIT_CODES } from "../state/events.ts";
@@ -19,7 +20,9 @@ export const start: Action = async ({ dir, words, flags }) => {
   requireUsersTurn(call);
   const { loop, said } = await startInSession(call, { dir: folderOf(call), prompt: words.join(" "), flags });
   const { prompt, message } = await launch(call, loop, flags, said);
-  print(message, ...(prompt ? ["", "This turn is the loop's first iteration. Your task:", "", prompt] : []));
+  const heading = loop.run.host.due ? [] : ["", "This turn is the loop's first iteration. Your task:"];
+  print(message, ...(prompt ? [...heading, "", prompt] : []));
+  finishLine();
   return loop.run.status === "running" ? 0 : EXIT_CODES[loop.run.status];
 };
 

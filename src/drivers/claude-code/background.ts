@@ -16,51 +16,56 @@ import { hasQueued, recordUsage, sameIteration } from "./session.ts";
 import type { Reading } from "./transcript.ts";
 import { isTaskNotification, readSession } from "./transcript.ts";
 
-// An agent that starts a long build in the background and stops is waiting, and has not finished its iteration.
+// An agent that starts a long build, a monitor or a workflow and stops is waiting, and has not finished its iteration.
 
 const POLL_MS = 250;
+/** In place of the iteration that began a task, once it has been waited for. */
+const WAITED_FOR = -1;
 
-export function runningTasks({ background_tasks = [] }: Payload, type: "shell" | "subagent"): BackgroundTask[] {
-  return background_tasks.filter(
-    (task) => task.type === type && !/^(completed|failed|killed)$/.test(task.status ?? ""),
-  );
+export function runningTasks({ background_tasks = [] }: Payload): BackgroundTask[] {
+  return background_tasks.filter(({ status = "" }) => !/^(completed|failed|killed)$/.test(status));
 }
 
-/** The loop's own shells that still run and have not been waited for, each with the iteration that began it. */
-export function pendingShells(loop: Loop, payload: Payload, reading: Reading): Record<string, number> {
-  const { run } = loop;
-  const { lane } = loop.main;
-  const begun = { ...run.host.shells, ...Object.fromEntries(reading.shells.map((id) => [id, lane.iteration])) };
-  const running = runningTasks(payload, "shell").map(({ id }) => id);
-  return Object.fromEntries(Object.entries(begun).filter(([id]) => running.includes(id)));
+/** The loop's own tasks that still run, each with the iteration that began it. */
+export function pendingTasks(loop: Loop, payload: Payload, reading: Reading): Record<string, number> {
+  const known = new Map(Object.entries(loop.run.host.shells ?? {}));
+  // A shell from before the loop is a dev server, most likely. Of other kinds, the transcript does not tell who began them.
+  const isOwn = ({ id = "", type }: BackgroundTask) => known.has(id) || type !== "shell" || reading.shells.includes(id);
+  const own = runningTasks(payload).filter((task) => task.type !== "subagent" && isOwn(task));
+  return Object.fromEntries(own.map(({ id = "" }) => [id, known.get(id) ?? loop.main.lane.iteration]));
 }
 
-/** The shells that a turn is waiting for: it claimed nothing, and changed no file. */
-export async function awaitedShells(loop: Loop, payload: Payload, reading: Reading): Promise<BackgroundTask[]> {
+/** The tasks that a turn is waiting for: it claimed nothing, and changed no file. */
+export async function awaitedTasks(loop: Loop, payload: Payload, reading: Reading): Promise<BackgroundTask[]> {
   const { lane } = loop.main;
-  const { run } = loop;
+  const { shells: begun = {} } = loop.run.host;
   // An agent may edit and then start its build. Its next turn does nothing at all.
   const earliest = lane.iteration - (isIdle(lane, reading, false) ? 1 : 0);
-  const shells = runningTasks(payload, "shell").filter(({ id = "" }) => (run.host.shells?.[id] ?? -1) >= earliest);
-  if (!shells.length || findPromises(reading.reply).some((tag) => tag.meant)) return [];
-  return changedBetween(lane.before, await takeSnapshot(loop.main)) ? [] : shells;
+  const tasks = runningTasks(payload).filter(({ id = "" }) => (begun[id] ?? WAITED_FOR) >= earliest);
+  if (!tasks.length || findPromises(reading.reply).some((tag) => tag.meant)) return [];
+  return changedBetween(lane.before, await takeSnapshot(loop.main)) ? [] : tasks;
 }
 
-/** Waits until one of them ends, the time is up or the user types something. The iteration then goes on. */
-export async function waitForShells(
+/** Waits until one of them has news, the time is up or the user types something. The iteration then goes on. */
+export async function waitForTasks(
   loop: Loop,
-  shells: BackgroundTask[],
+  tasks: BackgroundTask[],
   { transcript_path: path }: Payload,
   reading: Reading,
   answerQueued: (reading: Reading) => void,
 ): Promise<Instructions | Ending> {
-  const commands = shells.map(({ command = "a shell" }) => codeSpan(oneLine(command, 80))).join(", ");
+  const names = tasks
+    .map(({ command, description, type = "a task" }) => codeSpan(oneLine(command ?? description ?? type, 80)))
+    .join(", ");
   const timeout = milliseconds(loop.settings.verify_timeout ?? DEFAULTS.verifyTimeout) || Number.POSITIVE_INFINITY;
-  const until = Date.now() + Math.min(timeout, left(loop.run, "max_time", Date.now()));
-  loop.record({ type: "waiting", reason: `the agent's background job is running: ${commands}` });
+  // A monitor may report for ever, so the time is for the whole iteration.
+  const until = Date.now() + Math.min(timeout - waitedSoFar(loop), left(loop.run, "max_time", Date.now()));
+  const began = Date.now();
+  loop.record({ type: "waiting", reason: `the agent's background job is running: ${names}` });
 
-  const isOver = ({ id }: BackgroundTask, text: string) => isTaskNotification(text) && text.includes(`>${id}<`);
-  const endsWait = (text: string) => !isTaskNotification(text) || shells.some((shell) => isOver(shell, text));
+  const isAbout = ({ id }: BackgroundTask, text: string) => isTaskNotification(text) && text.includes(`>${id}<`);
+  const isNews = (text: string) => tasks.some((task) => isAbout(task, text));
+  const endsWait = (text: string) => !isTaskNotification(text) || isNews(text);
   let latest = reading;
   while (!latest.queue.some(endsWait) && Date.now() < until && ownState(loop)?.state?.fields.active !== false) {
     await sleep(POLL_MS);
@@ -71,14 +76,26 @@ export async function waitForShells(
   if (latest !== reading) answerQueued(latest);
 
   const isLate = Date.now() >= until;
-  const waited = shells.filter((shell) => isLate || latest.queue.some((text) => isOver(shell, text)));
-  const rest = Object.entries(loop.run.host.shells ?? {}).filter(([id]) => !waited.some((shell) => shell.id === id));
-  recordUsage(loop, latest, { turn: loop.run.host.turn ?? "unknown", shells: Object.fromEntries(rest) });
+  const hasEnded = (task: BackgroundTask) =>
+    latest.queue.some((text) => isAbout(task, text) && !text.includes("<event>"));
+  const waited = tasks.filter((task) => isLate || hasEnded(task)).map(({ id = "" }) => [id, WAITED_FOR]);
+  recordUsage(loop, latest, {
+    turn: loop.run.host.turn ?? "unknown",
+    shells: { ...loop.run.host.shells, ...Object.fromEntries(waited) },
+    waited: {
+      iteration: loop.run.iteration,
+      ms: isLate || tasks.some(hasEnded) ? 0 : waitedSoFar(loop) + Date.now() - began,
+    },
+  });
 
   // The host itself hands a notification over only with the next tool call.
-  const ended = latest.queue.filter((text) => shells.some((shell) => isOver(shell, text)));
-  const news = ended.length
-    ? `A background job of yours has ended:\n${fenced(ended.join("\n"))}`
-    : `Still running in the background: ${commands}.${isLate ? " The loop will not wait for that again." : ""}`;
+  const told = latest.queue.filter(isNews);
+  const news = told.length
+    ? `A background job of yours has ${tasks.some(hasEnded) ? "ended" : "reported"}:\n${fenced(told.join("\n"))}`
+    : `Still running in the background: ${names}.${isLate ? " The loop will not wait for that again." : ""}`;
   return sameIteration(loop, news);
+}
+
+function waitedSoFar({ run }: Loop): number {
+  return run.host.waited?.iteration === run.iteration ? run.host.waited.ms : 0;
 }

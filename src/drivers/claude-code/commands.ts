@@ -1,12 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../../common/errors.ts";
-import { realFolder } from "../../common/files.ts";
 import { oneLine } from "../../common/text.ts";
 import { cancel } from "../../engine/control.ts";
 import { typedWords } from "../../engine/reopen.ts";
 import { resumeAround } from "../../engine/take-over.ts";
-import { findRepo } from "../../git/repo.ts";
 import { parseSlash } from "../../options/slash.ts";
 import { type Flags, SESSION_KEYS } from "../../options/table.ts";
 import { planningBrief } from "../../plans/advice.ts";
@@ -18,6 +16,7 @@ import { sessionHelp } from "../../views/help.ts";
 import { joinLines } from "../../views/line.ts";
 import { statusOf } from "../../views/status.ts";
 import { archive } from "../../work/plan/archive.ts";
+import { otherWorktree } from "./folder.ts";
 import { launch, startInSession } from "./launch.ts";
 import { type Answer, CONTEXT_LIMIT } from "./protocol.ts";
 import { type Call, driverOf, endingMessage, narrate, within } from "./session.ts";
@@ -105,9 +104,7 @@ async function answerLaunch(call: Call, loop: Loop, flags: Flags, said: string[]
 
 /** The project's folder; or, if the session has entered a worktree, that. */
 export function folderOf({ dir, payload }: Call): string {
-  const here = payload.cwd ? findRepo(realFolder(payload.cwd)) : undefined;
-  const home = findRepo(dir);
-  return here && here.common === home?.common && here.top !== home.top ? here.top : dir;
+  return otherWorktree(dir, payload) ?? dir;
 }
 
 function flagsOnly(args: string, keys: Parameters<typeof parseSlash>[1], example: string): Flags {

@@ -8,6 +8,7 @@ import type { Ending } from "../../state/events.ts";
 import { isDriven, isLive } from "../../store/runs.ts";
 import { joinLines } from "../../views/line.ts";
 import { summary } from "../../views/summary.ts";
+import { ACKNOWLEDGE } from "./fresh.ts";
 import { type Answer, BELL, CONTEXT_LIMIT } from "./protocol.ts";
 import { type Call, recordUsage, sameIteration, sessionLoop, within } from "./session.ts";
 import { readSession } from "./transcript.ts";
@@ -46,7 +47,8 @@ export async function onFailure(call: Call): Promise<Answer> {
     };
     await waitOut(loop.main, failure, stillNeeded);
     // The user or the host may have carried on meanwhile.
-    return stillNeeded() ? sameIteration(loop, "An API error cut your last turn short.") : undefined;
+    if (!stillNeeded()) return undefined;
+    return loop.run.host.due ? { prompt: ACKNOWLEDGE } : sameIteration(loop, "An API error cut your last turn short.");
   });
   if (work) return { wake: within(CONTEXT_LIMIT, work.prompt, loop) };
   if (isLive(loop)) return {};

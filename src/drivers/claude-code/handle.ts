@@ -1,7 +1,10 @@
 import { InputError, messageOf } from "../../common/errors.ts";
 import { realFolder } from "../../common/files.ts";
 import { plain } from "../../common/text.ts";
+import { finishLine } from "./live-line.ts";
+import { MOD_EVENT } from "./mod/link.ts";
 import type { Answer, Payload } from "./protocol.ts";
+import { NOTIFY_EVENT } from "./protocol.ts";
 import type { Call } from "./session.ts";
 
 /** A stop pays only for its own code. */
@@ -11,6 +14,7 @@ const LOADERS = {
   lifecycle: () => import("./lifecycle.ts"),
   unattended: () => import("./unattended.ts"),
   commands: () => import("./commands.ts"),
+  mod: () => import("./mod-requests.ts"),
 };
 
 const EVENTS: Record<string, (call: Call) => Promise<Answer>> = {
@@ -20,8 +24,10 @@ const EVENTS: Record<string, (call: Call) => Promise<Answer>> = {
   UserPromptExpansion: onCommand,
   SessionStart: async (call) => (await LOADERS.lifecycle()).onSessionStart(call),
   SessionEnd: async (call) => (await LOADERS.lifecycle()).onSessionEnd(call),
-  PreToolUse: async (call) => (await LOADERS.unattended()).onQuestion(call),
+  PreToolUse: async (call) => (await LOADERS.unattended()).onTool(call),
   PermissionRequest: async (call) => (await LOADERS.unattended()).onPermission(call),
+  [MOD_EVENT]: async (call) => (await LOADERS.mod()).onModRequest(call),
+  [NOTIFY_EVENT]: async (call) => (await LOADERS.lifecycle()).onNotify(call),
 };
 
 export async function handle(payload: Payload, dir: string): Promise<Answer> {
@@ -31,6 +37,7 @@ export async function handle(payload: Payload, dir: string): Promise<Answer> {
     const message = `Ralph: ${error.message}`;
     return event === "UserPromptExpansion" ? { continue: false, stopReason: message } : { systemMessage: message };
   });
+  finishLine();
   for (const key of ["systemMessage", "stopReason"] as const) if (answer?.[key]) answer[key] = plain(answer[key]);
   return answer ?? {};
 }

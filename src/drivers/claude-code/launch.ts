@@ -6,15 +6,21 @@ import { previewStart, type Request } from "../../engine/preview.ts";
 import { start } from "../../engine/start.ts";
 import { supervise } from "../../engine/supervise.ts";
 import type { Flags } from "../../options/table.ts";
+import { beginsFresh } from "../../rules/drivers.ts";
 import { keepsStateFile } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { currentStatus } from "../../store/runs.ts";
 import { describe } from "../../views/events.ts";
 import { banner } from "../../views/settings.ts";
 import { officialNotice } from "./adopt.ts";
+import { ACKNOWLEDGE } from "./fresh.ts";
+import { followForLine } from "./live-line.ts";
 import type { Payload } from "./protocol.ts";
 import type { Call } from "./session.ts";
 import { driverOf, endingMessage, followTranscript, narrate, sessionLoop } from "./session.ts";
+
+const NO_FRESH_CONTEXT =
+  "--reinject fresh needs Ralph's mod, which has not loaded here, so the iterations share one context. For a fresh agent each time, use ralph run.";
 
 /** Starts a loop in a session, in place of one that the session has. Returns what its start has said. */
 export async function startInSession(
@@ -22,7 +28,13 @@ export async function startInSession(
   request: Pick<Request, "dir" | "prompt" | "flags">,
 ): Promise<{ loop: Loop; said: string[] }> {
   const issue = await issueIn(request.dir, request.prompt);
-  const prepared = await previewStart({ ...request, issue, mode: "session", model: call.payload.model });
+  const prepared = await previewStart({
+    ...request,
+    issue,
+    mode: "session",
+    model: call.payload.model,
+    hasMod: driverOf(call.payload).hasMod,
+  });
   const earlier = sessionLoop(call);
   if (earlier && keepsStateFile(currentStatus(earlier).status)) {
     await cancel(earlier);
@@ -43,6 +55,7 @@ export async function launch(
   flags: Flags,
   said: string[],
 ): Promise<{ prompt?: string; message: string }> {
+  followForLine(loop, call.payload.session_id);
   followTranscript(loop, call.payload);
   const told = narrate(loop);
   const work = await supervise(loop, async () => {
@@ -50,8 +63,18 @@ export async function launch(
     return beginIteration(loop.main);
   });
   if (!work) return { message: endingMessage(loop, [...said, ...told]) };
-  const lines = [...banner(loop), ...said, permissionWarning(call.payload), officialNotice(call.dir), ...told];
-  return { prompt: work.prompt, message: lines.filter(Boolean).join("\n") };
+  const isFresh = beginsFresh(loop.run);
+  if (isFresh) loop.record({ type: "host", memory: { due: "held" } });
+  const fallback = !isFresh && loop.settings.reinject === "fresh" && NO_FRESH_CONTEXT;
+  const lines = [
+    ...banner(loop),
+    ...said,
+    fallback,
+    permissionWarning(call.payload),
+    officialNotice(call.dir),
+    ...told,
+  ];
+  return { prompt: isFresh ? ACKNOWLEDGE : work.prompt, message: lines.filter(Boolean).join("\n") };
 }
 
 const PROMPTS: Record<string, string> = {

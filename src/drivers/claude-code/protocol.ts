@@ -1,3 +1,5 @@
+import type { ModAnswer, ModRequest } from "./mod/link.ts";
+
 /** What Claude Code gives a hook. Much of it is undocumented, so most fields may be missing. */
 export interface Payload {
   hook_event_name: string;
@@ -16,6 +18,9 @@ export interface Payload {
   background_tasks?: BackgroundTask[];
   error?: string;
   tool_name?: string;
+  tool_input?: { path?: string };
+  /** Ours: what the mod asks for. */
+  action?: ModRequest["action"];
   reason?: string;
   source?: string;
 }
@@ -25,6 +30,7 @@ export interface BackgroundTask {
   type?: string;
   status?: string;
   command?: string;
+  description?: string;
 }
 
 export interface Answer {
@@ -38,9 +44,12 @@ export interface Answer {
   hookSpecificOutput?: { hookEventName: string } & Record<string, string>;
   /** Ours, not the host's: text to wake an idle session with. */
   wake?: string;
+  mod?: ModAnswer;
 }
 
 /** The host cuts longer text. */
 export const CONTEXT_LIMIT = 10_000;
 export const REASON_LIMIT = 50_000;
+/** Ours: the hook calls itself with this, to outlive the session. */
+export const NOTIFY_EVENT = "RalphNotify";
 export const BELL = "\x07";

@@ -11,6 +11,7 @@ import { runFolderOf, sessionPointer } from "../../store/places.ts";
 import { describe } from "../../views/events.ts";
 import { joinLines } from "../../views/line.ts";
 import { summary } from "../../views/summary.ts";
+import { clearLine, followForLine, modOf } from "./live-line.ts";
 import type { Payload } from "./protocol.ts";
 import { cursorsAtEnd, type Reading } from "./transcript.ts";
 
@@ -25,20 +26,25 @@ export interface Call {
 
 export function driverOf({ session_id }: Payload): Driver {
   const pid = Number(process.env.CLAUDE_PID);
-  return { mode: "session", session: session_id, owner: pid ? ownerOf(pid) : undefined };
+  const hasMod = !!modOf(session_id) || undefined;
+  return { mode: "session", session: session_id, owner: pid ? ownerOf(pid) : undefined, hasMod };
 }
 
 /** This session's run, unless another driver has taken it over. */
 export function sessionLoop({ payload, dir }: Call): Loop | undefined {
   const folder = runFolderOf(dir, payload.session_id);
   const loop = folder ? Loop.open(folder) : undefined;
-  if (!loop || loop.run.session === payload.session_id) return loop;
-  remove(sessionPointer(loop.store, payload.session_id));
+  if (loop?.run.session === payload.session_id) {
+    followForLine(loop, payload.session_id);
+    return loop;
+  }
+  if (loop) remove(sessionPointer(loop.store, payload.session_id));
+  clearLine(payload.session_id);
   return undefined;
 }
 
 /** From here on, the transcript is this loop's work. */
-export function followTranscript(loop: Loop, { prompt_id, transcript_path }: Payload): void {
+export function followTranscript(loop: Loop, { session_id, prompt_id, transcript_path }: Payload): void {
   loop.record({
     type: "host",
     memory: {
@@ -47,14 +53,21 @@ export function followTranscript(loop: Loop, { prompt_id, transcript_path }: Pay
       blocks: 0,
       untold: false,
       shells: {},
+      callsBack: 0,
+      due: false,
+      usd: modOf(session_id)?.usd,
       cursors: cursorsAtEnd(transcript_path),
     },
   });
 }
 
-export function recordUsage(loop: Loop, { tokens, cursors }: Reading, memory: HostMemory = {}): void {
-  loop.record({ type: "host", memory: { ...memory, cursors } });
-  if (tokens) loop.record({ type: "spent", tokens });
+/** Returns what the session has cost since the last time, if the mod tells. */
+export function recordUsage(loop: Loop, { tokens, cursors }: Reading, memory: HostMemory = {}): number | undefined {
+  const usd = modOf(loop.run.session)?.usd;
+  const cost = usd !== undefined && usd > (loop.run.host.usd ?? usd) ? usd - (loop.run.host.usd ?? usd) : undefined;
+  loop.record({ type: "host", memory: { ...memory, cursors, usd } });
+  if (tokens || cost) loop.record({ type: "spent", tokens, cost });
+  return cost;
 }
 
 /** Whether the user has typed one of our commands, which the host holds back until the loop ends. */
@@ -75,6 +88,7 @@ export function narrate(loop: Loop): string[] {
 
 /** The ending in words. Once a final one is told, the session needs its pointer no more. */
 export function endingMessage(loop: Loop, told: string[] = []): string {
+  clearLine(loop.run.session);
   if (!keepsStateFile(loop.run.status)) remove(sessionPointer(loop.store, loop.run.session));
   // Esc ends the hook, and the host shows nothing of its answer.
   else if (loop.signal.aborted) loop.record({ type: "host", memory: { untold: true } });
@@ -84,7 +98,7 @@ export function endingMessage(loop: Loop, told: string[] = []): string {
 /** Sends the agent back to the iteration that it is in, with some news. */
 export function sameIteration(loop: Loop, news: string): Promise<Instructions | Ending> {
   const prompt = `${news}\n\nGo on with the task.\n\n${readIfThere(sentPath(loop.main)) ?? ""}`;
-  return withEditedState(loop.main, () => ({ prompt }));
+  return withEditedState(loop.main, () => ({ prompt, isSameIteration: true }));
 }
 
 /** A prompt that the host would cut is pointed to instead. */

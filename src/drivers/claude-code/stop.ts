@@ -1,18 +1,22 @@
+import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { readIfThere } from "../../common/files.ts";
 import type { Instructions } from "../../engine/begin-iteration.ts";
-import { beginIteration } from "../../engine/begin-iteration.ts";
+import { beginIteration, sentPath } from "../../engine/begin-iteration.ts";
 import { recordMissedEnding, stopWork } from "../../engine/end.ts";
 import { finishIteration } from "../../engine/finish-iteration.ts";
 import { supervise } from "../../engine/supervise.ts";
 import { withEditedState } from "../../gates/edits.ts";
 import { left } from "../../rules/budget.ts";
+import { beginsFresh } from "../../rules/drivers.ts";
 import { type Ending, keepsStateFile } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { CANCELLED } from "../../store/runs.ts";
 import { ownState } from "../../store/state-file.ts";
 import { joinLines } from "../../views/line.ts";
 import { summary } from "../../views/summary.ts";
-import { awaitedShells, pendingShells, runningTasks, waitForShells } from "./background.ts";
+import { awaitedTasks, pendingTasks, runningTasks, waitForTasks } from "./background.ts";
+import { callBack, otherWorktree } from "./folder.ts";
 import { type Answer, BELL, CONTEXT_LIMIT, type Payload, REASON_LIMIT } from "./protocol.ts";
 import {
   type Call,
@@ -35,6 +39,13 @@ const LOADERS = {
   resume: () => import("../../engine/resume.ts"),
 };
 
+/** A mod fails silently, and the limit would then hold no more. */
+const NO_COST: Ending = {
+  status: "paused",
+  reason:
+    "--max-cost cannot hold, since Claude Code told no cost for this iteration. Resume with --max-cost 0 and another limit",
+};
+
 /** The host writes its transcript about ten times a second. */
 const LAG_MS = 300;
 
@@ -47,6 +58,10 @@ export async function onStop(call: Call): Promise<Answer> {
   const told = narrate(loop);
   if (message) told.push(message);
 
+  if (!existsSync(loop.home)) {
+    await recordMissedEnding(loop);
+    return { systemMessage: endingMessage(loop), terminalSequence: BELL };
+  }
   const idle = loop.run.status !== "running";
   if (idle) {
     const found = keepsStateFile(loop.run.status) ? ownState(loop) : undefined;
@@ -72,7 +87,8 @@ export async function onStop(call: Call): Promise<Answer> {
     return loop.main.lane.iteration ? closeTurn(loop, payload, answerQueued) : beginIteration(loop.main);
   });
   if (wantsStatus && loop.run.status === "running") told.push(joinLines(summary(loop, "session")));
-  if (work) return reinject(loop, work, told.join("\n"));
+  if (work && !work.isSameIteration && beginsFresh(loop.run)) loop.record({ type: "host", memory: { due: "ready" } });
+  else if (work) return reinject(loop, work, told.join("\n"));
   if (loop.run.status === "running") return { systemMessage: told.join("\n") };
   return { systemMessage: endingMessage(loop, told), terminalSequence: BELL };
 }
@@ -87,7 +103,14 @@ async function closeTurn(
   answerQueued(reading);
   const cancelled = hasQueued(reading, "cancel-ralph");
   const hasTime = left(loop.run, "max_time", Date.now()) > 0;
-  if (runningTasks(payload, "subagent").length && !cancelled && hasTime) {
+  // The iteration's prompt is still to come, so this turn was the command's own or a typed message's.
+  if (loop.run.host.due) {
+    recordUsage(loop, reading, { due: false });
+    return cancelled
+      ? CANCELLED
+      : withEditedState(loop.main, () => ({ prompt: readIfThere(sentPath(loop.main)) ?? "" }));
+  }
+  if (runningTasks(payload).some(({ type }) => type === "subagent") && !cancelled && hasTime) {
     // The host wakes the session when it is done. The cursors stay, so the iteration is read whole then.
     return withEditedState(
       loop.main,
@@ -96,16 +119,19 @@ async function closeTurn(
   }
   const toolless = payload.stop_hook_active && reading.calls?.length === 0;
   const blocks = toolless ? (loop.run.host.blocks ?? 0) : 0;
-  recordUsage(loop, reading, {
+  const away = otherWorktree(loop.home, payload);
+  const cost = recordUsage(loop, reading, {
     turn: payload.prompt_id,
     blocks: blocks + 1,
-    shells: pendingShells(loop, payload, reading),
+    shells: pendingTasks(loop, payload, reading),
+    ...(!away && loop.run.host.callsBack && { callsBack: 0 }),
   });
   if (cancelled) return CANCELLED;
   if (reading.interrupted) return { ...ESCAPED, lastActive: reading.lastActive };
-  const veto = hostVeto(blocks);
-  const shells = hasTime && !veto ? await awaitedShells(loop, payload, reading) : [];
-  if (shells.length) return waitForShells(loop, shells, payload, reading, answerQueued);
+  const veto = hostVeto(blocks) ?? (loop.settings.max_cost && !cost ? NO_COST : undefined);
+  if (away) return veto ?? callBack(loop, away);
+  const tasks = hasTime && !veto ? await awaitedTasks(loop, payload, reading) : [];
+  if (tasks.length) return waitForTasks(loop, tasks, payload, reading, answerQueued);
   return (
     (await finishIteration(loop.main, { reply: reading.reply, calls: reading.calls })) ??
     beginIteration(loop.main, { veto })
