@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 
 const shared = { testTimeout: 90_000, hookTimeout: 60_000, setupFiles: ["test/support/setup.ts"] };
-const agents = "test/hosts/agents.test.ts";
+const agents = "test/hosts/{agents,oldest}.test.ts";
 const runners = "test/hosts/runners.test.ts";
 
 export default defineConfig({
