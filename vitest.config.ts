@@ -13,7 +13,7 @@ export default defineConfig({
         test: {
           ...shared,
           name: "main",
-          globalSetup: "test/support/code-cache.ts",
+          globalSetup: ["test/support/memory.ts", "test/support/code-cache.ts"],
           // A new worker for each file would load Vitest and the source again.
           isolate: false,
           include: ["test/**/*.test.ts"],

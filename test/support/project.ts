@@ -61,7 +61,7 @@ export function useEnvironment(variables) {
 /** A real folder and repository, with a scratch HOME and an environment built from nothing. */
 export class Project {
   constructor(files = {}, { git = true, name = "my project" } = {}) {
-    this.base = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "ralph-test-")));
+    this.base = fs.realpathSync(fs.mkdtempSync(join(process.env.RALPH_TEST_MEMORY ?? tmpdir(), "ralph-test-")));
     onCleanUp(() => fs.rmSync(this.base, { recursive: true, force: true, maxRetries: 10 }));
     [this.dir, this.home, this.bin, this.aside, this.temp] = [name, "home", "bin", "aside", "tmp"].map((each) => {
       fs.mkdirSync(join(this.base, each));
@@ -71,6 +71,8 @@ export class Project {
       fs.symlinkSync(process.execPath, join(this.bin, "node"));
       const npm = join(dirname(process.execPath), "npm");
       if (fs.existsSync(npm)) fs.symlinkSync(npm, join(this.bin, "npm"));
+      // No test should ask the machine to stay awake.
+      this.write("../bin/systemd-inhibit", "#!/bin/sh\n", 0o755);
     }
     this.env = {
       PATH: `${this.bin}:/usr/bin:/bin`,
