@@ -33,15 +33,12 @@ export async function madeHere(repo: Repo): Promise<Set<string>> {
 }
 
 /** Of the commits in a range, those that a remote has, or that the latest fetch brought. */
-async function onRemotes(repo: Repo, range: string): Promise<Set<string>> {
+async function onRemotes(repo: Repo, range: string, all: Commit[]): Promise<Set<string>> {
   const fetched =
     readIfThere(join(repo.gitDir, "FETCH_HEAD"))
       ?.match(/^[0-9a-f]{40,}/gm)
       ?.slice(0, 100) ?? [];
-  const [all, local] = await Promise.all([
-    commitsIn(repo, range),
-    commitsIn(repo, "--ignore-missing", range, "--not", "--remotes", ...fetched),
-  ]);
+  const local = await commitsIn(repo, "--ignore-missing", range, "--not", "--remotes", ...fetched);
   const onlyHere = new Set(local.map(({ id }) => id));
   return new Set(all.map(({ id }) => id).filter((id) => !onlyHere.has(id)));
 }
@@ -50,7 +47,9 @@ async function onRemotes(repo: Repo, range: string): Promise<Set<string>> {
 export async function localCommits(repo: Repo, range: string): Promise<Commit[]> {
   const commits = await commitsIn(repo, range);
   if (!commits.length) return [];
-  const [remote, made] = await Promise.all([onRemotes(repo, range), madeHere(repo)]);
+  const remote = await onRemotes(repo, range, commits);
+  if (!remote.size) return commits;
+  const made = await madeHere(repo);
   return commits.filter(({ id }) => !remote.has(id) || made.has(id));
 }
 
@@ -66,7 +65,8 @@ export interface Removal {
 /** How to take some commits off a branch, and no others. One that is pushed, or under another's, is not rewritten. */
 export async function planRemoval(repo: Repo, since: string, tip: string, removed: Commit[]): Promise<Removal> {
   const remaining = new Map(removed.map((commit) => [commit.id, commit]));
-  const pushed = removed.length ? await onRemotes(repo, `${since}..${tip}`) : new Set();
+  const range = `${since}..${tip}`;
+  const pushed = removed.length ? await onRemotes(repo, range, await commitsIn(repo, range)) : new Set();
   let floor = tip;
   for (let commit = remaining.get(floor); commit && !pushed.has(floor); commit = remaining.get(floor)) {
     // A merge brought in others' work.

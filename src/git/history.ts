@@ -13,12 +13,19 @@ export function headOf(repo: Repo): Promise<string> {
 
 /** Of a branch, or with none, of HEAD. */
 export async function tipOf(repo: Repo, branch?: string): Promise<string> {
-  const loose = branch && readIfThere(join(repo.common, "refs", "heads", branch))?.trim();
-  if (loose && /^[0-9a-f]{40,}$/.test(loose)) return loose;
-  return git(repo, ["rev-parse", "--verify", branch ? `refs/heads/${branch}` : "HEAD"]);
+  const known = commitOnDisk(repo, branch ?? branchOnDisk(repo));
+  return known ?? git(repo, ["rev-parse", "--verify", branch ? `refs/heads/${branch}` : "HEAD"]);
+}
+
+/** Of a branch that has a file of its own, or with none, of a HEAD that is detached. */
+function commitOnDisk(repo: Repo, branch?: string): string | undefined {
+  const file = branch ? join(repo.common, "refs", "heads", branch) : join(repo.gitDir, "HEAD");
+  return /^[0-9a-f]{40,}$/.exec(readIfThere(file)?.trim() ?? "")?.[0];
 }
 
 export async function currentBranch(repo: Repo): Promise<string | undefined> {
+  const isDetached = !!commitOnDisk(repo);
+  if (isDetached) return undefined;
   return branchOnDisk(repo) ?? (await gitMaybe(repo, ["symbolic-ref", "HEAD"]))?.replace("refs/heads/", "");
 }
 
@@ -28,7 +35,7 @@ export function branchOnDisk(repo: Repo): string | undefined {
 }
 
 export async function branchExists(repo: Repo, name: string): Promise<boolean> {
-  return !!(await gitMaybe(repo, ["rev-parse", "--verify", `refs/heads/${name}`]));
+  return !!(await unlessRefused(tipOf(repo, name)));
 }
 
 /** The name itself if it is free, else with the first free number after it. */

@@ -1,13 +1,13 @@
 import { accessSync, constants, copyFileSync, existsSync, mkdirSync, statSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { orUndefined } from "../common/errors.ts";
-import { remove, rename } from "../common/files.ts";
+import { remove, rename, stampOf } from "../common/files.ts";
 import { LIMITS, MB } from "../common/limits.ts";
-import { git, gitList, gitPaths, unlessRefused } from "./git.ts";
+import { git, gitList, unlessRefused } from "./git.ts";
 import type { GitPath } from "./paths.ts";
 import { foldersAbove, fromBytes, isFolder, onDisk, statOf, toText } from "./paths.ts";
 import type { Repo } from "./repo.ts";
-import { hiddenPaths } from "./status.ts";
+import { listIndex } from "./status.ts";
 import { submodulesOf } from "./submodules.ts";
 
 export interface TreeState {
@@ -77,9 +77,25 @@ async function updateTree(repo: Repo, index: string, withhold: Withhold): Promis
     indexed.filter((path) => withheld.has(path)),
   );
   await addPaths(repo, index, [...changed]);
-  const tree = await git(repo, ["write-tree"], options);
+  const tree = await writeTree(repo, index);
   const present = [...withheld].filter((path) => statOf(repo, path));
   return { tree, head, changed: [...changed], leftOut: { ignored, withheld: present, unstorable } };
+}
+
+/** The tree that each index last made, and the index's stamp then. Most snapshots find that nothing has changed. */
+const lastWritten = new Map<string, { tree: string; stamp?: string }>();
+
+async function writeTree(repo: Repo, index: string): Promise<string> {
+  const last = lastWritten.get(index);
+  // Git may have collected the tree since.
+  if (last?.stamp && last.stamp === stampOf(index) && isLooseObject(repo, last.tree)) return last.tree;
+  const tree = await git(repo, ["write-tree"], { index });
+  lastWritten.set(index, { tree, stamp: stampOf(index) });
+  return tree;
+}
+
+function isLooseObject({ common }: Repo, id: string): boolean {
+  return existsSync(join(common, "objects", id.slice(0, 2), id.slice(2)));
 }
 
 function canKeep(repo: Repo, path: GitPath): boolean {
@@ -114,7 +130,10 @@ export async function addPaths(repo: Repo, index: string, paths: GitPath[]): Pro
 }
 
 async function updateIndex(repo: Repo, index: string, flags: string[], paths: GitPath[]): Promise<void> {
-  if (paths.length) await git(repo, ["update-index", ...flags, "-z", "--stdin"], { index, paths });
+  if (!paths.length) return;
+  // A file system with a coarse clock may give the new index the old stamp.
+  lastWritten.delete(index);
+  await git(repo, ["update-index", ...flags, "-z", "--stdin"], { index, paths });
 }
 
 /** A copy of the user's index spares hashing every file. */
@@ -123,18 +142,18 @@ async function seedIndex(repo: Repo, index: string, withhold: Withhold): Promise
   const draft = `${index}.new`;
   mkdirSync(dirname(index), { recursive: true });
   remove(index);
+  lastWritten.delete(index);
   if (!existsSync(source)) return;
   remove(`${draft}.lock`);
   copyFileSync(source, draft);
   // Git distrusts entries as new as the index itself, so the copy must be no newer.
   const { atime, mtimeMs, size } = statSync(source);
   utimesSync(draft, atime, Math.floor(mtimeMs) / 1000);
-  const hidden = (await hiddenPaths(repo, draft)).filter((path) => statOf(repo, path));
+  const listed = await listIndex(repo, draft);
+  const hidden = listed.hidden.filter((path) => statOf(repo, path));
   await updateIndex(repo, draft, ["--no-assume-unchanged"], hidden);
   await updateIndex(repo, draft, ["--no-skip-worktree"], hidden);
-
-  const listed = await gitPaths(repo, ["ls-files", "-z"], { index: draft });
-  await updateIndex(repo, draft, ["--force-remove"], listed.filter(withhold));
+  await updateIndex(repo, draft, ["--force-remove"], listed.all.filter(withhold));
   // Split, a large index is not written out whole, twice, for each checkpoint.
   if (size > MB) await git(repo, ["update-index", "--split-index"], { index: draft });
   rename(draft, index);

@@ -64,3 +64,18 @@ test.each(["index", "index.lock"])("a damaged %s from a crash does no harm", asy
   project.write("new", "");
   expect(project.namesIn((await snapshot(project)).tree)).toEqual(["README.md", "new"]);
 });
+
+test("a tree that git has collected is written again", async () => {
+  const project = new Repository();
+  project.write("new", "");
+  await snapshot(project);
+  project.sh("git prune");
+  expect(project.namesIn((await snapshot(project)).tree)).toEqual(["README.md", "new"]);
+});
+
+test("a snapshot that another process took meanwhile is not missed", async () => {
+  const project = new Repository();
+  await snapshot(project);
+  project.sh("touch new; GIT_INDEX_FILE=$PWD/../scratch/index git add new");
+  expect(project.namesIn((await snapshot(project)).tree)).toEqual(["README.md", "new"]);
+});
