@@ -1,6 +1,8 @@
 import { defineConfig } from "vitest/config";
+import { THOROUGH } from "./test/support/thorough.ts";
 
 const shared = { testTimeout: 90_000, hookTimeout: 60_000, setupFiles: ["test/support/setup.ts"] };
+const sharesProcesses = process.platform === "linux" && !THOROUGH && !process.env.RALPH_OWN_PROCESSES;
 const agents = "test/hosts/{agents,oldest}.test.ts";
 const runners = "test/hosts/runners.test.ts";
 
@@ -14,6 +16,7 @@ export default defineConfig({
           ...shared,
           name: "main",
           globalSetup: ["test/support/memory.ts", "test/support/code-cache.ts"],
+          env: { RALPH_TEST_RESIDENT: sharesProcesses ? "1" : "" },
           // A new worker for each file would load Vitest and the source again.
           isolate: false,
           include: ["test/**/*.test.ts"],

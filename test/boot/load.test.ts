@@ -4,6 +4,7 @@ import { CLAIM, CODE_CACHE, Project } from "../support/project.ts";
 import { Session } from "../support/session.ts";
 
 async function useCommandAndHook(project) {
+  project.sharesProcesses = false;
   const { code, text } = await project.ralph("run", "Go", project.agent(CLAIM));
   expect(code, text).toBe(0);
   const session = new Session(project);

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { startInResident } from "./resident.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url)).replace(/[\\/]$/, "");
 export const RALPH = join(ROOT, "dist/ralph.cjs");
@@ -23,6 +24,9 @@ auto = 0
 [maintenance]
 auto = false
 `;
+
+/** With these, Ralph starts itself again, changes its own command line, or asks whether an ended run's process lives. */
+const NEEDS_OWN_PROCESS = /^--(detach|holdout|pr)(=|$)/;
 
 const cleanups = [];
 
@@ -83,6 +87,7 @@ export class Project {
       GIT_CONFIG_NOSYSTEM: "1",
       ASIDE: this.aside,
     };
+    this.sharesProcesses = !!process.env.RALPH_TEST_RESIDENT;
     const { RALPH_TEST_CODE_CACHE: codeCache } = process.env;
     if (codeCache) fs.cpSync(codeCache, this.path(CODE_CACHE), { recursive: true });
     this.write("../home/.gitconfig", GIT_CONFIG);
@@ -141,12 +146,23 @@ export class Project {
     return Object.assign(child, { done, output });
   }
 
+  /** Runs an entry point of dist/ to its end, in a resident process where it can. */
+  run(file, args, { input = "", env } = {}) {
+    if (!this.sharesProcesses || args.some((word) => NEEDS_OWN_PROCESS.test(word)))
+      return this.spawn(process.execPath, [file, ...args], { input, env }).done;
+    const options = { input, env: { ...this.env, ...env }, cwd: this.dir, within: this.base };
+    const { done, kill } = startInResident(file, args, options);
+    onCleanUp(() => kill() && Promise.race([done, sleep(5000)]));
+    return done;
+  }
+
+  /** Ralph in a process of its own, which a test can watch and signal. */
   start(...args) {
     return this.spawn(process.execPath, [RALPH, ...args.flat()]);
   }
 
   ralph(...args) {
-    return this.start(...args).done;
+    return this.run(RALPH, args.flat());
   }
 
   /** What `ralph status --json` prints. It is read in this process, since starting one is most of the cost. */

@@ -8,16 +8,20 @@ export class Session {
     Object.assign(this, { project, id, transcript: join(project.aside, `${id}.jsonl`), count: 0, env: {} });
   }
 
-  start(event, payload = {}) {
+  start(event, payload) {
+    return this.project.spawn(process.execPath, [HOOK], this.callFor(event, payload));
+  }
+
+  callFor(event, payload = {}) {
     const { project } = this;
     const common = { session_id: this.id, cwd: project.dir, transcript_path: this.transcript, prompt_id: "turn-1" };
     const input = JSON.stringify({ hook_event_name: event, ...common, ...payload });
-    return project.spawn(process.execPath, [HOOK], { input, env: { CLAUDE_PROJECT_DIR: project.dir, ...this.env } });
+    return { input, env: { CLAUDE_PROJECT_DIR: project.dir, ...this.env } };
   }
 
   /** The answer, with `shown` for what the user sees and `sent` for what the model gets. */
   async hook(event, payload) {
-    const { code, stdout, stderr } = await this.start(event, payload).done;
+    const { code, stdout, stderr } = await this.project.run(HOOK, [], this.callFor(event, payload));
     const answer = stdout ? JSON.parse(stdout) : {};
     const sent = answer.reason ?? answer.hookSpecificOutput?.additionalContext;
     return { ...answer, code, stdout, stderr, sent, shown: answer.systemMessage ?? answer.stopReason ?? "" };

@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { CLAIM, Project, plan, story, until } from "../../support/project.ts";
 
 const planned = (ids, more = {}) => new Project({ "prd.json": plan(...[...ids].map((id) => story(id))), ...more });
-const start = (project, step, ...flags) =>
-  project.start("run", "--yolo", "--parallel", "2", project.agent(step), flags);
+const RUN = ["run", "--yolo", "--parallel", "2"];
+const run = (project, step, ...flags) => project.ralph(RUN, project.agent(step), flags);
 /** Holds an agent until two have been called. */
 const MEET = "until test -d $ASIDE/call-2; do sleep 0.05; done";
 const worktrees = (project) => project.sh("git worktree list").split("\n").length - 1;
@@ -15,14 +15,14 @@ test("stories run side by side, set up in the loop's subfolder, and land one com
   project.dir = project.path("app");
   const note = `printf '## Codebase Patterns\\n- from %s\\n\\n## day - %s\\nnote\\n' $STORY $STORY > progress.txt`;
   const step = `${MEET}; echo "$(cat env) $(basename "$PWD")" > $STORY; test $STORY = C || ${note}; sed -i s/false/true/ prd.json; git add $STORY prd.json; git commit -qm wip`;
-  const { code } = await start(
+  const { code } = await run(
     project,
     step,
     "--setup",
     'echo $RALPH_SLOT $(basename "$RALPH_ROOT") > env',
     "--verify",
     'test -n "$RALPH_SLOT"',
-  ).done;
+  );
   expect(code).toBe(0);
   expect(project.read("A")).toBe("1 app app\n");
   expect(project.read("B")).toBe("2 app app\n");
@@ -39,7 +39,7 @@ test("stories run side by side, set up in the loop's subfolder, and land one com
 test("a conflict goes back to that story's agent, costs no attempt, and markers never land", async () => {
   const project = planned("AB", { shared: "base\n" });
   const step = `${MEET}; case $N in 1|2) echo $STORY > shared ;; 4) sed -i '/^[<=>]/d' shared ;; esac; ${CLAIM}`;
-  expect((await start(project, step, "--max-attempts", "2").done).code).toBe(0);
+  expect((await run(project, step, "--max-attempts", "2")).code).toBe(0);
   expect(project.prompts.slice(2).map((prompt) => prompt.includes("conflict in shared"))).toEqual([true, true]);
   expect(project.sh("sort shared")).toBe("A\nB");
 });
@@ -47,13 +47,13 @@ test("a conflict goes back to that story's agent, costs no attempt, and markers 
 test("a red merge goes back to that story's agent", async () => {
   const project = planned("AB");
   const step = `${MEET}; touch $STORY; test $N -lt 3 || touch reconciled; ${CLAIM}`;
-  expect((await start(project, step, "--verify", "test ! -f A -o ! -f B -o -f reconciled").done).code).toBe(0);
+  expect((await run(project, step, "--verify", "test ! -f A -o ! -f B -o -f reconciled")).code).toBe(0);
   expect(project.prompts[2]).toContain("with their work merged into your files the gates fail");
 });
 
 test("the cap is shared, and unmerged work is kept", async () => {
   const project = planned("ABC");
-  const { code, stdout } = await start(project, `${MEET}; touch unfinished`, "--max-iterations", "3").done;
+  const { code, stdout } = await run(project, `${MEET}; touch unfinished`, "--max-iterations", "3");
   expect(code).toBe(1);
   expect(project.prompts.length).toBe(3);
   expect(stdout).toContain("Unmerged work is in");
@@ -63,7 +63,7 @@ test("the cap is shared, and unmerged work is kept", async () => {
 test("a hard story keeps its worktree and gets a branch; the others land", async () => {
   const project = planned("AB");
   const step = `touch $STORY; test $STORY = A -a ! -f $ASIDE/key && echo '<promise>BLOCKED</promise>' || ${CLAIM}`;
-  expect((await start(project, step).done).code).toBe(3);
+  expect((await run(project, step)).code).toBe(3);
   expect(project.has("A")).toBe(false);
   expect(project.has("B")).toBe(true);
   expect(worktrees(project)).toBe(1);
@@ -76,7 +76,10 @@ test("a hard story keeps its worktree and gets a branch; the others land", async
 
 test("resumes after kill -9, with the work in the worktrees", async () => {
   const project = planned("AB");
-  const runner = start(project, `if test $N -lt 3; then touch early-$STORY $ASIDE/$STORY; sleep 100; fi; ${CLAIM}`);
+  const runner = project.start(
+    RUN,
+    project.agent(`if test $N -lt 3; then touch early-$STORY $ASIDE/$STORY; sleep 100; fi; ${CLAIM}`),
+  );
   await until(() => project.has("../aside/A") && project.has("../aside/B"));
   runner.kill("SIGKILL");
   await runner.done;
@@ -86,7 +89,7 @@ test("resumes after kill -9, with the work in the worktrees", async () => {
 });
 
 test("a failing --setup ends the run, and says why", async () => {
-  expect(await start(planned("AB"), CLAIM, "--setup", "echo no registry; exit 9").done).toMatchObject({
+  expect(await run(planned("AB"), CLAIM, "--setup", "echo no registry; exit 9")).toMatchObject({
     code: 6,
     stdout: expect.stringContaining("no registry"),
   });
@@ -102,7 +105,7 @@ test.each([
   const project = new Project({ ".gitignore": ignored, "old.t": "" });
   project.write("prd.json", plan(story("A"), story("B"), story("C", { dependsOn: ["A"] }), story("D")));
   const step = `if test $STORY = C; then rm -f A.t; else touch $STORY.t; fi; sed -i s/false/true/ prd.json`;
-  const { code, stdout } = await start(
+  const { code, stdout } = await run(
     project,
     step,
     "--parallel",
@@ -113,7 +116,7 @@ test.each([
     "junit.xml",
     "--proof",
     "off",
-  ).done;
+  );
   expect(code, stdout).toBe(3);
   expect(stdout).toContain("c > A.t is missing");
   expect(project.sh("git ls-files '*.t' '*.xml'")).toBe("A.t\nB.t\nD.t\nold.t");
