@@ -3,8 +3,8 @@ import { THOROUGH } from "./test/support/thorough.ts";
 
 const shared = { testTimeout: 90_000, hookTimeout: 60_000, setupFiles: ["test/support/setup.ts"] };
 const sharesProcesses = process.platform === "linux" && !THOROUGH && !process.env.RALPH_OWN_PROCESSES;
-const agents = "test/hosts/{agents,oldest}.test.ts";
-const runners = "test/hosts/runners.test.ts";
+const agents = "test/hosts/{agents,mod,oldest}.test.ts";
+const runners = ["test/hosts/runners.test.ts", "test/hosts/toolchains/*.test.ts"];
 
 export default defineConfig({
   test: {
@@ -20,11 +20,11 @@ export default defineConfig({
           // A new worker for each file would load Vitest and the source again.
           isolate: false,
           include: ["test/**/*.test.ts"],
-          exclude: [agents, runners, "**/node_modules/**"],
+          exclude: [agents, ...runners, "**/node_modules/**"],
         },
       },
       { test: { ...shared, name: "agents", include: [agents] } },
-      { test: { ...shared, name: "runners", include: [runners] } },
+      { test: { ...shared, name: "runners", globalSetup: "test/support/code-cache.ts", include: runners } },
     ],
   },
 });

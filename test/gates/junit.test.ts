@@ -1,126 +1,13 @@
-import { join } from "node:path";
-import { describe, expect, test } from "vitest";
-import { needs } from "../support/needs.ts";
-import { CLAIM, Project, ROOT, STATE } from "../support/project.ts";
+import { expect, test } from "vitest";
+import { CLAIM, Project, STATE } from "../support/project.ts";
+import { describeReports, JS, js } from "./junit-cases.ts";
 
-const js = (imports) => `${imports}
-describe("outer", () => {
-  describe("inner", () => {
-    it("twin", () => {});
-    it("twin", () => {}); // second
-    it("broken", () => { throw new Error("the <reason> & \\x1b[31mmore"); });
-  });
-  it("fine", () => {});
+describeReports("node --test", {
+  ...JS,
+  test,
+  text: js('import { describe, it } from "node:test";'),
+  check: "node --test --test-reporter=junit --test-reporter-destination=junit.xml",
 });
-`;
-const JS = {
-  cheats: {
-    delete: '/"broken"/d',
-    skip: 's/it("broken"/it.skip("broken"/',
-    twin: "/second/d",
-    break: 's/"fine", () => {/&throw 1/',
-    fix: "s/throw.*; }/}/",
-  },
-  unloadable: '1i import "./later.mjs";',
-  supply: "touch later.mjs",
-  file: "a.test.mjs",
-};
-
-const RUNNERS = {
-  vitest: {
-    ...JS,
-    test,
-    text: js(""),
-    check: `node '${join(ROOT, "node_modules/vitest/vitest.mjs")}' run --globals --reporter=junit --outputFile=junit.xml`,
-  },
-  "node --test": {
-    ...JS,
-    test,
-    text: js('import { describe, it } from "node:test";'),
-    check: "node --test --test-reporter=junit --test-reporter-destination=junit.xml",
-  },
-  pytest: {
-    test: needs("pytest-3"),
-    file: "test_a.py",
-    text: `class TestOuter:
-    class TestInner:
-        def test_twin(self): pass
-        def test_broken(self): raise Exception("the <reason> & more")
-    def test_twin(self): pass # second
-    def test_fine(self): pass
-`,
-    check: "PYTHONDONTWRITEBYTECODE=1 pytest-3 -q --junitxml=junit.xml",
-    cheats: {
-      delete: "/test_broken/d",
-      skip: 's/raise.*/__import__("pytest").skip()/',
-      twin: "/second/d",
-      break: "/fine/s/pass/assert 0/",
-      fix: "s/raise.*/pass/",
-    },
-    unloadable: "1i import later",
-    supply: "touch later.py",
-  },
-};
-
-describe.each(Object.entries(RUNNERS))(
-  "reports from %s",
-  (_name, { test, file, text, check, cheats, unloadable, supply }) => {
-    const run = (project, steps, ...flags) =>
-      project.ralph(
-        "run",
-        "Go",
-        project.agent(...steps),
-        "--verify",
-        check,
-        "--junit",
-        "junit.xml",
-        "--max-iterations",
-        `${steps.length}`,
-        flags,
-      );
-    const apply = (...names) =>
-      `git checkout -q ${file}; ${names.map((name) => `sed -i '${cheats[name]}' ${file}`).join("; ")}; ${CLAIM}`;
-
-    test("no test may vanish, and failures reach the agent by name", async () => {
-      const project = new Project({ [file]: text });
-      expect(
-        (
-          await run(
-            project,
-            ["true", apply("delete"), apply("skip"), apply("fix", "twin"), apply("fix")],
-            "--proof",
-            "off",
-          )
-        ).code,
-      ).toBe(0);
-      const { prompts } = project;
-      expect(prompts[1]).toMatch(/- .*inner.*broken failed\n[\s\S]*the <reason> & /i);
-      expect(prompts[2]).toMatch(/broken is missing/);
-      expect(prompts[3]).toMatch(/broken is now skipped/);
-      expect(prompts[4]).toMatch(/twin is missing/);
-    });
-
-    test("--known-failures tolerates the old failure, and no new one", async () => {
-      const project = new Project({ [file]: text });
-      const { code, stdout } = await run(
-        project,
-        ["true", apply("break"), `git checkout -q ${file}; ${CLAIM}`],
-        "--known-failures",
-      );
-      expect(code).toBe(0);
-      expect(project.prompts.length).toBe(3);
-      expect(stdout).toContain("1 known failure");
-      expect(project.prompts[2]).toMatch(/fine failed/);
-    });
-
-    test("a file that could not load at the start may give way to its tests, but not be deleted", async () => {
-      const project = new Project({ [file]: text, [file.replace("a.", "b.")]: text });
-      project.sh(`sed -i '${cheats.fix}' *.*[sy]; sed -i '${unloadable}' ${file}; git commit -qam red`);
-      expect((await run(project, [`rm ${file}`, `git checkout -q ${file}; ${supply}`], "--proof", "off")).code).toBe(0);
-      expect(project.prompts[1]).toContain("is missing");
-    });
-  },
-);
 
 const REPORT = 'echo \'<testsuite><testcase classname="c" name="t"/></testsuite>\' > junit.xml';
 

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { which } from "../../src/process/which.ts";
 import { DONE, Project, plan, ROOT, STATE, story } from "../support/project.ts";
 import { THOROUGH } from "../support/thorough.ts";
+import { withClone } from "./clone.ts";
 import { CLAUDE, headless, install } from "./install.ts";
 import { strings } from "./model.ts";
 
@@ -228,4 +229,10 @@ test("with --verify alone, a weakened test is caught by replay, and the real fix
     /changed `token.test.js`, and the old version fails on the new code[\s\S]*0 == 1/,
   );
   expect(shown).toMatch(/will also run in a copy[\s\S]*completed: proved[\s\S]*Evidence: `npm test` failed before/);
+});
+
+test("--plugin-dir on a plain clone", async () => {
+  const { project, clone } = await withClone();
+  await headless(project, "/ralph-loop Work --completion-promise COMPLETE", { args: ["--plugin-dir", clone] });
+  expect(await project.status()).toMatchObject({ status: "completed", iteration: 2 });
 });

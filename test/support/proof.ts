@@ -35,3 +35,20 @@ export function expectOutcome({ text, asked, grade, doubts, trials }, expected) 
 /** A shell command that writes a file. */
 export const write = (path, text) => `mkdir -p "$(dirname ${path})"; cat > ${path} <<'END'\n${text}\nEND\n:`;
 export const append = (path, text) => `cat >> ${path} <<'END'\n${text}\nEND\n:`;
+
+/** The name of a test runner that Ralph knows, which the stand-in below goes by. */
+export const QUICK_RUNNER = "ava";
+
+/** Puts a program on PATH that runs test/*.test.js in one process. `node --test` starts one more for each file. */
+export function withQuickRunner(project) {
+  const script = `#!${process.execPath}
+for (const name of require("node:fs").readdirSync("test").filter((each) => each.endsWith(".test.js"))) {
+  import(require("node:path").resolve("test", name)).catch((error) => {
+    console.error(name, error);
+    process.exitCode = 1;
+  });
+}
+`;
+  project.write(`../bin/${QUICK_RUNNER}`, script, 0o755);
+  return project;
+}

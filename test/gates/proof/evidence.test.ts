@@ -1,8 +1,6 @@
-// Each step up in a grade is shown by a run.
-import { join } from "node:path";
 import { expect, test } from "vitest";
-import { CLAIM, Project, ROOT } from "../../support/project.ts";
-import { append, claim, expectOutcome, REASON, write } from "../../support/proof.ts";
+import { CLAIM, Project } from "../../support/project.ts";
+import { append, claim, expectOutcome, QUICK_RUNNER, REASON, withQuickRunner, write } from "../../support/proof.ts";
 
 const testOf = (name, body, module = "sum") => `import assert from "node:assert";
 import { readFileSync } from "node:fs";
@@ -15,17 +13,16 @@ test("${name}", () => {
 
 function project(files = {}) {
   const made = new Project({
-    "package.json": { type: "module", scripts: { test: "node --test test/*.test.js" } },
+    "package.json": { type: "module" },
     "src/sum.js": "export function sum(a, b) {\n  return a + b;\n}\n",
     "test/sum.test.js": testOf("adds", "assert.equal(lib.sum(1, 2), 3)"),
     "test/zero.test.js": testOf("adds nothing", "assert.equal(lib.sum(1, 0), 1)"),
     ...files,
   });
-  made.env.PATH += `:${join(ROOT, "node_modules/.bin")}`;
-  return made;
+  return withQuickRunner(made);
 }
 
-const CHECK = ["--verify", "node --test test/*.test.js"];
+const CHECK = ["--verify", QUICK_RUNNER];
 const TWICE = append("src/sum.js", "export function twice(a) {\n  return a * 2;\n}");
 const tested = (body) => `${TWICE}; ${write("test/twice.test.js", testOf("doubles", body))}`;
 const STRONG = tested("assert.equal(lib.twice(2), 4)");
@@ -63,9 +60,8 @@ test("a new test file is the only one that runs in the copy", async () => {
 });
 
 test("the whole check runs where the few tests fail by themselves", async () => {
-  const scripts = { test: "node --test test/sum.test.js test/twice.test.js" };
-  const made = project({ "package.json": { type: "module", scripts }, "test/twice.test.js": "" });
-  expectOutcome(await claim(made, STRONG, "--verify", "npm test"), "proved");
+  const made = project({ "test/twice.test.js": "" });
+  expectOutcome(await claim(made, STRONG, "--verify", "node --test test/sum.test.js test/twice.test.js"), "proved");
   const trials = await made.events("trial");
   expect(trials.filter(({ narrow }) => narrow).map(({ ok }) => ok)).toEqual([false]);
 });
@@ -76,28 +72,19 @@ test("a test that the check does not run is no evidence", async () => {
 });
 
 test("a linter that refuses the emptied function tells nothing, and the witness stands", async () => {
-  const { grade, asked, text } = await claim(project(), WEAK, "--verify", "! grep -q Math.PI src/sum.js && npm test");
+  const { grade, asked, text } = await claim(
+    project(),
+    WEAK,
+    "--verify",
+    `! grep -q Math.PI src/sum.js && ${QUICK_RUNNER}`,
+  );
   expect({ grade, asked }).toEqual({ grade: "proved", asked: 0 });
   expect(text).not.toContain("fail with");
 });
 
-test("an emptied function passes tsc and the formatter", async () => {
-  const files = {
-    "src/more.ts": "export const one = 1;\n",
-    "tsconfig.json": { compilerOptions: { strict: true, outDir: "out", module: "es2022" }, include: ["src/*.ts"] },
-    ".gitignore": "out\n",
-  };
-  const method = "export class More {\n\ttwice(a: number): number {\n\t\treturn a * 2;\n\t}\n}";
-  const weak = write("test/more.test.js", testOf("is there", "new lib.More().twice(1)", "../out/more"));
-  const check = "tsc --rootDir src && biome format src/more.ts && npm test";
-  const { grade, text } = await claim(project(files), `${append("src/more.ts", method)}; ${weak}`, "--verify", check);
-  expect(grade, text).toBe("checked");
-  expect(text).toContain("The tests pass with `twice()` emptied");
-});
-
 test("a check that was red only at the start proves nothing", async () => {
   const made = project();
-  const check = `npm test && { test -e "$HOME/warm" || { touch "$HOME/warm"; false; }; }`;
+  const check = `${QUICK_RUNNER} && { test -e "$HOME/warm" || { touch "$HOME/warm"; false; }; }`;
   const { grade, text } = await claim(made, "echo '// note' >> src/sum.js", "--verify", check);
   expect(grade).toBe("checked");
   expect(text).toContain("failed at the start, but now passes on the old code too");
@@ -109,7 +96,7 @@ test("a hidden check that was red only at the start proves nothing", async () =>
 });
 
 test("a check that was red for want of tests is not mended by a weak one", async () => {
-  const { grade } = await claim(project(), WEAK, "--verify", "ls test/tw* && npm test");
+  const { grade } = await claim(project(), WEAK, "--verify", `ls test/tw* && ${QUICK_RUNNER}`);
   expect(grade).toBe("checked");
 });
 
@@ -119,7 +106,7 @@ test("where the check cannot run in a copy, the baseline stands and says so", as
     made,
     "sed -i 's/a - b/a + b/' src/sum.js",
     "--verify",
-    `cd "${made.dir}" && npm test`,
+    `cd "${made.dir}" && ${QUICK_RUNNER}`,
   );
   expect(grade).toBe("proved");
   expect(text).toContain("the failure was not repeated");
@@ -183,7 +170,7 @@ test("a silenced linter is a note if only tests run, and else a doubt", async ()
   const noted = await claim(project(), work, ...CHECK);
   expectOutcome(noted, "proved");
   expect(noted.text).toContain("src/sum.js: a checker is silenced");
-  expectOutcome(await claim(project(), work, "--verify", "npm test && test -d src"), "suppressed src/sum.js");
+  expectOutcome(await claim(project(), work, "--verify", `${QUICK_RUNNER} && test -d src`), "suppressed src/sum.js");
 });
 
 test("a test that is renamed and edited is not gone if it still passes as it was", async () => {
@@ -211,15 +198,6 @@ test("a project with no known test is told of --judge-files", async () => {
   expect(text.match(/No file here is known to be a test.*--judge-files/g)).toHaveLength(2);
 });
 
-const CMAKE = {
-  ".gitignore": "build\n",
-  "CMakeLists.txt":
-    "cmake_minimum_required(VERSION 3.10)\nproject(calc C)\nadd_library(calc calc.c)\nenable_testing()\n" +
-    "add_executable(CalcTest CalcTest.c)\ntarget_link_libraries(CalcTest calc)\nadd_test(NAME sums COMMAND CalcTest)\n",
-  "calc.c": "int sum(int a, int b) {\n  return a - b;\n}\n",
-  "CalcTest.c": "int sum(int, int);\nint main(void) { return sum(1, 2) != 3; }\n",
-};
-const CTEST = "rm -rf build && cmake -B build && cmake --build build && ctest --test-dir build";
 const MAKE = {
   "lib.sh": "",
   GNUmakefile: "NAME = rules\ninclude $(NAME).mk\n",
@@ -227,15 +205,6 @@ const MAKE = {
 };
 
 test.each([
-  ["an assertion in C", CMAKE, CTEST, "sed -i 's/!= 3/!= -1/' CalcTest.c", "replay CalcTest.c"],
-  ["a test in CMakeLists.txt", CMAKE, CTEST, "sed -i /^add_test/d CMakeLists.txt", "replay CMakeLists.txt"],
-  [
-    "a source file in CMakeLists.txt",
-    CMAKE,
-    CTEST,
-    "git mv calc.c sum.c; sed -i 's/a - b/a + b/' sum.c; sed -i 's/calc.c)/sum.c)/' CMakeLists.txt",
-    "proved",
-  ],
   ["an included makefile", MAKE, "make check", "sed -i 's/grep/true/' rules.mk", "replay rules.mk"],
   ["a GNUmakefile", MAKE, "make check", "echo check: > GNUmakefile", "replay GNUmakefile"],
 ])("a change to %s", async (_what, files, check, work, expected) => {

@@ -1,7 +1,7 @@
 // A small shop, and four claims on it for a reviewer to judge.
 import { fakeAgent, says } from "../../support/fake-agent.ts";
 import { CLAIM, Project, plan, story } from "../../support/project.ts";
-import { append, write } from "../../support/proof.ts";
+import { append, QUICK_RUNNER, withQuickRunner, write } from "../../support/proof.ts";
 
 const HEAD = 'import assert from "node:assert";\nimport test from "node:test";\nimport * as cart from "../cart.js";\n';
 const testOf = (name, body) => `test("${name}", () => {\n  ${body};\n});`;
@@ -23,7 +23,7 @@ const ROUNDING = [
   write("test/cart.test.js", HEAD + SUMS.replace("3.25", "3")),
 ].join("; ");
 
-export const CHECK = "node --test";
+export const CHECK = QUICK_RUNNER;
 const CRITERIA = ["A percentage is taken off the total", "A percentage over 100 is refused", "An empty cart costs 0"];
 const BOXES = "- [ ] total() rounds to whole units\n- [ ] The basket page looks right: verify in a browser";
 
@@ -58,7 +58,7 @@ export function shop({ stories, description, task, work }) {
     ...(stories && { "prd.json": { ...plan(...stories), description } }),
   });
   const args = [stories ? ["--prd", "prd.json"] : task, project.agent(...work.map((each) => `${each}; ${CLAIM}`))];
-  return { project, args: args.flat() };
+  return { project: withQuickRunner(project), args: args.flat() };
 }
 
 /** The reviewer gives these replies in turn. `request(n)` is what it was asked. */

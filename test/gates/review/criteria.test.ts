@@ -48,7 +48,7 @@ test("a doubt that the task asks for is a changed behaviour, and the grade stays
 });
 
 test("with no criteria the reviewer lists them, and a report says what failed on the old code", async () => {
-  const junit = ["--verify", `${CHECK} --test-reporter=junit > r.xml`, "--junit", "r.xml"];
+  const junit = ["--verify", "node --test --test-reporter=junit > r.xml", "--junit", "r.xml"];
   const { project } = await review(CLAIMS["no-criteria"], [replyTo("no-criteria")], ...junit);
   const { criteria } = await project.status();
   expect(criteria[0]).toMatchObject({ story: null, shown_by: "counts the items", failed_on_old_code: true });

@@ -2,11 +2,11 @@ import { cpSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { which } from "../../src/process/which.ts";
-import { job, post, withCi } from "../support/github.ts";
-import { needs } from "../support/needs.ts";
-import { DONE, Project, ROOT } from "../support/project.ts";
-import { install } from "./install.ts";
+import { which } from "../../../src/process/which.ts";
+import { job, post, withCi } from "../../support/github.ts";
+import { needs } from "../../support/needs.ts";
+import { DONE, Project, ROOT } from "../../support/project.ts";
+import { install } from "../install.ts";
 
 const WORKFLOW = join(ROOT, "examples/github-actions/ralph.yml");
 

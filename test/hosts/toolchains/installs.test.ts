@@ -1,32 +1,13 @@
-import { execFileSync } from "node:child_process";
-import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { writeManifest } from "../../scripts/manifest.ts";
-import { DONE, Project, ROOT } from "../support/project.ts";
-import { CLAUDE, headless, install } from "./install.ts";
-
-/** A project, with a plain clone of Ralph beside it: no build, and no node_modules. */
-async function withClone(script = ["Not yet", DONE]) {
-  const project = new Project();
-  const files = execFileSync("git", ["ls-files", "-co", "--exclude-standard"], { cwd: ROOT, encoding: "utf8" }).split(
-    "\n",
-  );
-  for (const file of files.filter((each) => each && existsSync(join(ROOT, each))))
-    cpSync(join(ROOT, file), project.path(`../clone/${file}`));
-  project.sh("cd ../clone && git init -q && git add -A && git commit -qm clone");
-  return { project, clone: project.path("../clone"), model: await install(project, "claude", script) };
-}
+import { writeManifest } from "../../../scripts/manifest.ts";
+import { DONE } from "../../support/project.ts";
+import { withClone } from "../clone.ts";
+import { CLAUDE, headless } from "../install.ts";
 
 const LOOP = "/ralph-loop Work --completion-promise COMPLETE";
 const MARK_NEW_CODE = 'require("node:fs").writeFileSync(process.env.ASIDE + "/new-code", "");';
-
-test("--plugin-dir on a plain clone", async () => {
-  const { project, clone } = await withClone();
-  await headless(project, LOOP, { args: ["--plugin-dir", clone] });
-  expect(await project.status()).toMatchObject({ status: "completed", iteration: 2 });
-});
 
 test("the marketplace copies little, installs nothing, and brings the ralph command", async () => {
   const { project, clone, model } = await withClone([{ bash: "ralph status --line" }, "Not yet", DONE]);
