@@ -91,17 +91,19 @@ describe("secrets", () => {
     expect(endingOf(result)).toContain("git push");
   });
 
-  test.each([
-    ["prod.env", `API_KEY=${KEY}`],
-    [".envrc", `export API_KEY=${KEY}`],
-    ["server.key", KEY],
-    ["credentials.json", `{"private_key": "${KEY}"}`],
-  ])("a new %s is named and not pushed, and the work is", async (file, content) => {
+  test("new files with secrets' names are named and not pushed, and the work is", async () => {
+    const files = {
+      "prod.env": `API_KEY=${KEY}`,
+      ".envrc": `export API_KEY=${KEY}`,
+      "server.key": KEY,
+      "credentials.json": `{"private_key": "${KEY}"}`,
+    };
     const project = new Project();
     await withRepositories(project);
-    const result = await publish(project, [`echo '${content}' > ${file}; ${FIX}`]);
+    const writes = Object.entries(files).map(([file, content]) => `echo '${content}' > ${file}`);
+    const result = await publish(project, [[...writes, FIX].join("; ")]);
     expect(project.sh(`git -C ../remote log --format= --name-only main..${BRANCH}`)).toBe("token");
-    expect(endingOf(result)).toContain(file);
+    for (const file of Object.keys(files)) expect(endingOf(result)).toContain(file);
   });
 
   test("a port and a mode from .env are no secrets", async () => {

@@ -1,5 +1,5 @@
 // Every command line, plan, state file and link in the manual.
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join, posix } from "node:path";
 import { expect, test } from "vitest";
 import { fakeAgent, says } from "../support/fake-agent.ts";
@@ -33,11 +33,14 @@ function anyProject() {
     }),
   );
   const programs = {
+    npm: "true",
     pytest: "echo TOTAL 95%",
     "notify-send": "true",
     docker: 'shift 11; exec "$@"',
     gh: `test $1 = repo && echo '{}' || echo '[]'`,
   };
+  // It is a link to the real one, which a write would follow.
+  rmSync(project.path("../bin/npm"), { force: true });
   for (const [name, body] of Object.entries(programs)) project.write(`../bin/${name}`, `#!/bin/sh\n${body}\n`, 0o755);
   const blocked = "<promise>BLOCKED - enough</promise>";
   for (const name of ["claude", "goose"]) fakeAgent(project, name, `touch work\n${says(blocked)}`);

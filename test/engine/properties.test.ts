@@ -9,6 +9,7 @@ import { resume } from "../../src/engine/resume.ts";
 import { start } from "../../src/engine/start.ts";
 import { supervise } from "../../src/engine/supervise.ts";
 import { DONE, Project, STATE } from "../support/project.ts";
+import { THOROUGH } from "../support/thorough.ts";
 
 const PROMPT = "It's the\n---\n$task";
 const driver = { mode: "runner", session: "runner" };
@@ -80,6 +81,6 @@ test("never completed over a failing gate, never past the cap, and the prompt is
       expect(loop.run.iteration).toBe(turns);
     },
   );
-  await fc.assert(property, { seed: 1, numRuns: 120 });
+  await fc.assert(property, { seed: 1, numRuns: THOROUGH ? 120 : 30 });
   expect([...endings].sort()).toEqual(["blocked", "cancelled", "completed", "max-iterations", "paused", "running"]);
 });

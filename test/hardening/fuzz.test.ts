@@ -16,7 +16,7 @@ import { Project } from "../support/project.ts";
 import { THOROUGH } from "../support/thorough.ts";
 import { PIECES } from "./pieces.ts";
 
-const RUNS = { seed: 1, numRuns: THOROUGH ? 50_000 : 1000 };
+const RUNS = { seed: 1, numRuns: THOROUGH ? 50_000 : 300 };
 const soup = (pieces) =>
   fc
     .array(

@@ -4,18 +4,13 @@ import { fakeAgent, says } from "../../support/fake-agent.ts";
 import { MEET, planned, runPlan, WORK } from "../../support/plans.ts";
 import { CLAIM, STATE } from "../../support/project.ts";
 
-test.each([
-  ["*.json", "1"],
-  ["*.json", "2"],
-  ["*.txt", "1"],
-  ["*.txt", "2"],
-  [".env", "2"],
-])(
-  "--protect %s blames nobody for our own writes, or for what a worktree lacks (--parallel %s)",
-  async (glob, lanes) => {
+test.each(["1", "2"])(
+  "--protect blames nobody for our own writes, or for what a worktree lacks (--parallel %s)",
+  async (lanes) => {
     const project = planned("ABC", { ".gitignore": ".env\n", ".env": "KEY", "progress.txt": "", "a.txt": "" });
     const step = `echo "## today - $STORY" >> progress.txt; ${WORK}`;
-    const { code, stdout } = await runPlan(project, [step], "--protect", glob, "--parallel", lanes);
+    const protect = ["*.json", "*.txt", ".env"].flatMap((glob) => ["--protect", glob]);
+    const { code, stdout } = await runPlan(project, [step], protect, "--parallel", lanes);
     expect(code, stdout).toBe(0);
     expect(stdout).not.toContain("✗");
   },
