@@ -24,6 +24,18 @@ import { PLANS, startAndWatch } from "./run.ts";
 import { print, printJson, warn } from "./terminal.ts";
 
 const CHECKLISTS = ["prd.yaml", "fix_plan.md", "IMPLEMENTATION_PLAN.md"];
+const JSON_FIELDS: (keyof Story)[] = [
+  "id",
+  "aliases",
+  "title",
+  "description",
+  "acceptanceCriteria",
+  "priority",
+  "passes",
+  "notes",
+  "dependsOn",
+  "verify",
+];
 
 export const plan: Action = async (invocation) => {
   const { dir, words, flags } = invocation;
@@ -75,33 +87,8 @@ function showPlan(found: Plan, path: string, { flags }: Invocation): void {
 }
 
 function storyJson(story: Story, ready: boolean): object {
-  const {
-    id,
-    aliases,
-    title,
-    description,
-    acceptanceCriteria,
-    priority,
-    passes,
-    notes,
-    dependsOn,
-    verify,
-    leftOut: skipped,
-  } = story;
-  return {
-    id,
-    aliases,
-    title,
-    description,
-    acceptanceCriteria,
-    priority,
-    passes,
-    notes,
-    dependsOn,
-    verify,
-    ready,
-    skipped,
-  };
+  const fields = JSON_FIELDS.map((field) => [field, story[field]]);
+  return { ...Object.fromEntries(fields), ready, skipped: story.leftOut };
 }
 
 /** Making a plan is a loop like any other, whose check is `ralph plan`. */
