@@ -17,7 +17,7 @@ export const beads: Format = (file) => {
   const source = isLines ? jsonLinesSource(file.text) : file.data();
   if (!source || !Array.isArray(source.value)) return undefined;
   const records: unknown[] = source.value;
-  const plan = readStructured(file, source, { kind: "beads issues", words: { on: "closed", off: "open" } });
+  const plan = readStructured(file, source, { kind: "beads issues", marks: { on: "closed", off: "open" } });
   // A merge can leave two lines for one issue, and the later is the newer.
   const byId = new Map(plan.stories.map((story, at) => [story.id, { story, links: linksOf(records[at]) }]));
   for (const { story, links } of byId.values()) {

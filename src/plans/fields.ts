@@ -1,4 +1,5 @@
 import { stringify } from "yaml";
+import { ENGLISH, type Words } from "./words.ts";
 
 /** The names that plans use for each thing, in order of preference, without case, dashes or underscores. */
 const NAMES = {
@@ -92,11 +93,12 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+const DONE = new RegExp(`^(true|yes|1|x|${ENGLISH.done})$`, "i");
+
 /** Any word that we do not know means open. */
-export function meansDone(value: unknown): boolean {
-  return /^(true|yes|1|x|done|complete|completed|pass|passed|passes|passing|closed|finished|resolved|implemented|merged|shipped)$/i.test(
-    textOf(value),
-  );
+export function meansDone(value: unknown, words: Words): boolean {
+  const text = textOf(value);
+  return DONE.test(text) || (text !== "false" && words.is(text, "done"));
 }
 
 export function textOf(value: unknown): string {

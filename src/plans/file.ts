@@ -11,11 +11,13 @@ import { renamed, withIdsOf } from "./identity.ts";
 import { markSkipped } from "./left-out.ts";
 import { legacyChecklist } from "./legacy-checklist.ts";
 import { markdown } from "./markdown/read.ts";
+import type { Reading } from "./reading.ts";
 import type { Source } from "./source.ts";
 import { jsonSource, yamlSource } from "./source.ts";
-import type { Format, Plan, PlanFile, Reading } from "./story.ts";
+import type { Format, Plan, PlanFile } from "./story.ts";
 import { noStories, structured } from "./structured.ts";
 import { currentTag, taskMaster } from "./task-master.ts";
+import { wordsFor } from "./words.ts";
 
 /** The first that takes a file reads it. */
 const FORMATS: Format[] = [beads, taskMaster, structured, legacyChecklist, markdown];
@@ -47,7 +49,7 @@ function planFile(text: string, name: string, reading: Reading): PlanFile {
     source ??= parse?.(text);
     return source;
   };
-  return { name, ending, text, reading, data };
+  return { name, ending, text, reading, words: wordsFor(reading), data };
 }
 
 /** What holds for every format. */

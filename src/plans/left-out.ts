@@ -1,13 +1,15 @@
 import { oneLine } from "../common/text.ts";
+import { asidesOf, partsOf } from "./asides.ts";
 import { dependantsIn } from "./dependencies.ts";
 import type { Plan } from "./story.ts";
 import { labelOf } from "./story.ts";
+import { ENGLISH, type Words } from "./words.ts";
 
 // What a plan says is not to be done.
 
-const NOT_TO_DO = `cancell?ed|dropped|deferred|postponed|abandoned|obsolete|superseded|skip(?:ped)?|optional|out[ _-]of[ _-]scope|not[ _-](?:needed|planned|doing)|won['’]?t[ _-]?(?:do|fix)|on[ _-]hold`;
+const NOT_TO_DO = `${ENGLISH.cancelled}|${ENGLISH.optional}`;
 const WAITING = "waiting|blocked|paused";
-const SET_APART = `${NOT_TO_DO}|non-?goals?|not in scope|what we(?:['’]re| are) not doing|future|later|someday|icebox|nice[ -]to[ -]haves?|stretch|post-?completion|post-?mvp`;
+const SET_APART = `${NOT_TO_DO}|non-?goals?|not in scope|what we(?:['’]re| are) not doing|${ENGLISH.later}`;
 const GENERIC = `(?: (?:tasks?|work|items?|features?|enhancements?|improvements?|ideas|goals?|extras|steps|considerations|follow-?ups?|polish|for now|for later))*`;
 
 /** As a remark on a line, and not as words of its title: "(optional)", "Deferred: …", "… - dropped". */
@@ -20,21 +22,27 @@ const WAIVED_ITEM = remark(NOT_TO_DO);
 const HALTED_ITEM = remark(`${NOT_TO_DO}|${WAITING}`);
 const WAIVED_HEADING = new RegExp(String.raw`(?:^|: |\(|[—–-] )(${SET_APART})${GENERIC}(?:$| ?[:()/,&—–-]| and )`, "i");
 
-export function leftOutByStatus(status: string): string | undefined {
-  const isWaived = new RegExp(`^(${NOT_TO_DO}|tombstone|pinned|archived|deleted|removed|duplicate)$`, "i").test(status);
-  return isWaived ? status.toLowerCase() : undefined;
+const WAIVED_STATUS = new RegExp(`^(${NOT_TO_DO}|tombstone|pinned|archived|deleted|removed|duplicate)$`, "i");
+
+export function leftOutByStatus(status: string, words: Words): string | undefined {
+  return WAIVED_STATUS.test(status) || words.is(status, "cancelled", "optional") ? status.toLowerCase() : undefined;
 }
 
 /** `isHalted` is for a box that is neither empty nor ticked, which some use for work in progress. */
-export function leftOutByTitle(title: string, isHalted = false): string | undefined {
+export function leftOutByTitle(title: string, words: Words, isHalted = false): string | undefined {
   const line = title.slice(0, 1000);
   if (/^(\S{1,8} )?~~[^~]+~~($|\s*[^\s\p{L}\p{N}])/u.test(line)) return "struck out";
   const bare = line.replace(/[*_`]/g, "").replace(/^(T\d+|[\d.]+) (\[\w+\] )*/, "");
-  return (isHalted ? HALTED_ITEM : WAIVED_ITEM).exec(bare)?.slice(1).find(Boolean)?.toLowerCase();
+  const phrase = (isHalted ? HALTED_ITEM : WAIVED_ITEM).exec(bare)?.slice(1).find(Boolean);
+  return (phrase ?? asidesOf(line).find((aside) => words.is(aside, "cancelled", "optional", "later")))?.toLowerCase();
 }
 
-export function leftOutByHeading(title: string): string | undefined {
-  return WAIVED_HEADING.test(title) || /^~~.*~~$/.test(title) ? `under "${oneLine(title, 60)}"` : undefined;
+export function leftOutByHeading(title: string, words: Words): string | undefined {
+  const isWaived =
+    WAIVED_HEADING.test(title) ||
+    /^~~.*~~$/.test(title) ||
+    partsOf(title).some((part) => words.is(part, "cancelled", "optional", "later", "questions"));
+  return isWaived ? `under "${oneLine(title, 60)}"` : undefined;
 }
 
 /** Leaves out each open story that the file excuses, and all that depends on it. */

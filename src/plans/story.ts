@@ -1,6 +1,8 @@
 import { InputError } from "../common/errors.ts";
 import { LIMITS } from "../common/limits.ts";
+import type { Reading } from "./reading.ts";
 import type { Source } from "./source.ts";
+import type { Words } from "./words.ts";
 
 /** A place in the file that says whether a story is done, and how that file spells it. */
 export interface Mark {
@@ -56,18 +58,6 @@ export interface Story {
   marks: Mark[];
 }
 
-/** What a run has settled about its plan, so that every version of the file is read alike. */
-export interface Reading {
-  /** The run was begun by the first release, which took every box for a story and left none out. */
-  isLegacy?: boolean;
-  /** Which list of a Task Master file. */
-  tag?: string;
-  /** Ids that were kept through a change of title, by the id that the title gives now. */
-  kept?: Record<string, string>;
-  /** Stories that stay to be done, though an agent struck them out or noted something as it ticked them. */
-  keptOpen?: string[];
-}
-
 export interface Plan {
   text: string;
   reading: Reading;
@@ -92,6 +82,7 @@ export interface PlanFile {
   ending: string;
   text: string;
   reading: Reading;
+  words: Words;
   /** The text as JSON or YAML, parsed once. Undefined for any other file. */
   data(): Source | undefined;
 }

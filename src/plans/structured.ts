@@ -8,6 +8,7 @@ import { leftOutByStatus } from "./left-out.ts";
 import type { Path, Source } from "./source.ts";
 import type { Format, Mark, Plan, PlanFile, Story } from "./story.ts";
 import { checkCount, newPlan, newStory } from "./story.ts";
+import type { Words } from "./words.ts";
 
 const isScalar = (value: unknown) => typeof value !== "object";
 
@@ -22,14 +23,14 @@ export interface Dialect {
   /** Where the plan is, if it is not the whole file. */
   root?: string;
   /** The format's words for done and open, if the file has neither yet. */
-  words?: { on: string; off: string };
+  marks?: { on: string; off: string };
 }
 
 export function storyListKey(top: Fields): string | undefined {
   return top.key("stories", (value) => Array.isArray(value) && value.length > 0) ?? top.key("stories", Array.isArray);
 }
 
-export function readStructured(file: PlanFile, source: Source, { kind, root, words }: Dialect): Plan {
+export function readStructured(file: PlanFile, source: Source, { kind, root, marks }: Dialect): Plan {
   const value = root === undefined ? source.value : new Fields(source.value).at(root);
   const top = new Fields(value);
   const listKey = storyListKey(top);
@@ -39,16 +40,16 @@ export function readStructured(file: PlanFile, source: Source, { kind, root, wor
 
   const list = [root ?? [], listKey ?? []].flat();
   const rows = items.map((item) => new Fields(item));
-  const style = styleOf(rows, words);
+  const style = styleOf(rows, file.words, marks);
   const unique = uniqueIds();
   const stories = rows.map((fields, at) => {
     const offset = source.span([...list, at])?.start ?? 0;
     const description = fields.text("description");
     const title = fields.text("title") || oneLine(description, 500) || fields.text("id");
-    const mark = isRecord(items[at]) && title ? markOf(source, file.text, [...list, at], fields, style) : undefined;
+    const mark = isRecord(items[at]) && title ? markOf(source, file, [...list, at], fields, style) : undefined;
     if (!mark) throw new SyntaxFault(`story ${at + 1} cannot be read. Write it out as an object with a title`, offset);
     const id = fields.text("id") || unique(idFrom(title));
-    return newStory({ id, title, description, offset, marks: [mark], ...detailsOf(fields, title) });
+    return newStory({ id, title, description, offset, marks: [mark], ...detailsOf(fields, title, file.words) });
   });
   resolveDependencies(stories);
 
@@ -60,12 +61,12 @@ export function readStructured(file: PlanFile, source: Source, { kind, root, wor
   return newPlan(file, { kind, stories, ...about, preamble, remarks });
 }
 
-function detailsOf(fields: Fields, title: string): Partial<Story> {
-  const waivers = [fields.text("status"), ...fields.switches()].map(leftOutByStatus);
+function detailsOf(fields: Fields, title: string, words: Words): Partial<Story> {
+  const waivers = [fields.text("status"), ...fields.switches()].map((status) => leftOutByStatus(status, words));
   return {
     acceptanceCriteria: fields.list("criteria"),
     priority: fields.priority(),
-    passes: meansDone(fields.at(fields.key("flag", isScalar))),
+    passes: meansDone(fields.at(fields.key("flag", isScalar)), words),
     notes: fields.text("notes"),
     dependsOn: fields.list("dependsOn"),
     verify: fields.list("verify"),
@@ -80,15 +81,19 @@ function looksLikeStory(value: unknown): boolean {
   return !!fields.key("flag") && !!fields.key("title");
 }
 
-function styleOf(rows: Fields[], usual = { on: "done", off: "pending" }): { key: string; on: string; off: string } {
+function styleOf(
+  rows: Fields[],
+  words: Words,
+  usual = { on: "done", off: "pending" },
+): { key: string; on: string; off: string } {
   const keys = rows.flatMap((fields) => fields.key("flag", isScalar) ?? []);
-  const words = rows
+  const used = rows
     .map((fields) => String(fields.at(fields.key("flag", isScalar)) ?? ""))
-    .filter((word) => /^(?!true|false|yes|no$)\p{L}/iu.test(word) && !leftOutByStatus(word));
+    .filter((word) => /^(?!true|false|yes|no$)\p{L}/iu.test(word) && !leftOutByStatus(word, words));
   return {
     key: keys[0] ?? "passes",
-    on: words.find(meansDone) ?? usual.on,
-    off: words.find((word) => !meansDone(word)) ?? usual.off,
+    on: used.find((word) => meansDone(word, words)) ?? usual.on,
+    off: used.find((word) => !meansDone(word, words)) ?? usual.off,
   };
 }
 
@@ -118,7 +123,7 @@ export function noStories(name: string): InputError {
 /** A flag is written back in the file's own terms: its key, its words and its quotes. */
 function markOf(
   source: Source,
-  text: string,
+  { text, words }: PlanFile,
   path: Path,
   fields: Fields,
   style: { key: string; on: string; off: string },
@@ -136,10 +141,10 @@ function markOf(
     ["true", "false"],
     ["yes", "no"],
     ["1", "0"],
-  ].find((words) => words.includes(value));
+  ].find((each) => each.includes(value));
   const wordy = !pair && (value !== "" || /^stat/i.test(key ?? style.key));
   const quote = /^["']/.exec(raw)?.[0] ?? (wordy && source.json ? '"' : "");
   const spell = (word = "") => (quote === '"' || /[^\w -]/.test(word) ? JSON.stringify(word) : quote + word + quote);
   const [on, off] = (wordy ? [style.on, style.off] : (pair ?? ["true", "false"])).map(spell) as [string, string];
-  return meansDone(value) ? { ...place, on: raw, off } : { ...place, on, off: raw || off };
+  return meansDone(value, words) ? { ...place, on: raw, off } : { ...place, on, off: raw || off };
 }

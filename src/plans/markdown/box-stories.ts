@@ -4,6 +4,7 @@ import { idFrom, withoutTickNote } from "../identity.ts";
 import { leftOutByHeading, leftOutByTitle } from "../left-out.ts";
 import type { Story } from "../story.ts";
 import { newStory } from "../story.ts";
+import type { Words } from "../words.ts";
 import { bareTitle } from "./headings.ts";
 import type { Box, Item } from "./item.ts";
 import { itemOn, labelOn } from "./item.ts";
@@ -34,7 +35,7 @@ export interface BoxList {
  * Each box among some lines is a story, which waits for the boxes under it. Nesting goes by indentation alone, as
  * people write it, and by numbers: 1.1 is under 1.
  */
-export function boxStories(lines: Line[], unique: (id: string) => string): BoxList {
+export function boxStories(lines: Line[], unique: (id: string) => string, words: Words): BoxList {
   const entries: Entry[] = [];
   const rest: Line[] = [];
   const numbered = new Map<string, Entry>();
@@ -54,7 +55,7 @@ export function boxStories(lines: Line[], unique: (id: string) => string): BoxLi
         item,
         lines: [line],
         above: isPart ? [...parent.above, parent] : [...label, ...path],
-        story: storyOf(item, item.box, unique),
+        story: storyOf(item, item.box, unique, words),
       };
       entries.push(entry);
       if (item.alias) numbered.set(item.alias, entry);
@@ -62,13 +63,13 @@ export function boxStories(lines: Line[], unique: (id: string) => string): BoxLi
     } else if (owner) owner.lines.push(line);
     else {
       rest.push(line);
-      const words = labelOn(line);
+      const said = labelOn(line);
       if (item) path.push({ item, lines: [line], above: [] });
-      else if (words) label = [{ item: { line, indent, words }, lines: [line], above: [] }];
+      else if (said) label = [{ item: { line, indent, words: said }, lines: [line], above: [] }];
     }
   }
   const holders = new Set(entries.flatMap(({ above }) => above.map(({ item }) => item.line)));
-  for (const entry of entries) complete(entry);
+  for (const entry of entries) complete(entry, words);
   const loose = rest.filter((line) => !holders.has(line));
   return { stories: entries.flatMap(({ story }) => story ?? []), rest, loose };
 }
@@ -78,21 +79,21 @@ function isWrapped(entry: Entry | undefined, line: Line): boolean {
   return !!before && !!line.continues && !itemOn(line) && before.length >= WRAP_WIDTH && !/[.:!?]$/.test(before);
 }
 
-function storyOf({ line, words, alias }: Item, box: Box, unique: (id: string) => string): Story {
+function storyOf({ line, words: title, alias }: Item, box: Box, unique: (id: string) => string, words: Words): Story {
   const hidden = line.kind === "comment" ? "commented out" : undefined;
   return newStory({
-    id: unique(idFrom(withoutTickNote(hidden ? `<!-- ${words}` : words))),
+    id: unique(idFrom(withoutTickNote(hidden ? `<!-- ${title}` : title))),
     aliases: alias ? [alias] : [],
-    title: words,
+    title,
     passes: box.isTicked,
-    reasonToLeaveOut: hidden ?? (box.isOptional ? "optional" : leftOutByTitle(words, box.isHalted)),
+    reasonToLeaveOut: hidden ?? (box.isOptional ? "optional" : leftOutByTitle(title, words, box.isHalted)),
     offset: line.offset,
     marks: [box.mark],
   });
 }
 
 /** Takes in the lines under a box, and what it stands under. */
-function complete(entry: Entry): void {
+function complete(entry: Entry, words: Words): void {
   const { story, above } = entry;
   if (!story) return;
   const [first, ...body] = entry.lines;
@@ -112,7 +113,7 @@ function complete(entry: Entry): void {
   const parent = above.findLast((each) => each.story)?.story;
   const heads = above
     .filter((each) => !each.story)
-    .map(({ item }) => leftOutByHeading(bareTitle({ title: item.words.replaceAll("*", "") })));
+    .map(({ item }) => leftOutByHeading(bareTitle({ title: item.words.replaceAll("*", "") }), words));
   story.reasonToLeaveOut ??= (parent?.passes ? undefined : parent?.reasonToLeaveOut) ?? heads.find(Boolean);
   if (!parent) return;
   parent.dependsOn.push(story.id);

@@ -1,27 +1,30 @@
+import { capitalized } from "../../common/text.ts";
 import { titleWritesFailingTests } from "../failing-tests.ts";
 import { meansDone } from "../fields.ts";
 import { idFrom, withoutTickNote } from "../identity.ts";
 import { leftOutByStatus, leftOutByTitle } from "../left-out.ts";
 import type { Mark, Story } from "../story.ts";
 import { newStory } from "../story.ts";
-import { bareTitle, phaseName, taskName } from "./headings.ts";
+import type { Words } from "../words.ts";
+import { bareTitle, type Heading } from "./headings.ts";
 import type { Box } from "./item.ts";
 import { boxesOn } from "./item.ts";
-import type { Line, Section } from "./outline.ts";
+import type { Line } from "./outline.ts";
 import { linesUnder, textOfLines } from "./outline.ts";
 
 const DONE_SIGN =
   /(?<=^#+) \[[xX]\]| \[[xX]\]| ?[✅✓✔]\ufe0f?| [([](?:[Dd]one|[Cc]ompleted?|DONE|COMPLETED?)[)\]]| (?:[—–-] )?(?:DONE|COMPLETED?)(?= ?\W{0,3}$)/;
-const STATUS = /^(\s*(?:[-*] )?\**Status\**:\**[ \t]*)(\S.{0,80}?)[ \t]*$/i;
+const BRACKETED = / ?[([（【](\p{L}{1,12})[)\]）】]/gu;
+const FIELD = /^(\s*(?:[-*] )?\**(\p{L}+)\** ?[:：]\**[ \t]*)(\S.{0,80}?)[ \t]*$/u;
 
 /** The story that a heading names. Its boxes are its criteria or its steps. */
-export function headingStory(section: Section, heading: Line): Story {
-  const { label, number, rest = bareTitle(section) } = taskName(section) ?? phaseName(section) ?? {};
-  const title = ` ${rest}`.replace(DONE_SIGN, "").trim() || label || section.title;
+export function headingStory(section: Heading, heading: Line, words: Words): Story {
+  const { label, number, rest = bareTitle(section) } = section.task ?? section.phase ?? {};
+  const title = ` ${rest}`.replace(doneSignIn(` ${rest}`, words)?.[0] ?? "", "").trim() || label || section.title;
   const lines = linesUnder(section);
   const boxes = boxesOn(lines);
-  const needed = boxes.filter(({ box, words }) => !box.isOptional && !leftOutByTitle(words, box.isHalted));
-  const status = statusIn(section.lines);
+  const needed = boxes.filter(({ box, words: step }) => !box.isOptional && !leftOutByTitle(step, words, box.isHalted));
+  const status = statusIn(section.lines, words);
   const boxLines = new Set(boxes.map(({ line }) => line));
   const id = label?.replace(/[ #]+/g, "-") ?? idFrom(withoutTickNote(title));
   const struck = /^(\S+ ){0,3}~~.*~~/.test(section.title) ? "struck out" : undefined;
@@ -30,12 +33,12 @@ export function headingStory(section: Section, heading: Line): Story {
     aliases: [label, number, id].filter((alias) => alias !== undefined),
     title,
     description: textOfLines(lines.filter((line) => !boxLines.has(line))),
-    acceptanceCriteria: needed.map(({ words }) => words),
+    acceptanceCriteria: needed.map((item) => item.words),
     text: textOfLines(lines),
-    reasonToLeaveOut: struck ?? leftOutByTitle(rest) ?? leftOutByStatus(status?.word ?? ""),
+    reasonToLeaveOut: struck ?? leftOutByTitle(rest, words) ?? leftOutByStatus(status?.word ?? "", words),
     writesFailingTests: titleWritesFailingTests(title),
     offset: heading.offset,
-    ...progressOf(heading, needed, status),
+    ...progressOf(heading, needed, status, words),
   });
 }
 
@@ -45,12 +48,17 @@ interface Status {
 }
 
 /** A sign on the heading says that it is done, whatever its boxes say. With no box and no status, we add one. */
-function progressOf(heading: Line, boxes: { box: Box }[], status?: Status): Pick<Story, "passes" | "marks"> {
+function progressOf(
+  heading: Line,
+  boxes: { box: Box }[],
+  status: Status | undefined,
+  words: Words,
+): Pick<Story, "passes" | "marks"> {
   const marks = boxes.map(({ box }) => box.mark);
-  const sign = DONE_SIGN.exec(heading.text);
+  const sign = doneSignIn(heading.text, words);
   const isTicked = boxes.length > 0 && boxes.every(({ box }) => box.isTicked);
   // A story that is done keeps a status such as "optional", which bears on how other stories are read.
-  const staysAsItIs = (isTicked || !!sign) && !!leftOutByStatus(status?.word ?? "");
+  const staysAsItIs = (isTicked || !!sign) && !!leftOutByStatus(status?.word ?? "", words);
   const own = [...marks, ...(status && !staysAsItIs ? [status.mark] : [])];
   const at = (start: number, on: string, length = on.length, off = ""): Mark => {
     return { start: heading.offset + start, end: heading.offset + start + length, prefix: "", on, off };
@@ -60,19 +68,25 @@ function progressOf(heading: Line, boxes: { box: Box }[], status?: Status): Pick
     return { passes: true, marks: [at(sign.index, sign[0], sign[0].length, isBox ? " [ ]" : ""), ...own] };
   }
   const empty = /^#+(?= \[ \])/.exec(heading.text);
-  const passes = isTicked || meansDone(status?.word);
+  const passes = isTicked || meansDone(status?.word, words);
   if (empty) return { passes, marks: [at(empty[0].length, " [x]", 4, " [ ]"), ...own] };
   if (own.length) return { passes, marks: own };
   const end = heading.text.trimEnd().replace(/ #+$/, "").length;
   return { passes, marks: [at(end, " [x]", 0)] };
 }
 
-function statusIn(lines: Line[]): Status | undefined {
-  const line = lines.find(({ kind, text }) => kind === "prose" && text.length < 200 && STATUS.test(text));
-  const [, lead = "", value = ""] = STATUS.exec(line?.text ?? "") ?? [];
-  if (!line) return undefined;
-  const word = /\p{L}[\p{L} ']*\p{L}/u.exec(value)?.[0] ?? "";
-  const start = line.offset + lead.length;
-  const [on, off] = meansDone(word) ? [value, "Not started"] : ["Complete", value];
-  return { word, mark: { start, end: start + value.length, prefix: "", on, off } };
+function doneSignIn(text: string, words: Words): RegExpExecArray | undefined {
+  return DONE_SIGN.exec(text) ?? [...text.matchAll(BRACKETED)].find(([, word = ""]) => words.is(word, "done"));
+}
+
+function statusIn(lines: Line[], words: Words): Status | undefined {
+  for (const { kind, text, offset } of lines) {
+    const [, lead = "", key = "", value = ""] = (kind === "prose" && text.length < 200 && FIELD.exec(text)) || [];
+    if (key.toLowerCase() !== "status" && !words.is(key, "status")) continue;
+    const word = /\p{L}[\p{L} ']*\p{L}/u.exec(value)?.[0] ?? "";
+    const start = offset + lead.length;
+    const [on, off] = meansDone(word, words) ? [value, "Not started"] : [capitalized(words.doneBeside(key)), value];
+    return { word, mark: { start, end: start + value.length, prefix: "", on, off } };
+  }
+  return undefined;
 }

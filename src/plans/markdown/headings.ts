@@ -1,4 +1,7 @@
+import { headOf } from "../asides.ts";
+import { ENGLISH, type Words } from "../words.ts";
 import { boxesOn, labelOn } from "./item.ts";
+import { type Numbering, numberingOf } from "./numbering.ts";
 import type { Section } from "./outline.ts";
 import { linesUnder, sectionsIn } from "./outline.ts";
 
@@ -7,15 +10,15 @@ import { linesUnder, sectionsIn } from "./outline.ts";
 const NUMBER = String.raw`[A-Z]{0,3}-?\d+(?:\.\d+)*[a-z]?`;
 const NOT_WORK = "N?FR|REQ|ADR|RFC|AC|SC|SHA|UTF|ISO|CVE|GPT";
 const TASK = new RegExp(
-  String.raw`^(?:((?:user story|story|task|ticket|issue|iteration)[ -]?#?(${NUMBER}))|((?!(?:${NOT_WORK})-)(?:[A-Z][A-Z\d]{0,9}-)+\d+(?:\.\d+)*[a-z]?|(?:T|US)\d+(?:\.\d+)*)|(?:user story|story|task)(?=:))(?![\w-])[\s:.)\]—–-]*`,
+  String.raw`^(?:((?:${ENGLISH.task})[ -]?#?(${NUMBER}))|((?!(?:${NOT_WORK})-)(?:[A-Z][A-Z\d]{0,9}-)+\d+(?:\.\d+)*[a-z]?|(?:T|US)\d+(?:\.\d+)*)|(?:user story|story|task)(?=:))(?![\w-])[\s:.)\]—–-]*`,
   "i",
 );
-const PHASE =
-  /^((?:phase|stage|step|milestone|sprint|wave|part) ?(\d+(?:\.\d+)*[a-z]?|[A-Z]|[IVX]+)|(\d+(?:\.\d+)*)(?=[.)]? ))(?![\w-])[\s:.)—–-]*/i;
-const CRITERIA =
-  /^(?:(?:overall|global|final|manual|automated) )?(?:(?:success|acceptance|exit|completion|done) (?:criteria|metrics)|definition of done|done when|smoke (?:checks?|tests?)|(?:completion )?(?:verification|validation)(?: checklist| gates?)?|(?:final|closing) (?:checks?|checklist|review)|(?:quality|evidence) gates?)\s*(?:$|[(:—–-])/i;
-const REFERENCE =
-  /\b(notes|legend|format|dependencies|execution order|examples?|strategy|log|progress|summary|risks?|timeline|history|conventions)\b/i;
+const PHASE = new RegExp(
+  String.raw`^((?:${ENGLISH.phase}) ?(\d+(?:\.\d+)*[a-z]?|[A-Z]|[IVX]+)|(\d+(?:\.\d+)*)(?=[.)]? ))(?![\w-])[\s:.)—–-]*`,
+  "i",
+);
+const CRITERIA = new RegExp(String.raw`^${ENGLISH.criteria}\s*(?:$|[(:—–-])`, "i");
+const REFERENCE = new RegExp(String.raw`\b(${ENGLISH.reference})\b`, "i");
 const WORK = /\b(tasks?|stories|steps|to-?dos?|implementation|work items|priority|now|next)\b/i;
 
 export interface Name {
@@ -25,13 +28,52 @@ export interface Name {
   rest: string;
 }
 
+/** What a title calls the thing that it stands for. */
+export interface Names {
+  task?: Name;
+  /** A bare number counts as one. */
+  phase?: Name;
+  numbering?: Numbering;
+}
+
+/** A section, with what its title says of it. */
+export interface Heading extends Section, Names {
+  children: Heading[];
+  isCriteria: boolean;
+  /** It speaks about the plan, so a phase or a task that it names is no work of its own. */
+  isReference: boolean;
+  namesWork: boolean;
+}
+
+export function interpret(section: Section, words: Words): Heading {
+  const { title, level } = section;
+  const names = namesOf(title, words);
+  const isNamed = !!names.task || /^(phase|stage)/i.test(bareTitle(section));
+  const speaksOfPlan = REFERENCE.test(title) || (!names.numbering?.word && words.has(title, "reference"));
+  const isReference = level > 1 && !isNamed && speaksOfPlan;
+  return {
+    ...section,
+    ...names,
+    children: section.children.map((child) => interpret(child, words)),
+    isCriteria: isCriteria(title, words),
+    isReference,
+    namesWork: !isReference && (WORK.test(title) || words.is(headOf(title), "list")),
+  };
+}
+
 /** Less the signs and marks that people put before it. */
 export function bareTitle({ title }: Pick<Section, "title">): string {
   return title.slice(0, 1000).replace(/^(\[[ xX]\]|[^\p{L}\p{N}])+/u, "");
 }
 
-export function taskName(section: Section): Name | undefined {
-  const title = bareTitle(section);
+export function namesOf(text: string, words: Words): Names {
+  const title = bareTitle({ title: text });
+  const numbering = numberingOf(title);
+  const numberedAs = (meaning: "task" | "phase") => (words.is(numbering?.word ?? "", meaning) ? numbering : undefined);
+  return { task: taskName(title) ?? numberedAs("task"), phase: phaseName(title) ?? numberedAs("phase"), numbering };
+}
+
+function taskName(title: string): Name | undefined {
   const [whole, label, number, code] = TASK.exec(title) ?? [];
   // Only capitals make a code: "Follow-up-2" is none.
   if (whole === undefined || (code && !/^[A-Z]+[\d-]/.test(code))) return undefined;
@@ -39,56 +81,39 @@ export function taskName(section: Section): Name | undefined {
   return { label: ownCode ?? label, number, rest: title.slice(whole.length) };
 }
 
-export function phaseName(section: Section): Name | undefined {
-  const title = bareTitle(section);
+function phaseName(title: string): Name | undefined {
   const [whole, label, number, plain] = PHASE.exec(title) ?? [];
   return whole === undefined ? undefined : { label, number: number ?? plain, rest: title.slice(whole.length) };
 }
 
-export function isCriteria(title: string): boolean {
-  return CRITERIA.test(bareTitle({ title }).replace(/^[\d.]+ /, ""));
-}
-
-/** The section speaks about the plan, so a phase or a task that it names is no work of its own. */
-export function isReference(section: Section): boolean {
-  return (
-    section.level > 1 &&
-    !taskName(section) &&
-    !/^(phase|stage)/i.test(bareTitle(section)) &&
-    REFERENCE.test(section.title)
-  );
-}
-
-export function namesWork(section: Section): boolean {
-  return WORK.test(section.title) && !isReference(section);
+function isCriteria(title: string, words: Words): boolean {
+  return CRITERIA.test(bareTitle({ title }).replace(/^[\d.]+ /, "")) || words.is(headOf(title), "criteria");
 }
 
 /** Whether a heading is one story, with all that is under it. `parent` is the heading above it. */
-export function isStory(section: Section, parent: Section): boolean {
+export function isStory(section: Heading, parent: Heading, words: Words): boolean {
   const below = sectionsIn(section).slice(1);
   const boxes = boxesOn(linesUnder(section));
-  if (below.some(taskName) || boxes.some(({ alias = "" }) => /^T\d/.test(alias))) return false;
-  if (taskName(section)) return true;
-  if (isCriteria(section.title) || hasWorkBoxes(section)) return false;
-  const phase = phaseName(section);
+  if (below.some(({ task }) => task) || boxes.some(({ alias = "" }) => /^T\d/.test(alias))) return false;
+  if (section.task) return true;
+  if (section.isCriteria || hasWorkBoxes(section, words)) return false;
+  const { phase } = section;
   if (!phase) return boxes.length > 0 && section.level > 1 && hasOwnCriteria(section);
   // "1. Overview" is a chapter, unless it is in a list of tasks.
   if (phase.label === phase.number)
-    return boxes.length ? hasOwnCriteria(section) : parent.level > 1 && namesWork(parent);
+    return boxes.length ? hasOwnCriteria(section) : parent.level > 1 && parent.namesWork;
   return !below.some(
-    (each) => /^(phase|stage)/i.test(phaseName(each)?.label ?? "") || (boxesOn(each.lines).length && phaseName(each)),
+    (each) => /^(phase|stage)/i.test(each.phase?.label ?? "") || (boxesOn(each.lines).length && each.phase),
   );
 }
 
-function hasOwnCriteria({ lines, children }: Section): boolean {
-  return (
-    boxesOn(lines).length > 0 || children.some((child) => isCriteria(child.title) && boxesOn(linesUnder(child)).length)
-  );
+function hasOwnCriteria({ lines, children }: Heading): boolean {
+  return boxesOn(lines).length > 0 || children.some((child) => child.isCriteria && boxesOn(linesUnder(child)).length);
 }
 
 /** Boxes that are not under a heading or a label of criteria. */
-function hasWorkBoxes({ lines, children }: Section): boolean {
-  const criteriaAt = lines.findIndex((line) => isCriteria(labelOn(line) ?? ""));
+function hasWorkBoxes({ lines, children }: Heading, words: Words): boolean {
+  const criteriaAt = lines.findIndex((line) => isCriteria(labelOn(line) ?? "", words));
   if (boxesOn(criteriaAt < 0 ? lines : lines.slice(0, criteriaAt)).length) return true;
-  return children.some((child) => !isCriteria(child.title) && boxesOn(linesUnder(child)).length > 0);
+  return children.some((child) => !child.isCriteria && boxesOn(linesUnder(child)).length > 0);
 }

@@ -93,7 +93,7 @@ function nest(lines: Line[], headings: Map<Line | undefined, { level: number; ti
   return root;
 }
 
-export function sectionsIn(section: Section): Section[] {
+export function sectionsIn<Each extends { children: Each[] }>(section: Each): Each[] {
   return [section, ...section.children.flatMap(sectionsIn)];
 }
 

@@ -6,10 +6,10 @@ import type { Format, Plan, PlanFile, Story } from "../story.ts";
 import { checkCount, newPlan } from "../story.ts";
 import { boxStories } from "./box-stories.ts";
 import { headingStory } from "./heading-story.ts";
-import { bareTitle, isCriteria, isReference, isStory, namesWork, phaseName, taskName } from "./headings.ts";
+import { bareTitle, type Heading, interpret, isStory } from "./headings.ts";
 import { boxesOn, itemOn } from "./item.ts";
 import { linkStories } from "./links.ts";
-import type { Line, Section } from "./outline.ts";
+import type { Line } from "./outline.ts";
 import { linesUnder, outlineOf, sectionsIn, textOfLines } from "./outline.ts";
 
 const VERBS =
@@ -20,7 +20,7 @@ const FOR_A_PERSON = /^\W*manual(ly)?\b/i;
 
 /** What holds for all that is under some headings. */
 interface Scope {
-  parent: Section;
+  parent: Heading;
   context: string[];
   reasonToLeaveOut?: string;
   isClosing?: boolean;
@@ -30,8 +30,10 @@ interface Scope {
 
 /** A checklist, stories under headings, or both. */
 export const markdown: Format = (file) => {
-  const strict = new Reader(file, outlineOf(file.text, file.name, false)).plan();
-  return strict.stories.length ? strict : new Reader(file, outlineOf(file.text, file.name, true)).plan();
+  const strict = new Reader(file, interpret(outlineOf(file.text, file.name, false), file.words)).plan();
+  return strict.stories.length
+    ? strict
+    : new Reader(file, interpret(outlineOf(file.text, file.name, true), file.words)).plan();
 };
 
 class Reader {
@@ -40,7 +42,7 @@ class Reader {
   private readonly preamble: string[] = [];
   private readonly strays: Line[] = [];
   /** The heading that stands over the whole file, if one does. */
-  private readonly top: Section;
+  private readonly top: Heading;
   /** Phases and tasks that have boxes, which a heading with none only speaks of. */
   private readonly withBoxes: Set<string | undefined>;
   private phase = 0;
@@ -48,12 +50,12 @@ class Reader {
 
   constructor(
     private readonly file: PlanFile,
-    private readonly root: Section,
+    private readonly root: Heading,
   ) {
     const [first, second] = root.children;
     this.top = first?.level === 1 && second?.level !== 1 ? first : root;
     const boxed = sectionsIn(root).filter((section) => boxesOn(linesUnder(section)).length);
-    this.withBoxes = new Set(boxed.flatMap((section) => phaseName(section)?.label ?? []));
+    this.withBoxes = new Set(boxed.flatMap((section) => section.phase?.label ?? []));
   }
 
   plan(): Plan {
@@ -81,19 +83,19 @@ class Reader {
     });
   }
 
-  private readSection(section: Section, outer: Scope): void {
+  private readSection(section: Heading, outer: Scope): void {
     const isWhole = section === this.root || section === this.top;
     if (section.heading && !isWhole && this.isOneStory(section, outer)) {
       this.addHeadingStory(section, section.heading, outer);
       return;
     }
-    const isPhase = !isWhole && !!phaseName(section);
+    const isPhase = !isWhole && !!section.phase;
     if (isPhase) this.phase++;
     const count = this.stories.length;
-    const { stories, rest, loose } = boxStories(section.lines, this.unique);
+    const { stories, rest, loose } = boxStories(section.lines, this.unique, this.file.words);
     const intro = textOfLines(rest);
     const isFailing = !isWhole && sectionWritesFailingTests(section.title, intro);
-    const scope = isWhole ? { ...outer, parent: section } : scopeWithin(section, outer, intro, isFailing, this.top);
+    const scope = isWhole ? { ...outer, parent: section } : this.scopeWithin(section, outer, intro, isFailing);
     this.addBoxStories(stories, section, scope, isFailing);
     this.noteStrays(section, scope, loose, stories.length > 0);
 
@@ -104,27 +106,28 @@ class Reader {
       this.preamble[place] = `${section.heading?.text}\n${intro}`.trim();
   }
 
-  private isOneStory(section: Section, { parent, isReference }: Scope): boolean {
-    if (!isStory(section, parent)) return false;
+  private isOneStory(section: Heading, { parent, isReference }: Scope): boolean {
+    if (!isStory(section, parent, this.file.words)) return false;
     const lines = linesUnder(section);
     if (boxesOn(lines).length) return true;
-    if (isReference || taskName(section)) return !isReference;
+    if (isReference || section.task) return !isReference;
     // Where other phases have boxes, one that is empty has had its own taken away.
-    return !this.withBoxes.has(phaseName(section)?.label) && (!this.withBoxes.size || !!textOfLines(lines));
+    return !this.withBoxes.has(section.phase?.label) && (!this.withBoxes.size || !!textOfLines(lines));
   }
 
-  private addHeadingStory(section: Section, heading: Line, scope: Scope): void {
-    const story = headingStory(section, heading);
+  private addHeadingStory(section: Heading, heading: Line, scope: Scope): void {
+    const story = headingStory(section, heading, this.file.words);
     const id = this.unique(story.id);
-    const isPhase = !taskName(section) && !!phaseName(section);
+    const isPhase = !section.task && !!section.phase;
     if (isPhase) this.phase++;
-    const reasonToLeaveOut = story.reasonToLeaveOut ?? (isPhase ? leftOutByHeading(bareTitle(section)) : undefined);
+    const reasonToLeaveOut =
+      story.reasonToLeaveOut ?? (isPhase ? leftOutByHeading(bareTitle(section), this.file.words) : undefined);
     this.add({ ...story, id, madeId: id, reasonToLeaveOut }, scope);
     if (isPhase) this.phase++;
     this.hasHeadingStory = true;
   }
 
-  private addBoxStories(stories: Story[], section: Section, scope: Scope, isFailing: boolean): void {
+  private addBoxStories(stories: Story[], section: Heading, scope: Scope, isFailing: boolean): void {
     const isTitled = section.heading && section !== this.root.children[0];
     // Kiro's numbered groups build on one another.
     const isGrouped = !scope.isInPhase && stories.some(({ aliases: [alias = ""] }) => /^\d+\.\d/.test(alias));
@@ -151,26 +154,27 @@ class Reader {
     );
   }
 
-  private noteStrays(section: Section, scope: Scope, loose: Line[], hasStories: boolean): void {
+  private noteStrays(section: Heading, scope: Scope, loose: Line[], hasStories: boolean): void {
     if (scope.reasonToLeaveOut || scope.isReference) return;
-    const isAmongWork = hasStories || scope.isInPhase || (section !== this.top && namesWork(section));
+    const isAmongWork = hasStories || scope.isInPhase || (section !== this.top && section.namesWork);
     for (const line of loose.filter(({ kind }) => kind === "prose" || kind === "quote")) {
       const item = isAmongWork ? itemOn(line) : undefined;
       if (A_STRAY_BOX.test(line.text.slice(0, 500)) || (item && AN_ORDER.test(item.words))) this.strays.push(line);
     }
   }
-}
 
-function scopeWithin(section: Section, outer: Scope, intro: string, isFailing: boolean, top: Section): Scope {
-  return {
-    parent: section,
-    context: [...outer.context, `${section.heading?.text}\n${intro}`.trim()],
-    // spec-kit calls its tests optional, and writes them only if they were asked for.
-    reasonToLeaveOut: outer.reasonToLeaveOut ?? (isFailing ? undefined : leftOutByHeading(bareTitle(section))),
-    isClosing: outer.isClosing || (outer.parent === top && isCriteria(section.title)),
-    isInPhase: outer.isInPhase || !!phaseName(section),
-    isReference: outer.isReference || isReference(section),
-  };
+  private scopeWithin(section: Heading, outer: Scope, intro: string, isFailing: boolean): Scope {
+    return {
+      parent: section,
+      context: [...outer.context, `${section.heading?.text}\n${intro}`.trim()],
+      // spec-kit calls its tests optional, and writes them only if they were asked for.
+      reasonToLeaveOut:
+        outer.reasonToLeaveOut ?? (isFailing ? undefined : leftOutByHeading(bareTitle(section), this.file.words)),
+      isClosing: outer.isClosing || (outer.parent === this.top && section.isCriteria),
+      isInPhase: outer.isInPhase || !!section.phase,
+      isReference: outer.isReference || section.isReference,
+    };
+  }
 }
 
 function isMarkedParallel({ title }: Story): boolean {

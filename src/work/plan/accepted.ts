@@ -10,7 +10,8 @@ import { leftOutOf } from "../../plans/advice.ts";
 import { readPlan, readVersionOf, writePlan } from "../../plans/file.ts";
 import { earlierSpelling, withFlags } from "../../plans/marks.ts";
 import { storiesInScope } from "../../plans/order.ts";
-import type { Plan, Reading, Story } from "../../plans/story.ts";
+import { LATEST_EDITION, type Reading } from "../../plans/reading.ts";
+import type { Plan, Story } from "../../plans/story.ts";
 import { currentTag } from "../../plans/task-master.ts";
 import type { Ending, GateResult, NewEvent } from "../../state/events.ts";
 import type { PlanProgress } from "../../state/plan.ts";
@@ -46,7 +47,8 @@ export function acceptedPlan(loop: Loop): Plan {
 }
 
 export function acceptPlan(loop: Loop, plan: Plan): void {
-  const reading = JSON.stringify({ ...plan.reading, keptOpen: undefined, insisted: plan.reading.keptOpen });
+  const { keptOpen: insisted, ...rest } = plan.reading;
+  const reading = JSON.stringify({ edition: LATEST_EDITION, ...rest, insisted });
   if (readIfThere(readingPath(loop)) !== reading) writeAtomic(readingPath(loop), reading);
   writePlan(acceptedPath(loop), plan);
 }
@@ -57,6 +59,7 @@ export function planAt(loop: Loop, path: string): Plan {
 }
 
 const READING = z.object({
+  edition: z._default(z.number(), 1),
   tag: z.optional(z.string()),
   isLegacy: z.optional(z.boolean()),
   kept: z.optional(z.record(z.string(), z.string())),
@@ -64,7 +67,7 @@ const READING = z.object({
 });
 
 export function readingOf(loop: Loop): Reading {
-  const first = () => ({ tag: currentTag(pathIn(loop.home, loop.settings.prd ?? "")) });
+  const first = () => ({ edition: LATEST_EDITION, tag: currentTag(pathIn(loop.home, loop.settings.prd ?? "")) });
   const stored = readJson(readingPath(loop), READING);
   if (!stored) return existsSync(acceptedPath(loop)) ? { isLegacy: true } : first();
   const { insisted: keptOpen, ...rest } = stored;
