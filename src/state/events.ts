@@ -267,6 +267,10 @@ export type NewEvent =
       stories: (StoryRef & { passes: boolean })[];
       fresh: boolean;
       leftOut?: string[];
+      manualSteps?: string[];
+      unsure?: string;
+      /** Stories that had passed, and that the file has open again. */
+      reopened?: string[];
     }
   | ({
       type: "story-started";
