@@ -3,7 +3,7 @@ import { ENGLISH, type Words } from "./words.ts";
 
 /** The names that plans use for each thing, in order of preference, without case, dashes or underscores. */
 const NAMES = {
-  stories: ["userstories", "stories", "tasks", "features", "items"],
+  stories: ["userstories", "stories", "tasks", "features", "items", "todos"],
   project: ["project", "projectname", "name", "title"],
   branch: ["branchname", "branch"],
   id: ["id", "storyid", "taskid"],
@@ -16,6 +16,9 @@ const NAMES = {
   notes: ["notes"],
   dependsOn: ["dependson", "dependencies", "blockedby"],
   verify: ["verify"],
+  content: ["content"],
+  testStrategy: ["teststrategy"],
+  parallelGroup: ["parallelgroup"],
 } as const;
 
 const PRIORITIES = [

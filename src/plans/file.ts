@@ -1,10 +1,13 @@
 import { extname } from "node:path";
 import { InputError } from "../common/errors.ts";
-import { readText, writeAtomic } from "../common/files.ts";
+import { readText, sizeOf, writeAtomic } from "../common/files.ts";
 import { LIMITS } from "../common/limits.ts";
 import { lineAt } from "../common/text.ts";
 import { Malformed, SyntaxFault } from "../common/yaml.ts";
+import { askAnAgent } from "./advice.ts";
+import { backlog } from "./backlog.ts";
 import { beads } from "./beads.ts";
+import { cursor } from "./cursor.ts";
 import { checkStories } from "./dependencies.ts";
 import { withCompanions } from "./failing-tests.ts";
 import { renamed, withIdsOf } from "./identity.ts";
@@ -20,7 +23,7 @@ import { currentTag, taskMaster } from "./task-master.ts";
 import { wordsFor } from "./words.ts";
 
 /** The first that takes a file reads it. */
-const FORMATS: Format[] = [beads, taskMaster, structured, legacyChecklist, markdown];
+const FORMATS: Format[] = [beads, taskMaster, structured, legacyChecklist, cursor, backlog, markdown];
 
 /** The latest plans read or written. A large one is looked at several times an iteration. */
 let recent: Plan[] = [];
@@ -82,11 +85,17 @@ export function readVersionOf(earlier: Plan, path: string, likely = () => earlie
   return withIdsOf(earlier, readPlan(path, earlier.reading, likely));
 }
 
-/** For the start of work. Later, a checklist may be emptied. */
-export function readFullPlan(path: string, reading?: Reading): Plan {
-  const plan = readPlan(path, reading);
-  if (!plan.stories.length) throw noStories(path);
-  return plan;
+/** For the start of work. Later, a checklist may be emptied. `name` is the file as its user would type it. */
+export function readFullPlan(path: string, name: string, reading?: Reading): Plan {
+  try {
+    const plan = readPlan(path, reading);
+    if (!plan.stories.length) throw noStories(path);
+    return plan;
+  } catch (fault) {
+    const size = sizeOf(path);
+    if (!(fault instanceof InputError) || !size || size > LIMITS.prompt) throw fault;
+    throw new InputError(`${fault.message} ${askAnAgent(name)}`);
+  }
 }
 
 /** Writes in the encoding that the file has. */

@@ -12,6 +12,8 @@ export interface Mark {
   prefix: string;
   on: string;
   off: string;
+  /** The words of a box that only a person ticks. Its story passes without it. */
+  manualStep?: string;
 }
 
 export interface Story {
@@ -72,8 +74,17 @@ export interface Plan {
   preamble: string;
   /** How it was read, and what may have been missed. */
   remarks: string[];
+  /** Set when the reader may well have misread the file. */
+  unsure?: Unsure;
   /** In file order, but closing checks last. */
   stories: Story[];
+}
+
+export interface Unsure {
+  /** What became the stories, such as: 2 boxes under "Review". */
+  taken: string;
+  /** What looks like work, and is in no story. */
+  notTaken: string[];
 }
 
 export interface PlanFile {
@@ -123,6 +134,13 @@ export function findStory({ stories }: Plan, name: string): Story | undefined {
 
 export function labelOf({ id, aliases }: Story): string {
   return /^S-[\da-f]{6}/.test(id) ? (aliases[0] ?? id) : id;
+}
+
+/** The steps of a story that a person has still to take. `text` is the plan's. */
+export function openManualSteps({ marks }: Story, text: string): string[] {
+  return marks.flatMap(({ manualStep, start, end, off }) =>
+    manualStep && text.slice(start, end) === off ? manualStep : [],
+  );
 }
 
 /** A parent, the final checks, or a closing check with no criteria of its own. */

@@ -4,10 +4,13 @@ import { SyntaxFault } from "../common/yaml.ts";
 import { titleWritesFailingTests } from "./failing-tests.ts";
 import { Fields, isRecord, meansDone, showFields } from "./fields.ts";
 import { idFrom, uniqueIds } from "./identity.ts";
-import { leftOutByStatus } from "./left-out.ts";
+import { FOR_A_PERSON, leftOutByStatus } from "./left-out.ts";
+import { orderByGroup } from "./parallel-groups.ts";
+import { isFirstEdition } from "./reading.ts";
 import type { Path, Source } from "./source.ts";
 import type { Format, Mark, Plan, PlanFile, Story } from "./story.ts";
 import { checkCount, newPlan, newStory } from "./story.ts";
+import { looksLikeStory, unsureOfList } from "./unsure-list.ts";
 import type { Words } from "./words.ts";
 
 const isScalar = (value: unknown) => typeof value !== "object";
@@ -24,13 +27,18 @@ export interface Dialect {
   root?: string;
   /** The format's words for done and open, if the file has neither yet. */
   marks?: { on: string; off: string };
+  /** Why the format's own tool would not hand a story out. */
+  heldBack?: (fields: Fields) => string | undefined;
+  /** Criteria that the format keeps under a key of its own. */
+  criteria?: (fields: Fields) => string[];
 }
 
 export function storyListKey(top: Fields): string | undefined {
   return top.key("stories", (value) => Array.isArray(value) && value.length > 0) ?? top.key("stories", Array.isArray);
 }
 
-export function readStructured(file: PlanFile, source: Source, { kind, root, marks }: Dialect): Plan {
+export function readStructured(file: PlanFile, source: Source, dialect: Dialect): Plan {
+  const { kind, root } = dialect;
   const value = root === undefined ? source.value : new Fields(source.value).at(root);
   const top = new Fields(value);
   const listKey = storyListKey(top);
@@ -40,54 +48,61 @@ export function readStructured(file: PlanFile, source: Source, { kind, root, mar
 
   const list = [root ?? [], listKey ?? []].flat();
   const rows = items.map((item) => new Fields(item));
-  const style = styleOf(rows, file.words, marks);
+  const style = styleOf(rows, file.words, dialect);
   const unique = uniqueIds();
   const stories = rows.map((fields, at) => {
     const offset = source.span([...list, at])?.start ?? 0;
     const description = fields.text("description");
-    const title = fields.text("title") || oneLine(description, 500) || fields.text("id");
+    const title = fields.text("title") || oneLine(description, 500) || fields.text("content") || fields.text("id");
     const mark = isRecord(items[at]) && title ? markOf(source, file, [...list, at], fields, style) : undefined;
     if (!mark) throw new SyntaxFault(`story ${at + 1} cannot be read. Write it out as an object with a title`, offset);
     const id = fields.text("id") || unique(idFrom(title));
-    return newStory({ id, title, description, offset, marks: [mark], ...detailsOf(fields, title, file.words) });
+    return newStory({
+      id,
+      title,
+      description,
+      offset,
+      marks: [mark],
+      ...detailsOf(fields, title, file.words, dialect),
+    });
   });
   resolveDependencies(stories);
+  if (!isFirstEdition(file.reading)) orderByGroup(stories, rows);
 
   const about = { project: top.text("project"), branchName: top.text("branch"), description: top.text("description") };
   const extras = Object.entries(top.extras()).filter(([key]) => key !== listKey);
   const otherLists = extras.filter(([, each]) => Array.isArray(each) && each.some(looksLikeStory));
-  const remarks = otherLists.map(([key]) => `Warning: "${oneLine(key, 40)}" looks like work, and is in no story.`);
   const preamble = showFields(Object.fromEntries(extras.filter((extra) => !otherLists.includes(extra))));
-  return newPlan(file, { kind, stories, ...about, preamble, remarks });
+  const unsure = unsureOfList(stories, rows, listKey, extras);
+  return newPlan(file, { kind, stories, ...about, preamble, unsure });
 }
 
-function detailsOf(fields: Fields, title: string, words: Words): Partial<Story> {
+function detailsOf(fields: Fields, title: string, words: Words, dialect: Dialect): Partial<Story> {
   const waivers = [fields.text("status"), ...fields.switches()].map((status) => leftOutByStatus(status, words));
   return {
-    acceptanceCriteria: fields.list("criteria"),
+    acceptanceCriteria: [...fields.list("criteria"), ...(dialect.criteria?.(fields) ?? [])],
     priority: fields.priority(),
     passes: meansDone(fields.at(fields.key("flag", isScalar)), words),
     notes: fields.text("notes"),
     dependsOn: fields.list("dependsOn"),
     verify: fields.list("verify"),
-    reasonToLeaveOut: waivers.find(Boolean),
+    reasonToLeaveOut:
+      waivers.find(Boolean) ??
+      dialect.heldBack?.(fields) ??
+      (words.begins(title, "manualCheck") ? FOR_A_PERSON : undefined),
     writesFailingTests: titleWritesFailingTests(title),
     extras: fields.extras(fields.key("flag", isScalar)),
   };
 }
 
-function looksLikeStory(value: unknown): boolean {
-  const fields = new Fields(value);
-  return !!fields.key("flag") && !!fields.key("title");
-}
-
 function styleOf(
   rows: Fields[],
   words: Words,
-  usual = { on: "done", off: "pending" },
+  { marks: usual = { on: "done", off: "pending" }, heldBack }: Dialect,
 ): { key: string; on: string; off: string } {
   const keys = rows.flatMap((fields) => fields.key("flag", isScalar) ?? []);
   const used = rows
+    .filter((fields) => !heldBack?.(fields))
     .map((fields) => String(fields.at(fields.key("flag", isScalar)) ?? ""))
     .filter((word) => /^(?!true|false|yes|no$)\p{L}/iu.test(word) && !leftOutByStatus(word, words));
   return {
@@ -116,12 +131,12 @@ function resolveDependencies(stories: Story[]): void {
 
 export function noStories(name: string): InputError {
   return new InputError(
-    `${name} has no stories. Add a "userStories" list, or in Markdown lines like "- [ ] Add login" or "### Task 1: Add login"; ralph plan --from FILE writes one.`,
+    `${name} has no stories. Add a "userStories" list, or in Markdown lines like "- [ ] Add login" or "### Task 1: Add login".`,
   );
 }
 
 /** A flag is written back in the file's own terms: its key, its words and its quotes. */
-function markOf(
+export function markOf(
   source: Source,
   { text, words }: PlanFile,
   path: Path,
