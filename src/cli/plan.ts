@@ -5,7 +5,7 @@ import { pathFrom, pathIn, remove } from "../common/files.ts";
 import { fenced, oneLine, plural } from "../common/text.ts";
 import { previewStart } from "../engine/preview.ts";
 import { PLANNER_KEYS, pick } from "../options/table.ts";
-import { accountOf, adviceOn, planningBrief } from "../plans/advice.ts";
+import { accountOf, adviceOn, planningBrief, warningsOn } from "../plans/advice.ts";
 import { readFullPlan } from "../plans/file.ts";
 import { readyStories, sharingTurn, storiesInScope } from "../plans/order.ts";
 import type { Plan, Story } from "../plans/story.ts";
@@ -44,7 +44,7 @@ export const plan: Action = async (invocation) => {
     words[0] ?? projectDefaults(dir).prd ?? [...PLANS, ...CHECKLISTS].find((path) => existsSync(join(dir, path)));
   const path = pathIn(dir, name ?? "prd.json");
   const loop = words[0] ? undefined : runWithCopyOf(dir, path);
-  if (!loop) return showPlan(readFullPlan(path), path, invocation);
+  if (!loop) return showPlan(readFullPlan(path, pathFrom(dir, path)), path, invocation);
   warn(`As run ${loop.run.id} has it, in its worktree. For your own file, name it.`);
   return showPlan(planAt(loop, planPath(loop)), planPath(loop), invocation);
 };
@@ -60,12 +60,13 @@ function runWithCopyOf(dir: string, path: string): Loop | undefined {
   return loop && existsSync(planPath(loop)) ? loop : undefined;
 }
 
-function showPlan(found: Plan, path: string, { flags }: Invocation): void {
+function showPlan(found: Plan, path: string, { dir, flags }: Invocation): void {
+  const name = pathFrom(dir, path);
   const ready = new Set(sharingTurn(readyStories(found)));
   const stories = found.stories.filter((story) => !flags.ready || ready.has(story));
   const advice = adviceOn({ ...found, stories }).map((line) => `Warning: ${oneLine(line, 300)}`);
   if (flags.json) {
-    [...found.remarks, ...advice].forEach(warn);
+    [...warningsOn(found, name), ...advice].forEach(warn);
     printJson(
       stories.map((story) => storyJson(story, ready.has(story))),
       2,
@@ -82,7 +83,7 @@ function showPlan(found: Plan, path: string, { flags }: Invocation): void {
     return `${story.passes ? "✓" : ready.has(story) ? "○" : "·"} ${oneLine(`${story.id} ${story.title}${waits}`)}`;
   };
   print(oneLine(`${found.project || path}: ${counts}${found.branchName && `, on ${found.branchName}`}`, 400));
-  for (const each of [...stories.filter(({ leftOut }) => !leftOut).map(line), ...accountOf(found), ...advice])
+  for (const each of [...stories.filter(({ leftOut }) => !leftOut).map(line), ...accountOf(found, name), ...advice])
     print(each);
 }
 
@@ -117,7 +118,7 @@ async function makePlan(invocation: Invocation, from: string): Promise<number> {
   const code = await startAndWatch(prepared, flags);
   if (!code && !flags.json) {
     print("");
-    showPlan(readFullPlan(path), path, invocation);
+    showPlan(readFullPlan(path, name), path, invocation);
     print(`To work through it: ralph run --prd ${name} --verify "your test command"`);
   }
   return code;

@@ -1,24 +1,74 @@
+import { normalize } from "node:path";
 import { firstFew, oneLine, plural } from "../common/text.ts";
+import { quote } from "../process/shell.ts";
 import type { Plan, Story } from "./story.ts";
-import { labelOf } from "./story.ts";
+import { labelOf, openManualSteps } from "./story.ts";
+
+/** A story is small up to this many characters. Many such stories, or a few under a parent, are too many. */
+const SMALL = { title: 60, stories: 40, parts: 4 };
 
 const VAGUE =
   /\b(works? (well|correctly|properly|as expected)|looks? (good|nice|right)|user[- ]friendly|intuitive|good ux|easy to use|is (fast|clean|robust)|handles (all )?edge cases)\b/i;
 
-/** How a file was read: its kind, how many stories, and what was left out and why. */
-export function accountOf(plan: Plan): string[] {
-  const { kind, stories, remarks } = plan;
+/** How a file was read: its kind, how many stories, and what was left out and why. `name` is the file's. */
+export function accountOf(plan: Plan, name: string): string[] {
+  const { kind, stories } = plan;
   const together = stories.filter(({ companions, passes }) => companions.length && !passes);
   const pairs = together.map((story) => `${story.companions.map(labelOf).join(", ")} with ${labelOf(story)}`);
   const left = leftOutOf(plan);
+  const checks = stories.filter(({ isClosing, leftOut }) => isClosing && !leftOut).length;
+  const counts = [
+    plural(stories.length - left.length - checks, "story", "stories"),
+    ...(checks ? [plural(checks, "closing check")] : []),
+    ...(left.length ? [`and ${left.length} left out`] : []),
+  ];
   return [
-    `Read as ${kind}: ${plural(stories.length - left.length, "story", "stories")}${left.length ? `, and ${left.length} left out` : ""}.`,
+    `Read as ${kind}: ${counts.join(", ")}.`,
     ...firstFew(left, 10).map((line) => `Left out: ${line}`),
+    ...firstFew(manualStepsOf(plan), 10).map((step) => `For a person: ${step}`),
     ...(pairs.length
       ? [`Tests that are meant to fail go with what makes them pass: ${firstFew(pairs, 8).join("; ")}.`]
       : []),
-    ...remarks,
+    ...warningsOn(plan, name),
   ];
+}
+
+export function warningsOn(plan: Plan, name: string): string[] {
+  const warnings = [unsureOf(plan, name), tooSmall(plan, name)].filter(Boolean);
+  return [...plan.remarks, ...warnings.map((warning) => `Warning: ${warning}`)];
+}
+
+/** What was taken and what was not, where the reader is not sure of the file. */
+export function unsureOf({ unsure }: Plan, name: string): string | undefined {
+  if (!unsure) return undefined;
+  const notTaken = unsure.notTaken.length ? ` Not taken: ${firstFew(unsure.notTaken, 4).join("; ")}.` : "";
+  return `${oneLine(name)} may be misread. Taken as stories: ${unsure.taken}.${notTaken} ${askAnAgent(name)}`;
+}
+
+export function askAnAgent(name: string): string {
+  // The new plan must not take the place of its source.
+  const out = normalize(name) === "prd.json" ? " --out plan.json" : "";
+  return `To have an agent rewrite it as a plan, type: ralph plan --from ${quote(oneLine(name, 1000))}${out}`;
+}
+
+/** Each story costs an agent, the checks and a commit, which is too much for "Annotate the class". */
+function tooSmall({ stories, isMarkdown }: Plan, name: string): string | undefined {
+  if (!isMarkdown) return undefined;
+  const open = stories.filter(({ passes, leftOut, isClosing }) => !passes && !leftOut && !isClosing);
+  const small = open.filter(({ title, text, parts }) => title.length <= SMALL.title && text === "" && !parts.length);
+  const parts = new Set(open.flatMap((story) => story.parts));
+  const isMany = small.length >= SMALL.stories || small.filter(({ id }) => parts.has(id)).length >= SMALL.parts;
+  if (!isMany || small.length * 2 <= open.length) return undefined;
+  return `${small.length} stories are a few words each, and each takes an iteration and a commit. ${askAnAgent(name)}`;
+}
+
+/** The empty boxes, within stories, that only a person may tick. */
+export function manualStepsOf({ stories, text }: Plan): string[] {
+  return stories
+    .filter(({ leftOut }) => !leftOut)
+    .flatMap((story) =>
+      openManualSteps(story, text).map((step) => `${oneLine(step, 120)} (${oneLine(labelOf(story))})`),
+    );
 }
 
 export function leftOutOf({ stories }: Plan): string[] {

@@ -1,7 +1,7 @@
 // The parts of a title that its signs set apart. They are found alike in any language.
 
 const BRACKETED = /[([（【]([^()[\]（）【】]{1,80})[)\]）】]/g;
-const BREAK = /[:：]| [—–|-]{1,2} |—+|[\p{Extended_Pictographic}✓\ufe0f]+/u;
+const BREAK = /[:：]| [—–|-]{1,2} |—+|(?:[\p{Extended_Pictographic}✓]\ufe0f?)+/u;
 const LONGEST = 500;
 
 /** What remarks on a line, and is not what it asks for: "(optional)", "Deferred: …", "… - dropped", "… ⏸️ later". */
@@ -19,8 +19,9 @@ export function asidesOf(title: string): string[] {
 /** Every part of a heading, where capitals also set a word apart. */
 export function partsOf(title: string): string[] {
   const line = bare(title);
+  const choices = piecesOf(line.replace(/^\p{L}+ \d+ /u, "")).flatMap((piece) => piece.split(" / "));
   const shouted = /\p{Ll}\S* (\p{Lu}{4,}(?: \p{Lu}+)*)$/u.exec(line)?.[1] ?? [];
-  return [...asidesOf(line), ...piecesOf(line).map(withoutSigns), shouted].flat();
+  return [...asidesOf(line), ...choices.map(withoutSigns), shouted].flat();
 }
 
 /** The words that a title begins with, up to any sign. */
@@ -36,7 +37,7 @@ function piecesOf(line: string): string[] {
 }
 
 /** Without emphasis, or the number that it begins with. */
-function bare(title: string): string {
+export function bare(title: string): string {
   return title
     .slice(0, LONGEST)
     .replace(/[*_`]/g, "")

@@ -1,5 +1,5 @@
 import { oneLine } from "../common/text.ts";
-import { asidesOf, partsOf } from "./asides.ts";
+import { asidesOf, bare, headOf, partsOf } from "./asides.ts";
 import { dependantsIn } from "./dependencies.ts";
 import type { Plan } from "./story.ts";
 import { labelOf } from "./story.ts";
@@ -32,9 +32,20 @@ export function leftOutByStatus(status: string, words: Words): string | undefine
 export function leftOutByTitle(title: string, words: Words, isHalted = false): string | undefined {
   const line = title.slice(0, 1000);
   if (/^(\S{1,8} )?~~[^~]+~~($|\s*[^\s\p{L}\p{N}])/u.test(line)) return "struck out";
-  const bare = line.replace(/[*_`]/g, "").replace(/^(T\d+|[\d.]+) (\[\w+\] )*/, "");
-  const phrase = (isHalted ? HALTED_ITEM : WAIVED_ITEM).exec(bare)?.slice(1).find(Boolean);
-  return (phrase ?? asidesOf(line).find((aside) => words.is(aside, "cancelled", "optional", "later")))?.toLowerCase();
+  const unmarked = line.replace(/[*_`]/g, "").replace(/^(T\d+|[\d.]+) (\[\w+\] )*/, "");
+  const phrase = (isHalted ? HALTED_ITEM : WAIVED_ITEM).exec(unmarked)?.slice(1).find(Boolean);
+  const waiver = phrase ?? asidesOf(line).find((aside) => words.is(aside, "cancelled", "optional", "later"));
+  return waiver?.toLowerCase() ?? (isManual(line, words) ? FOR_A_PERSON : undefined);
+}
+
+export const FOR_A_PERSON = "for a person";
+
+/** "Manual test: …", "… (by hand)" and "Manually verify …", but not "Manual override for the heater". */
+export function isManual(title: string, words: Words): boolean {
+  return (
+    [...asidesOf(title), headOf(title)].some((part) => words.is(part, "manual")) ||
+    words.begins(bare(title), "manualCheck")
+  );
 }
 
 export function leftOutByHeading(title: string, words: Words): string | undefined {
@@ -42,7 +53,8 @@ export function leftOutByHeading(title: string, words: Words): string | undefine
     WAIVED_HEADING.test(title) ||
     /^~~.*~~$/.test(title) ||
     partsOf(title).some((part) => words.is(part, "cancelled", "optional", "later", "questions"));
-  return isWaived ? `under "${oneLine(title, 60)}"` : undefined;
+  if (isWaived) return `under "${oneLine(title, 60)}"`;
+  return isManual(title, words) ? FOR_A_PERSON : undefined;
 }
 
 /** Leaves out each open story that the file excuses, and all that depends on it. */

@@ -15,6 +15,7 @@ export function withFlags(plan: Plan, changes: Map<string, MarkChange>): Plan {
   for (const story of plan.stories) {
     const change = changes.get(story.id);
     for (const [at, mark] of change ? marksOf(story).entries() : []) {
+      if (mark.manualStep && change?.passes) continue;
       values.set(mark, change?.texts?.[at] ?? (change?.passes ? mark.on : mark.off));
     }
   }

@@ -6,6 +6,8 @@ export interface Reading {
   edition?: number;
   /** Which list of a Task Master file. */
   tag?: string;
+  /** Whether numbered headings are stories, for want of others. A checklist that is emptied must not gain them. */
+  byNumber?: boolean;
   /** Ids that were kept through a change of title, by the id that the title gives now. */
   kept?: Record<string, string>;
   /** Stories that stay to be done, though an agent struck them out or noted something as it ticked them. */

@@ -18,6 +18,8 @@ export type Meaning =
   | "status"
   /** A step that a person takes. */
   | "manual"
+  /** The same, in words that may begin a sentence. */
+  | "manualCheck"
   /** A section that speaks about the tasks, and may name them again. */
   | "reference"
   /** A section that says why, and holds no work. */
@@ -48,9 +50,11 @@ const LANGUAGES: Record<string, Language> = {
     list: "(?:(?:implementation|development|remaining|open) )?(?:tasks?|to[ -]?dos?|subtasks|action items|work items|stories)(?: list| breakdown)?|implementation(?: steps| checklist| plan)?|(?:high|medium|low) priority",
     later:
       "(?:for |in (?:the )?)?(?:future|later)(?: (?:work|release|version|phase|enhancement|improvement|idea)s?)?|stretch goal|parked|shelved",
-    questions: "(?:open|unresolved|outstanding|remaining) (?:questions?|decisions?)|questions",
+    questions: "(?:open|unresolved|outstanding|remaining) (?:questions?|decisions?)",
     manual:
       "(?:manual|human)(?: (?:e2e|ui|browser|smoke|visual|end-to-end))?(?: (?:test(?:s|ing)?|verif(?:y|ication)|validation|checks?|qa|steps?|actions?|smoke|sign-?off))?|manually|by hand|human review|user action|(?:needs|requires) (?:a )?(?:human|person)",
+    manualCheck:
+      "manually (?:test|verify|check|confirm|inspect|validate|review|smoke.test)|(?:test|verify|check|confirm) (?:manually|by hand)|(?:task: conductor - )?(?:user )?(?:manual|human) (?:\\S+ )?(?:test(?:s|ing)?|verification|validation|check|qa|smoke)(?=$|\\W\\W| (?:of|in|on|with|that|for|against|via|using|by|across|confirms|checklist|steps)\\b)",
     background:
       "overview|context|background|(?:goal|objective|reference|assumption|constraint|decision|principle)s?|problem|motivation|stack|contents",
   },
@@ -69,6 +73,7 @@ const LANGUAGES: Record<string, Language> = {
     done: "已完成|完成",
     status: "状态|狀態",
     manual: "(?:手[动動工]|人工)(?:[测測][试試]|[验驗][证證收]|[检檢]查|确认|操作)?",
+    manualCheck: "(?:手[动動工]|人工)(?:[测測][试試]|[验驗][证證收]|[检檢]查)",
     reference: "依[赖賴]|[备備]注|注意事[项項]|[风風][险險]|示例|策略|[进進]度|[总總][结結]|[执執]行[顺順]序|日志",
     background: "概[述览]|背景|目[标標录]|[参參]考|技术栈",
   },
@@ -84,6 +89,7 @@ const LANGUAGES: Record<string, Language> = {
     done: "完了|完了済み?|済み?",
     status: "ステータス|状態",
     manual: "(?:手動|目視)(?:で?(?:テスト|確認|検証))?",
+    manualCheck: "(?:手動|目視)で?(?:テスト|確認|検証)",
     reference: "依存関係|備考|メモ|注意事項|リスク|進捗|戦略|実行順序",
     background: "概要|背景|目[的標次]|参考",
   },
@@ -99,6 +105,7 @@ const LANGUAGES: Record<string, Language> = {
     done: "완료|완료됨",
     status: "상태",
     manual: "수동(?:으로)?(?: ?(?:테스트|확인|검증))?",
+    manualCheck: "수동(?:으로)? ?(?:테스트|확인|검증)",
     reference: "의존성|참고 ?사항|메모|리스크|위험|진행 ?상황|전략|요약",
     background: "개요|배경|목[표적차]|참고",
   },
@@ -112,9 +119,10 @@ const LANGUAGES: Record<string, Language> = {
     later: "(?:mejoras |trabajo |ideas )?futur[oa]s?|más adelante",
     cancelled: "(?:cancelad|descartad|pospuest|aplazad)[oa]s?|fuera del? alcance",
     questions: "(?:preguntas|cuestiones|dudas) (?:abiertas|pendientes)",
-    done: "completado|complet(?:ad)?[oa]|hech[oa]|terminad[oa]|finalizad[oa]",
+    done: "completado|complet(?:ad)?[oa]|hech[oa]s?|terminad[oa]s?|finalizad[oa]s?|completad[oa]s",
     status: "estado",
     manual: "(?:pruebas?|verificaci[oó]n) manual(?:es)?|(?:probar |verificar )?manualmente",
+    manualCheck: "(?:probar|verificar|comprobar) manualmente",
     reference: "notas|dependencias|riesgos|ejemplos?|estrategia|progreso|resumen",
     background: "contexto|objetivos?|referencias",
   },
@@ -131,6 +139,7 @@ const LANGUAGES: Record<string, Language> = {
     done: "concluído|conclu[ií]d[oa]|feit[oa]",
     status: "situação",
     manual: "(?:testes?|verifica[cç][aã]o) manua(?:l|is)|(?:testar |verificar )?manualmente",
+    manualCheck: "(?:testar|validar) manualmente",
     reference: "notas|observações|dependências|riscos|exemplos?|estratégia|progresso|resumo",
     background: "visão geral|contexto|objetivos?|referências",
   },
@@ -147,6 +156,7 @@ const LANGUAGES: Record<string, Language> = {
     done: "terminé|terminée|faite?",
     status: "statut|état",
     manual: "(?:tests?|vérifications?) manuel(?:le)?s?|(?:tester |vérifier )?manuellement|manuel",
+    manualCheck: "(?:tester|vérifier) manuellement",
     reference: "remarques|dépendances|risques|exemples?|stratégie|avancement|résumé",
     background: "contexte|objectifs?|références",
   },
@@ -162,6 +172,7 @@ const LANGUAGES: Record<string, Language> = {
     done: "erledigt|fertig|abgeschlossen|umgesetzt",
     status: "stand",
     manual: "manuelle[rs]? (?:tests?|prüfung|verifikation)|manuell(?: (?:testen|prüfen))?",
+    manualCheck: "manuell (?:testen|prüfen)",
     reference: "notizen|hinweise|abhängigkeiten|risiken|beispiele?|strategie|fortschritt|zusammenfassung",
     background: "überblick|übersicht|kontext|hintergrund|ziele?|referenzen",
   },
@@ -173,10 +184,11 @@ const LANGUAGES: Record<string, Language> = {
     optional: "(?:опциональн|необязательн)(?:о|ая|ый|ые|ое)|по желанию",
     later: "позже|потом|на будущее|будущие \\p{L}+",
     cancelled: "(?:отмен[её]н|отложен)[аоы]?|не делаем|вне (?:рамок|скоупа)",
-    questions: "(?:открытые )?вопросы",
+    questions: "открытые вопросы",
     done: "готово|(?:выполнен|заверш[её]н|сделан)[ао]?",
     status: "статус",
     manual: "ручн(?:ая проверка|ое тестирование|ой тест)|(?:проверить )?вручную",
+    manualCheck: "(?:проверить|протестировать) вручную|вручную (?:проверить|протестировать)",
     reference: "заметки|примечания|зависимости|риски|примеры?|стратегия|прогресс|итоги?",
     background: "обзор|контекст|цел[ьи]|ссылки",
   },
@@ -192,6 +204,10 @@ export class Words {
 
   constructor(private readonly languages: Language[]) {}
 
+  get isFirstEdition(): boolean {
+    return !this.languages.length;
+  }
+
   /** The whole text is a word with one of these meanings. */
   is(text: string, ...meanings: Meaning[]): boolean {
     return !!text && meanings.some((meaning) => this.fits(text.trim(), "^", meaning, "$"));
@@ -201,6 +217,10 @@ export class Words {
     return this.fits(text, `(?<!${NOT_IN_A_WORD})`, meaning, `(?!${NOT_IN_A_WORD})`);
   }
 
+  begins(text: string, meaning: Meaning): boolean {
+    return this.fits(text, "^", meaning, `(?!${NOT_IN_A_WORD})`);
+  }
+
   /** The word for done, in the language of a word for status. */
   doneBeside(status: string): string {
     const language = this.languages.find((each) => new RegExp(`^(?:${each.status})$`, "i").test(status));
@@ -208,7 +228,7 @@ export class Words {
   }
 
   private fits(text: string, before: string, meaning: Meaning, after: string): boolean {
-    const key = before + meaning;
+    const key = before + meaning + after;
     let pattern = this.patterns.get(key);
     if (!pattern) {
       const words = this.languages.flatMap((language) => language[meaning] ?? []).join("|") || "(?!)";

@@ -1,18 +1,15 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { accountOf } from "../../src/plans/advice.ts";
 import { parsePlan } from "../../src/plans/file.ts";
 import { withIdsOf } from "../../src/plans/identity.ts";
-import { withFlags } from "../../src/plans/marks.ts";
 import { joining, readyStories } from "../../src/plans/order.ts";
 import { findStory, labelOf } from "../../src/plans/story.ts";
 import { describeStory } from "../../src/work/plan/assignment.ts";
+import { mark, markdown, sample } from "../support/plan-texts.ts";
 import { ROOT } from "../support/project.ts";
 
 const FOLDER = `${ROOT}/test/fixtures/plans`;
-const sample = (name) => parsePlan(readFileSync(`${FOLDER}/${name}`, "utf8"), name);
-const markdown = (text, reading) => parsePlan(text, "plan.md", reading);
-const mark = (plan, stories, passes) => withFlags(plan, new Map(stories.map(({ id }) => [id, { passes }])));
 const prompt = (plan, story = plan.stories[0]) =>
   describeStory(plan, story, { plan: "PLAN", progress: "", memory: "" });
 const nameOf = (story) => (labelOf(story).startsWith("S-") ? story.title.split(" ")[0] : labelOf(story));
@@ -35,6 +32,14 @@ test.each([
   ["phased-parallel.md", "T001 T002 T003"],
   ["tagged-tasks.json", "1"],
   ["issues.jsonl", "pond-2"],
+  ["dotted-epic.jsonl", "zoo-k1.1 zoo-k1.2 zoo-k1"],
+  ["tag-is-a-list.json", "1 2"],
+  ["parallel-groups.yaml", "Model+Model Lend"],
+  ["cursor-todos.plan.md", "bell"],
+  ["one-task-file.md", "TASK-12"],
+  ["foreign-phases-es.md", "Fase-1 Fase-2"],
+  ["numbered-changes.md", "1 2"],
+  ["gate-boxes-in-phase.md", "T001+T002 No+Files+Phase"],
 ])("%s is worked through as %s", (name, order) => {
   expect(turns(sample(name)).join(" ")).toBe(order);
 });
@@ -139,13 +144,14 @@ test("what is left out reaches no agent, and a long story says where it goes on"
 test("failing tests go with the task that makes them pass", () => {
   const plan = markdown(SPEC_KIT);
   expect(prompt(plan, findStory(plan, "t004"))).toMatch(/Your story: .*T006[\s\S]*T004 \[P\]/);
-  expect(accountOf(plan).join("\n")).toContain("T004 with T006");
+  expect(accountOf(plan, "plan.md").join("\n")).toContain("T004 with T006");
 });
 
 test("the account says what was left out, and what looks like work", () => {
   expect(
     accountOf(
       markdown("# P\n## Tasks\n- [ ] A\n- Add the B\n- [ ] C (deferred)\n\n> - [ ] D\n## Notes\n- Add nothing"),
+      "plan.md",
     ),
   ).toEqual([
     "Read as a checklist: 1 story, and 1 left out.",

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parsePlan } from "../../src/plans/file.ts";
+import { sampleText } from "../support/plan-texts.ts";
 import { subjects, WORK } from "../support/plans.ts";
 import { Project, ROOT } from "../support/project.ts";
 
@@ -16,7 +17,7 @@ function stored(name) {
 }
 
 function outline(name, reading) {
-  const { stories } = parsePlan(readFileSync(`${ROOT}/test/fixtures/plans/${name}`, "utf8"), name, reading);
+  const { stories } = parsePlan(sampleText(name), name, reading);
   return stories.map(({ id, passes, leftOut, dependsOn }) => {
     const state = passes ? "passed" : leftOut ? "left out" : "open";
     return `${id}, ${state}${dependsOn.length ? `, after ${dependsOn}` : ""}`;

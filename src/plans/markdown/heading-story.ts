@@ -7,10 +7,10 @@ import type { Mark, Story } from "../story.ts";
 import { newStory } from "../story.ts";
 import type { Words } from "../words.ts";
 import { bareTitle, type Heading } from "./headings.ts";
-import type { Box } from "./item.ts";
 import { boxesOn } from "./item.ts";
 import type { Line } from "./outline.ts";
 import { linesUnder, textOfLines } from "./outline.ts";
+import { type Steps, stepsIn } from "./steps.ts";
 
 const DONE_SIGN =
   /(?<=^#+) \[[xX]\]| \[[xX]\]| ?[✅✓✔]\ufe0f?| [([](?:[Dd]one|[Cc]ompleted?|DONE|COMPLETED?)[)\]]| (?:[—–-] )?(?:DONE|COMPLETED?)(?= ?\W{0,3}$)/;
@@ -23,7 +23,7 @@ export function headingStory(section: Heading, heading: Line, words: Words): Sto
   const title = ` ${rest}`.replace(doneSignIn(` ${rest}`, words)?.[0] ?? "", "").trim() || label || section.title;
   const lines = linesUnder(section);
   const boxes = boxesOn(lines);
-  const needed = boxes.filter(({ box, words: step }) => !box.isOptional && !leftOutByTitle(step, words, box.isHalted));
+  const steps = stepsIn(section, words);
   const status = statusIn(section.lines, words);
   const boxLines = new Set(boxes.map(({ line }) => line));
   const id = label?.replace(/[ #]+/g, "-") ?? idFrom(withoutTickNote(title));
@@ -33,12 +33,12 @@ export function headingStory(section: Heading, heading: Line, words: Words): Sto
     aliases: [label, number, id].filter((alias) => alias !== undefined),
     title,
     description: textOfLines(lines.filter((line) => !boxLines.has(line))),
-    acceptanceCriteria: needed.map((item) => item.words),
+    acceptanceCriteria: steps.criteria,
     text: textOfLines(lines),
     reasonToLeaveOut: struck ?? leftOutByTitle(rest, words) ?? leftOutByStatus(status?.word ?? "", words),
     writesFailingTests: titleWritesFailingTests(title),
     offset: heading.offset,
-    ...progressOf(heading, needed, status, words),
+    ...progressOf(heading, steps, status, words),
   });
 }
 
@@ -50,13 +50,11 @@ interface Status {
 /** A sign on the heading says that it is done, whatever its boxes say. With no box and no status, we add one. */
 function progressOf(
   heading: Line,
-  boxes: { box: Box }[],
+  { marks, isTicked }: Steps,
   status: Status | undefined,
   words: Words,
 ): Pick<Story, "passes" | "marks"> {
-  const marks = boxes.map(({ box }) => box.mark);
   const sign = doneSignIn(heading.text, words);
-  const isTicked = boxes.length > 0 && boxes.every(({ box }) => box.isTicked);
   // A story that is done keeps a status such as "optional", which bears on how other stories are read.
   const staysAsItIs = (isTicked || !!sign) && !!leftOutByStatus(status?.word ?? "", words);
   const own = [...marks, ...(status && !staysAsItIs ? [status.mark] : [])];
@@ -70,12 +68,12 @@ function progressOf(
   const empty = /^#+(?= \[ \])/.exec(heading.text);
   const passes = isTicked || meansDone(status?.word, words);
   if (empty) return { passes, marks: [at(empty[0].length, " [x]", 4, " [ ]"), ...own] };
-  if (own.length) return { passes, marks: own };
+  if (own.some(({ manualStep }) => !manualStep)) return { passes, marks: own };
   const end = heading.text.trimEnd().replace(/ #+$/, "").length;
-  return { passes, marks: [at(end, " [x]", 0)] };
+  return { passes, marks: [at(end, " [x]", 0), ...own] };
 }
 
-function doneSignIn(text: string, words: Words): RegExpExecArray | undefined {
+export function doneSignIn(text: string, words: Words): RegExpExecArray | undefined {
   return DONE_SIGN.exec(text) ?? [...text.matchAll(BRACKETED)].find(([, word = ""]) => words.is(word, "done"));
 }
 

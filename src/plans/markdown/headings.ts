@@ -1,6 +1,6 @@
 import { headOf } from "../asides.ts";
 import { ENGLISH, type Words } from "../words.ts";
-import { boxesOn, labelOn } from "./item.ts";
+import { boxesOn, isOrder, labelOn } from "./item.ts";
 import { type Numbering, numberingOf } from "./numbering.ts";
 import type { Section } from "./outline.ts";
 import { linesUnder, sectionsIn } from "./outline.ts";
@@ -21,7 +21,7 @@ const CRITERIA = new RegExp(String.raw`^${ENGLISH.criteria}\s*(?:$|[(:—–-])`
 const REFERENCE = new RegExp(String.raw`\b(${ENGLISH.reference})\b`, "i");
 const WORK = /\b(tasks?|stories|steps|to-?dos?|implementation|work items|priority|now|next)\b/i;
 
-export interface Name {
+interface Name {
   /** Such as "Task 1", if it has a number. */
   label?: string;
   number?: string;
@@ -42,7 +42,12 @@ export interface Heading extends Section, Names {
   isCriteria: boolean;
   /** It speaks about the plan, so a phase or a task that it names is no work of its own. */
   isReference: boolean;
+  /** It says why or what for, and holds no work. */
+  isBackground: boolean;
+  /** A word in its title speaks of work. */
   namesWork: boolean;
+  /** Its title says that it is the list of tasks, or one phase or task of that. */
+  declaresWork: boolean;
 }
 
 export function interpret(section: Section, words: Words): Heading {
@@ -50,6 +55,8 @@ export function interpret(section: Section, words: Words): Heading {
   const names = namesOf(title, words);
   const isNamed = !!names.task || /^(phase|stage)/i.test(bareTitle(section));
   const speaksOfPlan = REFERENCE.test(title) || (!names.numbering?.word && words.has(title, "reference"));
+  const head = headOf(title);
+  const isList = words.is(head, "list");
   const isReference = level > 1 && !isNamed && speaksOfPlan;
   return {
     ...section,
@@ -57,8 +64,15 @@ export function interpret(section: Section, words: Words): Heading {
     children: section.children.map((child) => interpret(child, words)),
     isCriteria: isCriteria(title, words),
     isReference,
-    namesWork: !isReference && (WORK.test(title) || words.is(headOf(title), "list")),
+    isBackground: level > 1 && !names.numbering?.word && !isList && isShort(head) && words.has(head, "background"),
+    namesWork: !isReference && (WORK.test(title) || isList),
+    declaresWork: isList || !!names.task || names.phase?.label !== names.phase?.number,
   };
+}
+
+/** One word says what "Design goals" is about, but not "Cache the context of a merge". */
+function isShort(head: string): boolean {
+  return head.split(" ").length <= 2 && !/\p{sc=Han}{7}/u.test(head) && !isOrder(head);
 }
 
 /** Less the signs and marks that people put before it. */
@@ -70,7 +84,11 @@ export function namesOf(text: string, words: Words): Names {
   const title = bareTitle({ title: text });
   const numbering = numberingOf(title);
   const numberedAs = (meaning: "task" | "phase") => (words.is(numbering?.word ?? "", meaning) ? numbering : undefined);
-  return { task: taskName(title) ?? numberedAs("task"), phase: phaseName(title) ?? numberedAs("phase"), numbering };
+  return {
+    task: taskName(title) ?? numberedAs("task"),
+    phase: phaseName(title, words) ?? numberedAs("phase"),
+    numbering,
+  };
 }
 
 function taskName(title: string): Name | undefined {
@@ -81,13 +99,17 @@ function taskName(title: string): Name | undefined {
   return { label: ownCode ?? label, number, rest: title.slice(whole.length) };
 }
 
-function phaseName(title: string): Name | undefined {
+function phaseName(title: string, words: Words): Name | undefined {
   const [whole, label, number, plain] = PHASE.exec(title) ?? [];
+  // The first edition takes "Steps" for step S.
+  if (!words.isFirstEdition && /\p{L}s$/iu.test(label ?? "")) return undefined;
   return whole === undefined ? undefined : { label, number: number ?? plain, rest: title.slice(whole.length) };
 }
 
 function isCriteria(title: string, words: Words): boolean {
-  return CRITERIA.test(bareTitle({ title }).replace(/^[\d.]+ /, "")) || words.is(headOf(title), "criteria");
+  // The first edition also takes "Validation-first design" for criteria.
+  const joined = words.isFirstEdition ? title : title.replace(/(?<=\p{L})-(?=\p{L})/gu, "_");
+  return CRITERIA.test(bareTitle({ title: joined }).replace(/^[\d.]+ /, "")) || words.is(headOf(title), "criteria");
 }
 
 /** Whether a heading is one story, with all that is under it. `parent` is the heading above it. */

@@ -7,6 +7,10 @@ const ITEM = /^(\s*)(?:([-*+•–])|(\d{1,9})[.)])\s+(?:\[( ?[^\]]? ?)\](?![(:]
 const OWN_ID =
   /^[*_[]*(T\d{2,}[a-z]?|[A-Z][A-Z\d]{0,9}-\d+(?:\.\d+)*|\d{1,4}(?:\.\d{1,4})+[a-z]?|\d{1,4}(?=[.)] ))(?![\w-])/;
 
+const VERBS =
+  "add|build|create|implement|fix|write|update|remove|delete|refactor|rename|move|migrate|replace|set up|wire";
+const AN_ORDER = new RegExp(String.raw`^[\W\d]*(${VERBS})\b`, "i");
+
 /** A line of a list. */
 export interface Item {
   line: Line;
@@ -72,4 +76,9 @@ export function boxWordsIn(text: string): string[] {
   return boxesOn(lines).flatMap(({ line, words, box }) =>
     box.isHalted ? [] : [words, ...wrapped(lines.indexOf(line))].join(" "),
   );
+}
+
+/** Whether some words tell the reader to change something. */
+export function isOrder(words: string): boolean {
+  return AN_ORDER.test(words);
 }

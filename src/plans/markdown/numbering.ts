@@ -7,7 +7,7 @@ const END = String.raw`(?:(?:[\s:：．)）\]】、—–-]|\.(?!\d)|\ufe0f|\u20
 const SHAPES = [
   String.raw`第 ?(?<number>${DIGITS}) ?(?<word>\p{sc=Han}{1,3}|\p{scx=Katakana}{1,7})`,
   String.raw`(?<number>\d{1,3})(?<word>\p{sc=Hangul}{1,3})`,
-  String.raw`(?<number>${DIGITS}|${LETTERS}(?=[.)]))`,
+  `(?<number>${DIGITS}|${LETTERS}(?=[.)]))`,
   String.raw`(?<word>\p{L}{1,16}?(?: \p{L}{1,16}?){0,2}?)[ #№_-]{0,3}(?<number>${DIGITS}|${LETTERS})`,
 ].map((shape) => new RegExp(`^(?<label>${shape})${END}`, "u"));
 

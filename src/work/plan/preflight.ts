@@ -25,7 +25,7 @@ import { requireRestartable } from "./restart.ts";
 /** Refuses a plan that cannot start, before anything is changed. */
 export async function previewPlan({ dir, repo, prompt, settings, mode, flags }: Start): Promise<Preview> {
   const path = pathIn(dir, settings.prd ?? "");
-  const plan = readFullPlan(path);
+  const plan = readFullPlan(path, pathFrom(dir, path));
   const stories = storiesInScope(plan, settings.story);
   if (settings.story) requireReady(plan, settings.story);
   const checks = stories.flatMap((story) => story.verify);
@@ -64,7 +64,7 @@ export async function previewPlan({ dir, repo, prompt, settings, mode, flags }: 
     found: promptFile ? { prompt_file: promptFile } : {},
     branch: { name: branchName || undefined },
     checks,
-    account: accountOf(plan),
+    account: accountOf(plan, pathFrom(dir, path)),
     firstIteration: () => firstIteration(dir, plan, settings),
   };
 }
