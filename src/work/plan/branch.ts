@@ -47,7 +47,7 @@ export async function openPlan(checkout: Checkout, { restart, new_baseline }: Fl
     await takeInUserWork(checkout, branch, cameFrom === branch ? undefined : (cameFrom ?? "a detached HEAD"));
   if (earlier) importPlan(checkout.loop);
   const plan = planAt(checkout.loop, planPath(checkout.loop));
-  for (const line of accountOf(plan)) checkout.notice(line);
+  for (const line of accountOf(plan, checkout.settings.prd ?? "")) checkout.notice(line);
   acceptPlan(checkout.loop, plan);
   const where = { branch, base: earlier?.base ?? (await headOf(repo)), from: isNew && !earlier ? cameFrom : undefined };
   checkout.record(planEvent(plan, checkout.settings, where, true));
@@ -56,7 +56,7 @@ export async function openPlan(checkout: Checkout, { restart, new_baseline }: Fl
 
 /** A plan that names no branch works on the current one. Commits need one, so with none it is given its own. */
 async function branchFor(loop: Loop, repo: Repo, current?: string): Promise<string> {
-  const { branchName, project } = readFullPlan(planPath(loop), readingOf(loop));
+  const { branchName, project } = readFullPlan(planPath(loop), loop.settings.prd ?? "", readingOf(loop));
   return branchName || current || freeBranch(repo, `ralph/${slug(project).toLowerCase() || loop.run.id}`);
 }
 
