@@ -12,6 +12,12 @@ export interface PlanProgress {
   passed: number;
   /** The first few stories that the plan says not to do, each with why. */
   leftOut?: string[];
+  /** The first few steps that a person has still to take. */
+  manualSteps?: string[];
+  /** The start's warning that the plan may be misread. */
+  unsure?: string;
+  /** Each time since the start or the last resume that a passed story was opened again, and not by us. */
+  reopened?: string[];
   /** The default cap is `spent` iterations, and the attempts of `granted` stories. */
   spent: number;
   granted: number;
@@ -30,7 +36,8 @@ export function planAfter(run: Run, event: Event): PlanProgress | undefined {
     const stories = [...event.stories, ...(run.followUps ?? [])];
     const total = stories.length;
     const passed = stories.filter((story) => story.passes).length;
-    const counts = { branch: event.branch, base: event.base, total, passed, leftOut: event.leftOut };
+    const { branch, base, leftOut, manualSteps, unsure } = event;
+    const counts = { branch, base, total, passed, leftOut, manualSteps };
     const open = total - passed;
     if (event.fresh || !plan) {
       const spent = run.iteration - unfinished(run);
@@ -40,9 +47,10 @@ export function planAfter(run: Run, event: Event): PlanProgress | undefined {
         spent + Math.max(DEFAULTS.iterations, MOST_GROWTH * granted * max_attempts),
         min_iterations,
       );
-      return { ...counts, spent, granted, ceiling, landed: plan?.landed ?? 0, setAside: [], streak: 0 };
+      return { ...counts, unsure, spent, granted, ceiling, landed: plan?.landed ?? 0, setAside: [], streak: 0 };
     }
-    return { ...plan, ...counts, granted: plan.granted + Math.max(0, open - (plan.total - plan.passed)) };
+    const granted = plan.granted + Math.max(0, open - (plan.total - plan.passed));
+    return { ...plan, ...counts, granted, reopened: [...(plan.reopened ?? []), ...(event.reopened ?? [])] };
   }
   if (plan && event.type === "iteration-ended" && event.excused) return { ...plan, spent: plan.spent + 1 };
   if (plan && event.type === "story-passed")
@@ -51,4 +59,12 @@ export function planAfter(run: Run, event: Event): PlanProgress | undefined {
     return { ...plan, setAside: [...plan.setAside, event], streak: plan.streak + 1 };
   }
   return plan;
+}
+
+/** Once may be a person who wants a story done again. Twice is a program, which would go on for ever. */
+export function openedTwice(plan?: PlanProgress): string[] {
+  const seen = new Set<string>();
+  const twice = new Set<string>();
+  for (const id of plan?.reopened ?? []) (seen.has(id) ? twice : seen).add(id);
+  return [...twice];
 }

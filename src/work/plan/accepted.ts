@@ -6,21 +6,23 @@ import { pathFrom, pathIn, readIfThere, readJson, writeAtomic } from "../../comm
 import { TEXTS } from "../../common/schemas.ts";
 import { firstFew, oneLine } from "../../common/text.ts";
 import type { Settings } from "../../options/table.ts";
-import { leftOutOf } from "../../plans/advice.ts";
+import { leftOutOf, manualStepsOf, unsureOf } from "../../plans/advice.ts";
 import { readPlan, readVersionOf, writePlan } from "../../plans/file.ts";
 import { earlierSpelling, withFlags } from "../../plans/marks.ts";
 import { storiesInScope } from "../../plans/order.ts";
 import { LATEST_EDITION, type Reading } from "../../plans/reading.ts";
-import type { Plan, Story } from "../../plans/story.ts";
+import { openManualSteps, type Plan, type Story } from "../../plans/story.ts";
 import { currentTag } from "../../plans/task-master.ts";
 import type { Ending, GateResult, NewEvent } from "../../state/events.ts";
-import type { PlanProgress } from "../../state/plan.ts";
+import { openedTwice, type PlanProgress } from "../../state/plan.ts";
 import type { Checkout } from "../../store/checkout.ts";
 import type { Loop } from "../../store/loop.ts";
 import { isAway, planPath, progressPath } from "../../store/plan-files.ts";
 import { runsAround } from "../../store/runs.ts";
 
 type PlanBranch = Pick<PlanProgress, "branch" | "base"> & { from?: string };
+
+type PlanEvent = Extract<NewEvent, { type: "plan" }>;
 
 export interface Audit {
   /** Stories whose flags were set, and have been put back. */
@@ -29,6 +31,8 @@ export interface Audit {
   problem?: string;
   /** What was dropped from a JSON or YAML plan, which a person must accept. */
   loosened?: string;
+  /** Stories that passed, and that something else has opened again too often to go on. */
+  overwritten?: string[];
 }
 
 export function acceptedPath(loop: Loop): string {
@@ -62,6 +66,7 @@ const READING = z.object({
   edition: z._default(z.number(), 1),
   tag: z.optional(z.string()),
   isLegacy: z.optional(z.boolean()),
+  byNumber: z.optional(z.boolean()),
   kept: z.optional(z.record(z.string(), z.string())),
   insisted: z.optional(TEXTS),
 });
@@ -78,14 +83,23 @@ function readingPath(loop: Loop): string {
   return loop.path("reading.json");
 }
 
-export function planEvent(plan: Plan, { story }: Settings, where: PlanBranch, fresh: boolean): NewEvent {
+export function planEvent(plan: Plan, { story, prd = "" }: Settings, where: PlanBranch, fresh: boolean): PlanEvent {
   const stories = storiesInScope(plan, story).map(({ id, title, passes }) => ({ id, title: oneLine(title), passes }));
   const leftOut = story ? [] : firstFew(leftOutOf(plan), 10);
-  return { type: "plan", branch: where.branch, base: where.base, from: where.from, stories, fresh, leftOut };
+  const manualSteps = firstFew(manualStepsOf({ ...plan, stories: storiesInScope(plan, story) }), 10);
+  const unsure = unsureOf(plan, prd);
+  const { branch, base, from } = where;
+  return { type: "plan", branch, base, from, stories, fresh, leftOut, manualSteps, unsure };
 }
 
 /** Compares the plan file with our copy: puts flags back, and takes in every change that loosens nothing. */
 export function auditPlan(checkout: Checkout): Audit {
+  const audit = compareWithAccepted(checkout);
+  // From the journal, since the audit that saw it happen may be one that cannot pause.
+  return { ...audit, overwritten: openedTwice(checkout.loop.run.plan) };
+}
+
+function compareWithAccepted(checkout: Checkout): Audit {
   const { plan: progress } = checkout.run;
   if (!progress || !checkout.settings.prd || !existsSync(acceptedPath(checkout.loop)) || isAway(checkout.loop))
     return { flagged: [] };
@@ -106,7 +120,7 @@ export function auditPlan(checkout: Checkout): Audit {
 
   const known = new Map(accepted.stories.map((story) => [story.id, story]));
   const flagged = found.stories.filter(({ id, passes }) => passes && !known.get(id)?.passes);
-  const undo = flagged.map(
+  const undo = [...flagged, ...withManualTicks(found, accepted, known)].map(
     (story) => [story.id, { passes: false, texts: earlierSpelling(accepted, known.get(story.id), story) }] as const,
   );
   // Mostly the claim is all that differs, and a large plan takes a while to copy.
@@ -119,10 +133,31 @@ export function auditPlan(checkout: Checkout): Audit {
   if (drops && !plan.isMarkdown) return { ...audit, loosened: drops };
   if (drops) checkout.notice(`The checklist was rewritten: ${drops}`);
   acceptPlan(checkout.loop, plan);
-  const outline = ({ stories }: Plan) => stories.map(({ id, passes, leftOut }) => `${id} ${passes} ${leftOut}`).join();
-  if (!same && outline(plan) !== outline(accepted))
-    checkout.loop.record(planEvent(plan, checkout.settings, progress, false));
+  if (!same && outline(plan) !== outline(accepted)) {
+    const reopened = reopenedIn(plan, known);
+    checkout.loop.record({ ...planEvent(plan, checkout.settings, progress, false), reopened });
+  }
   return audit;
+}
+
+function outline(plan: Plan): string {
+  const states = plan.stories.map(({ id, passes, leftOut }) => `${id} ${passes} ${leftOut}`);
+  return [...states, ...manualStepsOf(plan)].join();
+}
+
+/** Open stories in which a person's step was ticked. A person has nothing to check before the story has passed. */
+function withManualTicks(found: Plan, accepted: Plan, known: Map<string, Story>): Story[] {
+  return found.stories.filter((story) => {
+    const old = story.passes ? undefined : known.get(story.id);
+    if (!old || old.passes || !story.marks.some(({ manualStep }) => manualStep)) return false;
+    return openManualSteps(story, found.text).length < openManualSteps(old, accepted.text).length;
+  });
+}
+
+function reopenedIn({ stories }: Plan, known: Map<string, Story>): string[] {
+  // When a ticked box is deleted, its id goes to the next with the same words.
+  if (stories.length < known.size && stories.some(({ madeId }) => madeId.startsWith("S-"))) return [];
+  return stories.filter(({ id, passes, leftOut }) => !passes && !leftOut && known.get(id)?.passes).map(({ id }) => id);
 }
 
 /** An agent may strike a story out as it ticks it. With the tick put back, that must not read as left out. */
@@ -171,9 +206,14 @@ export function reportPutBack(checkout: Checkout, ids: string[]): string[] {
   return [text];
 }
 
-export function pauseFor({ loosened }: Audit): Ending | undefined {
-  if (!loosened) return undefined;
-  return { status: "paused", reason: `the plan was loosened (${loosened}). Resuming accepts that` };
+export function pauseFor({ loosened, overwritten = [] }: Audit): Ending | undefined {
+  if (loosened) return { status: "paused", reason: `the plan was loosened (${loosened}). Resuming accepts that` };
+  if (!overwritten.length) return undefined;
+  const ids = oneLine(firstFew(overwritten, 5).join(", "));
+  return {
+    status: "paused",
+    reason: `${ids} passed, and was then opened again twice, not by Ralph. Something writes over the plan's marks: a git hook, the agent, or the tool that keeps the file. Stop that (for beads: bd config set export.auto false), and mark what has passed`,
+  };
 }
 
 export function planFault(summary: string): GateResult {
