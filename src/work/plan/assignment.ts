@@ -1,6 +1,6 @@
 import { clip, fenced, lineAt } from "../../common/text.ts";
 import { showFields } from "../../plans/fields.ts";
-import type { Plan, Story } from "../../plans/story.ts";
+import { openManualSteps, type Plan, type Story } from "../../plans/story.ts";
 import { memoryIn } from "./progress.ts";
 
 export const BUILT_IN_PROMPT = `You are working through a plan, one story at a time. Your story is below.
@@ -49,11 +49,13 @@ function storyText(plan: Plan, story: Story, path: string): string {
   const where = `, from line ${lineAt(plan.text, story.offset)}`;
   const own = `Your story: ${story.id} - ${story.title}\n${detailsOf(story)}`.trim();
   const above = story.context.map((text) => bounded(text, ABOVE / story.context.length)).join("\n\n");
+  const manualSteps = openManualSteps(story, plan.text).join("\n");
   const companions = story.companions.map((each) => `${each.title}\n${detailsOf(each)}`.trim()).join("\n");
   return [
     plan.preamble && `What the plan says of all its stories:\n${fenced(bounded(plan.preamble, PREAMBLE))}`,
     above && `What your story stands under:\n${fenced(above)}`,
     story.offset === NOT_IN_FILE ? own : bounded(own, STORY, where),
+    manualSteps && `These steps are a person's. Leave their boxes empty:\n${bounded(manualSteps, ABOVE)}`,
     companions &&
       `These tests are part of your story, since alone they would fail. Write them first, and then make them pass:\n${bounded(companions, ABOVE)}`,
   ]
