@@ -80,6 +80,8 @@ function aboutTheWork(run: Run): string[] {
   return [
     ...(proof?.obstacles ?? []).map((obstacle) => `Not proved: ${obstacle}`),
     ...(proof?.notes ?? []),
+    ...(plan?.unsure ? [plan.unsure] : []),
+    ...(plan?.manualSteps ?? []).map((step) => `For a person: ${step}`),
     ...(plan?.leftOut?.length ? [`Left out of the plan: ${plan.leftOut.join("; ")}`] : []),
     ...flaky.map((check) => `${codeSpan(oneLine(check, 100))} needed a second try, so it may be flaky`),
     ...(baselineMovedAt === undefined ? [] : [moved]),

@@ -1,11 +1,10 @@
-import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { sampleText } from "../../support/plan-texts.ts";
 import { PAUSE, runPlan, subjects, WORK } from "../../support/plans.ts";
-import { CLAIM, DONE, Project, ROOT } from "../../support/project.ts";
+import { CLAIM, DONE, Project } from "../../support/project.ts";
 import { Session } from "../../support/session.ts";
 
-const sample = (name) => readFileSync(`${ROOT}/test/fixtures/plans/${name}`, "utf8");
-const withPlan = (name, more) => new Project({ [name]: sample(name), ...more });
+const withPlan = (name, more) => new Project({ [name]: sampleText(name), ...more });
 const storiesOf = (project) => project.prompts.map((prompt) => /^Your story: \S+ - (\S+)/m.exec(prompt)[1]);
 
 test.each([[[]], [["--worktree"]]])(
