@@ -26,6 +26,7 @@ export function withoutTickNote(title: string): string {
 
 /** A later version of a plan, in which a story whose title has gained a note is still the same story. */
 export function withIdsOf(earlier: Plan, plan: Plan): Plan {
+  if (plan.stories.every(({ id }, at) => id === earlier.stories[at]?.id)) return plan;
   const [before, after] = [earlier, plan].map(({ stories }) => new Set(stories.map(({ id }) => id)));
   const lost = earlier.stories.filter(({ id }) => !after?.has(id));
   const fresh = plan.stories.filter(({ id }) => !before?.has(id));

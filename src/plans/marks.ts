@@ -42,6 +42,15 @@ export function withFlags(plan: Plan, changes: Map<string, MarkChange>): Plan {
   return { ...plan, stories: plan.stories.map(update), text: splice(plan.text, edits) };
 }
 
+let lastPassed: { before: Plan; id: string; after: Plan } | undefined;
+
+/** The plan with one more story passed. A claim and its landing ask for the same, and a large plan is slow to copy. */
+export function withPassed(plan: Plan, id: string): Plan {
+  if (lastPassed?.before !== plan || lastPassed.id !== id)
+    lastPassed = { before: plan, id, after: withFlags(plan, new Map([[id, { passes: true }]])) };
+  return lastPassed.after;
+}
+
 /** How a story's marks were spelt in an earlier plan, if they are still of the same kind. */
 export function earlierSpelling({ text }: Plan, old: Story | undefined, story: Story): string[] | undefined {
   const [before, now] = [old ? marksOf(old) : [], marksOf(story)];

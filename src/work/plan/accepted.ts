@@ -8,7 +8,7 @@ import { firstFew, oneLine } from "../../common/text.ts";
 import type { Settings } from "../../options/table.ts";
 import { leftOutOf, manualStepsOf, unsureOf } from "../../plans/advice.ts";
 import { readPlan, readVersionOf, writePlan } from "../../plans/file.ts";
-import { earlierSpelling, withFlags } from "../../plans/marks.ts";
+import { earlierSpelling, withFlags, withPassed } from "../../plans/marks.ts";
 import { storiesInScope } from "../../plans/order.ts";
 import { LATEST_EDITION, type Reading } from "../../plans/reading.ts";
 import { openManualSteps, type Plan, type Story } from "../../plans/story.ts";
@@ -106,7 +106,7 @@ function compareWithAccepted(checkout: Checkout): Audit {
   const accepted = acceptedPlan(checkout.loop);
   let asClaimed: Plan | undefined;
   const claimed = () => {
-    asClaimed = withFlags(accepted, new Map([[checkout.lane.story?.id ?? "", { passes: true }]]));
+    asClaimed = withPassed(accepted, checkout.lane.story?.id ?? "");
     return asClaimed;
   };
   let found: Plan;

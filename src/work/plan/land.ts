@@ -4,7 +4,7 @@ import { recordResult, runRound } from "../../gates/round.ts";
 import { changedPaths } from "../../git/diff.ts";
 import { absolutePath } from "../../git/paths.ts";
 import { writePlan } from "../../plans/file.ts";
-import { withFlags } from "../../plans/marks.ts";
+import { withPassed } from "../../plans/marks.ts";
 import { allPass } from "../../rules/endings.ts";
 import type { Ending, EventOf, GateResult } from "../../state/events.ts";
 import type { Checkout } from "../../store/checkout.ts";
@@ -60,7 +60,7 @@ async function commitAsPassed(checkout: Checkout, story: StartedStory, round: Ro
   const fault = audit.problem ?? audit.loosened;
   if (fault) return planFault(fault);
 
-  const passed = withFlags(acceptedPlan(loop), new Map([[story.id, { passes: true }]]));
+  const passed = withPassed(acceptedPlan(loop), story.id);
   const progress = await liveProgress(loop);
   const noted = mentions(progress, story.progress, story.id);
   const removeEntry = noted
