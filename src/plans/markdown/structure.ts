@@ -36,18 +36,18 @@ export function numberedSeries({ root, places }: Survey): Heading[] {
 
 /** Phases with no boxes, in a chapter that follows numbered chapters with the work, only put those in order. */
 export function rankingPhases({ places }: Survey): Heading[] {
-  const chapters = new Set<Place>();
-  const ranking: Heading[] = [];
-  for (const place of places) {
-    const { section, above, isStory, stories } = place;
-    if (!isStory && stories.some(isWork)) {
-      for (let each: Place | undefined = place; each; each = each.above) if (each.section.numbering) chapters.add(each);
-    } else if (isStory && !section.task && section.declaresWork && above && !chapters.has(above)) {
-      const earlier = [...chapters].filter((chapter) => chapter.above === above.above);
-      if (earlier.length > 1 && !boxesOn(linesUnder(above.section)).length) ranking.push(section);
-    }
+  const withWork = new Set<Heading>();
+  for (const place of places.filter(({ isStory, stories }) => !isStory && stories.some(isWork))) {
+    for (let each: Place | undefined = place; each; each = each.above) withWork.add(each.section);
   }
-  return ranking;
+  return places.flatMap(({ section: { children } }) => {
+    const second = children.filter((child) => child.numbering && withWork.has(child))[1];
+    const later = second ? children.slice(children.indexOf(second)) : [];
+    const boxless = later.filter((chapter) => !chapter.declaresWork && !boxesOn(linesUnder(chapter)).length);
+    return boxless.flatMap((chapter) =>
+      chapter.children.filter(({ task, phase, declaresWork }) => !task && phase && declaresWork),
+    );
+  });
 }
 
 /** Before a file's phases or tasks, a section with no number and only criteria states the goal of them all. */
