@@ -14,7 +14,7 @@ import { renamed, withIdsOf } from "./identity.ts";
 import { markSkipped } from "./left-out.ts";
 import { legacyChecklist } from "./legacy-checklist.ts";
 import { markdown } from "./markdown/read.ts";
-import type { Reading } from "./reading.ts";
+import { LATEST_EDITION, type Reading } from "./reading.ts";
 import type { Source } from "./source.ts";
 import { jsonSource, yamlSource } from "./source.ts";
 import type { Format, Plan, PlanFile } from "./story.ts";
@@ -68,8 +68,13 @@ function settled(plan: Plan, name: string): Plan {
   return result;
 }
 
+/** How a file is read before any run has settled that. */
+export function firstReading(path: string): Reading {
+  return { edition: LATEST_EDITION, tag: currentTag(path) };
+}
+
 /** `likely` is a plan that the file may well hold, which spares parsing it. */
-export function readPlan(path: string, reading: Reading = { tag: currentTag(path) }, likely?: () => Plan): Plan {
+export function readPlan(path: string, reading = firstReading(path), likely?: () => Plan): Plan {
   const file = readText(path, LIMITS.plan);
   if (!file)
     throw new InputError(

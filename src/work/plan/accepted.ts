@@ -7,12 +7,11 @@ import { TEXTS } from "../../common/schemas.ts";
 import { firstFew, oneLine } from "../../common/text.ts";
 import type { Settings } from "../../options/table.ts";
 import { leftOutOf, manualStepsOf, unsureOf } from "../../plans/advice.ts";
-import { readPlan, readVersionOf, writePlan } from "../../plans/file.ts";
+import { firstReading, readPlan, readVersionOf, writePlan } from "../../plans/file.ts";
 import { earlierSpelling, withFlags, withPassed } from "../../plans/marks.ts";
 import { storiesInScope } from "../../plans/order.ts";
-import { LATEST_EDITION, type Reading } from "../../plans/reading.ts";
+import type { Reading } from "../../plans/reading.ts";
 import { openManualSteps, type Plan, type Story } from "../../plans/story.ts";
-import { currentTag } from "../../plans/task-master.ts";
 import type { Ending, GateResult, NewEvent } from "../../state/events.ts";
 import { openedTwice, type PlanProgress } from "../../state/plan.ts";
 import type { Checkout } from "../../store/checkout.ts";
@@ -52,7 +51,7 @@ export function acceptedPlan(loop: Loop): Plan {
 
 export function acceptPlan(loop: Loop, plan: Plan): void {
   const { keptOpen: insisted, ...rest } = plan.reading;
-  const reading = JSON.stringify({ edition: LATEST_EDITION, ...rest, insisted });
+  const reading = JSON.stringify({ ...rest, insisted });
   if (readIfThere(readingPath(loop)) !== reading) writeAtomic(readingPath(loop), reading);
   writePlan(acceptedPath(loop), plan);
 }
@@ -72,7 +71,7 @@ const READING = z.object({
 });
 
 export function readingOf(loop: Loop): Reading {
-  const first = () => ({ edition: LATEST_EDITION, tag: currentTag(pathIn(loop.home, loop.settings.prd ?? "")) });
+  const first = () => firstReading(pathIn(loop.home, loop.settings.prd ?? ""));
   const stored = readJson(readingPath(loop), READING);
   if (!stored) return existsSync(acceptedPath(loop)) ? { isLegacy: true } : first();
   const { insisted: keptOpen, ...rest } = stored;
