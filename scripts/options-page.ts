@@ -8,7 +8,7 @@ const flag = (key: FlagKey) => `\`${usageOf(key).replaceAll("|", "\\|")}\``;
 
 export function optionsPage(): string {
   const where = { session: "in a session", runner: "`ralph run`", both: "both" };
-  const editing = { gate: "only tightens", power: "no", free: "yes" };
+  const editing = { gate: "only tightens", flagOnly: "no", free: "yes" };
   const row = (key: FlagKey) => {
     const { only, role } = OPTIONS[key];
     return `| ${flag(key)} | ${cell(explain(key))} | ${where[only ?? "both"]} | ${editing[role ?? "free"]} |`;
@@ -30,7 +30,7 @@ export function optionsPage(): string {
 # Options
 
 \`--x-y\` is the key \`x_y\` in the state file and in \`.claude/ralph.yaml\`, which holds a project's defaults. Flags win.
-That file comes with a clone, so it cannot set \`yolo\`, \`agent_args\`, \`holdout\` or \`pr\`. A time needs its unit (\`90s\`, \`1h30m\`), tokens
+That file comes with a clone, so it cannot set \`yolo\`, \`agent_args\`, \`holdout\`, \`pr\` or \`ci\`. A time needs its unit (\`90s\`, \`1h30m\`), tokens
 take \`k\` and \`M\`, and a limit of 0 is none. A switch is turned off with \`=false\`, as in \`ralph resume --yolo=false\`.
 
 ${settings.join("\n\n")}
