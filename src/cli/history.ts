@@ -67,6 +67,7 @@ function rollbackLines(result: engine.Rollback, iteration: number, worktree?: Ow
     ...deleted.map((path) => `  delete  ${path}${note(path)}`),
     ...commits.map((commit) => `  undo    ${commit}`),
     ...listed("Open again", reopened),
+    ...listed("No longer asked for", result.dropped),
     ...listed("Left alone", leftAlone),
     ...listed("Left alone, since they are outside the loop's folder", outside),
     ...(keptBranch ? [`The commits are kept on the branch ${keptBranch}`] : []),

@@ -4,13 +4,15 @@ import { devNull } from "node:os";
 import { resolve } from "node:path";
 import { InputError, messageOf } from "../common/errors.ts";
 import { closingNothing } from "../common/markdown.ts";
+import { codeSpan, firstFew, oneLine } from "../common/text.ts";
 import { commitToKeep } from "../git/commits.ts";
 import { git, gitMaybe } from "../git/git.ts";
 import { branchExists, currentBranch, isAncestor, tipOf } from "../git/history.ts";
 import { type TrialMerge, tryMerge } from "../git/merge.ts";
-import { showPaths } from "../git/paths.ts";
+import { showPaths, toText } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
-import { takeFiles } from "../git/trees.ts";
+import { differences, takeFiles } from "../git/trees.ts";
+import type { Conflict } from "../state/events.ts";
 import { Halt } from "../state/events.ts";
 import { currentFollowUp } from "../state/follow-up.ts";
 import { baseBranchOf, branchOf } from "../state/run.ts";
@@ -19,6 +21,7 @@ import { holdTree } from "../workspace/checkpoints/take.ts";
 import { repoOf } from "../workspace/repo.ts";
 import { ask } from "./ask-remote.ts";
 import { apiOf, readPull } from "./github/pull.ts";
+import { hasAllOf } from "./landed.ts";
 import { findPushTarget, remoteOfTarget } from "./push-target.ts";
 
 /** A branch that has to be merged into the run's. */
@@ -30,12 +33,16 @@ export interface Incoming {
   isOwnBranch: boolean;
   /** Absent where the run's branch only has to move forward. */
   merge?: TrialMerge;
+  /** The base has the run's work already, perhaps squashed. Without a merge, more work would bring all that again. */
+  hadLanded?: boolean;
 }
 
 interface Refs {
   /** The run's branch as the remote has it, if it does. */
   pushed?: string;
   base?: string;
+  /** The pull request has been merged. */
+  isMerged?: boolean;
 }
 
 /** Merges, and never rebases. What comes in is then taken as others' work, like any change made during a stop. */
@@ -65,7 +72,7 @@ export async function findIncoming(loop: Loop): Promise<Incoming | undefined> {
   return incomingOf(loop, await fetchRefs(loop));
 }
 
-async function incomingOf(loop: Loop, { pushed, base }: Refs): Promise<Incoming | undefined> {
+async function incomingOf(loop: Loop, { pushed, base, isMerged }: Refs): Promise<Incoming | undefined> {
   const repo = loop.homeRepo ?? repoOf(loop.main);
   const ours = `refs/heads/${branchOf(loop.run)}`;
   for (const ref of [pushed, base]) {
@@ -73,14 +80,12 @@ async function incomingOf(loop: Loop, { pushed, base }: Refs): Promise<Incoming 
       continue;
     const name = ref.replace(/^refs\/\w+\//, "");
     const isOwnBranch = ref === pushed;
-    if (await isAncestor(repo, ours, ref)) {
-      if (isOwnBranch) return { name, ref, isOwnBranch };
-      continue;
-    }
+    const hadLanded = !isOwnBranch && (isMerged || (await hasAllOf(repo, ref, ours)));
+    if (await isAncestor(repo, ours, ref)) return { name, ref, isOwnBranch, hadLanded };
     const merge = await tryMerge(repo, ours, ref);
     if (!merge)
       loop.notice(`Warning: git could not try a merge with ${name}. That needs git 2.38, and a common history.`);
-    else if (isOwnBranch || merge.conflicts.length) return { name, ref, isOwnBranch, merge };
+    else if (isOwnBranch || hadLanded || merge.conflicts.length) return { name, ref, isOwnBranch, merge, hadLanded };
   }
   return undefined;
 }
@@ -108,28 +113,34 @@ async function fetchRefs(loop: Loop): Promise<Refs> {
   };
   const own = pushUrl.startsWith(".") ? resolve(repo.top, pushUrl) : pushUrl;
   const pushed = target.isPushed ? await fetch(own, branch, remote) : undefined;
-  const { base } = await readPull(apiOf(loop));
+  const { base, merged } = await readPull(apiOf(loop));
   const upstream = target.isFork ? await remoteOfTarget(target) : undefined;
-  return { pushed, base: await fetch(upstream ?? own, base.ref, upstream ?? remote) };
+  return { pushed, isMerged: merged, base: await fetch(upstream ?? own, base.ref, upstream ?? remote) };
 }
 
 /** A file that conflicts is committed as the other side has it. So the agent's change is the run's side, and no more. */
-async function mergeIn(loop: Loop, repo: Repo, branch: string, { name, ref, merge }: Incoming): Promise<void> {
-  const ours = await tipOf(repo, branch);
-  let commit = await git(repo, ["rev-parse", ref]);
-  const files = merge?.conflicts ?? [];
+async function mergeIn(loop: Loop, repo: Repo, branch: string, incoming: Incoming): Promise<void> {
+  const { name, ref, merge, hadLanded } = incoming;
+  const [ours, theirs] = [await tipOf(repo, branch), await git(repo, ["rev-parse", ref])];
+  const conflict = merge?.conflicts.length ? await conflictOf(loop, repo, name, merge, [ours, theirs]) : undefined;
+  let commit = theirs;
   if (merge) {
-    const conflicted = new Set(files);
-    const tree = await takeFiles(repo, merge.tree, commit, (path) => conflicted.has(path));
-    const rest = files.length
-      ? `\n\nThese files conflict, and are as ${name} has them until the next commit: ${showPaths(files, 50)}`
-      : "";
-    commit = await commitToKeep(repo, tree, [ours, commit], closingNothing(`Merge ${name} into ${branch}${rest}`));
+    const conflicted = new Set(merge.conflicts);
+    const tree = await takeFiles(repo, merge.tree, theirs, (path) => conflicted.has(path));
+    const rest =
+      conflict &&
+      `These files conflict, and are as ${name} has them until the next commit: ${showPaths(conflict.files, 50)}`;
+    commit = await commitToKeep(
+      repo,
+      tree,
+      [ours, theirs],
+      closingNothing(`Merge ${name} into ${branch}${rest ? `\n\n${rest}` : ""}`),
+    );
   }
-  const conflict =
-    merge && files.length ? { from: name, ours, files, tree: await holdTree(loop, repo, merge.tree) } : undefined;
+  const brought = { from: await git(repo, ["merge-base", ours, theirs]), to: theirs };
+  const merged = { type: "merged", from: name, commit, brought, conflict, hadLanded } as const;
   // A conflict must be known before the branch moves, or a crash would lose the run's side.
-  if (conflict) loop.record({ type: "merged", from: name, commit, conflict });
+  if (conflict) loop.record(merged);
   await moveBranch(repo, branch, ours, commit).catch((error: unknown) => {
     if (error instanceof Halt) throw error;
     throw new InputError(
@@ -137,7 +148,35 @@ async function mergeIn(loop: Loop, repo: Repo, branch: string, { name, ref, merg
     );
   });
   loop.main.snapshot = undefined;
-  if (!conflict) loop.record({ type: "merged", from: name, commit });
+  if (!conflict) loop.record(merged);
+}
+
+async function conflictOf(
+  loop: Loop,
+  repo: Repo,
+  from: string,
+  { tree, conflicts: files }: TrialMerge,
+  [ours, theirs]: [string, string],
+): Promise<Conflict> {
+  const [sides, ofOurs, ofTheirs] = await Promise.all([
+    differences(repo, ours, theirs),
+    differences(repo, ours, tree),
+    differences(repo, theirs, tree),
+  ]);
+  // Git leaves such a file as one side has it.
+  const unmarked = files
+    .filter((path) => !ofOurs.has(path) || !ofTheirs.has(path))
+    .map((path) => {
+      const { before, after } = sides.get(path) ?? {};
+      const how =
+        before && after
+          ? "was changed on both sides"
+          : before
+            ? `is gone on ${from}, and changed by the run`
+            : `is changed on ${from}, and gone by the run`;
+      return `${codeSpan(oneLine(toText(path), 300))} ${how}`;
+    });
+  return { from, ours, files, tree: await holdTree(loop, repo, tree), unmarked: firstFew(unmarked, 20) };
 }
 
 async function moveBranch(repo: Repo, branch: string, from: string, to: string): Promise<void> {

@@ -29,7 +29,7 @@ export async function noteIfLanded(loop: Loop): Promise<void> {
 }
 
 /** After a squash or a rebase the commits differ, and merging the branch again would change nothing. */
-async function hasAllOf(repo: Repo, ref: string, tip: string): Promise<boolean> {
+export async function hasAllOf(repo: Repo, ref: string, tip: string): Promise<boolean> {
   if (await isAncestor(repo, tip, ref)) return true;
   const merge = await tryMerge(repo, ref, tip);
   return !!merge && !merge.conflicts.length && merge.tree === (await treeOf(repo, ref));

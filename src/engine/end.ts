@@ -14,7 +14,7 @@ import type { Loop } from "../store/loop.ts";
 import { isDriven, unrecordedEnding } from "../store/runs.ts";
 import { markerPath, ownState, removeState, restoreIfSwept, saveState } from "../store/state-file.ts";
 import type { Stopped, Stopping } from "../work/work.ts";
-import { withLaterUserChanges } from "../workspace/checkpoints/find.ts";
+import { withOthersChanges } from "../workspace/checkpoints/find.ts";
 import { takeCheckpoint, takeSnapshot } from "../workspace/checkpoints/take.ts";
 import { jobVariableOf } from "../workspace/commands/job.ts";
 import { withoutOutput } from "../workspace/ownership/rule.ts";
@@ -106,7 +106,7 @@ async function sumUp(loop: Loop, { late }: Ending, restores: boolean): Promise<O
     const { summarizeChanges } = await LOADERS.summary();
     const work = await withoutOutput(main, repo, result, run.first.tree);
     // What the user or a merge has brought is not the run's.
-    const first = run.resumed ? await withLaterUserChanges(loop, repo, run.first, run.first.tree) : run.first.tree;
+    const first = run.resumed ? await withOthersChanges(loop.events(), repo, run.first.tree) : run.first.tree;
     loop.record({ type: "changes", ...(await summarizeChanges(repo, main.dir, [first, work], run.settings)) });
   }
   return { tree: result, head };

@@ -41,6 +41,8 @@ export function reopeningOf(run: Run, proposed: Settings, occasion: Occasion, mo
   const { by, words } = occasion;
   if (words) requirePerson(by, "give a run more words");
   if (words && takesFollowUp(run)) return { followUp: { ...words, id: nextFollowUpId(run) } };
+  // What a rollback has left was done once, and needs an agent only if it no longer is.
+  if (run.rolledBack?.isRoundEnd) return { recheck: true };
   if (canGoOn(run)) return undefined;
   if (!occasion.recheck && !changesGate(run.settings, proposed)) throw nothingToResume(run, mode);
   requirePerson(by, "open a completed run again");

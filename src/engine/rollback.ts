@@ -7,6 +7,7 @@ import { toText } from "../git/paths.ts";
 import { snapshotTree } from "../git/snapshot.ts";
 import { differences } from "../git/trees.ts";
 import { quote } from "../process/shell.ts";
+import { droppedBy } from "../state/follow-up.ts";
 import { lastSignOfLife } from "../store/heartbeat.ts";
 import type { Loop } from "../store/loop.ts";
 import { isAwaitingCi, isDriven, isLive, requireWorkTree, runsAround, sameTree } from "../store/runs.ts";
@@ -29,6 +30,8 @@ export interface Rollback {
   outside: string[];
   commits: string[];
   reopened: string[];
+  /** Follow-ups that go, words and all. */
+  dropped: string[];
   /** Where the files and the commits are kept. Absent in a dry run. */
   saved?: string;
   keptBranch?: string;
@@ -44,6 +47,7 @@ const NOTHING: Rollback = {
   outside: [],
   commits: [],
   reopened: [],
+  dropped: [],
 };
 
 /** Undoes what the run changed after an iteration, and nothing else, after saving all that this will touch. */
@@ -73,6 +77,8 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
   const files = await planFiles(loop.main, repo, target, request);
   const { writes, deletes, unstorable } = files;
   const since = await differences(repo, last, files.from);
+  const rounds = droppedBy(loop.run, iteration);
+  const reopened = undoing?.reopened ?? [];
   const result: Rollback = {
     restored: writes.map(toText),
     deleted: deletes.map(toText),
@@ -80,17 +86,25 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
     leftAlone: [...unstorable, ...now.leftOut.withheld.slice(0, 20)].map(toText),
     outside: [...changed.keys()].filter((path) => !isInFolder(path)).map(toText),
     commits: undoing?.commits ?? [],
-    reopened: undoing?.reopened ?? [],
+    reopened: reopened.filter((id) => !rounds.dropped.includes(id)),
+    dropped: (loop.run.followUps ?? []).filter(({ id }) => rounds.dropped.includes(id)).map(({ title }) => title),
   };
   if (dryRun) return result;
 
   const { head, kept } = (await undoing?.prepare().catch(refuse)) ?? {};
   const saved = await saveForUser(repo, files.from);
-  const { reopened } = result;
   await takeBack(loop.main, {
     files,
     head: head && kept ? await planHeadMove(repo, await currentBranch(repo), head) : undefined,
-    result: { type: "rolled-back", iteration, saved, tree: await holdTree(loop, repo, target), head, reopened },
+    result: {
+      type: "rolled-back",
+      iteration,
+      saved,
+      tree: await holdTree(loop, repo, target),
+      head,
+      reopened,
+      ...(rounds.dropped.length > 0 && rounds),
+    },
   });
   await followRollback(loop, reopened);
   return { ...result, saved, keptBranch: kept };

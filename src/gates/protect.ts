@@ -4,14 +4,15 @@ import * as z from "zod/mini";
 import { InputError } from "../common/errors.ts";
 import { pathFrom } from "../common/files.ts";
 import { firstFew, plural } from "../common/text.ts";
-import { changedPaths } from "../git/diff.ts";
-import { absolutePath } from "../git/paths.ts";
+import { absolutePath, gitPathOf } from "../git/paths.ts";
+import { pathsIn } from "../git/trees.ts";
 import { quote } from "../process/shell.ts";
 import type { GateResult } from "../state/events.ts";
-import { mayChangeEarlierWork } from "../state/follow-up.ts";
+import { mayLoseAddedFiles } from "../state/follow-up.ts";
 import type { Checkout } from "../store/checkout.ts";
 import { progressPath } from "../store/plan-files.ts";
 import { firstBaseline } from "../workspace/checkpoints/find.ts";
+import { ownershipOf } from "../workspace/ownership/rule.ts";
 import { baselinePart } from "./baseline.ts";
 import { copyOf, differsFrom, KEPT_FILE, type KeptFile, keepCopyOf } from "./copies.ts";
 import { type Gate, isBaseline } from "./gate.ts";
@@ -91,7 +92,7 @@ async function compare(checkout: Checkout): Promise<GateResult> {
   // The agent is asked to write there, and so does the loop.
   if (checkout.settings.prd) files.delete(pathFrom(checkout.loop.main.dir, progressPath(checkout.loop)));
 
-  const own = await addedByEarlierRounds(checkout);
+  const own = await addedByEarlierRounds(checkout, [...files.keys()]);
   const guarded = [...files].filter(([path]) => !isExcluded(path) && !own.has(path));
   const broken = guarded.filter(([path, kept]) => differsFrom(kept, join(checkout.dir, path)));
   const result = { kind: "protect", name: "protected files" };
@@ -113,12 +114,17 @@ async function compare(checkout: Checkout): Promise<GateResult> {
   return { ...result, ok: false, summary: firstFew(named, 5).join(", "), detail };
 }
 
-async function addedByEarlierRounds(checkout: Checkout): Promise<Set<string>> {
-  const { repo, lane, loop } = checkout;
-  const start = repo && mayChangeEarlierWork(checkout) && (await firstBaseline(loop, repo));
-  if (!start || !lane.base) return new Set();
-  const added = await changedPaths(repo, start, lane.base, ["--diff-filter=A"]);
-  return new Set(added.map((path) => pathFrom(checkout.dir, absolutePath(repo, path))));
+async function addedByEarlierRounds(checkout: Checkout, paths: string[]): Promise<Set<string>> {
+  const { repo, loop } = checkout;
+  const start = repo && mayLoseAddedFiles(checkout) && (await firstBaseline(loop, repo));
+  if (!start) return new Set();
+  const original = new Set(
+    (await pathsIn(repo, start)).map((path) => pathFrom(checkout.dir, absolutePath(repo, path))),
+  );
+  const ownership = ownershipOf(checkout);
+  // No tree has what git ignores.
+  const isWork = (path: string) => ownership.of(gitPathOf(repo, join(checkout.dir, path))) === "work";
+  return new Set(paths.filter((path) => !original.has(path) && isWork(path)));
 }
 
 function restoreCommand(checkout: Checkout, path: string, hash: string): string {

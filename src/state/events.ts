@@ -175,6 +175,8 @@ export interface Conflict {
   ours: string;
   tree: string;
   files: GitPath[];
+  /** In words, the first few that can have no markers. */
+  unmarked: string[];
 }
 
 /** The GitHub issue that is a run's task. */
@@ -223,7 +225,16 @@ export type NewEvent =
       followUp?: Words & { id: string };
       recheck?: boolean;
     } & Begun)
-  | { type: "merged"; from: string; commit: string; conflict?: Conflict }
+  | {
+      type: "merged";
+      from: string;
+      commit: string;
+      /** The two commits between which the other side made its changes. */
+      brought: { from: string; to: string };
+      conflict?: Conflict;
+      /** The base had the run's work already. */
+      hadLanded?: boolean;
+    }
   | ({ type: "ci" } & CiVerdict)
   | { type: "comments-not-taken"; comments: string[] }
   | { type: "branch-released" }
@@ -387,6 +398,9 @@ export type NewEvent =
       head?: string;
       /** Stories that had passed, and are open again. */
       reopened?: string[];
+      /** Follow-ups that are gone, words and all. With `isRoundEnd`, what is left was completed. */
+      dropped?: string[];
+      isRoundEnd?: boolean;
     }
   | ({ type: "ended"; left?: StopPoint } & Ending);
 

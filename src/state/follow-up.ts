@@ -1,15 +1,11 @@
 // What is asked of a run after it was completed.
 
-import { clip } from "../common/text.ts";
 import type { Conflict, Event, EventOf } from "./events.ts";
 import type { Lane } from "./lane.ts";
 import type { Proof } from "./proof.ts";
-import { withoutPromises } from "./reply.ts";
 import type { Run } from "./run.ts";
 
 const FOLLOW_UPS_KEPT = 50;
-/** In characters, of a follow-up that is only context now. */
-const EARLIER_TEXT = 600;
 
 export interface Words {
   text: string;
@@ -25,12 +21,14 @@ export interface FollowUp extends Omit<Words, "taken"> {
   /** How the kind of work takes it. */
   role: "task" | "story" | "note";
   afterIteration: number;
-  /** How the run stood before it: its proof, the last agent's closing words, and the user's notes. */
-  before: { proof?: Proof; summary: string; notes: string[] };
-  /** As a story, it has passed; or another has followed it. */
+  /** The last iteration whose work it begins from, which is earlier after a rollback. */
+  buildsOn: number;
+  /** How the run stood before it, and stands again if it is rolled back. */
+  before: { proof?: Proof; notes: string[]; lane: Pick<Lane, "base" | "baseline" | "asked" | "reply" | "proof"> };
+  /** As a story, it has passed. */
   passes?: boolean;
-  /** A rollback has taken away work that it builds on. */
-  isEarlierUndone?: boolean;
+  /** The work before it had been merged into the base. */
+  isAfterLanding?: boolean;
   conflict?: Conflict & { isHandedOver?: boolean };
 }
 
@@ -57,66 +55,78 @@ export function mayChangeEarlierWork(checkout: { run: Run; lane: Lane }): boolea
   return !!followUp && isAskedFor(followUp);
 }
 
+/** The gates' own baselines may have files and tests of work that is to go, or has been rolled back. */
+export function mayLoseAddedFiles(checkout: { run: Run; lane: Lane }): boolean {
+  return mayChangeEarlierWork(checkout) || !!checkout.run.hasDroppedFollowUps;
+}
+
 /** Whether words would be a follow-up. To a run that has work to go on with, they are a note. */
-export function takesFollowUp(run: Run): boolean {
-  return run.status === "completed" && (!run.rolledBack || isLatestUndone(run));
+export function takesFollowUp({ status, rolledBack }: Run): boolean {
+  return rolledBack ? !!rolledBack.isRoundEnd : status === "completed";
 }
 
-export function nextFollowUpId(run: Run): string {
-  return `FOLLOW-UP-${Number(run.followUps?.at(-1)?.id.split("-").at(-1) ?? 0) + 1}`;
+export function nextFollowUpId({ followUpsGiven = 0 }: Run): string {
+  return `FOLLOW-UP-${followUpsGiven + 1}`;
 }
 
-function isLatestUndone({ followUps, rolledBack }: Run): boolean {
-  return !!rolledBack && followUps?.at(-1)?.afterIteration === rolledBack.iteration;
+/** The follow-ups that a rollback takes away whole, and whether it leaves finished work. */
+export function droppedBy({ followUps = [] }: Run, iteration: number): { dropped: string[]; isRoundEnd: boolean } {
+  const later = followUps.filter(({ afterIteration }) => afterIteration >= iteration);
+  return { dropped: later.map(({ id }) => id), isRoundEnd: later[0]?.buildsOn === iteration };
+}
+
+/** How the run stood before the first of those. */
+export function standingBefore(
+  { followUps }: Run,
+  { dropped = [] }: EventOf<"rolled-back">,
+): FollowUp["before"] | undefined {
+  return followUps?.find(({ id }) => dropped.includes(id))?.before;
 }
 
 export function followUpsAfter(run: Run, event: Event): FollowUp[] | undefined {
   const { followUps } = run;
   if (event.type === "resumed" && event.followUp) return withNew(run, event.followUp);
+  if (event.type === "rolled-back") return afterRollback(followUps ?? [], event);
   const latest = followUps?.at(-1);
   if (!followUps || !latest) return undefined;
   const withLatest = (change: Partial<FollowUp>) => [...followUps.slice(0, -1), { ...latest, ...change }];
   switch (event.type) {
     case "merged":
-      return event.conflict ? withLatest({ conflict: event.conflict }) : followUps;
+      return withLatest({
+        conflict: event.conflict ?? latest.conflict,
+        isAfterLanding: event.hadLanded || latest.isAfterLanding,
+      });
     case "iteration-started":
       return latest.conflict ? withLatest({ conflict: { ...latest.conflict, isHandedOver: true } }) : followUps;
     case "story-passed":
       return event.id === latest.id ? withLatest({ passes: true }) : followUps;
-    case "rolled-back": {
-      const isUndone = event.iteration <= latest.afterIteration;
-      return withLatest({
-        passes: latest.passes && !event.reopened?.includes(latest.id),
-        isEarlierUndone: latest.isEarlierUndone || event.iteration < latest.afterIteration,
-        conflict: latest.conflict && { ...latest.conflict, isHandedOver: latest.conflict.isHandedOver && !isUndone },
-      });
-    }
     default:
       return followUps;
   }
 }
 
-/** A follow-up that has just been rolled back gives way to the new one. */
+function afterRollback(
+  followUps: FollowUp[],
+  { dropped = [], reopened = [] }: EventOf<"rolled-back">,
+): FollowUp[] | undefined {
+  const staying = followUps.filter(({ id }) => !dropped.includes(id));
+  return staying.length
+    ? staying.map((each) => (reopened.includes(each.id) ? { ...each, passes: false } : each))
+    : undefined;
+}
+
 function withNew(run: Run, { taken, ...words }: NonNullable<EventOf<"resumed">["followUp"]>): FollowUp[] {
-  const earlier = [...(run.followUps ?? [])];
-  const undone = isLatestUndone(run) ? earlier.pop() : undefined;
-  const summary = withoutPromises(run.lanes[""]?.reply?.words ?? "");
+  const { base, baseline = {}, asked, reply, proof } = run.lanes[""] ?? {};
   const followUp: FollowUp = {
     ...words,
     role: run.climb ? "note" : run.plan ? "story" : "task",
     afterIteration: run.iteration,
-    before: undone?.before ?? {
+    buildsOn: run.rolledBack?.iteration ?? run.iteration,
+    before: {
       proof: run.plan ? undefined : run.proof,
-      summary,
-      notes: [...(earlier.at(-1)?.before.notes ?? []), ...run.notes].slice(-10),
+      notes: run.notes,
+      lane: { base, baseline, asked, reply, proof },
     },
   };
-  const shortened = earlier.map((each) => ({
-    ...each,
-    text: clip(each.text, EARLIER_TEXT),
-    before: { summary: "", notes: [] },
-    conflict: undefined,
-    passes: true,
-  }));
-  return [...shortened, followUp].slice(-FOLLOW_UPS_KEPT);
+  return [...(run.followUps ?? []), followUp].slice(-FOLLOW_UPS_KEPT);
 }

@@ -86,7 +86,7 @@ export function proofAfter(run: Run, event: Event): Proof | undefined {
   const ungraded: Proof = checked ? { ...UNCHECKED, grade: "checked" } : UNCHECKED;
   if (run.plan) return run.proof ?? ungraded;
   const followUp = currentFollowUp(run);
-  const before = followUp?.isEarlierUndone ? undefined : followUp?.before.proof;
+  const before = followUp?.before.proof;
   if (!followUp || !before) return own ?? ungraded;
   const rounds = { ...before, stories: before.stories ?? [{ id: "", grade: before.grade }] };
   return withPart(rounds, own ?? ungraded, followUp.id, !isAskedFor(followUp));

@@ -72,15 +72,16 @@ export function reviewedIn(events: Event[]): Reviewed {
   const earlierNotes = new Map<string, string[]>();
   let isWholeReviewed = false;
   let isRecheck = false;
-  /** The follow-up that is the task. */
-  let round = "";
+  /** The follow-ups that stand. The last is the task. */
+  let rounds: string[] = [];
   for (const event of events) {
     const lane = event.lane ?? "";
     if (event.type === "resumed" && event.recheck) isRecheck = true;
     if (event.type === "resumed" && event.followUp) {
       // Work that nobody reviewed must not pass for reviewed along with its follow-up.
       if (!accepted.size) accepted.set("", NOTHING);
-      [round, isRecheck, isWholeReviewed] = [event.followUp.id, false, false];
+      rounds.push(event.followUp.id);
+      [isRecheck, isWholeReviewed] = [false, false];
       claimed.clear();
     }
     if (event.type === "replied" || event.type === "story-started") claimed.delete(lane);
@@ -95,9 +96,12 @@ export function reviewedIn(events: Event[]): Reviewed {
       claimed.delete(lane);
     }
     const last = event.type === "ended" && event.status === "completed" && claimed.get("");
-    if (last) accepted.set(last.whole ? "" : round, last);
+    if (last) accepted.set(last.whole ? "" : (rounds.at(-1) ?? ""), last);
     if (event.type === "rolled-back") {
-      for (const story of [event.reopened?.length ? "" : round, ...(event.reopened ?? [])]) {
+      const { reopened = [], dropped = [], isRoundEnd } = event;
+      rounds = rounds.filter((id) => !dropped.includes(id));
+      const unfinished = isRoundEnd ? [] : [reopened.length ? "" : (rounds.at(-1) ?? "")];
+      for (const story of [...unfinished, ...reopened, ...dropped]) {
         accepted.delete(story);
         earlierNotes.delete(story);
       }

@@ -21,7 +21,7 @@ import type {
 } from "./events.ts";
 import { keepsStateFile, WITHHELD_NAMED } from "./events.ts";
 import type { FollowUp } from "./follow-up.ts";
-import { followUpsAfter } from "./follow-up.ts";
+import { followUpsAfter, standingBefore } from "./follow-up.ts";
 import { type Lane, laneAfter, NEW_LANE, withoutFeedback, withoutTask } from "./lane.ts";
 import { type PlanProgress, planAfter } from "./plan.ts";
 import { type Proof, proofAfter, withoutStories } from "./proof.ts";
@@ -54,6 +54,9 @@ export interface Run extends Driver {
   resumedBy?: Resumer;
   issue?: IssueRef;
   followUps?: FollowUp[];
+  /** With those that were rolled back. */
+  followUpsGiven?: number;
+  hasDroppedFollowUps?: boolean;
   /** The completed work is judged again, as a whole. No agent has been needed while this is "due". */
   recheck?: "due" | "begun";
   /** A completed run has been opened again, and its branch has not yet been compared with the remote's and its base. */
@@ -327,7 +330,12 @@ function afterResume(run: Run, event: EventOf<"resumed">): Partial<Run> {
     allowance,
     lanes,
     ...(recheck && { recheck: "due", isCatchingUp: true }),
-    ...(followUp && { recheck: undefined, isCatchingUp: true }),
+    ...(followUp && {
+      recheck: undefined,
+      isCatchingUp: true,
+      followUpsGiven: (run.followUpsGiven ?? 0) + 1,
+      hasDroppedFollowUps: false,
+    }),
     // A follow-up needs evidence of its own, so it has a baseline of its own. A climb only gets a note.
     ...(followUp && (run.climb ? { notes: withNote(run, followUp.text) } : { notes: [], failedAtBaseline: undefined })),
   };
@@ -346,12 +354,21 @@ function afterRollback(run: Run, event: EventOf<"rolled-back">): Partial<Run> {
     open: false,
     stopPoint: undefined,
   }));
-  const main = { ...(lanes[""] ?? NEW_LANE), ...(reopened.length > 0 && { story: undefined, attempts: 0 }) };
+  const before = standingBefore(run, event);
+  const restored = before && {
+    notes: before.notes,
+    hasDroppedFollowUps: true,
+    ...(!run.plan && { proof: before.proof }),
+  };
+  const lane = before &&
+    !run.plan && { ...before.lane, ...(!event.isRoundEnd && { reply: undefined, proof: undefined }) };
+  const main = { ...(lanes[""] ?? NEW_LANE), ...lane, ...(reopened.length > 0 && { story: undefined, attempts: 0 }) };
   const cleared = { changes: undefined, gates: [], recheck: undefined, isBranchReleased: false, landedIn: undefined };
-  const change = { ...cleared, stopPoint, rolledBack: event, lanes: { ...lanes, "": main } };
+  const change = { ...cleared, ...restored, stopPoint, rolledBack: event, lanes: { ...lanes, "": main } };
   if (!reopened.length || !run.plan) return change;
   // The baseline has the tests of stories that are gone, so it is taken again.
-  const plan = { ...run.plan, passed: Math.max(0, run.plan.passed - reopened.length) };
+  const total = run.plan.total - (event.dropped?.length ?? 0);
+  const plan = { ...run.plan, total, passed: Math.max(0, run.plan.passed - reopened.length) };
   return { ...change, plan, failedAtBaseline: undefined, proof: withoutStories(run.proof, reopened, plan.passed) };
 }
 

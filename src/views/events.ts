@@ -92,7 +92,10 @@ function wordsFor(event: Event): string[] {
       return [event.recheck ? "The finished work is judged again" : `Resumed ${DRIVERS[event.mode].where}`];
     case "merged": {
       const files = event.conflict && `. The agent gets the conflict in ${showPaths(event.conflict.files)}`;
-      return [`Merged ${event.from} in, as commit ${event.commit.slice(0, 7)}${files ?? ""}`];
+      const landed = event.hadLanded
+        ? [`The earlier work is in ${event.from} already, so what follows is a change of its own`]
+        : [];
+      return [...landed, `Merged ${event.from} in, as commit ${event.commit.slice(0, 7)}${files ?? ""}`];
     }
     case "ci":
       if (event.summary === NOT_ASKED) return [];

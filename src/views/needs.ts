@@ -80,6 +80,9 @@ function aboutTheWork(run: Run): string[] {
   return [
     ...(proof?.obstacles ?? []).map((obstacle) => `Not proved: ${obstacle}`),
     ...(proof?.notes ?? []),
+    ...(run.followUps ?? []).flatMap(
+      ({ conflict }) => conflict?.unmarked.map((line) => `See how this conflict was settled: ${line}`) ?? [],
+    ),
     ...(plan?.unsure ? [plan.unsure] : []),
     ...(plan?.manualSteps ?? []).map((step) => `For a person: ${step}`),
     ...(plan?.leftOut?.length ? [`Left out of the plan: ${plan.leftOut.join("; ")}`] : []),
@@ -110,7 +113,7 @@ function aboutTheRun(loop: Loop): Phrase[] {
         ]
       : []),
     ...(run.commentsNotTaken?.length
-      ? [[`Comments not taken, as an outsider's or a bot's: ${run.commentsNotTaken.join("; ")}`]]
+      ? [[`Comments not taken, as an outsider's, a bot's or an approval: ${run.commentsNotTaken.join("; ")}`]]
       : []),
     ...repeatedDenials(run),
     ...(run.raised ?? []).map((change) => [`A limit was raised in the state file (${change})`]),

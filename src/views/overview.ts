@@ -171,6 +171,7 @@ function nextSteps(run: Run, status: Status, reader: Mode): Phrase {
   if (isCiOpen(run)) return stepsForCi(run, status);
   if (status === "running")
     return [onRun('ralph steer "note"'), " to guide it, ", onRun("ralph pause"), " or ", cancel, " to stop it"];
+  if (run.rolledBack?.isRoundEnd) return [resume, " to finish it as it is, or ", more, " for something else"];
   if (run.rolledBack) return [resume, " to do it anew"];
   if (status === "completed" && run.worktree) {
     const clean = [typed("ralph clean"), " to remove the worktree"];

@@ -6,7 +6,8 @@ import { recordResult } from "../gates/round.ts";
 import { absolutePath, toText } from "../git/paths.ts";
 import { takeFiles } from "../git/trees.ts";
 import type { Conflict, GateResult } from "../state/events.ts";
-import { type FollowUp, followUpIn } from "../state/follow-up.ts";
+import { type FollowUp, followUpIn, isAskedFor } from "../state/follow-up.ts";
+import { withoutPromises } from "../state/reply.ts";
 import type { Run } from "../state/run.ts";
 import type { Checkout } from "../store/checkout.ts";
 import { keepTree } from "../workspace/checkpoints/take.ts";
@@ -14,33 +15,37 @@ import { repoOf } from "../workspace/repo.ts";
 import { planFiles, takeBack } from "../workspace/takeback.ts";
 
 /** In characters. */
-const FIRST_TASK = 8000;
+const [FIRST_TASK, EARLIER_TEXT] = [8000, 600];
 /** The merge names its sides by their refs, so no other text passes for its markers. */
 const MARKER = /^(<{7}|>{7}) refs\//m;
 
 /** Its words, then what went before as context. A plan has no `firstTask`, since its stories are in its file. */
 export function describeFollowUp({ followUps = [], recheck }: Run, followUp: FollowUp, firstTask?: string): string {
-  const { text, before, conflict, isEarlierUndone } = followUp;
-  const earlier = followUps.slice(0, -1).slice(-10);
-  const standing = isEarlierUndone
-    ? "It follows the work below, some of which has been rolled back: do again what is missing."
-    : recheck
-      ? "It follows the work below. All of that must hold too."
-      : "It follows the work below, which is done and in the files.";
+  const { text, before, conflict } = followUp;
+  // An old log or conflict is of no more use.
+  const earlier = followUps
+    .slice(0, -1)
+    .slice(-10)
+    .map((each) => fenced(isAskedFor(each) ? clip(each.text, EARLIER_TEXT) : each.title));
+  const notes = followUps.flatMap((each) => each.before.notes).slice(-10);
+  const summary = withoutPromises(before.lane.reply?.words ?? "");
+  const standing = recheck
+    ? "It follows the work below. All of that must hold too."
+    : "It follows the work below, which is done and in the files.";
   return [
     text,
     conflict && conflictText(conflict),
     `That is what is asked now. ${standing} Where they disagree, what is asked now wins.`,
     firstTask && `The first task:\n${fenced(clip(firstTask, FIRST_TASK))}`,
-    earlier.length > 0 && `Asked since, oldest first:\n${earlier.map((each) => fenced(each.text)).join("\n")}`,
-    before.notes.length > 0 && `The user's earlier notes:\n${fenced(clip(before.notes.join("\n"), FIRST_TASK))}`,
-    before.summary && `What the last agent said of its work:\n${fenced(before.summary)}`,
+    earlier.length > 0 && `Asked since, oldest first:\n${earlier.join("\n")}`,
+    notes.length > 0 && `The user's earlier notes:\n${fenced(clip(notes.join("\n"), FIRST_TASK))}`,
+    summary && `What the last agent said of its work:\n${fenced(summary)}`,
   ]
     .filter(Boolean)
     .join("\n\n");
 }
 
-function conflictText({ from, ours, files }: Conflict): string {
+function conflictText({ from, ours, files, unmarked }: Conflict): string {
   const listed = firstFew(
     files.map((path) => `- ${codeSpan(oneLine(toText(path), 300))}`),
     50,
@@ -48,7 +53,10 @@ function conflictText({ from, ours, files }: Conflict): string {
   return [
     `${codeSpan(from)} has been merged into this branch, and these files conflict:`,
     ...listed,
-    `Resolve each so that the work of both sides holds, and leave no marker. A file that one side deleted, or that is not text, has none: \`git diff HEAD ${ours.slice(0, 12)} -- FILE\` shows this branch's side. The merge is committed, so only edit files. What it has brought is others' work, and stays.`,
+    ...(unmarked.length
+      ? ["These can have no markers. Decide what becomes of each, and say so:", ...unmarked.map((line) => `- ${line}`)]
+      : []),
+    `Resolve each so that the work of both sides holds, and leave no marker. \`git diff HEAD ${ours.slice(0, 12)} -- FILE\` shows the run's side. The merge is committed, so only edit files. What it has brought is others' work, and stays.`,
   ].join("\n");
 }
 

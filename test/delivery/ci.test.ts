@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { ISSUE, job, post, pushAsColleague, withCi } from "../support/github.ts";
-import { alive, CLAIM, Project, RALPH, until } from "../support/project.ts";
+import { alive, CLAIM, Project, plan, RALPH, story, until } from "../support/project.ts";
 import { Session } from "../support/session.ts";
 import { BRANCH, endingOf, FIX, RUN } from "../support/worktree.ts";
 
@@ -67,6 +67,15 @@ describe("--ci", () => {
     await project.ralph(CI, project.agent(first, weaken), "--verify", "sh test/token.sh");
     expect((await project.status()).doubts).toMatchObject([{ file: "test/token.sh", story: "FOLLOW-UP-1" }]);
     expect(hub.pulls[0].isDraft).toBe(true);
+  });
+
+  test("is blocked by a fix that changes nothing but a plan's notes", async () => {
+    const { project, hub } = await setUp();
+    hub.jobs = hub.redUntilMended;
+    project.write("prd.json", plan(story("A")));
+    const run = await project.ralph("run", "--ci", "--verify-timeout", "10s", project.agent(FIX, CLAIM));
+    expect(endingOf(run)).toContain("blocked: CI fails, and the agent changed nothing for it");
+    expect(project.prompts).toHaveLength(2);
   });
 
   test("never reads the lack of a check as green", async () => {
@@ -200,7 +209,7 @@ describe("ralph resume --ci", () => {
     expect(prompt).toContain("Needs a test");
     expect(prompt).toContain("ada, on `token`, line 1:\n```\nRename this\n```");
     expect(prompt).not.toMatch(/Resolved already|coins|Coverage|hidden|Fine/);
-    expect(endingOf(resumed)).toMatch(/Comments not taken.*outsider .*helper\[bot\]/);
+    expect(endingOf(resumed)).toMatch(/Comments not taken.*ada's approval .*outsider .*helper\[bot\]/);
     expect(hub.has(BRANCH, "more")).toBe(true);
     const writes = hub.asked.filter((request) => !/^GET|^POST \S+ \s*(query|fragment)/.test(request));
     expect(writes.filter((request) => !/(create|update)PullRequest\(|^PATCH pulls/.test(request))).toEqual([]);

@@ -80,14 +80,24 @@ describe("a completed task", () => {
     expect(project.prompts).toHaveLength(2);
   });
 
-  test("a follow-up that is rolled back gives way to the next", async () => {
-    const project = await completed([RENAME, `${adds("tax")}; ${CLAIM}`], "--worktree");
-    await project.ralph("resume", "Call it percent");
-    await project.ralph("rollback", "1");
+  test.each([
+    ["a task", [TASK]],
+    ["a plan", ["--prd", "prd.json"]],
+  ])("follow-ups of %s that are rolled back are no longer asked for", async (_what, args) => {
+    const project = new Project({ ...SHOP, "prd.json": plan(story("A")) });
+    const agent = project.agent(FIRST, ...["seven", "eight", "tax"].map((name) => `${adds(name)}; ${CLAIM}`));
+    await project.ralph("run", args, agent, ...CHECK, "--worktree", "--protect", "test/**");
+    await project.ralph("resume", "Add seven");
+    await project.ralph("resume", "Add eight");
+    expect((await project.ralph("rollback", "1")).stdout).toContain("No longer asked for: Add seven, Add eight");
+
+    const finished = await project.ralph("resume");
+    expect(endingOf(finished)).toContain("completed: proved");
+    expect(project.prompts).toHaveLength(3);
     const resumed = await project.ralph("resume", "Add a tax");
     expect(resumed.code, resumed.text).toBe(0);
-    expect(project.prompts[2]).not.toContain("percent");
-    expect(project.sh(`git ls-tree --name-only ${BRANCH} test/`)).toBe("test/discount.sh\ntest/tax.sh\ntest/total.sh");
+    expect(project.prompts[3]).not.toMatch(/Add (seven|eight)/);
+    expect((await project.ralph("report", "--markdown")).stdout).not.toMatch(/seven|eight/);
   });
 
   test("refuses a bare resume, a note, a run's id as words, and an agent's shell", async () => {
@@ -123,13 +133,18 @@ describe("a completed task", () => {
 describe("the branch of a finished run", () => {
   test("can be switched to, and a follow-up builds on what is committed there", async () => {
     const project = await completed([`test -f mine && ${adds("tax")}; ${CLAIM}`], "--worktree");
-    project.sh(`git switch -q ${BRANCH}; echo mine > mine; git add mine; git commit -qm Mine`);
+    project.sh(
+      `git switch -q ${BRANCH}; echo mine > mine; echo '# Mine' >> test/discount.sh; git add -A; git commit -qm Mine`,
+    );
     const refused = await project.ralph("resume", "Add a tax");
     expect(refused.stderr).toContain("git switch -");
     expect((await project.status()).status).toBe("completed");
 
     project.sh("git switch -q -");
     expect((await project.ralph("resume", "Add a tax")).code).toBe(0);
+    const diff = (await project.ralph("diff", "--all")).stdout;
+    expect(diff).toContain("test/discount.sh");
+    expect(diff).not.toContain("+mine");
     expect(project.sh(`git log --format=%s main..${BRANCH}`)).toMatch(/^Add a tax\nMine\n/);
   });
 
@@ -200,6 +215,24 @@ describe("a base that no longer merges", () => {
     const diff = (await project.ralph("diff", "--all")).stdout;
     expect(diff).toContain("+discount()");
     expect(diff).not.toMatch(/\+fee|theirs|test\/total/);
+  });
+
+  test("a file that one side deleted is named, to the agent and in the ending", async () => {
+    const project = await completed([`${adds("tax")}; ${CLAIM}`], "--worktree");
+    project.sh("git rm -q shop.sh; git commit -qm Gone");
+    const resumed = await project.ralph("resume", "Add a tax");
+    expect(project.prompts[1]).toContain("- `shop.sh` is gone on main, and changed by the run");
+    expect(endingOf(resumed)).toContain("See how this conflict was settled: `shop.sh` is gone on main");
+  });
+
+  test("one that has the work squashed is merged in, so the follow-up is a change of its own", async () => {
+    const project = await completed([`${adds("tax")}; ${CLAIM}`], "--worktree");
+    project.sh(`git merge -q --squash ${BRANCH}; git commit -qm All`);
+    await project.ralph("resume", "Add a tax");
+    expect(project.sh(`git diff --name-only main...${BRANCH}`)).toBe("shop.sh\ntest/tax.sh");
+    const report = (await project.ralph("report", "--markdown")).stdout;
+    expect(report).toMatch(/^## Add a tax\n/);
+    expect(report).not.toContain("Added a discount");
   });
 
   test("is left alone while it still merges", async () => {

@@ -1,11 +1,14 @@
 // From a pushed branch to CI's verdict, or to the next follow-up.
 
 import { plural } from "../../common/text.ts";
+import { changedPaths } from "../../git/diff.ts";
+import { unlessRefused } from "../../git/git.ts";
 import { tipOf } from "../../git/history.ts";
 import type { CiVerdict } from "../../state/ci.ts";
 import type { Words } from "../../state/follow-up.ts";
 import { branchOf } from "../../state/run.ts";
 import type { Loop } from "../../store/loop.ts";
+import { noteTest } from "../../store/plan-files.ts";
 import { repoOf } from "../../workspace/repo.ts";
 import { findIncoming, type Incoming } from "../catch-up.ts";
 import { apiOf, readPull, whyClosed } from "../github/pull.ts";
@@ -43,9 +46,16 @@ export async function hearCi(loop: Loop): Promise<Hearing> {
   const failed = withState(checks, "failed").filter((check) => !onBase.includes(check));
   if (!failed.length) return { verdict };
   const { fixes = 0, failedOn } = loop.run.ci ?? {};
-  if (failedOn === commit) return giveUp(verdict, "CI fails, and the agent changed nothing for it");
+  if (failedOn && !(await hasChangedWork(loop, failedOn, commit)))
+    return giveUp(verdict, "CI fails, and the agent changed nothing for it");
   if (fixes >= MOST_FIXES) return giveUp(verdict, `CI still fails after ${plural(fixes, "fix", "fixes")}`);
-  return { verdict: { ...verdict, goesOn: true }, words: await wordsForFailures(api, failed, commit) };
+  return { verdict: { ...verdict, goesOn: true }, words: await wordsForFailures(api, failed, commit, fixes) };
+}
+
+/** A plan notes every story in its own files. */
+async function hasChangedWork(loop: Loop, from: string, to: string): Promise<boolean> {
+  const changed = await unlessRefused(changedPaths(repoOf(loop.main), from, to));
+  return !changed?.every(noteTest(loop));
 }
 
 /** A push is refused once somebody else has pushed, and is not tried once the pull request is closed. */

@@ -50,17 +50,19 @@ export interface Comment extends Post {
   lines?: string;
   /** The key of the comment that it answers. */
   answers?: string;
+  /** Most such only say "looks good". */
+  isApproval?: boolean;
 }
 
 export interface CommentNews {
   words?: Words;
-  /** Those of outsiders and bots, each as its author and its address. */
+  /** Approvals, and those of outsiders and bots, each as its author and its address. */
   notTaken: string[];
   /** How many did not fit, and wait for the next time. */
   left: number;
 }
 
-/** Reviews that are no approval, threads that are not resolved, and the conversation. */
+/** Reviews, threads that are not resolved, and the conversation. */
 export async function readComments(api: Api): Promise<Comment[]> {
   const { number } = api.address;
   const [reviews, onLines, conversation] = await Promise.all([
@@ -72,8 +74,13 @@ export async function readComments(api: Api): Promise<Comment[]> {
   const threadOf = ({ id, in_reply_to_id }: z.infer<typeof ON_LINE>) => in_reply_to_id ?? id;
   return [
     ...reviews
-      .filter(({ state }) => state === "CHANGES_REQUESTED" || state === "COMMENTED")
-      .map((review) => ({ ...review, key: `review-${review.id}`, place: "in a review" })),
+      .filter(({ state }) => ["CHANGES_REQUESTED", "COMMENTED", "APPROVED"].includes(state))
+      .map((review) => ({
+        ...review,
+        key: `review-${review.id}`,
+        place: "in a review",
+        isApproval: review.state === "APPROVED",
+      })),
     ...onLines
       .filter((comment) => !resolved.has(threadOf(comment)))
       .toSorted((a, b) => threadOf(a) - threadOf(b))
@@ -110,10 +117,12 @@ export function takenIn(events: Event[]): Set<string> {
 
 export function newsIn(comments: Comment[], takenBefore: Set<string>): CommentNews {
   const fresh = comments.filter(({ key, body }) => !takenBefore.has(key) && visibleText(body ?? ""));
-  const trusted = fresh.filter(isByInsider);
+  const trusted = fresh.filter((comment) => isByInsider(comment) && !comment.isApproval);
   const notTaken = fresh
-    .filter((comment) => !isByInsider(comment))
-    .map((comment) => oneLine(`${authorOf(comment)} ${comment.html_url ?? comment.place}`));
+    .filter((comment) => !trusted.includes(comment))
+    .map((comment) =>
+      oneLine(`${authorOf(comment)}${comment.isApproval ? "'s approval" : ""} ${comment.html_url ?? comment.place}`),
+    );
   const texts: string[] = [];
   let size = 0;
   for (const comment of trusted) {

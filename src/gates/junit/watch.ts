@@ -9,7 +9,7 @@ import { isProofOn } from "../../options/gates.ts";
 import { factsOf } from "../../project/facts.ts";
 import { scriptsBehind } from "../../project/scripts.ts";
 import type { GateResult } from "../../state/events.ts";
-import { mayChangeEarlierWork } from "../../state/follow-up.ts";
+import { mayLoseAddedFiles } from "../../state/follow-up.ts";
 import type { Checkout } from "../../store/checkout.ts";
 import type { CommandResult } from "../../workspace/commands/result.ts";
 import { baselinePart } from "../baseline.ts";
@@ -62,7 +62,7 @@ export class ReportWatch {
     const tests = this.isBaseline ? undefined : baselineTests.read(this.checkout);
     if (tests?.junit !== this.junit) return undefined;
     const mayGo = ({ isAdded, result }: TestCase) => isAdded && result === "passed";
-    return mayChangeEarlierWork(this.checkout) ? tests.cases.filter((test) => !mayGo(test)) : tests.cases;
+    return mayLoseAddedFiles(this.checkout) ? tests.cases.filter((test) => !mayGo(test)) : tests.cases;
   }
 
   /** The same watch, on a copy of the project. */
@@ -124,7 +124,7 @@ export class ReportWatch {
 
   /** Makes this round's tests the baseline. */
   acceptIn(checkout: Checkout): void {
-    const isFirst = this.isBaseline && !checkout.run.followUps;
+    const isFirst = this.isBaseline && !checkout.run.followUpsGiven;
     const before = isFirst ? undefined : baselineTests.read(checkout.loop.main);
     const first = before?.junit === this.junit && new Set(before.cases.filter(({ isAdded }) => !isAdded).map(keyOf));
     const cases = (this.cases ?? []).map(({ message, ...test }) => ({

@@ -80,9 +80,8 @@ async function beginningOf(
   { loop, repo, run, lane }: Checkout,
   { wholeSince }: Submission,
 ): Promise<string | undefined> {
-  const isReopened = !!run.followUps || !!run.merged;
   const isWhole = !!wholeSince || (!!run.recheck && !lane.story);
-  return (repo && isReopened && isWhole && (await firstBaseline(loop, repo))) || (wholeSince ?? lane.base);
+  return (repo && run.resumed && isWhole && (await firstBaseline(loop, repo))) || (wholeSince ?? lane.base);
 }
 
 async function changes(checkout: Checkout, since: string | undefined): Promise<string> {

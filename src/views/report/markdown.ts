@@ -30,7 +30,7 @@ export function reportMarkdown(report: Report): string {
   const summary =
     stories.length || run.climb || run.rolledBack || report.rounds.length
       ? ""
-      : withoutPromises(report.timeline.findLast(({ words }) => words)?.words ?? "");
+      : withoutPromises(run.lanes[""]?.reply?.words || (report.timeline.findLast(({ words }) => words)?.words ?? ""));
   const kept = report.timeline.flatMap(({ attempt }) =>
     attempt?.summit ? `${showReading(attempt)}${attempt.words && `: ${inert(attempt.words)}`}` : [],
   );

@@ -73,13 +73,14 @@ export async function reportOf(loop: Loop): Promise<Report> {
         : "Waiting"
       : HEADLINES[overview.state],
     asOf: asOf(loop, overview),
-    title: titleOf(run.plan ? run.task : task),
+    title:
+      run.followUps?.findLast(({ isAfterLanding }) => isAfterLanding)?.title ?? titleOf(run.plan ? run.task : task),
     task,
     sent: readIfThere(loop.path("prompt.txt")) ?? "",
     change: await finalChange(loop),
     checks: checkHistories(timeline),
     stories,
-    rounds: roundRows(run, events, timeline),
+    rounds: roundRows(run, timeline),
     timeline,
   });
 }

@@ -1,6 +1,4 @@
-import { canGoOn } from "../../rules/endings.ts";
-import type { Event } from "../../state/events.ts";
-import { isAskedFor } from "../../state/follow-up.ts";
+import { isAskedFor, takesFollowUp } from "../../state/follow-up.ts";
 import type { Grade } from "../../state/proof.ts";
 import { withoutPromises } from "../../state/reply.ts";
 import type { Run } from "../../state/run.ts";
@@ -19,30 +17,31 @@ export interface RoundRow {
   summary: string;
 }
 
-/** Empty for a run that has had no follow-up. */
-export function roundRows(run: Run, events: Event[], timeline: Entry[]): RoundRow[] {
+/** Empty for a run that has had no follow-up. Those before the work was last merged are no part of this change. */
+export function roundRows(run: Run, timeline: Entry[]): RoundRow[] {
   const { followUps = [], proof } = run;
   if (!followUps.length) return [];
-  const asked = new Map(
-    events.flatMap((event) =>
-      event.type === "resumed" && event.followUp ? [[event.followUp.id, event.followUp.text]] : [],
-    ),
-  );
-  const rounds = [{ id: "", title: run.task, sources: [], afterIteration: 0 }, ...followUps];
-  return rounds.map(({ id, title, sources, afterIteration }, at): RoundRow => {
-    const last = rounds[at + 1]?.afterIteration ?? run.iteration;
-    const entries = timeline.filter(({ iteration = 0 }) => iteration > afterIteration && iteration <= last);
-    const isDone = at < followUps.length || !canGoOn(run);
-    const text = isAskedFor({ sources }) ? (asked.get(id) ?? "") : "";
+  const first = { id: "", title: run.task, text: "", sources: [], afterIteration: 0, isAfterLanding: false };
+  const rounds = [first, ...followUps];
+  const rows = rounds.map(({ id, title, text, sources, afterIteration }, at): RoundRow => {
+    const next = followUps[at];
+    const reply = next ? next.before.lane.reply : run.lanes[""]?.reply;
+    const last = next?.buildsOn ?? (run.hasDroppedFollowUps ? reply?.iteration : undefined) ?? run.iteration;
     const grade = (proof?.stories ?? (id ? [] : [{ id, grade: proof?.grade }])).find((part) => part.id === id)?.grade;
     return {
       id,
       title,
-      asked: text === title ? "" : text,
-      standing: isDone ? (grade ?? "done") : "not done",
-      entries,
+      asked: isAskedFor({ sources }) && text !== title ? text : "",
+      standing: next || takesFollowUp(run) ? (grade ?? "done") : "not done",
+      entries: timeline.filter(({ iteration = 0 }) => iteration > afterIteration && iteration <= last),
       // A plan's stories have their own.
-      summary: run.plan ? "" : withoutPromises(entries.findLast(({ words }) => words)?.words ?? ""),
+      summary: run.plan ? "" : withoutPromises(reply?.words ?? ""),
     };
   });
+  return rows.slice(
+    Math.max(
+      0,
+      rounds.findLastIndex(({ isAfterLanding }) => isAfterLanding),
+    ),
+  );
 }

@@ -36,7 +36,7 @@ export async function findCheckpoint(loop: Loop, iteration?: number): Promise<Ev
 export async function wholeRun(loop: Loop): Promise<{ repo: Repo; from: string; tree: string }> {
   const { repo, ...first } = await findCheckpoint(loop, 0);
   const [before, after] = (await committedRange(loop, repo)) ?? [first.tree, await latestWork(loop, repo, first.tree)];
-  return { repo, from: await withLaterUserChanges(loop, repo, first, before), tree: after };
+  return { repo, from: await withOthersChanges(loop.events(), repo, before), tree: after };
 }
 
 /** Where all the work is in commits, they say what the run delivers. */
@@ -62,7 +62,7 @@ async function latestWork(loop: Loop, repo: Repo, first: string): Promise<string
 }
 
 /** What the user changed while the run was stopped is not undone with it. */
-export function withLaterUserChanges(
+export async function withLaterUserChanges(
   loop: Loop,
   repo: Repo,
   checkpoint: EventOf<"checkpoint">,
@@ -72,7 +72,25 @@ export function withLaterUserChanges(
   const taken = events.findLastIndex(
     (event) => event.type === "checkpoint" && event.iteration === checkpoint.iteration,
   );
-  return withUserChangesIn(events.slice(taken), repo, tree);
+  let target = tree;
+  for (const event of events.slice(taken)) {
+    if (event.type !== "user-changes" || event.lane) continue;
+    target = (await transfer(repo, target, { from: event.from, to: event.to, prefer: "change" })).tree;
+  }
+  return target;
+}
+
+/**
+ * A tree from before the work, with what others have changed since, so that comparing with it shows the run's work.
+ * A change to the run's own lines is left out, or those would pass for others'.
+ */
+export async function withOthersChanges(events: Event[], repo: Repo, tree: string): Promise<string> {
+  let target = tree;
+  for (const event of events.filter(({ lane }) => !lane)) {
+    const change = event.type === "merged" ? event.brought : event.type === "user-changes" ? event : undefined;
+    if (change) target = (await transfer(repo, target, { from: change.from, to: change.to, prefer: "target" })).tree;
+  }
+  return target;
 }
 
 /** The run's first baseline, or the one that a person moved it to, with all that others have changed since. */
@@ -81,20 +99,9 @@ export async function firstBaseline(loop: Loop, repo: Repo): Promise<string | un
   const moved = events.findLastIndex((event) => event.type === "baseline-moved");
   const baselines = events.filter((event) => event.type === "baseline").filter(({ lane }) => !lane);
   const first = baselines.findLast((event) => events.indexOf(event) < moved) ?? baselines[0];
-  if (!first?.tree) return undefined;
   // Git may have collected the trees of an old run.
-  return unlessRefused(
-    treeOf(repo, first.tree).then((tree) => withUserChangesIn(events.slice(events.indexOf(first)), repo, tree)),
-  );
-}
-
-async function withUserChangesIn(events: Event[], repo: Repo, tree: string): Promise<string> {
-  let target = tree;
-  for (const event of events) {
-    if (event.type !== "user-changes" || event.lane) continue;
-    target = (await transfer(repo, target, { from: event.from, to: event.to, prefer: "change" })).tree;
-  }
-  return target;
+  const tree = first?.tree && (await unlessRefused(treeOf(repo, first.tree)));
+  return first && tree ? unlessRefused(withOthersChanges(events.slice(events.indexOf(first)), repo, tree)) : undefined;
 }
 
 /** In a checkout that it shares, a loop in a subfolder takes back nothing outside that folder. */
