@@ -147,7 +147,7 @@ export interface HostMemory {
   spokenIn?: string;
   /** What the session had cost when that was last counted. */
   usd?: number;
-  /** Under --reinject fresh, the iteration's prompt has not reached the agent. The mod may take it once it is "ready". */
+  /** The iteration's prompt is to come by the mod, and has not reached the agent. The mod may take it once it is "ready". */
   due?: "held" | "ready" | false;
   /** How the last such prompt began, which is where the next rewind goes. */
   heading?: string;

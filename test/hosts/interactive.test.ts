@@ -28,10 +28,10 @@ test.each(["/cancel-ralph", "/ralph:cancel-ralph"])(
     await until(() => model.requests.length);
     await term.type("plain words typed meanwhile");
     await term.type(command);
-    await until(() => project.sh("cat ../home/.claude/projects/*/*.jsonl").includes(`"content":"${command}`));
+    await until(() => project.sh("cat ../home/.claude/projects/*/*.jsonl").split('"operation":"enqueue"').length > 2);
     project.write("../aside/go", "");
     await term.see("cancelled by you");
-    expect(await project.status()).toMatchObject({ status: "cancelled", iteration: 1 });
+    expect((await project.status()).status).toBe("cancelled");
     expect(model.requests).toHaveLength(2);
   },
 );

@@ -1,10 +1,12 @@
-// --reinject fresh. The Stop hook saves the next prompt and lets the turn end. The mod then rewinds, and submits it.
+// The Stop hook may save the next prompt and let the turn end. The mod then submits it, after a rewind under
+// --reinject fresh.
 
 import { readIfThere } from "../../common/files.ts";
 import { oneLine } from "../../common/text.ts";
 import { beginIteration, sentPath } from "../../engine/begin-iteration.ts";
 import { supervise } from "../../engine/supervise.ts";
 import { withEditedState } from "../../gates/edits.ts";
+import { beginsFresh } from "../../rules/drivers.ts";
 import { withoutPromises } from "../../state/reply.ts";
 import type { Run } from "../../state/run.ts";
 import type { Loop } from "../../store/loop.ts";
@@ -41,7 +43,7 @@ export async function takePrompt(loop: Loop): Promise<ModAnswer> {
 /** The line that stays on the screen for the iteration that has been rewound. */
 function earlierIteration(run: Run): string | undefined {
   const { reply } = run.lanes[""] ?? {};
-  if (!run.host.heading || !reply || reply.iteration === run.iteration) return undefined;
+  if (!beginsFresh(run) || !run.host.heading || !reply || reply.iteration === run.iteration) return undefined;
   const parts = [`Iteration ${reply.iteration}`, lastResult(run), oneLine(withoutPromises(reply.words), 100)];
   return parts.filter(Boolean).join(" · ");
 }

@@ -5,6 +5,7 @@ import { remove, writeAtomic } from "../../common/files.ts";
 import { oneLine } from "../../common/text.ts";
 import { showMoment } from "../../common/units.ts";
 import { capOf } from "../../rules/budget.ts";
+import { beginsFresh } from "../../rules/drivers.ts";
 import type { Run } from "../../state/run.ts";
 import type { Loop } from "../../store/loop.ts";
 import { showClimb } from "../../work/score/words.ts";
@@ -67,7 +68,7 @@ function lineOf(run: Run, step: LiveLine["step"]): LiveLine {
     result: lastResult(run),
     costOffset: host.usd === undefined ? undefined : cost - host.usd,
     isWaiting: !!waiting,
-    due: host.due === "ready" ? { rewindTo: host.heading } : undefined,
+    due: host.due === "ready" ? { rewindTo: beginsFresh(run) ? host.heading : undefined } : undefined,
   };
 }
 

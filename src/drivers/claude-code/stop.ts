@@ -78,16 +78,20 @@ export async function onStop(call: Call): Promise<Answer> {
     followTranscript(loop, payload);
   }
 
-  let wantsStatus = false;
+  let [wantsStatus, isCommandQueued] = [false, false];
   const answerQueued = (reading: Reading) => {
     wantsStatus ||= hasQueued(reading, "ralph-status");
+    // Once a mod has a command, the transcript does not say which one is queued.
+    isCommandQueued ||= reading.queue.includes("");
   };
   const work = await supervise(loop, async () => {
     if (idle || !loop.run.failedAtBaseline) await (await LOADERS.prepareRun()).prepareRun(loop);
     return loop.main.lane.iteration ? closeTurn(loop, payload, answerQueued) : beginIteration(loop.main);
   });
   if (wantsStatus && loop.run.status === "running") told.push(joinLines(summary(loop, "session")));
-  if (work && !work.isSameIteration && beginsFresh(loop.run)) loop.record({ type: "host", memory: { due: "ready" } });
+  // The turn ends, so the host runs that command, and the mod sends the prompt afterwards.
+  const isForMod = (isCommandQueued && loop.run.hasMod) || (beginsFresh(loop.run) && !work?.isSameIteration);
+  if (work && isForMod) loop.record({ type: "host", memory: { due: "ready" } });
   else if (work) return reinject(loop, work, told.join("\n"));
   if (loop.run.status === "running") return { systemMessage: told.join("\n") };
   return { systemMessage: endingMessage(loop, told), terminalSequence: BELL };

@@ -38,6 +38,6 @@ export interface On {
   (event: "session.state", hook: Hook<{ status: string }>): void;
   (event: "turn.start", hook: Hook<{ turnId: string; agentId?: string }>): void;
   (event: "turn.step", hook: ($: Host, event: object, next: (event: object) => AsyncGenerator) => AsyncGenerator): void;
-  (event: "command.run", hook: Hook<{ command: string; args: string }>): void;
+  (event: "command.run", only: { command: string | string[] }, hook: Hook<{ args: string }>): void;
   (event: "ui.render", only: { component: "AbovePrompt" }, hook: Hook<object>): void;
 }

@@ -29,11 +29,13 @@ export function register(on: On): void {
     return next(event);
   });
 
-  on("command.run", async ($, event, next) => {
-    // A loop starts with a command, and /clear may have changed the session since the last report.
-    // Every command passes here, so none may fail on our account.
+  // /clear may have changed the session since the last report.
+  on("command.run", { command: ["ralph:ralph-loop", "ralph:ralph-resume"] }, async ($, event, next) => {
     await report($).catch(() => {});
-    if (event.command !== COMMAND) return next(event);
+    return next(event);
+  });
+
+  on("command.run", { command: COMMAND }, async ($, event) => {
     const { text = "", abort } = await askHook($, { action: "command", command_args: event.args });
     // The command's own text would show only once the turn has ended.
     for (const line of text.split("\n")) $.ui.log(line);
