@@ -73,8 +73,8 @@ describe("--ci", () => {
     const { project, hub } = await setUp();
     hub.jobs = hub.redUntilMended;
     project.write("prd.json", plan(story("A")));
-    const run = await project.ralph("run", "--ci", "--verify-timeout", "10s", project.agent(FIX, CLAIM));
-    expect(endingOf(run)).toContain("blocked: CI fails, and the agent changed nothing for it");
+    const run = await project.ralph("run", "--yolo", "--ci", "--verify-timeout", "10s", project.agent(FIX, CLAIM));
+    expect(run.text).toContain("blocked: CI fails, and the agent changed nothing for it");
     expect(project.prompts).toHaveLength(2);
   });
 

@@ -163,7 +163,7 @@ test("clean keeps a worktree whose commit is on no branch, and names the commit"
   const project = new Project();
   await project.ralph(RUN, project.agent(`pwd > $ASIDE/where; ${FIX}`));
   const where = project.read("../aside/where").trim();
-  project.sh(`cd '${where}'; git switch -q --detach; echo mine > notes; git add notes; git commit -qm Notes`);
+  project.sh(`cd '${where}'; git switch -q --detach main; echo mine > notes; git add notes; git commit -qm Notes`);
   const commit = project.sh(`git -C '${where}' rev-parse --short=7 HEAD`);
   const { text } = await project.ralph("clean");
   expect(existsSync(`${where}/notes`)).toBe(true);

@@ -84,7 +84,9 @@ test("each command and flag that is only named exists", async () => {
 const slashed = LINES.flatMap((line) => /^\/ralph-loop (.+)/.exec(line)?.[1] ?? []);
 test.each(slashed)("/ralph-loop %s starts a loop", async (args) => {
   const project = anyProject();
-  const { shown } = await new Session(project).command("ralph-loop", args);
+  const session = new Session(project);
+  session.env.RALPH_MOD = JSON.stringify({ session: session.id, usd: 0, line: project.path("../line.json") });
+  const { shown } = await session.command("ralph-loop", args);
   expect(await project.status(), shown).toMatchObject({ task: /^"(.*?)"/.exec(args)[1], iteration: 1 });
 });
 

@@ -75,7 +75,7 @@ test("refuses claims over a red check, and the model sees the failure", async ()
   expect(latest(model.requests[1])).toContain("refresh is broken");
 });
 
-test("goes on after cd and in a worktree, and git add -A takes none of our files", async () => {
+test("goes on after cd, keeps out of another worktree, and git add -A takes none of our files", async () => {
   const project = new Project({ "sub/file": "" });
   await install(project, "claude", [
     { bash: "git add -A && cd sub" },
@@ -86,7 +86,7 @@ test("goes on after cd and in a worktree, and git add -A takes none of our files
     PROMISE,
   ]);
   await headless(project, "/ralph-loop Work --completion-promise DONE");
-  expect(project.read("../aside/pwd")).toContain("worktrees/side");
+  expect(project.read("../aside/pwd")).toBe(`${project.path("sub")}\n`);
   expect(await project.status()).toMatchObject({ status: "completed", iteration: 3 });
   expect(project.sh("git diff --cached --name-only")).toBe("");
 });

@@ -29,7 +29,7 @@ test.each([
     "to mend them:\n- c > t",
   ],
   [{}, iterations(2, { idle: true }), "The last 2 iterations changed nothing"],
-  [{}, [{ type: "steered", note: "Use the logger" }], "newest last:\n- Use the logger"],
+  [{}, [{ type: "steered", note: "Use the logger" }], "newest last. They win over the task:\n- Use the logger"],
   [{}, [replied], "closing words:\n```\nHalf way\n```\n\nThe previous iteration did not finish: it timed out"],
   [{}, iterations(1, { feedback: ["Mend this"] }), "\n\nMend this"],
 ])("the footer for %j", (settings, events, said) => {
