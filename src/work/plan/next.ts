@@ -18,7 +18,7 @@ import { branchTip, repoOf } from "../../workspace/repo.ts";
 import { planFiles, takeBack } from "../../workspace/takeback.ts";
 import { describeFollowUp } from "../follow-up.ts";
 import { composeTask } from "../task-text.ts";
-import { acceptedPlan, livePlanFiles } from "./accepted.ts";
+import { acceptedPlan, auditPlan, livePlanFiles, pauseFor, reportPutBack } from "./accepted.ts";
 import { bringWorkBack } from "./aside.ts";
 import { describeStory, NOT_IN_FILE } from "./assignment.ts";
 import { reopenLostStories } from "./history.ts";
@@ -79,7 +79,12 @@ export async function nextStory(checkout: Checkout): Promise<{ story: Story; fee
       reason: counted + (waiting.length ? `; not started: ${oneLine(firstFew(waiting, 10).join(", "))}` : ""),
     };
   }
-  if (await reopenLostStories(checkout)) return nextStory(checkout);
+  // No turn follows the last commit, so this is the only look at what its hooks did to the marks.
+  const audit = auditPlan(checkout.loop.main);
+  reportPutBack(checkout, audit.flagged);
+  const pause = pauseFor(audit);
+  if (pause) return pause;
+  if (available(checkout.loop).length || (await reopenLostStories(checkout))) return nextStory(checkout);
   const final = finalStory(checkout.loop);
   const submission = checkout.run.iteration
     ? {

@@ -66,6 +66,21 @@ test.each([[[]], [["--parallel", "2"]], [["--worktree"]]])(
   },
 );
 
+test.each([[[]], [["--parallel", "2"]], [["--worktree"]]])(
+  "a hook that writes over only the last story's mark does not let the run complete (%j)",
+  async (flags) => {
+    const project = new Project({ "issues.jsonl": ISSUES });
+    const hook = "#!/bin/sh\nsed -i 2s/closed/open/ issues.jsonl; git add issues.jsonl\n";
+    project.write(".git/hooks/pre-commit", hook, 0o755);
+    const { code, text } = await runPlan(project, [NEW_WORK], "--prd", "issues.jsonl", flags);
+    expect(code, text).toBe(7);
+    expect(text).toMatch(/b passed, and was then opened again twice, not by Ralph/i);
+    expect(project.prompts.length).toBeLessThanOrEqual(4);
+    project.sh("rm .git/hooks/pre-commit");
+    expect((await project.ralph("resume")).code).toBe(0);
+  },
+);
+
 test("a story that is opened again once is done again", async () => {
   const project = new Project({ "issues.jsonl": ISSUES });
   const steps = [NEW_WORK, `sed -i s/closed/open/ issues.jsonl; ${NEW_WORK}`, NEW_WORK];
