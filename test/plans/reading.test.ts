@@ -156,8 +156,7 @@ test("the account says what was left out, and what looks like work", () => {
   ).toEqual([
     "Read as a checklist: 1 story, and 1 left out.",
     "Left out: C (deferred)",
-    "Warning: line 4 looks like work, and is in no story: - Add the B",
-    "Warning: line 7 looks like work, and is in no story: > - [ ] D",
+    expect.stringMatching(/Not taken: 1 list item under "Tasks", from line 4 .*; 1 box-like line .* from line 7/),
   ]);
 });
 

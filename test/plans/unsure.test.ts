@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { askAnAgent, warningsOn } from "../../src/plans/advice.ts";
 import { parsePlan } from "../../src/plans/file.ts";
@@ -32,6 +32,7 @@ test.each([
 });
 
 test.each([
+  ["a tick that a task speaks of", "- [ ] Show a ✅ beside each row"],
   ["notes", "# P\n## Sorting\n- [ ] a\n## Notes\n- x\n- y\n- z"],
   ["what is done", "# P\n## Sorting\n- [ ] a\n## Completed\n- x\n- y\n- z"],
   ["what is out of scope", "# P\n## Sorting\n- [ ] a\n## Out of scope\n- x\n- y\n- z"],
@@ -44,11 +45,47 @@ test.each([
   expect(markdown(text).unsure).toBeUndefined();
 });
 
+const PHASE = `## Phase 1\n${"- [ ] a\n".repeat(20)}`;
+
 test.each([
-  ["# P\n## Filters\n- [ ] Brand\n## Phase 1\n- [ ] a\n- [ ] b", 'in no phase or task: 1 box under "Filters".'],
-  ["- [x] a\n  - [ ] b", "1 empty box under a ticked one will be handed over"],
-])("boxes that may be no work are said: %j", (text, words) => {
-  expect(markdown(text).remarks.join()).toContain(words);
+  ["boxes beside the phases", `# P\n## Filters\n- [ ] Brand\n${PHASE}`, '1 box under "Filters" and 20 boxes'],
+  ["boxes beside phases that are done", "# P\n## Phase 1\n- [x] a\n## Trial\n- [ ] b", "which are not alike"],
+  ["one question among boxes", `# P\n${PHASE}- [ ] CSV or PDF?`, '1 question under "Phase 1"'],
+  ["goals as the only boxes", "# P\n## Goals\n- [ ] Fast", '1 box under "Goals"'],
+])("stories that are not of one regular shape are in doubt: %s", (_kind, text, taken) => {
+  expect(markdown(text).unsure?.taken).toContain(taken);
+});
+
+test.each([
+  ["a ticked parent", "- [x] a\n  - [ ] b"],
+  ["a box's own words", "- [ ] a ✅\n- [ ] b"],
+  ["the heading above", "# P\n## Phase 1 (done)\n- [ ] a"],
+  ["a heading within", "# P\n## Phase 1: a\n### ✅ Tables\n### Pages"],
+  ["a table elsewhere", "# P\n## Phase 1: a\nx\n## Phase 2: b\ny\n## Progress\n| Phase 1 | Done |"],
+])("an open story is in doubt when %s says that it is done", (_where, text) => {
+  expect(markdown(text).unsure?.notTaken.join()).toContain("1 done mark");
+});
+
+test("a phase that is one story is in doubt when it has numbered sections of its own", () => {
+  expect(markdown("# P\n## Phase 1: a\n### 1. b\n### 2. c").unsure?.notTaken.join()).toContain("2 numbered sections");
+});
+
+test("a tenth of a file may be in no story, and no more", () => {
+  const withItems = (count) => markdown(`# P\n## Teraz\n${"- [ ] a\n".repeat(18)}## Inne\n${"- b\n".repeat(count)}`);
+  expect(withItems(2).unsure).toBeUndefined();
+  expect(withItems(3).unsure?.notTaken.join()).toContain('3 list items under "Inne"');
+});
+
+test("one named task that is in no story is enough, whatever heading it is under", () => {
+  const text = "# P\n## Task 1: a\n## Task 2: b\n## Cache strategy\n### Task 3: c\nx";
+  expect(markdown(text).unsure?.notTaken.join()).toContain("Task 3: c");
+});
+
+const IN_DOUBT = ["numbered-changes.md", "only-side-boxes.md"];
+
+test("of the samples, only those that are guessed at are in doubt", () => {
+  const names = readdirSync(`${ROOT}/test/fixtures/plans`);
+  expect(names.filter((name) => sample(name).unsure)).toEqual(IN_DOUBT);
 });
 
 test("a title's own phase does not excuse the sections that repeat it", () => {

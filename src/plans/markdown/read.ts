@@ -2,7 +2,7 @@ import { FOR_A_PERSON } from "../left-out.ts";
 import { isFirstEdition } from "../reading.ts";
 import type { Format, Plan, PlanFile, Story } from "../story.ts";
 import { newPlan } from "../story.ts";
-import { accountFor } from "./account.ts";
+import { doubtOf } from "./account.ts";
 import { type Heading, interpret } from "./headings.ts";
 import { linkStories } from "./links.ts";
 import { outlineOf } from "./outline.ts";
@@ -52,7 +52,7 @@ function planOf(file: PlanFile, found: Survey): Plan {
     project: found.root.children[0]?.title ?? "",
     preamble: [...found.places.map(({ preamble }) => preamble), demandsOf(closing)].filter(Boolean).join("\n\n"),
     stories: [...stories.filter(({ isClosing }) => !isClosing), ...closing],
-    ...accountFor(found, file),
+    unsure: doubtOf(found, file),
   });
 }
 
