@@ -159,6 +159,6 @@ function saysDone(text: string, words: Words): boolean {
   const line = text.slice(0, 500);
   const parts = line.includes("|") ? line.split("|") : asidesOf(line);
   // Within a sentence, a tick is only spoken of.
-  const signs = line.replace(/(?<=\p{Ll} |["'`(])[✅✓✔]\ufe0f?(?= ?(?:\p{L}*\p{Ll}|["'`,/]))/gu, "");
+  const signs = line.replace(/(?<=\p{L} |["'`(])[✅✓✔](?=.{16})/gu, "");
   return !!doneSignIn(` ${signs}`, words) || parts.some((part) => words.is(part, "done"));
 }
