@@ -1,10 +1,12 @@
 import { oneLine, plural } from "../common/text.ts";
-import { Fields, isRecord } from "./fields.ts";
+import { Fields, isRecord, textOf } from "./fields.ts";
 import type { Story, Unsure } from "./story.ts";
 
 /** What a story is made of. Its agent is shown these, and does them all. */
 const PARTS = /sub_?-?tasks|criteria|steps|dependen|children|comments|check|tests?$/i;
 const SAYS_DONE = /done|complete|pass|finish|implemented|verified|closed/i;
+const SAYS_OPEN =
+  /^(false|no|0|open|new|ready|pending|planned|backlog|draft|to.?do|not.?started|in.?progress|doing|active|fail(ed|ing)?|blocked|(in.?)?review|hooked)?$/i;
 
 /** Whether a JSON or YAML file may keep its work, or its progress, somewhere else than where we read it. */
 export function unsureOfList(
@@ -22,7 +24,12 @@ export function unsureOfList(
   const flags = (hasFlags ? [] : fields)
     .filter(([key, value]) => SAYS_DONE.test(key) && /^(true|false)$/.test(String(value)))
     .map(([key]) => `their ${quoted(key)}, as a sign of what is done`);
-  const notTaken = [...new Set([...beside, ...within, ...flags])];
+  const statuses = rows
+    .filter((_row, at) => !stories[at]?.passes && !stories[at]?.reasonToLeaveOut)
+    .map((row) => textOf(row.at(row.key("flag"))))
+    .filter((status) => !SAYS_OPEN.test(status))
+    .map((status) => `the status ${quoted(status)}, which counts as open`);
+  const notTaken = [...new Set([...beside, ...within, ...flags, ...statuses])];
   const isUnknownShape = !hasFlags && /^(features|items)$/i.test(listKey ?? "");
   if (!notTaken.length && !isUnknownShape) return undefined;
   const entries = plural(stories.length, "entry", "entries") + (listKey ? ` of ${quoted(listKey)}` : "");

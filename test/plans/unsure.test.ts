@@ -109,6 +109,7 @@ test.each([
   [{ tasks: [TASK], phases: [{ items: [TASK] }] }, 'the list in "phases"'],
   [{ features: [{ ...TASK, stories: [TASK] }] }, 'the lists in their "stories"'],
   [{ tasks: [{ title: "a", isDone: true }] }, 'their "isDone"'],
+  [{ tasks: [{ title: "a", status: "fixed" }] }, 'the status "fixed"'],
   [{ features: [{ name: "a" }] }, "no sign of being tasks"],
 ])("%j may be misread", (value, words) => {
   expect(warningsOn(parsePlan(JSON.stringify(value), "a.json"), "a.json").join()).toContain(words);
