@@ -22,6 +22,9 @@ const WAIVED_ITEM = remark(NOT_TO_DO);
 const HALTED_ITEM = remark(`${NOT_TO_DO}|${WAITING}`);
 const WAIVED_HEADING = new RegExp(String.raw`(?:^|: |\(|[—–-] )(${SET_APART})${GENERIC}(?:$| ?[:()/,&—–-]| and )`, "i");
 
+/** In "Poll, pause when hidden (optional), and resume", the remark is on one clause of the task. */
+const ON_ONE_CLAUSE = /(?<=[,，;；][^,，;；]{1,200})[(（][^()（）]{1,80}[)）](?=[,，;；])/g;
+
 const WAIVED_STATUS = new RegExp(`^(${NOT_TO_DO}|tombstone|pinned|archived|deleted|removed|duplicate)$`, "i");
 
 export function leftOutByStatus(status: string, words: Words): string | undefined {
@@ -30,7 +33,8 @@ export function leftOutByStatus(status: string, words: Words): string | undefine
 
 /** `isHalted` is for a box that is neither empty nor ticked, which some use for work in progress. */
 export function leftOutByTitle(title: string, words: Words, isHalted = false): string | undefined {
-  const line = title.slice(0, 1000);
+  const whole = title.slice(0, 1000);
+  const line = words.isFirstEdition ? whole : whole.replace(ON_ONE_CLAUSE, "");
   if (/^(\S{1,8} )?~~[^~]+~~($|\s*[^\s\p{L}\p{N}])/u.test(line)) return "struck out";
   const unmarked = line.replace(/[*_`]/g, "").replace(/^(T\d+|[\d.]+) (\[\w+\] )*/, "");
   const phrase = (isHalted ? HALTED_ITEM : WAIVED_ITEM).exec(unmarked)?.slice(1).find(Boolean);

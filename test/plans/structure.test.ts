@@ -134,3 +134,18 @@ test("a phase of future work is left out, with no sign after its number", () => 
 test("a manual test that names a task is not that task", () => {
   expect(titles(markdown("# P\n## Task 1: a\n## Manual testing\n- [ ] Task 1"))).toEqual(["a", "left out: Task 1"]);
 });
+
+test("a remark on one clause does not leave the whole task out", () => {
+  const title = "Poll, pause when hidden (optional), and resume";
+  expect(titles(markdown(`- [ ] ${title}`))).toEqual([title]);
+  expect(titles(markdown(`- [ ] ${title}`, { edition: 1 }))).toEqual([`left out: ${title}`]);
+});
+
+test("a ticked box in a comment is no story that has passed", () => {
+  expect(titles(markdown("<!--\n- [x] = done\n-->\n- [ ] a"))).toEqual(["left out: = done", "a"]);
+});
+
+test("a person's closing step is not demanded of the agent", () => {
+  const { preamble } = markdown("# P\n- [ ] a\n## Manual verification\n- [ ] Publish it");
+  expect(preamble).toBe("Then a person, and not you, will do these:\n- Publish it");
+});

@@ -85,7 +85,7 @@ function storyOf({ line, words: title, alias }: Item, box: Box, unique: (id: str
     id: unique(idFrom(withoutTickNote(hidden ? `<!-- ${title}` : title))),
     aliases: alias ? [alias] : [],
     title,
-    passes: box.isTicked,
+    passes: box.isTicked && (!hidden || words.isFirstEdition),
     reasonToLeaveOut: hidden ?? (box.isOptional ? "optional" : leftOutByTitle(title, words, box.isHalted)),
     offset: line.offset,
     marks: [box.mark],

@@ -57,8 +57,14 @@ function planOf(file: PlanFile, found: Survey): Plan {
 }
 
 function demandsOf(closing: Story[]): string {
-  const criteria = closing
-    .filter(({ reasonToLeaveOut }) => !reasonToLeaveOut || reasonToLeaveOut === FOR_A_PERSON)
-    .map(({ title }) => `- ${title}`);
-  return criteria.length ? `When every story is done, these must hold:\n${criteria.join("\n")}` : "";
+  const listed = (lead: string, reason: string | undefined) => {
+    const lines = closing.filter((story) => story.reasonToLeaveOut === reason).map(({ title }) => `- ${title}`);
+    return lines.length ? [lead, ...lines].join("\n") : [];
+  };
+  return [
+    listed("When every story is done, these must hold:", undefined),
+    listed("Then a person, and not you, will do these:", FOR_A_PERSON),
+  ]
+    .flat()
+    .join("\n\n");
 }
