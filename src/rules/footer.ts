@@ -9,7 +9,7 @@ import type { Run } from "../state/run.ts";
 import { capOf } from "./budget.ts";
 import type { Turn } from "./claims.ts";
 import { claimsOf } from "./claims.ts";
-import { beginsFresh } from "./drivers.ts";
+import { beginsFresh, DRIVERS } from "./drivers.ts";
 import { trendLines } from "./footer-trend.ts";
 
 const FEEDBACK = 6000;
@@ -54,6 +54,7 @@ export function nextPrompt(
     run.notes.length > 0 &&
       `Notes from the user, newest last. They win over the task:\n${run.notes.map((note) => `- ${note.replaceAll("\n", "\n  ")}`).join("\n")}`,
     fresh && reply?.words && `The previous agent's closing words:\n${fenced(reply.words)}`,
+    fresh && !DRIVERS[run.mode].startsAgents && run.host.jobs && `Still running in the background: ${run.host.jobs}.`,
     reply?.error && `The previous iteration did not finish: ${reply.error}`,
     ...(last?.feedback ?? []).map((line) => (lane.wasStopped && line === FAILING_NOW ? FAILED_BEFORE : line)),
     ...(lane.wasStopped ? [] : trendLines(run, lane)),

@@ -139,6 +139,8 @@ export interface HostMemory {
   untold?: boolean;
   /** The iteration that began each background task; -1 once it has been waited for. */
   shells?: Record<string, number>;
+  /** Those tasks in words. */
+  jobs?: string;
   /** How long an iteration has waited for tasks that still run. */
   waited?: { iteration: number; ms: number };
   /** How often in a row the agent has been told to come back to the loop's folder. */

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { firstFew, oneLine, plural } from "../common/text.ts";
 import { showCost, showCount, showDuration, showMoment } from "../common/units.ts";
 import { capOf } from "../rules/budget.ts";
@@ -94,7 +95,7 @@ export function overviewOf(loop: Loop, reader: Mode): Overview {
       .map((result) => ({ ...result, name: laneLabel(result.lane) + result.name })),
     needs: needsOf(loop, reviewed),
     whereabouts: [...deliveryOf(loop), ...publicationOf(run)],
-    next: nextSteps(run, status, reader),
+    next: existsSync(loop.home) ? nextSteps(run, status, reader) : [onRun("ralph log"), " to see what it did"],
   };
 }
 
@@ -169,6 +170,8 @@ function nextSteps(run: Run, status: Status, reader: Mode): Phrase {
   const [resume, cancel] = [onRun(commands.resume), onRun(commands.cancel)];
   const more = onRun(`${commands.resume} "what else"`);
   if (isCiOpen(run)) return stepsForCi(run, status);
+  if (status === "running" && reader === "session" && run.hasMod)
+    return [typed("/ralph note TEXT"), " to guide it, or ", typed("/ralph stop")];
   if (status === "running")
     return [onRun('ralph steer "note"'), " to guide it, ", onRun("ralph pause"), " or ", cancel, " to stop it"];
   if (run.rolledBack?.isRoundEnd) return [resume, " to finish it as it is, or ", more, " for something else"];

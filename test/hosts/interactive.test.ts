@@ -82,7 +82,7 @@ test("a turn that waits for its build spends no iteration, and a typed /ralph-st
   await term.type(LOOP);
   await until(async () => model.requests.length && (await project.events("waiting")).length);
   await term.type("/ralph-status");
-  await term.see('Next: ralph steer "note"');
+  await term.see("Next: /ralph note TEXT");
   await until(async () => (await project.events("waiting")).length > 1);
   project.write("../aside/go", "");
   await term.see("completed: ");

@@ -22,14 +22,16 @@ test("the live line names the check that runs, and /ralph answers at once, in th
   const model = await install(project, "claude", [{ bash: "touch begun" }, "Working"]);
   const term = await open(project);
   await term.type('/ralph-loop Work --verify "sh check.sh"');
-  await term.see("Ralph iteration 1 of 50 · sh check.sh 0:01 · ✗ sh check.sh: failed (exit code 1) · $0.00 · context ");
+  await term.see(
+    "Ralph iteration 1 of 50 · $0.00 · context 1% · 0:01 sh check.sh · ✗ sh check.sh: failed (exit code 1)",
+  );
 
   await term.type("/ralph");
   await term.see("running: Work");
   await term.type("/ralph note Use the logger");
   await term.see("Noted.");
   project.write("../aside/go", "");
-  await term.see("Ralph iteration 2 of 50 · sh check.sh");
+  await term.see("Ralph iteration 2 of 50 · $0.01 · context 1% · 0:0");
   expect(model.requests[2].text).toContain("- Use the logger");
 
   await term.type("/ralph stop");
@@ -87,7 +89,7 @@ describe("--reinject fresh", () => {
     await term.type("call it router.js");
     await term.see("completed");
     expect(model.requests[3].text).toContain("- call it router.js");
-    expect(model.requests[3].text).not.toContain("I will");
+    expect(model.requests[3].text).toContain("- (To that, the agent said: I will)");
     expect(await project.status()).toMatchObject({ iteration: 2 });
   });
 
@@ -143,6 +145,33 @@ describe("in every session", () => {
     project.write("../aside/go", "");
     await term.see("completed");
     expect(model.requests[2].text).toContain("What the user has said since the loop began wins over the task");
+  });
+
+  test("a message that is typed while a job is waited for arrives at once, and spends no iteration", async () => {
+    const project = new Project();
+    const job = { tool: "Bash", input: { command: HOLD, run_in_background: true } };
+    const model = await install(project, "claude", [job, "Waiting", "Seconds it is", DONE]);
+    const term = await open(project);
+    await term.type("/ralph-loop Build --completion-promise COMPLETE");
+    await until(async () => model.requests.length && (await project.events("waiting")).length);
+    await term.type("use seconds");
+    await term.see("completed: ");
+    expect(model.requests[2].text).toContain("use seconds");
+    expect(await project.status()).toMatchObject({ iteration: 1 });
+  });
+
+  test("after /ralph stop, a command that ends does not wake the agent", async () => {
+    const project = new Project();
+    const job = { tool: "Bash", input: { command: HOLD, run_in_background: true } };
+    const model = await install(project, "claude", [job, HANG, "Woken"]);
+    const term = await open(project);
+    await term.type("/ralph-loop Build");
+    await until(() => model.requests.length > 1);
+    await term.type("/ralph stop");
+    await term.see("cancelled by you");
+    project.write("../aside/go", "");
+    await term.see("the agent was not woken");
+    expect(model.requests).toHaveLength(2);
   });
 
   test("a monitor is waited for, event by event", async () => {
@@ -216,7 +245,10 @@ describe("in every session", () => {
     subscribe(project);
     const term = await open(project);
     await term.type("/ralph-loop Work");
-    await term.see("Ralph iteration 1 of 50 · waiting until");
+    await term.see("waiting until");
+    await term.type("/ralph stop");
+    await term.see("cancelled by you");
+    expect(flat(term)).not.toContain("no answer came back");
     expect((await project.events("waiting"))[0].reason).toContain("out of usage credits");
   });
 });

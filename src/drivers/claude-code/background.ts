@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeSpan, fenced, oneLine } from "../../common/text.ts";
+import { codeSpan, fenced, firstFew, oneLine } from "../../common/text.ts";
 import { milliseconds } from "../../common/units.ts";
 import type { Instructions } from "../../engine/begin-iteration.ts";
 import { DEFAULTS } from "../../options/defaults.ts";
@@ -54,9 +54,7 @@ export async function waitForTasks(
   reading: Reading,
   answerQueued: (reading: Reading) => void,
 ): Promise<Instructions | Ending> {
-  const names = tasks
-    .map(({ command, description, type = "a task" }) => codeSpan(oneLine(command ?? description ?? type, 80)))
-    .join(", ");
+  const names = namesOf(tasks);
   const timeout = milliseconds(loop.settings.verify_timeout ?? DEFAULTS.verifyTimeout) || Number.POSITIVE_INFINITY;
   // A monitor may report for ever, so the time is for the whole iteration.
   const until = Date.now() + Math.min(timeout - waitedSoFar(loop), left(loop.run, "max_time", Date.now()));
@@ -93,7 +91,16 @@ export async function waitForTasks(
   const news = told.length
     ? `A background job of yours has ${tasks.some(hasEnded) ? "ended" : "reported"}:\n${fenced(told.join("\n"))}`
     : `Still running in the background: ${names}.${isLate ? " The loop will not wait for that again." : ""}`;
-  return sameIteration(loop, news);
+  // With no mod, a message would wait for the agent's next tool call.
+  const typed = loop.run.hasMod ? [] : latest.queue.filter((text) => /^[^/!]/.test(text) && !isTaskNotification(text));
+  return sameIteration(loop, [news, ...typed.map((text) => `The user has typed:\n${fenced(text)}`)].join("\n\n"));
+}
+
+export function namesOf(tasks: BackgroundTask[]): string {
+  const names = tasks.map(({ command, description, type = "a task" }) =>
+    codeSpan(oneLine(command ?? description ?? type, 80)),
+  );
+  return firstFew(names, 5).join(", ");
 }
 
 function waitedSoFar({ run }: Loop): number {

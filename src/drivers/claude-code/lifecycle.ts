@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { remove } from "../../common/files.ts";
 import { KB } from "../../common/limits.ts";
 import { clip, oneLine } from "../../common/text.ts";
 import { end, recordMissedEnding } from "../../engine/end.ts";
@@ -6,14 +7,15 @@ import { notify } from "../../engine/notify.ts";
 import { beginsFresh } from "../../rules/drivers.ts";
 import { keepsStateFile } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
+import { sessionPointer } from "../../store/places.ts";
 import { currentStatus, isDriven, isLive, runsAround, unrecordedEnding, withoutStateFile } from "../../store/runs.ts";
 import { endingFor, failureIn } from "./failure.ts";
 import { headingOf } from "./fresh.ts";
 import { HEADING_START } from "./mod/link.ts";
 import type { Answer, Payload } from "./protocol.ts";
-import { NOTIFY_EVENT } from "./protocol.ts";
+import { isFromHost, NOTIFY_EVENT } from "./protocol.ts";
 import { type Call, ESCAPED, endingMessage, recordUsage, sessionLoop } from "./session.ts";
-import { isTaskNotification, readSession } from "./transcript.ts";
+import { readSession } from "./transcript.ts";
 
 const FROM_MOD = new RegExp(String.raw`^${HEADING_START}\d+ of run \w{4}\n`);
 const LONGEST_MESSAGE = 32 * KB;
@@ -27,15 +29,22 @@ export async function onPrompt(call: Call): Promise<Answer> {
   const { status, host, waiting } = loop.run;
   const ours = /^\/(ralph:)?(ralph-|cancel-ralph)/.test(prompt);
   const isOfTurn = !!turn && turn === host.turn;
+  const isHosts = isFromHost(call.payload);
+  if (status === "cancelled" && isHosts)
+    return {
+      decision: "block",
+      reason: "Ralph's loop is cancelled, so the agent was not woken. Type a message to go on.",
+    };
+  if (status === "cancelled" && loop.run.hasMod && !isOfTurn) remove(sessionPointer(loop.store, loop.run.session));
   const isBetweenTurns = !!host.due && isLive(loop);
-  if (!prompt.startsWith("/") && !isTaskNotification(prompt) && prompt.trim())
+  if (!prompt.startsWith("/") && !isHosts && prompt.trim())
     hear(loop, prompt, status === "running" && (isOfTurn || isBetweenTurns || !!waiting));
   if (host.untold) {
     loop.record({ type: "host", memory: { untold: false } });
     return ours ? {} : { systemMessage: endingMessage(loop) };
   }
   if (status !== "running" || isOfTurn) return {};
-  if (isTaskNotification(prompt) || waiting || isBetweenTurns) {
+  if (isHosts || waiting || isBetweenTurns) {
     if (!ours) loop.record({ type: "host", memory: { turn: turn ?? "unknown", due: host.due && "held" } });
     return {};
   }

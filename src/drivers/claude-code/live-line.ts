@@ -67,7 +67,7 @@ function lineOf(run: Run, step: LiveLine["step"]): LiveLine {
     step: waiting ? { text: `waiting${until}: ${oneLine(waiting.reason, 60)}`, since: Date.parse(waiting.at) } : step,
     result: lastResult(run),
     costOffset: host.usd === undefined ? undefined : cost - host.usd,
-    isWaiting: !!waiting,
+    isWaiting: !!waiting || !!host.due,
     due: host.due === "ready" ? { rewindTo: beginsFresh(run) ? host.heading : undefined } : undefined,
   };
 }

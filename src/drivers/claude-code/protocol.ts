@@ -25,6 +25,15 @@ export interface Payload {
   source?: string;
 }
 
+/** Whether the host has made a prompt: for a task that has ended, or when a usage limit lifts. Few say so in `source`. */
+export function isFromHost({ prompt = "", source = "user" }: Payload): boolean {
+  return (
+    !["user", "sdk"].includes(source) ||
+    prompt.startsWith("<task-notification>") ||
+    /^Your [\w. ]{0,30}limit has reset\. /.test(prompt)
+  );
+}
+
 export interface BackgroundTask {
   id?: string;
   type?: string;

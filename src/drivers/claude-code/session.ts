@@ -53,6 +53,7 @@ export function followTranscript(loop: Loop, { session_id, prompt_id, transcript
       blocks: 0,
       untold: false,
       shells: {},
+      jobs: "",
       callsBack: 0,
       due: false,
       usd: modOf(session_id)?.usd,

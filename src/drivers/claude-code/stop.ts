@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readIfThere } from "../../common/files.ts";
+import { clip } from "../../common/text.ts";
 import type { Instructions } from "../../engine/begin-iteration.ts";
 import { beginIteration, sentPath } from "../../engine/begin-iteration.ts";
 import { recordMissedEnding, stopWork } from "../../engine/end.ts";
@@ -10,12 +11,13 @@ import { withEditedState } from "../../gates/edits.ts";
 import { left } from "../../rules/budget.ts";
 import { beginsFresh } from "../../rules/drivers.ts";
 import { type Ending, keepsStateFile } from "../../state/events.ts";
+import { withoutPromises } from "../../state/reply.ts";
 import type { Loop } from "../../store/loop.ts";
 import { CANCELLED } from "../../store/runs.ts";
 import { ownState } from "../../store/state-file.ts";
 import { joinLines } from "../../views/line.ts";
 import { summary } from "../../views/summary.ts";
-import { awaitedTasks, pendingTasks, runningTasks, waitForTasks } from "./background.ts";
+import { awaitedTasks, namesOf, pendingTasks, runningTasks, waitForTasks } from "./background.ts";
 import { callBack, otherWorktree } from "./folder.ts";
 import { type Answer, BELL, CONTEXT_LIMIT, type Payload, REASON_LIMIT } from "./protocol.ts";
 import {
@@ -30,7 +32,7 @@ import {
   sessionLoop,
   within,
 } from "./session.ts";
-import { lastReply, type Reading, readSession } from "./transcript.ts";
+import { isTaskNotification, lastReply, type Reading, readSession } from "./transcript.ts";
 
 /** An ordinary stop does not pay for these. */
 const LOADERS = {
@@ -78,19 +80,19 @@ export async function onStop(call: Call): Promise<Answer> {
     followTranscript(loop, payload);
   }
 
-  let [wantsStatus, isCommandQueued] = [false, false];
+  let [wantsStatus, isUserWaiting] = [false, false];
   const answerQueued = (reading: Reading) => {
     wantsStatus ||= hasQueued(reading, "ralph-status");
-    // Once a mod has a command, the transcript does not say which one is queued.
-    isCommandQueued ||= reading.queue.includes("");
+    // A message waits for a tool call, and a command for the turn's end. With a mod, the transcript hides which command.
+    isUserWaiting ||= reading.queue.some((typed) => !isTaskNotification(typed));
   };
   const work = await supervise(loop, async () => {
     if (idle || !loop.run.failedAtBaseline) await (await LOADERS.prepareRun()).prepareRun(loop);
     return loop.main.lane.iteration ? closeTurn(loop, payload, answerQueued) : beginIteration(loop.main);
   });
   if (wantsStatus && loop.run.status === "running") told.push(joinLines(summary(loop, "session")));
-  // The turn ends, so the host runs that command, and the mod sends the prompt afterwards.
-  const isForMod = (isCommandQueued && loop.run.hasMod) || (beginsFresh(loop.run) && !work?.isSameIteration);
+  // The turn ends, so the host takes what was typed, and the mod sends the prompt afterwards.
+  const isForMod = (isUserWaiting && loop.run.hasMod) || (beginsFresh(loop.run) && !work?.isSameIteration);
   if (work && isForMod) loop.record({ type: "host", memory: { due: "ready" } });
   else if (work) return reinject(loop, work, told.join("\n"));
   if (loop.run.status === "running") return { systemMessage: told.join("\n") };
@@ -110,6 +112,13 @@ async function closeTurn(
   // The iteration's prompt is still to come, so this turn was the command's own or a typed message's.
   if (loop.run.host.due) {
     recordUsage(loop, reading, { due: false });
+    // The user's next words may refer to this answer, which a rewind takes away.
+    const answer =
+      beginsFresh(loop.run) &&
+      reading.lastSpoken &&
+      !/^Ready\W*$/.test(reading.reply.trim()) &&
+      withoutPromises(reading.reply);
+    if (answer) loop.record({ type: "steered", note: `(To that, the agent said: ${clip(answer, 1500)})` });
     return cancelled
       ? CANCELLED
       : withEditedState(loop.main, () => ({ prompt: readIfThere(sentPath(loop.main)) ?? "" }));
@@ -124,10 +133,12 @@ async function closeTurn(
   const toolless = payload.stop_hook_active && reading.calls?.length === 0;
   const blocks = toolless ? (loop.run.host.blocks ?? 0) : 0;
   const away = otherWorktree(loop.home, payload);
+  const shells = pendingTasks(loop, payload, reading);
   const cost = recordUsage(loop, reading, {
     turn: payload.prompt_id,
     blocks: blocks + 1,
-    shells: pendingTasks(loop, payload, reading),
+    shells,
+    jobs: namesOf(runningTasks(payload).filter(({ id = "" }) => id in shells)),
     ...(!away && loop.run.host.callsBack && { callsBack: 0 }),
   });
   if (cancelled) return CANCELLED;

@@ -77,13 +77,14 @@ export function readSession(path: string | undefined, known: Record<string, Curs
     namedStateFile ||= sub.namedStateFile;
     cursors[basename(file)] = sub.cursor;
   }
-  const { reply, queue, shells, interrupted, error, lastActive } = main;
+  const { reply, queue, shells, interrupted, error, lastActive, lastSpoken } = main;
   return {
     reply,
     queue,
     shells,
     error,
     lastActive,
+    lastSpoken,
     namedStateFile,
     interrupted: interrupted && followed,
     tokens,

@@ -78,3 +78,23 @@ test("a skill's ralph start under --reinject fresh is told to end its turn", asy
   expect(stdout).toContain("reply only: Ready");
   expect(stdout).not.toContain("first iteration. Your task");
 });
+
+test("the host's own continuation after a usage limit is no interruption, and no word of the user's", async () => {
+  const session = new Session(new Project());
+  await session.command("ralph-loop", "Go");
+  const prompt = "Your claude.ai usage limit has reset. Continue the task you were working on";
+  await session.hook("UserPromptSubmit", { prompt, prompt_id: "turn-2" });
+  expect((await session.stop("Working", { prompt_id: "turn-2" })).sent).toMatch(/iteration 2 of 50(?!.*wins over)/s);
+});
+
+test("a fresh iteration is told of the jobs that an earlier one left running", async () => {
+  const session = withMod(0);
+  await session.command("ralph-loop", "Go --reinject fresh");
+  await session.stop("Ready", { call: false });
+  await session.hook("UserPromptSubmit", (await session.hook("RalphMod", { action: "take" })).mod);
+  session.project.write("edited", "");
+  await session.stop("Edited", { background_tasks: [{ id: "m", type: "monitor", description: "the build" }] });
+  expect((await session.hook("RalphMod", { action: "take" })).mod.prompt).toContain(
+    "Still running in the background: `the build`",
+  );
+});

@@ -37,15 +37,16 @@ export interface ModAnswer {
   abort?: boolean;
 }
 
+/** A narrow terminal cuts it short, so what is long comes last. */
 export function showLine(line: LiveLine, now: number, usd?: number, percent?: number): string {
   const { where, step, result, costOffset } = line;
   const seconds = step ? Math.max(0, Math.floor((now - step.since) / 1000)) : 0;
   const parts = [
     `Ralph ${where}`,
-    step && `${step.text} ${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`,
-    result,
     usd !== undefined && costOffset !== undefined && `$${Math.max(0, usd + costOffset).toFixed(2)}`,
     percent !== undefined && `context ${Math.round(percent)}%`,
+    step && `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")} ${step.text}`,
+    result,
   ];
   return parts.filter(Boolean).join(" · ");
 }

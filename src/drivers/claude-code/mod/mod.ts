@@ -39,7 +39,8 @@ export function register(on: On): void {
     const { text = "", abort } = await askHook($, { action: "command", command_args: event.args });
     // The command's own text would show only once the turn has ended.
     for (const line of text.split("\n")) $.ui.log(line);
-    if (abort && turnId && !isIdle) await $.turn.abort({ turnId });
+    // It is refused if that turn has ended already.
+    if (abort && turnId) await $.turn.abort({ turnId }).catch(() => {});
     return {};
   });
 
@@ -63,7 +64,7 @@ export function register(on: On): void {
   });
 
   on("ui.render", { component: "AbovePrompt" }, ($, event, next) =>
-    shown ? h($.ui.resolve(event).Text, { color: "cyan" }, shown) : next(event),
+    shown ? h($.ui.resolve(event).Text, { color: "cyan", wrap: "truncate-end" }, shown) : next(event),
   );
 }
 
@@ -90,8 +91,8 @@ async function readLine($: Host): Promise<LiveLine | undefined> {
 
 async function redraw($: Host): Promise<void> {
   const line = await readLine($).catch(() => undefined);
-  let text = "";
   // After Esc no hook has run, so the file is still there.
+  let text = line ? `Ralph ${line.where} · no turn is running · /ralph-resume goes on` : "";
   if (line && (!isIdle || line.isWaiting)) {
     const { cost, context } = await $.session.usage();
     text = showLine(line, await $.clock.now(), cost?.usd, context.percent);
