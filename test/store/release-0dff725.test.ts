@@ -70,6 +70,17 @@ test("a completed run's worktree is cleaned, and its branch and its diff stay", 
   expect(project.has(".env")).toBe(true);
 });
 
+test.each(["worktree-completed", "doubt-completed"])(
+  "%s takes a follow-up, and keeps its earlier doubts",
+  async (name) => {
+    const project = stored(name);
+    const { doubts } = await project.status();
+    project.agent(`touch third; ${CLAIM}`);
+    await succeed(project, "resume", "One more");
+    expect(await project.status()).toMatchObject({ status: "completed", doubts, follow_ups: [{ title: "One more" }] });
+  },
+);
+
 test("a completed run's worktree is rolled back on its branch, and keeps its copies", async () => {
   const project = stored("worktree-completed");
   await succeed(project, "rollback", "1");
