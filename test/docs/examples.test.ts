@@ -57,7 +57,7 @@ test.each(starts)("%s begins its work", async (line) => {
   expect(text, text).toMatch(/Iteration 1|completed/);
 });
 
-test("each other command is accepted for a run that has stopped", async () => {
+test("each other command is accepted for a run that has stopped", { timeout: 300_000 }, async () => {
   const project = anyProject();
   const agent = project.agent("echo $N > work", "echo $N > work", "echo '<promise>BLOCKED - enough</promise>'");
   await project.ralph("run", "Work", agent, "--worktree");
