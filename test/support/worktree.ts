@@ -97,7 +97,12 @@ export async function withRepositories(
     }
     const nodes = pulls.filter(({ repository }) => repository === `${owner}/${repo}`);
     const pullRequest = nodes.find(({ number }) => number === pr_number);
-    const pullRequests = { nodes: nodes.filter(({ state }) => state === "OPEN"), totalCount: nodes.length };
+    const pullRequests = {
+      nodes: nodes.filter(
+        ({ state, headRefName }) => state === "OPEN" && headRefName === (variables.headBranch ?? headRefName),
+      ),
+      totalCount: nodes.length,
+    };
     return { repository: { ...about(`${owner}/${repo}`), pullRequest, pullRequests } };
   };
   await serveApi(
