@@ -6,6 +6,8 @@ export interface Request {
   /** A reviewer reads; a worker edits and runs `allow`; --yolo is all. */
   access: "read" | "edit" | "all";
   allow: string[];
+  /** Commands that are denied though `allow` has their beginning, with * for any text. */
+  deny?: string[];
   /** The agent runs inside our sandbox. */
   sandbox?: boolean;
   /** Dollars left, for an agent that takes a budget. */

@@ -1,7 +1,9 @@
-import { codeSpan } from "../common/text.ts";
+import { codeSpan, escapeRegExp } from "../common/text.ts";
+import type { Chores } from "../project/chores.ts";
 
 const git = (verbs: string) => verbs.split(", ").map((verb) => `git ${verb}`);
 
+const MOST_SHOWN = 60;
 const GIT_WRITES = git("add, commit, mv, rm, restore");
 const GIT_READS = git(
   "status, diff, log, show, blame, grep, ls-files, ls-tree, cat-file, rev-parse, rev-list, merge-base, describe, shortlog, " +
@@ -13,16 +15,37 @@ export interface Permissions {
   commands: string[];
   /** Checks that an agent may refuse as they are written, and the command that runs each from a file. */
   scripts: { check: string; path: string; command: string }[];
+  /** In a run with a check, through which the agent can run any code already. */
+  chores?: Chores;
 }
 
-export function allowedCommands({ commands, scripts }: Permissions): string[] {
-  return [...commands, ...scripts.map(({ command }) => command), ...GIT_WRITES, ...GIT_READS];
-}
-
-export function showPermissions({ commands, scripts }: Permissions): string {
-  const listed = [...commands, ...GIT_WRITES].map(codeSpan).join(", ");
+export function allowedCommands({ commands, scripts, chores }: Permissions): string[] {
   return [
-    `You may edit files, and run these commands with any arguments: ${listed}, and git's commands that only read. Others may be denied.`,
+    ...commands,
+    ...scripts.map(({ command }) => command),
+    ...(chores?.commands ?? []),
+    ...GIT_WRITES,
+    ...GIT_READS,
+  ];
+}
+
+/** With * for any text. What the user has allowed by name is never among them. */
+export function forbiddenCommands({ commands, chores }: Permissions): string[] {
+  return (chores?.forbidden ?? []).filter(
+    (glob) => !commands.some((command) => new RegExp(`^${patternOf(glob)}$`).test(command)),
+  );
+}
+
+export function patternOf(glob: string): string {
+  return glob.split("*").map(escapeRegExp).join(".*");
+}
+
+export function showPermissions({ commands, scripts, chores }: Permissions): string {
+  const listed = [...new Set([...commands, ...(chores?.shown.slice(0, MOST_SHOWN) ?? []), ...GIT_WRITES])]
+    .map(codeSpan)
+    .join(", ");
+  return [
+    `You may edit files, and run these commands with any arguments: ${listed}, and git's commands that only read. Others may be denied.${chores?.managers.length ? " Install nothing globally." : ""}`,
     ...scripts.map(({ check, command }) => `Run ${codeSpan(check)} as: ${codeSpan(command)}`),
   ].join("\n");
 }

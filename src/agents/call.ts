@@ -19,7 +19,7 @@ import { logPath, runJob } from "../workspace/commands/job.ts";
 import { showEnded } from "../workspace/commands/leftovers.ts";
 import { type AgentCommand, type AgentEvent, type Request, subjectOf } from "./adapter.ts";
 import type { Permissions } from "./allowed.ts";
-import { allowedCommands } from "./allowed.ts";
+import { allowedCommands, forbiddenCommands } from "./allowed.ts";
 import { classify, type Failure } from "./failures.ts";
 import { withParts } from "./permissions.ts";
 import { eventStream, Reply } from "./reply.ts";
@@ -125,7 +125,8 @@ export function commandOf(
   const { yolo, sandbox } = settings;
   const access = reviewer ? "read" : yolo ? "all" : "edit";
   const allow = permissions ? withParts(allowedCommands(permissions)) : [];
-  return adapter.command({ ...place, model, args, access, sandbox, allow });
+  const deny = permissions ? forbiddenCommands(permissions) : [];
+  return adapter.command({ ...place, model, args, access, sandbox, allow, deny });
 }
 
 /** Agents that work side by side share what is left. */

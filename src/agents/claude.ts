@@ -40,15 +40,16 @@ export const claude: Adapter<Line> = {
   login: "run claude and type /login, or set ANTHROPIC_API_KEY",
   reportsCost: true,
   home: () => [`${claudeHome()}/`, ".claude.json"],
-  command({ model, access, allow, budget, args, folder }) {
+  command({ model, access, allow, deny = [], budget, args, folder }) {
     const escaped = (text: string) => text.replace(/[\\()]/g, "\\$&");
     const commands = allow.flatMap((part) => [`Bash(${escaped(part)})`, `Bash(${escaped(part)} *)`]);
     const rules = [...commands, ...allow.filter((name) => /^([A-Z][a-z]\w+|mcp__[\w-]+)$/.test(name))];
+    const denials = deny.length ? ["--disallowedTools", ...deny.map((glob) => `Bash(${glob})`)] : [];
     // From a worktree or a subfolder, the logs are outside its reach.
     const logs = `Read(${pathInRule(folder)}/**)`;
     const permissions = {
       read: ["--allowedTools", logs, ...READ_ONLY],
-      edit: ["--allowedTools", ...rules, logs, "--permission-mode", "acceptEdits"],
+      edit: ["--allowedTools", ...rules, logs, ...denials, "--permission-mode", "acceptEdits"],
       all: ["--dangerously-skip-permissions"],
     }[access];
     const options = [...flag("--model", model), ...flag("--max-budget-usd", budget), ...permissions];

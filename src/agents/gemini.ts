@@ -4,6 +4,7 @@ import { parse } from "jsonc-parser";
 import { listFolder, readIfThere } from "../common/files.ts";
 import { digest } from "../common/text.ts";
 import { type Adapter, type AgentCommand, flag, subjectOf } from "./adapter.ts";
+import { patternOf } from "./allowed.ts";
 
 interface Line {
   type?: string;
@@ -33,8 +34,8 @@ export const gemini: Adapter<Line> = {
   login: "run gemini and sign in, or set GEMINI_API_KEY",
   reportsCost: false,
   home: () => [".gemini/"],
-  command({ model, access, allow, args, folder, scratch }) {
-    const policy = access === "read" ? READ_ONLY : shellPolicy(allow);
+  command({ model, access, allow, deny = [], args, folder, scratch }) {
+    const policy = access === "read" ? READ_ONLY : shellPolicy(allow, deny);
     const policyPath = join(folder, `policy-${digest(policy)}.toml`);
     const home = access === "read" && scratch ? homeWithoutHooks(scratch()) : undefined;
     const permissions = {
@@ -66,12 +67,16 @@ export const gemini: Adapter<Line> = {
   },
 };
 
-function shellPolicy(allow: string[]): string {
+function shellPolicy(allow: string[], deny: string[]): string {
+  // The pattern is matched against the arguments as JSON, where a quote ends the command.
+  const denial = (glob: string) =>
+    `[[rule]]\ntoolName = "run_shell_command"\ncommandRegex = '${patternOf(glob).replaceAll(".*", '[^"]*')}"'\ndecision = "deny"\npriority = 200\n`;
   const rule = (matching: string) => `[[rule]]\n${matching}\ndecision = "allow"\npriority = 100\n`;
   const tools = allow.filter((name) => /^[a-z]+_\w+$/.test(name));
   return [
     rule(`toolName = "run_shell_command"\ncommandPrefix = ${JSON.stringify(allow)}`),
     ...tools.map((name) => rule(`toolName = "${name}"`)),
+    ...deny.map(denial),
   ].join("");
 }
 

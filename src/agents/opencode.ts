@@ -25,7 +25,7 @@ export const opencode: Adapter<Line> = {
       ? undefined
       : `From version 2, opencode ignores Ralph's permission limits, so it cannot review, and works only under --yolo. For version 1: npm install -g opencode-ai`,
   home: () => [".config/opencode/", ".local/share/opencode/", ".local/state/opencode/", ".cache/opencode/"],
-  command({ model, access, allow, args, folder }) {
+  command({ model, access, allow, deny = [], args, folder }) {
     const allowed = allow.flatMap((part) => [
       [part, "allow"],
       [`${part} *`, "allow"],
@@ -33,7 +33,7 @@ export const opencode: Adapter<Line> = {
     const permission = {
       read: { "*": "deny", read: "allow", grep: "allow", glob: "allow", list: "allow" },
       edit: {
-        bash: { "*": "deny", ...Object.fromEntries(allowed) },
+        bash: { "*": "deny", ...Object.fromEntries([...allowed, ...deny.map((glob) => [glob, "deny"])]) },
         external_directory: { "*": "deny", [`${folder}/logs/*`]: "allow", [`${folder}/protected/*`]: "allow" },
       },
       all: {},

@@ -2,6 +2,8 @@ import { join } from "node:path";
 import { codeSpan, digest, firstFew, oneLine } from "../common/text.ts";
 import type { Settings } from "../options/table.ts";
 import { quote } from "../process/shell.ts";
+import type { Chores } from "../project/chores.ts";
+import { choresIn } from "../project/chores.ts";
 import { factsOf } from "../project/facts.ts";
 import { packageManagerIn, scriptsBehind } from "../project/scripts.ts";
 import { commandsIn, isPlainShell } from "../project/shell.ts";
@@ -17,7 +19,20 @@ export function permissionsIn(dir: string, folder: string, settings: Settings, c
     return { check, path, command: `sh ${quote(path)}` };
   });
   const runners = all.flatMap((check) => runnersBehind(dir, check));
-  return { commands: [...new Set([...all, ...runners, ...(settings.allow ?? [])])], scripts };
+  return {
+    commands: [...new Set([...all, ...runners, ...(settings.allow ?? [])])],
+    scripts,
+    chores: all.length ? choresIn(dir) : undefined,
+  };
+}
+
+/** What the start says of the commands that the agent gets unasked. */
+export function choresNotice({ managers, shown }: Chores): string | undefined {
+  const abilities = [
+    managers.length > 0 && `install with ${managers.join(", ")} (never globally)`,
+    shown.length > 0 && "run the project's commands that build, test, lint, format or generate",
+  ].filter(Boolean);
+  return abilities.length ? `Besides the checks, the agent may ${abilities.join(", and ")}.` : undefined;
 }
 
 /** No rule can allow more than plain commands for every agent. */

@@ -26,7 +26,7 @@ import { parseState, renderState } from "../store/state-format.ts";
 import { readPromptFile } from "../work/task-text.ts";
 import type { Preview } from "../work/work.ts";
 import { loadWork } from "./load.ts";
-import { agentWarnings, shellWarnings, ungatedWarning } from "./warnings.ts";
+import { agentWarnings, choresNotices, shellWarnings, ungatedWarning } from "./warnings.ts";
 
 const RUNS_IN_COPY =
   "To prove the work, the checks will also run in a copy of the project, on older and on altered code. If they touch something shared, such as a database, add --proof off.";
@@ -100,6 +100,7 @@ export async function previewStart(request: Request): Promise<StartPreview> {
       ...delivery,
       ...gateNotices({ dir, repo }, settings, preview.checks),
       ...(preview.notices ?? []),
+      ...choresNotices(dir, settings, mode, preview.checks),
       ...shellWarnings(settings, preview.checks),
       ...agentWarnings(settings, mode, preview.checks, model),
     ],

@@ -1,9 +1,10 @@
-import { checkWarnings } from "../agents/permissions.ts";
+import { checkWarnings, choresNotice } from "../agents/permissions.ts";
 import { agentFrom, workersOf } from "../agents/roster.ts";
 import { WINDOWS } from "../common/platform.ts";
 import type { Settings } from "../options/table.ts";
 import { judgingCommands } from "../options/work.ts";
 import { shellNotices } from "../process/windows-shell.ts";
+import { choresIn } from "../project/chores.ts";
 import { factsOf } from "../project/facts.ts";
 import { findChecks } from "../project/find-checks.ts";
 import { DRIVERS } from "../rules/drivers.ts";
@@ -53,4 +54,14 @@ export function ungatedWarning(dir: string): string {
     ? `add: --verify "${likely.command}". Or, for every loop here,`
     : "give it a check with --verify, or";
   return `No gate will check the work. To prove that it is done, ${fix} type: ralph init`;
+}
+
+/** Only where Ralph sets the agent's permissions, and they hold. */
+export function choresNotices(dir: string, settings: Settings, mode: Mode, checks: string[]): string[] {
+  const isLimited =
+    DRIVERS[mode].startsAgents &&
+    !settings.yolo &&
+    workersOf(settings).some(({ adapter }) => adapter && !adapter.caveat);
+  const notice = isLimited && judgingCommands(settings).length + checks.length > 0 && choresNotice(choresIn(dir));
+  return notice ? [notice] : [];
 }

@@ -5,7 +5,7 @@ import * as z from "zod/mini";
 import { orUndefined } from "../common/errors.ts";
 import type { ProjectFacts } from "./facts.ts";
 
-interface PackageManager {
+export interface PackageManager {
   name: string;
   /** The file that names the dependencies. */
   manifest: string;
@@ -21,7 +21,7 @@ const PACKAGE_MANAGERS: PackageManager[] = [
   { name: "yarn", manifest: "package.json", locks: ["yarn.lock"], install: "yarn install" },
   { name: "bun", manifest: "package.json", locks: ["bun.lock", "bun.lockb"], install: "bun install" },
   { name: "npm", manifest: "package.json", locks: ["package-lock.json"], isUsual: true, install: "npm install" },
-  { name: "deno", manifest: "deno.json", locks: ["deno.lock"], install: "deno install" },
+  { name: "deno", manifest: "deno.json", locks: ["deno.lock"], isUsual: true, install: "deno install" },
   { name: "uv", manifest: "pyproject.toml", locks: ["uv.lock"], install: "uv sync" },
   { name: "poetry", manifest: "pyproject.toml", locks: ["poetry.lock"], install: "poetry install" },
   { name: "pdm", manifest: "pyproject.toml", locks: ["pdm.lock"], install: "pdm install" },
@@ -30,10 +30,21 @@ const PACKAGE_MANAGERS: PackageManager[] = [
   { name: "pip", manifest: "requirements.txt", locks: [], isUsual: true, install: "pip install -r requirements.txt" },
   { name: "bundle", manifest: "Gemfile", locks: ["Gemfile.lock"], isUsual: true, install: "bundle install" },
   { name: "composer", manifest: "composer.json", locks: ["composer.lock"], isUsual: true, install: "composer install" },
-  { name: "mix", manifest: "mix.exs", locks: ["mix.lock"], install: "mix deps.get" },
+  { name: "mix", manifest: "mix.exs", locks: ["mix.lock"], isUsual: true, install: "mix deps.get" },
   { name: "go", manifest: "go.mod", locks: ["go.sum"], isUsual: true, install: "go mod download" },
   { name: "cargo", manifest: "Cargo.toml", locks: ["Cargo.lock"], isUsual: true, install: "cargo fetch" },
 ];
+
+/** The tools that a project's own folder shows it to use. */
+export function managersOf(project: Pick<ProjectFacts, "has" | "read">): PackageManager[] {
+  const declared = /"packageManager": *"(\w+)@/.exec(project.read("package.json"))?.[1];
+  const present = PACKAGE_MANAGERS.filter(({ manifest }) => project.has(manifest));
+  const isNamed = ({ name, locks }: PackageManager) => name === declared || project.has(...locks);
+  return present.filter((manager) => {
+    const rivals = present.filter(({ manifest }) => manifest === manager.manifest);
+    return rivals.some(isNamed) ? isNamed(manager) : manager.isUsual;
+  });
+}
 
 export interface ChangedText {
   path: string;

@@ -40,10 +40,9 @@ export function gaveUp(reason: string): string {
 /** An agent that was refused and changed nothing would only be refused again. */
 export function deniedOutright({ denied = [] }: Turn, changed: boolean | undefined): Ending | undefined {
   if (!denied.length || changed !== false) return undefined;
-  const flags = [...new Set(denied)].slice(0, 3).map(allowFlag);
   return {
     status: "blocked",
-    reason: `the agent changed nothing after ${plural(denied.length, "denied tool call")}. Resume with ${flags.join(" ")}, or with --yolo`,
+    reason: `the agent changed nothing after ${plural(denied.length, "denied tool call")}. To allow that, type: ${resumeAllowing(denied)}`,
   };
 }
 
@@ -65,6 +64,7 @@ export function stalled(run: Run, lane: Lane): Ending | undefined {
   };
 }
 
-export function allowFlag(what: string): string {
-  return `--allow ${quoteForPosix(oneLine(what))}`;
+export function resumeAllowing(denied: string[]): string {
+  const flags = [...new Set(denied)].slice(0, 3).map((what) => `--allow ${quoteForPosix(oneLine(what))}`);
+  return `ralph resume ${flags.join(" ")}`;
 }

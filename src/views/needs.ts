@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { codeSpan, oneLine } from "../common/text.ts";
-import { allowFlag } from "../rules/endings.ts";
+import { resumeAllowing } from "../rules/endings.ts";
 import type { Doubt } from "../state/proof.ts";
 import { showAnswer, showDoubt } from "../state/proof.ts";
 import type { Reviewed } from "../state/review.ts";
@@ -115,7 +115,7 @@ function aboutTheRun(loop: Loop): Phrase[] {
     ...(run.commentsNotTaken?.length
       ? [[`Comments not taken, as an outsider's, a bot's or an approval: ${run.commentsNotTaken.join("; ")}`]]
       : []),
-    ...repeatedDenials(run),
+    ...denialsOf(run),
     ...(run.raised ?? []).map((change) => [`A limit was raised in the state file (${change})`]),
     ...(isUnmerged ? [[`Unmerged work is in ${worktrees}`]] : []),
   ];
@@ -129,13 +129,20 @@ function wayBackToGreen({ status, gates, lanes, first, id }: Run): Phrase[] {
   return [[`The checks last passed ${green ? `after iteration ${green}` : "at the start"}`, ...way]];
 }
 
-function repeatedDenials({ denials = [], settings: { allow = [], yolo } }: Run): Phrase[] {
-  const standing = denials.filter(({ what, count }) => count > 1 && !yolo && !allow.includes(what));
-  return standing
+/** One denial may be why a run has stopped. A run that has got past it needs a person only if it came again. */
+function denialsOf({ denials = [], status, reason, settings: { allow = [], yolo } }: Run): Phrase[] {
+  const hasStopped = !["running", "completed", "cancelled"].includes(status);
+  const standing = denials
+    .filter(({ what, count }) => (hasStopped || count > 1) && !yolo && !allow.includes(what))
     .toSorted((a, b) => b.count - a.count)
-    .slice(0, 3)
-    .map(({ what, count }) => [
-      `The agent was denied ${codeSpan(what)} ${count} times. To let it: `,
-      typed(allowFlag(what)),
-    ]);
+    .slice(0, 3);
+  if (!standing.length || reason.includes("ralph resume --allow")) return [];
+  const listed = standing.map(({ what, count }) => `${codeSpan(what)}${count > 1 ? ` ${count} times` : ""}`);
+  const command = resumeAllowing(standing.map(({ what }) => what));
+  return [
+    [
+      `The agent was denied ${listed.join(", ")}. To let it: `,
+      typed(hasStopped ? command : command.replace("ralph resume ", "")),
+    ],
+  ];
 }
