@@ -1,9 +1,11 @@
-// A machine may sleep all the same. That shows as a gap in which this process got no time.
+// A machine may sleep all the same. On Linux the monotonic clock then stands still. Elsewhere, and in a virtual machine
+// that is paused, sleep shows only as a gap in which this process got no time, as it does when the machine is busy.
 
 const SHORTEST_SLEEP_MS = 5000;
+const LONGEST_STALL_MS = 60_000;
 
 let watcher: ((ms: number) => void) | undefined;
-let last = { wall: 0, cpu: 0 };
+let last: Clocks = { wall: 0, steady: 0, cpu: 0 };
 let total = 0;
 
 /** Calls back after each sleep. Returns what stops that. */
@@ -21,9 +23,9 @@ export function watchForSleep(onSleep: (ms: number) => void): () => void {
 function timeAsleep(): number {
   if (!watcher) return total;
   const now = readClocks();
-  const gap = Math.round(now.wall - last.wall - (now.cpu - last.cpu));
+  const gap = sleepBetween(last, now);
   last = now;
-  if (gap > SHORTEST_SLEEP_MS) {
+  if (gap) {
     total += gap;
     watcher(gap);
   }
@@ -44,7 +46,21 @@ export function afterAwake(ms: number, action: () => void): () => void {
   return () => clearTimeout(timer);
 }
 
-function readClocks(): { wall: number; cpu: number } {
+interface Clocks {
+  wall: number;
+  steady: number;
+  cpu: number;
+}
+
+export function sleepBetween(before: Clocks, after: Clocks): number {
+  const passed = after.wall - before.wall;
+  const unused = Math.round(passed - (after.cpu - before.cpu));
+  const suspended = Math.round(passed - (after.steady - before.steady));
+  if (suspended > SHORTEST_SLEEP_MS) return suspended;
+  return unused > LONGEST_STALL_MS ? unused : 0;
+}
+
+function readClocks(): Clocks {
   const { user, system } = process.cpuUsage();
-  return { wall: Date.now(), cpu: (user + system) / 1000 };
+  return { wall: Date.now(), steady: performance.now(), cpu: (user + system) / 1000 };
 }
