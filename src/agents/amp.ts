@@ -1,3 +1,4 @@
+import { xdgFolders } from "../common/home.ts";
 import { type Adapter, flag } from "./adapter.ts";
 import { claude } from "./claude.ts";
 
@@ -6,7 +7,7 @@ export const amp: Adapter = {
   login: "run amp login, or set AMP_API_KEY",
   reportsCost: false,
   caveat: "it follows its own permission settings",
-  home: () => [".config/amp/", ".local/share/amp/", ".cache/amp/"],
+  home: () => xdgFolders("amp"),
   command: ({ model, access, args }) => ({
     file: "amp",
     // For Amp, -m picks a mode.

@@ -33,7 +33,7 @@ export const gemini: Adapter<Line> = {
   install: "npm install -g @google/gemini-cli",
   login: "run gemini and sign in, or set GEMINI_API_KEY",
   reportsCost: false,
-  home: () => [".gemini/"],
+  home: () => [`${join(process.env.GEMINI_CLI_HOME ?? "", ".gemini")}/`],
   command({ model, access, allow, deny = [], args, folder, scratch }) {
     const policy = access === "read" ? READ_ONLY : shellPolicy(allow, deny);
     const policyPath = join(folder, `policy-${digest(policy)}.toml`);

@@ -1,4 +1,5 @@
 import { InputError } from "../common/errors.ts";
+import { xdgFolders } from "../common/home.ts";
 import { setFlag } from "../options/flags.ts";
 import type { Settings } from "../options/table.ts";
 import { type Adapter, flag } from "./adapter.ts";
@@ -22,7 +23,7 @@ export const goose: Adapter<Line> = {
   login: "run goose configure",
   reportsCost: true,
   caveat: "it may run any command",
-  home: () => [".config/goose/", ".local/share/goose/", ".local/state/goose/", ".cache/goose/"],
+  home: () => xdgFolders("goose"),
   command({ model = "", access, args }) {
     const [, provider, name] = /^(?:([^/]*)\/)?(.*)$/s.exec(model) ?? [];
     const options = [...flag("--provider", provider), ...flag("--model", name), ...args];

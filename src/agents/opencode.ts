@@ -1,3 +1,4 @@
+import { xdgFolders } from "../common/home.ts";
 import { isOlder } from "../process/version.ts";
 import { type Adapter, flag, subjectOf } from "./adapter.ts";
 
@@ -24,7 +25,7 @@ export const opencode: Adapter<Line> = {
     isOlder(version, "2.0") || !/\d/.test(version)
       ? undefined
       : `From version 2, opencode ignores Ralph's permission limits, so it cannot review, and works only under --yolo. For version 1: npm install -g opencode-ai`,
-  home: () => [".config/opencode/", ".local/share/opencode/", ".local/state/opencode/", ".cache/opencode/"],
+  home: () => xdgFolders("opencode"),
   command({ model, access, allow, deny = [], args, folder }) {
     const allowed = allow.flatMap((part) => [
       [part, "allow"],

@@ -9,6 +9,8 @@ export interface Confinement {
   writable: string[];
   /** Inside the writable places, what must stay as it is. Folders end in a slash. */
   readOnly: string[];
+  /** Places, each with the writable folder that stands in for it. */
+  covers?: [path: string, standIn: string][];
 }
 
 const BASE = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc --cap-drop ALL --die-with-parent".split(
@@ -16,7 +18,7 @@ const BASE = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc 
 );
 
 /** The command inside bubblewrap, where the whole machine is read-only but for the given places. */
-export function sandboxed(command: Command, { writable, readOnly }: Confinement): Command {
+export function sandboxed(command: Command, { writable, readOnly, covers = [] }: Confinement): Command {
   const real = (paths: string[]) => paths.flatMap((path) => orUndefined(() => realpathSync(path)) ?? []);
   const mounts = [
     ...real(writable).map((path) => ({ flag: "--bind", path })),
@@ -24,7 +26,8 @@ export function sandboxed(command: Command, { writable, readOnly }: Confinement)
   ];
   // A later mount covers an earlier one, so parents go first.
   const args = mounts.sort((a, b) => a.path.length - b.path.length).flatMap(({ flag, path }) => [flag, path, path]);
-  return { ...command, file: "bwrap", args: [...BASE, ...args, "--", command.file, ...command.args] };
+  const covered = covers.flatMap(([path, standIn]) => ["--bind", standIn, ...real([path])]);
+  return { ...command, file: "bwrap", args: [...BASE, ...covered, ...args, "--", command.file, ...command.args] };
 }
 
 /** Only what exists can be mounted, and what is not mounted could be created from inside. */

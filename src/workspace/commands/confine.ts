@@ -11,6 +11,7 @@ import type { Checkout } from "../../store/checkout.ts";
 import type { Loop } from "../../store/loop.ts";
 import { claudeHome } from "../../store/official.ts";
 import { homeOf } from "../places.ts";
+import { cachesIn } from "./caches.ts";
 
 let temp: string | undefined;
 
@@ -45,12 +46,14 @@ export async function confine(
     ...guarded.flatMap((path) => parentsIn(repo, path)),
   ];
   const inner = asCommand(wrapped);
+  const caches = cachesIn(scratch, checkout.dir);
   return sandboxed(
     {
       ...inner,
-      env: { ...inner.env, TMPDIR: scratch, CLAUDE_CODE_TMPDIR: scratch, npm_config_cache: join(scratch, "npm") },
+      env: { ...inner.env, ...caches.env, TMPDIR: scratch, CLAUDE_CODE_TMPDIR: scratch },
     },
     {
+      covers: caches.covers,
       writable: [scratch, ...settings, ...(site ? [site.writable] : project)],
       readOnly: [
         ...guarded,
