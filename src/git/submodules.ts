@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { orUndefined } from "../common/errors.ts";
-import { gitMaybe } from "./git.ts";
+import { leadsOut, listFolder, remove } from "../common/files.ts";
+import { git, gitMaybe, unlessRefused } from "./git.ts";
 import type { GitPath } from "./paths.ts";
 import { absolutePath, bytesOf, filesUnder, fromBytes, toText, withoutSlash } from "./paths.ts";
 import type { Repo } from "./repo.ts";
@@ -40,4 +41,27 @@ export async function hasOwnCommits(repo: Repo, folder: GitPath, base: string): 
 
 export function pointerIn(repo: Repo, commit: string, folder: GitPath): Promise<string | undefined> {
   return gitMaybe(repo, ["rev-parse", "--verify", "--quiet", `${commit}:${toText(withoutSlash(folder))}`]);
+}
+
+/** Checks out, with no network, each submodule that `origin` has checked out. A clone borrows that one's objects. */
+export async function fillSubmodules(repo: Repo, origin: Repo): Promise<GitPath[]> {
+  const unfilled: GitPath[] = [];
+  for (const folder of submodulesOf(repo)) {
+    const [source, commit] = [repoAt(origin, folder), await pointerIn(repo, "HEAD", folder)];
+    const top = absolutePath(repo, withoutSlash(folder));
+    if (!source || !commit || listFolder(top).length || leadsOut(repo.top, toText(folder))) continue;
+    const inner = { top, gitDir: join(top, ".git"), common: join(top, ".git"), limits: repo.limits };
+    const env = { GIT_DIR: undefined, GIT_WORK_TREE: undefined };
+    const fill = async () => {
+      await git(repo, ["clone", "--quiet", "--shared", "--no-checkout", "--", source.common, top], { env });
+      await git(inner, ["checkout", "--quiet", "--detach", commit]);
+      const url = await gitMaybe(source, ["config", "remote.origin.url"]);
+      if (url) await git(inner, ["config", "remote.origin.url", url]);
+      return fillSubmodules(inner, source);
+    };
+    const within = await unlessRefused(fill());
+    if (!within) for (const name of listFolder(top)) remove(join(top, name));
+    unfilled.push(...(within?.map((path) => fromBytes(bytesOf(folder) + bytesOf(path))) ?? [folder]));
+  }
+  return unfilled;
 }

@@ -21,8 +21,15 @@ const MANIFEST = z.record(
   z.object({ names: list<string>(), sizes: list<number>(), times: list<number>() }),
 );
 
+interface Entry {
+  source: string;
+  copy: string;
+  /** Any of its text may have the project's path, as a build's or a .env does. In dependencies only a few files do. */
+  mayNameProject?: boolean;
+}
+
 export interface Mirroring {
-  entries: { source: string; copy: string }[];
+  entries: Entry[];
   moves: Moves;
   /** A folder of ours that holds every copy. */
   within: string;
@@ -42,7 +49,8 @@ export async function mirror({ entries, moves, within, manifest, signal }: Mirro
   for (const copy of Object.keys(before)) {
     if (!entries.some((entry) => entry.copy === copy) && !leadsOut(within, pathFrom(within, copy))) remove(copy);
   }
-  for (const { source, copy } of entries) {
+  for (const entry of entries) {
+    const { source, copy } = entry;
     // An earlier tree, or a check, may have left a link there.
     clearWayTo(within, pathFrom(within, copy));
     const listing = listUnder(source, room);
@@ -53,7 +61,7 @@ export async function mirror({ entries, moves, within, manifest, signal }: Mirro
     }
     room -= listing.bytes;
     const known = lstatSync(copy, { throwIfNoEntry: false })?.isSymbolicLink() === false ? before[copy] : undefined;
-    relocate(source, copy, await update(source, copy, listing, known, signal), listing, moves);
+    relocate(entry, await update(source, copy, listing, known, signal), listing, moves);
     after[copy] = listing.contents;
   }
   writeAtomic(manifest, JSON.stringify(after), { durable: false });
@@ -106,12 +114,17 @@ async function copyFolder(source: string, copy: string, signal: AbortSignal): Pr
   if (!exit || exit.missing) cpSync(source, copy, AS_THEY_ARE);
 }
 
-function relocate(source: string, copy: string, copied: number[], { links, contents }: Listing, moves: Moves): void {
+function relocate(
+  { source, copy, mayNameProject }: Entry,
+  copied: number[],
+  { links, contents }: Listing,
+  moves: Moves,
+): void {
   const own = basename(copy);
   for (const at of copied) {
     const name = contents.names[at];
     if (links.has(at)) orUndefined(() => relocateLink(source + name, copy + name, moves));
-    else if (contents.sizes[at] !== FOLDER && mayHoldPaths(own + name))
+    else if (contents.sizes[at] !== FOLDER && (mayNameProject || mayHoldPaths(own + name)))
       orUndefined(() => relocateText(copy + name, moves));
   }
 }

@@ -6,7 +6,9 @@ import { isInside, listFolder, readIfThere } from "../../common/files.ts";
 import { digest } from "../../common/text.ts";
 import { gitMaybe } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
-import { isVirtualEnv } from "../../project/file-kinds.ts";
+import { spawnCommand } from "../../process/spawn.ts";
+import { which } from "../../process/which.ts";
+import { isDependency, isVirtualEnv } from "../../project/file-kinds.ts";
 import type { IgnoredEntry } from "./ignored.ts";
 import { mirror } from "./mirror.ts";
 import { type Moves, mapPaths, mayHoldPaths } from "./relocate.ts";
@@ -22,6 +24,8 @@ export interface Destination {
   home: string;
   /** The folder that links to the project's neighbours may go in. By default, `home`. */
   around?: string;
+  /** What the checkout that it is made from adds to the environment. */
+  env?: Record<string, string>;
 }
 
 export interface Preparation {
@@ -37,13 +41,20 @@ export interface Preparation {
  * `origins` are the work trees that it stands in for.
  */
 export async function prepareCheckout(
-  { top, home }: Destination,
+  { top, home, env }: Destination,
   origins: Repo[],
   ignored: IgnoredEntry[],
   signal: AbortSignal,
 ): Promise<Preparation> {
-  const inside = ignored.map(({ path, source }) => ({ source, copy: join(top, path) }));
-  const outside = outsideVirtualEnvs(origins).map((source) => ({ source, copy: join(home, `venv-${digest(source)}`) }));
+  const inside = ignored.map(({ path, source }) => ({
+    source,
+    copy: join(top, path),
+    mayNameProject: !origins.some((origin) => isDependency(origin.top, path)),
+  }));
+  const outside = outsideVirtualEnvs(origins, { ...process.env, ...env }).map((source) => ({
+    source,
+    copy: join(home, `venv-${digest(source)}`),
+  }));
   const entries = [...outside, ...inside];
   const borrowed = entries.filter(({ source }) => !origins.some((origin) => isInside(origin.top, source)));
   const moves: Moves = [
@@ -68,8 +79,8 @@ export async function linkSiblings({ top, home, around = home }: Destination, or
 }
 
 /** An active virtualenv elsewhere, in which the project is installed as editable, would import the original. */
-function outsideVirtualEnvs(origins: Repo[]): string[] {
-  const folders = new Set(VIRTUAL_ENVS.map((name) => process.env[name] ?? "").filter((folder) => isAbsolute(folder)));
+function outsideVirtualEnvs(origins: Repo[], env: NodeJS.ProcessEnv): string[] {
+  const folders = new Set(VIRTUAL_ENVS.map((name) => env[name] ?? "").filter((folder) => isAbsolute(folder)));
   const isOutside = (folder: string) => isVirtualEnv(folder) && !origins.some(({ top }) => isInside(top, folder));
   const pointsHere = (file: string) => origins.some(({ top }) => readIfThere(file)?.includes(top));
   return [...folders].filter((folder) => isOutside(folder) && editableInstalls(folder).some(pointsHere));
@@ -82,17 +93,37 @@ function editableInstalls(venv: string): string[] {
 }
 
 /** What must differ in the environment of a command that runs there. */
-export function environmentFor({ top, home }: Destination, moves: Moves): Record<string, string> {
-  const env: Record<string, string> = {};
-  for (const [name, value = ""] of Object.entries(process.env)) {
+export function environmentFor({ top, home, env: around }: Destination, moves: Moves): Record<string, string> {
+  const env = { ...around };
+  for (const [name, value = ""] of Object.entries({ ...process.env, ...around })) {
     const mapped = mapPaths(value, moves);
     if (mapped !== value) env[name] = mapped;
   }
-  // Python's caches go stale within a second, and uv and pnpm would install again, into what they share.
-  Object.assign(env, { PYTHONDONTWRITEBYTECODE: "1", UV_NO_SYNC: "1", pnpm_config_verify_deps_before_run: "false" });
+  // Python's caches go stale within a second, and pnpm would install again.
+  Object.assign(env, { PYTHONDONTWRITEBYTECODE: "1", pnpm_config_verify_deps_before_run: "false" });
+  // uv would point an environment that it shares with the user at this checkout.
+  const shared = process.env.UV_PROJECT_ENVIRONMENT ?? "";
+  if (
+    isAbsolute(shared) &&
+    !isInside(home, env.UV_PROJECT_ENVIRONMENT ?? shared) &&
+    !isInside(top, env.UV_PROJECT_ENVIRONMENT ?? shared)
+  )
+    env.UV_PROJECT_ENVIRONMENT = join(home, "uv-environment");
   // With a shared target folder, the user's next cargo test would run the checkout's code.
   if (!env.CARGO_TARGET_DIR && sharesCargoTarget(top)) env.CARGO_TARGET_DIR = join(home, "cargo-target");
   return env;
+}
+
+/** Poetry finds its virtualenv by the project's path, unless one is active. So the user's is made the active one. */
+export async function environmentAround(dir: string, known?: Record<string, string>): Promise<Record<string, string>> {
+  if (known || process.env.VIRTUAL_ENV || !existsSync(join(dir, "poetry.lock")) || !which("poetry")) return known ?? {};
+  let printed = "";
+  const onOutput = (chunk: Buffer, stream: string) => {
+    if (stream === "stdout") printed += chunk;
+  };
+  await spawnCommand({ file: "poetry", args: ["env", "info", "--path"] }, { cwd: dir, timeoutMs: 60_000, onOutput });
+  const venv = printed.trim();
+  return isAbsolute(venv) && isVirtualEnv(venv) ? { VIRTUAL_ENV: venv } : {};
 }
 
 function sharesCargoTarget(top: string): boolean {

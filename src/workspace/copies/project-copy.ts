@@ -16,13 +16,16 @@ import {
 import { TEXTS } from "../../common/schemas.ts";
 import { git, gitList, nulSeparated } from "../../git/git.ts";
 import { currentBranch, headOf } from "../../git/history.ts";
+import { toText } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
+import { submodulesOf } from "../../git/submodules.ts";
 import type { StoredFile } from "../../git/trees.ts";
+import { isVirtualEnv } from "../../project/file-kinds.ts";
 import type { Checkout } from "../../store/checkout.ts";
 import type { Site } from "../commands/confine.ts";
 import { checkoutsOf, originsOf, topWithin } from "../places.ts";
 import { entriesAt, ignoredEntries } from "./ignored.ts";
-import { type Destination, environmentFor, linkSiblings, prepareCheckout } from "./prepare.ts";
+import { type Destination, environmentAround, environmentFor, linkSiblings, prepareCheckout } from "./prepare.ts";
 
 /** What to put at a path: one of git's files, some text, a copy of what is at another path, or nothing. */
 export type Replacement = StoredFile | { text: string } | { copyOf: string } | undefined;
@@ -62,13 +65,14 @@ export class ProjectCopy {
 
   /** Makes it, or brings it up to date. `skipped` are the paths that the tree leaves out, and `written` those of the agent's that git does not hold. */
   async open(skipped: string[], written: string[]): Promise<void> {
-    const { checkout, origin, destination } = this;
+    const { checkout, origin } = this;
+    const destination = { ...this.destination, env: await environmentAround(checkout.dir, checkout.env) };
     mkdirSync(destination.top, { recursive: true });
     remove(`${this.index}.lock`);
     this.putBack();
     await Promise.all([this.giveRepository(), linkSiblings(destination, checkout.loop.homeRepo ?? origin)]);
     const ignored = checkout.settings.setup
-      ? entriesAt(origin, written)
+      ? entriesAt(origin, [...submodulesOf(origin).map(toText), ...written])
       : await ignoredEntries(origin, [...skipped, ...written]);
     const { moves, copied, tooLarge } = await prepareCheckout(
       destination,
@@ -76,7 +80,13 @@ export class ProjectCopy {
       ignored,
       checkout.signal,
     );
-    this.site.env = { ...environmentFor(destination, moves), RALPH_ROOT: this.site.dir };
+    // The copied environment has all that the work needs, and uv would build the project again for each tree.
+    const isSynced = ignored.some(({ source }) => isVirtualEnv(source));
+    this.site.env = {
+      ...environmentFor(destination, moves),
+      ...(isSynced && { UV_NO_SYNC: "1" }),
+      RALPH_ROOT: this.site.dir,
+    };
     this.kept = new Set([...copied, ...(readJson(this.madeBySetup, TEXTS) ?? [])]);
     this.tooLarge = tooLarge;
   }

@@ -1,16 +1,23 @@
 import { existsSync, mkdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { oneLine } from "../../common/text.ts";
-import { asFolder, foldersAbove, statOf, toGitPath, withinAny } from "../../git/paths.ts";
+import { asFolder, foldersAbove, showPaths, statOf, toGitPath, withinAny } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
 import { listUncommitted } from "../../git/status.ts";
+import { fillSubmodules } from "../../git/submodules.ts";
 import { Halt } from "../../state/events.ts";
 import type { Checkout } from "../../store/checkout.ts";
 import { noteTest } from "../../store/plan-files.ts";
 import { keepTree } from "../checkpoints/take.ts";
 import { runForResult } from "../commands/result.ts";
 import { ignoredEntries, ignoredHooks } from "../copies/ignored.ts";
-import { type Destination, environmentFor, linkSiblings, prepareCheckout } from "../copies/prepare.ts";
+import {
+  type Destination,
+  environmentAround,
+  environmentFor,
+  linkSiblings,
+  prepareCheckout,
+} from "../copies/prepare.ts";
 import { forgetIgnored, recordPaths, watchingOutput } from "../ownership/observe.ts";
 import { homeOf, originsOf, worktreeFolderOf } from "../places.ts";
 import { repoOf } from "../repo.ts";
@@ -29,11 +36,21 @@ export async function prepareWorktree(checkout: Checkout, origin: Repo, hasWork:
     home: homeOf(top),
     around: checkout.name ? dirname(top) : worktreeFolderOf(checkout.loop),
   };
-  const given = givenTo(checkout) ?? (await copyIgnored(checkout, origin, destination, hasWork));
-  checkout.env = environmentFor(destination, given.moves);
+  if (!hasWork) await giveSubmodules(checkout, origin);
+  const around = await environmentAround(checkout.loop.home, checkout.name ? checkout.loop.main.env : undefined);
+  const given = givenTo(checkout) ?? (await copyIgnored(checkout, origin, { ...destination, env: around }, hasWork));
+  checkout.env = environmentFor({ ...destination, env: around }, given.moves);
   if (!checkout.settings.setup) return;
   await setUp(checkout, checkout.settings.setup, hasWork);
   if (!hasWork) saveGiven(checkout, { ...given, at: Date.now() });
+}
+
+async function giveSubmodules(checkout: Checkout, origin: Repo): Promise<void> {
+  const unfilled = await fillSubmodules(repoOf(checkout), origin);
+  if (!unfilled.length) return;
+  checkout.notice(
+    `Warning: these submodules are empty in the worktree, since yours lack the commit: ${showPaths(unfilled)}. Type: git submodule update --recursive`,
+  );
 }
 
 async function copyIgnored(
