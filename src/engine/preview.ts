@@ -8,6 +8,7 @@ import type { Issue } from "../delivery/github/issue.ts";
 import { previewDelivery } from "../delivery/preview.ts";
 import type { Place } from "../gates/gate.ts";
 import { validateGates } from "../gates/load.ts";
+import { requireTrusted } from "../git/git.ts";
 import { findRepo, type Repo } from "../git/repo.ts";
 import { DEFAULTS } from "../options/defaults.ts";
 import { gatesIn } from "../options/gates.ts";
@@ -78,6 +79,7 @@ export async function previewStart(request: Request): Promise<StartPreview> {
   const oldGit = findRepo(dir) && oldGitProblem(await versionOf("git", dir));
   if (oldGit) throw new InputError(oldGit);
   const repo = repoWithinLimits(dir, settings);
+  if (repo) await requireTrusted(repo);
   await validateGates({ dir, repo }, settings);
   const preview = await (await loadWork(settings)).preview({ dir, repo, prompt, settings, mode, flags });
   Object.assign(settings, { ...preview.found, ...settings });

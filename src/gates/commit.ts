@@ -1,8 +1,6 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { oneLine } from "../common/text.ts";
 import { changedPaths } from "../git/diff.ts";
-import { git, hooksFolder } from "../git/git.ts";
+import { git, hasHook } from "../git/git.ts";
 import { headOf } from "../git/history.ts";
 import { showPaths } from "../git/paths.ts";
 import type { GateResult } from "../state/events.ts";
@@ -22,7 +20,7 @@ export async function commitChecked(
 ): Promise<GateResult> {
   const repo = repoOf(checkout);
   // Only a hook can make the commit differ from what is staged.
-  if (!existsSync(join(await hooksFolder(repo), "pre-commit"))) return commitStaged(checkout, message);
+  if (!(await hasHook(repo, "pre-commit"))) return commitStaged(checkout, message);
   const [head, checked] = [await headOf(repo), await git(repo, ["write-tree"])];
   const result = await watchingOutput(checkout, false, () => commitStaged(checkout, message));
   const fault = result.ok ? await checkAgain(checkout, checked, checks) : undefined;

@@ -1,5 +1,4 @@
-import { existsSync } from "node:fs";
-import { devNull } from "node:os";
+import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { InputError } from "../common/errors.ts";
@@ -9,6 +8,7 @@ import { type Exit, spawnCommand } from "../process/spawn.ts";
 import type { GitPath } from "./paths.ts";
 import { bytesOf, fromBytes } from "./paths.ts";
 import type { Repo } from "./repo.ts";
+import { OWN_SETTINGS } from "./settings.ts";
 
 export interface GitOptions {
   /** An index file to use in place of the user's. */
@@ -18,15 +18,12 @@ export interface GitOptions {
   paths?: readonly GitPath[];
   /** latin1 carries file names that are not UTF-8 there and back. */
   encoding?: "utf8" | "latin1";
-  env?: Record<string, string>;
+  env?: Record<string, string | undefined>;
   /** Takes the output in place of the result, for output of any size. */
   stream?(chunk: Buffer): void;
   /** Exit codes besides 0 that are no failure. */
   accept?: number[];
 }
-
-/** Our own git commands run no hook or monitor, and name the repository so that nothing can redirect them. */
-const QUIET = [`core.hooksPath=${devNull}`, "core.fsmonitor=false", "core.safecrlf=false", "core.quotePath=false"];
 
 /** Time for a command that is merely finishing, and for those that leave a stopped run in order. */
 const AFTER_ABORT_MS = 3000;
@@ -74,9 +71,10 @@ async function runGit(
   else limits?.signal?.addEventListener("abort", cutSoon);
   const timeoutMs = limits?.timeoutMs();
   const exit = await spawnCommand(
-    { file: "git", args: [...QUIET.flatMap((setting) => ["-c", setting]), ...args] },
+    { file: "git", args: [...OWN_SETTINGS, ...args] },
     {
       cwd: repo.top,
+      // The repository is named, so that nothing can redirect the command.
       env: {
         GIT_DIR: repo.gitDir,
         GIT_WORK_TREE: repo.top,
@@ -144,4 +142,23 @@ export async function hooksFolder(repo: Repo): Promise<string> {
   const values = await gitMaybe(repo, ["config", "--type=path", "--get-all", "core.hooksPath"]);
   // The last value is the one that our own commands set.
   return resolve(repo.top, values?.split("\n").at(-2) ?? join(repo.common, "hooks"));
+}
+
+/** As a file, or in the configuration. */
+export async function hasHook(repo: Repo, event: string): Promise<boolean> {
+  if (existsSync(join(await hooksFolder(repo), event))) return true;
+  return !!(await gitMaybe(repo, ["config", "--get-regexp", String.raw`^hook\..*\.event$`, `^${event}$`]));
+}
+
+/** Ours name the repository, and so pass a check that the agent's git and the user's hooks would not. */
+export async function requireTrusted({ top }: Repo): Promise<void> {
+  if (process.getuid?.() === statSync(top).uid && statSync(join(top, ".git")).uid === statSync(top).uid) return;
+  let said = "";
+  const onOutput = (chunk: Buffer) => (said += chunk);
+  await spawnCommand({ file: "git", args: ["rev-parse", "--git-dir"] }, { cwd: top, timeoutMs: 20_000, onOutput });
+  const fix = /git config --global --add safe\.directory .*/.exec(said)?.[0];
+  if (fix)
+    throw new InputError(
+      `Git refuses ${top}, since another user owns it. If you trust it, type: ${oneLine(fix, 1000)}`,
+    );
 }

@@ -95,9 +95,15 @@ const OPERATIONS = {
   REVERT_HEAD: "revert",
 };
 
-/** The git command that has stopped half way here, if one has. */
-export function operationInProgress({ gitDir }: Repo): string | undefined {
-  return Object.entries(OPERATIONS).find(([name]) => existsSync(join(gitDir, name)))?.[1];
+/** The git command that has stopped half way here, if one has. A reftable holds some of its signs in place of files. */
+export async function operationInProgress(repo: Repo): Promise<string | undefined> {
+  const isReftable = existsSync(join(repo.common, "reftable"));
+  for (const [sign, operation] of Object.entries(OPERATIONS)) {
+    if (existsSync(join(repo.gitDir, sign))) return operation;
+    if (isReftable && sign.endsWith("_HEAD") && (await gitMaybe(repo, ["rev-parse", "--verify", "--quiet", sign])))
+      return operation;
+  }
+  return undefined;
 }
 
 /** The work tree that has a branch checked out, if one has. */
@@ -118,4 +124,13 @@ export async function createRef(repo: Repo, name: string, object: string): Promi
   };
   // Git may be packing the refs, and remove the folder meanwhile.
   if (existsSync(join(repo.common, "reftable")) || !orUndefined(write)) await git(repo, ["update-ref", name, object]);
+}
+
+/** The tip of a branch that only a remote has, as of the last fetch. */
+export async function remoteTipOf(repo: Repo, branch: string): Promise<string | undefined> {
+  const listed = await git(repo, ["for-each-ref", "--format=%(objectname) %(refname)", `refs/remotes/*/${branch}`]);
+  const lines = listed.split("\n");
+  return (
+    (lines.find((line) => line.endsWith(` refs/remotes/origin/${branch}`)) ?? lines[0])?.split(" ")[0] || undefined
+  );
 }

@@ -37,7 +37,7 @@ export async function moveHead(
   const committed = await differences(repo, was.head ?? target, target);
   const staged = await stagedPaths(repo, target);
   const ours = staged.filter((path) => resetsIndex || committed.has(path) || isOurs(path));
-  const operation = operationInProgress(repo);
+  const operation = await operationInProgress(repo);
   // One that has staged only other files is the user's.
   if (operation && (ours.length || !staged.length)) await gitMaybe(repo, [operation, "--quit"]);
   await stagePathsFrom(repo, target, ours);

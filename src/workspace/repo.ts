@@ -15,8 +15,8 @@ export function branchTip(loop: Loop): Promise<string> {
   return tipOf(repoOf(loop.main), branchOf(loop.run));
 }
 
-export function requireNoOperation(repo: Repo): void {
-  const operation = operationInProgress(repo);
+export async function requireNoOperation(repo: Repo): Promise<void> {
+  const operation = await operationInProgress(repo);
   if (!operation) return;
   throw new InputError(
     `Ralph cannot commit or undo in the middle of a ${operation}. Finish that, or type: git ${operation} --abort`,

@@ -31,7 +31,7 @@ export async function putCommitsBack(checkout: Checkout): Promise<string[]> {
   if (!tip || tip === story.head || (await isAncestor(repo, story.head, tip))) return [];
   const kept = new Set((await commitsIn(repo, `${story.head}..${tip}`)).map(({ identity }) => identity));
   const lost = (await commitsIn(repo, `${tip}..${story.head}`)).filter(({ identity }) => !kept.has(identity));
-  if (!lost.length || operationInProgress(repo)) return [];
+  if (!lost.length || (await operationInProgress(repo))) return [];
 
   const saved = await saveForUser(repo, tip);
   if ((await currentBranch(repo)) === branch) {

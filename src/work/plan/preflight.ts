@@ -55,7 +55,7 @@ export async function previewPlan({ dir, repo, prompt, settings, mode, flags }: 
   }
   if (flags.restart) await requireRestartable(repo, settings.branch ?? branchName);
   if (!settings.worktree) {
-    requireNoOperation(repo);
+    await requireNoOperation(repo);
     await requireCleanTree(dir, repo, path, await generatedFiles(dir, settings));
   }
   const promptFile = prompt.trim() ? undefined : ralphPromptBeside(dir, settings);

@@ -21,7 +21,7 @@ export async function planUndoing(
   const { plan, first, stopPoint } = checkout.run;
   if (!plan || !first)
     throw new InputError(`Run ${checkout.run.id} never began its plan, so there is nothing to undo.`);
-  requireNoOperation(repo);
+  await requireNoOperation(repo);
   if (plan.branch && (await currentBranch(repo)) !== plan.branch) {
     throw new InputError(
       `Run ${checkout.run.id} worked on the branch ${plan.branch}. First type: git switch ${quote(plan.branch)}`,

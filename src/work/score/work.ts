@@ -31,7 +31,7 @@ export const work: Work = {
       throw new InputError(
         "A score needs git and a commit, to undo an attempt. Type: git init && git add -A && git commit",
       );
-    if (!settings.worktree) requireNoOperation(repo);
+    if (!settings.worktree) await requireNoOperation(repo);
     const scripts = scriptsOfScore({ top: repo.top, folder: pathFrom(repo.top, dir), files: [] }, "before", settings);
     const held = `An edit to ${oneLine(scripts.join(", "))} is undone, since the score's command runs that. To allow it: --judge-files '!FILE'`;
     return {
