@@ -3,7 +3,16 @@ import { oneLine, slug } from "../common/text.ts";
 import { validateGates } from "../gates/load.ts";
 import { commitsIn, showCommit } from "../git/commits.ts";
 import { git, unlessRefused } from "../git/git.ts";
-import { branchExists, checkedOutIn, currentBranch, headOf, isAncestor, isBranchName, tipOf } from "../git/history.ts";
+import {
+  branchExists,
+  checkedOutIn,
+  currentBranch,
+  headOf,
+  isAncestor,
+  isBranchName,
+  remoteTipOf,
+  tipOf,
+} from "../git/history.ts";
 import type { Repo } from "../git/repo.ts";
 import { quote } from "../process/shell.ts";
 import { keepsStateFile, type OwnWorktree } from "../state/events.ts";
@@ -46,9 +55,10 @@ export async function planWorktree(repo: Repo | undefined, named: string, task: 
   if (!(await isBranchName(repo, branch))) {
     throw new InputError(`"${oneLine(branch)}" cannot be a branch's name. Give one like --branch fix-login`);
   }
-  const exists = await branchExists(repo, branch);
+  const tip = (await branchExists(repo, branch)) ? await tipOf(repo, branch) : await remoteTipOf(repo, branch);
+  const exists = !!tip;
   const plan = { repo, branch, exists, isNamed: !!named, base: head, from: await currentBranch(repo) };
-  if (!named || !exists) return plan;
+  if (!named || !tip) return plan;
 
   const unfinished = runsAround(repo.top).find((loop) => loop.run.worktree?.branch === branch && isWaiting(loop));
   if (unfinished)
@@ -56,7 +66,7 @@ export async function planWorktree(repo: Repo | undefined, named: string, task: 
       `Run ${unfinished.run.id} has not finished with the branch ${branch}. Resume or cancel it, or name another with --branch.`,
     );
   const holder = await finishedHolderOf(repo, branch, "or name another with --branch");
-  return { ...plan, base: await tipOf(repo, branch), holder };
+  return { ...plan, base: tip, holder };
 }
 
 /** The finished run that still has a branch checked out. Any other holder refuses it. */

@@ -1,7 +1,5 @@
 // Before a completed run goes on: what others have pushed to its branch, and a base that it no longer merges with.
 
-import { devNull } from "node:os";
-import { resolve } from "node:path";
 import { InputError, messageOf } from "../common/errors.ts";
 import { closingNothing } from "../common/markdown.ts";
 import { codeSpan, firstFew, oneLine } from "../common/text.ts";
@@ -19,10 +17,9 @@ import { baseBranchOf, branchOf } from "../state/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { holdTree } from "../workspace/checkpoints/take.ts";
 import { repoOf } from "../workspace/repo.ts";
-import { ask } from "./ask-remote.ts";
 import { apiOf, readPull } from "./github/pull.ts";
 import { hasAllOf } from "./landed.ts";
-import { findPushTarget, remoteOfTarget } from "./push-target.ts";
+import { fetchBranch, findPushTarget, remoteOfTarget } from "./push-target.ts";
 
 /** A branch that has to be merged into the run's. */
 export interface Incoming {
@@ -92,30 +89,17 @@ async function incomingOf(loop: Loop, { pushed, base, isMerged }: Refs): Promise
 
 /** With no pull request, the base is the branch that the run was cut from. */
 async function fetchRefs(loop: Loop): Promise<Refs> {
-  const { run, home, signal } = loop;
+  const { run, home } = loop;
   const from = baseBranchOf(run);
   if (!run.pullRequest) return { base: from && `refs/heads/${from}` };
   const target = await findPushTarget(home, loop.homeRepo, branchOf(run));
-  const { repo, remote, branch, pushUrl } = target;
-  const fetch = async (source: string, name: string, of: string) => {
-    const ref = `refs/remotes/${of}/${name}`;
-    const args = [
-      "fetch",
-      "--quiet",
-      "--no-tags",
-      "--no-recurse-submodules",
-      "--",
-      source,
-      `+refs/heads/${name}:${ref}`,
-    ];
-    await ask(home, "git", ["-c", `core.hooksPath=${devNull}`, ...args], `See that you can reach ${of}`, { signal });
-    return ref;
-  };
-  const own = pushUrl.startsWith(".") ? resolve(repo.top, pushUrl) : pushUrl;
-  const pushed = target.isPushed ? await fetch(own, branch, remote) : undefined;
+  const pushed = target.isPushed ? await fetchBranch(target, target.branch) : undefined;
   const { base, merged } = await readPull(apiOf(loop));
-  const upstream = target.isFork ? await remoteOfTarget(target) : undefined;
-  return { pushed, isMerged: merged, base: await fetch(upstream ?? own, base.ref, upstream ?? remote) };
+  return {
+    pushed,
+    isMerged: merged,
+    base: await fetchBranch(target, base.ref, target.isFork ? await remoteOfTarget(target) : undefined),
+  };
 }
 
 /** A file that conflicts is committed as the other side has it. So the agent's change is the run's side, and no more. */
@@ -187,7 +171,7 @@ async function moveBranch(repo: Repo, branch: string, from: string, to: string):
     "--ff-only",
     "--no-autostash",
     "--no-overwrite-ignore",
-    "--no-verify-signatures",
+
     to,
   ];
   await git(repo, isHere ? forward : ["update-ref", "-m", "ralph: merge", `refs/heads/${branch}`, to, from]);

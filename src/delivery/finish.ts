@@ -7,6 +7,7 @@ import { commitUnfinished } from "./unfinished.ts";
 
 const LOADERS = {
   pullRequest: () => import("./pull-request.ts"),
+  pushTarget: () => import("./push-target.ts"),
 };
 
 /** Commits what is in a run's own worktree, and under --pr publishes its branch. A failure is told, and loses nothing. */
@@ -43,4 +44,11 @@ export async function requirePublishable(
   base?: string,
 ): Promise<string[]> {
   return (await LOADERS.pullRequest()).previewPullRequest(dir, repo, branch, base);
+}
+
+/** A branch that the remote has is continued, or its push would fail. */
+export async function fetchIfPushed(dir: string, repo: Repo, branch: string): Promise<void> {
+  const { findPushTarget, fetchBranch } = await LOADERS.pushTarget();
+  const target = await findPushTarget(dir, repo, branch);
+  if (target.isPushed) await fetchBranch(target, branch);
 }

@@ -4,6 +4,7 @@ import type { Commit } from "../git/commits.ts";
 import { commitsIn } from "../git/commits.ts";
 import { git, gitMaybe } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
+import { OWN_SETTINGS } from "../git/settings.ts";
 import { which } from "../process/which.ts";
 import { ask, readAnswer } from "./ask-remote.ts";
 
@@ -140,4 +141,26 @@ function nameOf({ owner, name }: Hosted): string {
 /** The commits that pushing a tip would publish, newest first. */
 export function outgoingCommits({ repo, published }: PushTarget, tip: string): Promise<Commit[]> {
   return commitsIn(repo, "--ignore-missing", tip, "--not", ...published);
+}
+
+/** From where the run's branch is pushed, or from another remote. Returns its ref here. */
+export async function fetchBranch(
+  { repo, remote, pushUrl }: PushTarget,
+  name: string,
+  other?: string,
+): Promise<string> {
+  const ref = `refs/remotes/${other ?? remote}/${name}`;
+  const args = [
+    "fetch",
+    "--quiet",
+    "--no-tags",
+    "--no-recurse-submodules",
+    "--",
+    other ?? pushUrl,
+    `+refs/heads/${name}:${ref}`,
+  ];
+  await ask(repo.top, "git", [...OWN_SETTINGS, ...args], `See that you can reach ${other ?? remote}`, {
+    signal: repo.limits?.signal,
+  });
+  return ref;
 }

@@ -17,6 +17,7 @@ import type { Stopped, Stopping } from "../work/work.ts";
 import { withOthersChanges } from "../workspace/checkpoints/find.ts";
 import { takeCheckpoint, takeSnapshot } from "../workspace/checkpoints/take.ts";
 import { jobVariableOf } from "../workspace/commands/job.ts";
+import { branchesCommittedOn } from "../workspace/commits/other-branches.ts";
 import { withoutOutput } from "../workspace/ownership/rule.ts";
 import { removeCheckouts } from "../workspace/places.ts";
 import { finishInterrupted } from "./interrupted.ts";
@@ -107,7 +108,12 @@ async function sumUp(loop: Loop, { late }: Ending, restores: boolean): Promise<O
     const work = await withoutOutput(main, repo, result, run.first.tree);
     // What the user or a merge has brought is not the run's.
     const first = run.resumed ? await withOthersChanges(loop.events(), repo, run.first.tree) : run.first.tree;
-    loop.record({ type: "changes", ...(await summarizeChanges(repo, main.dir, [first, work], run.settings)) });
+    const changes = await summarizeChanges(repo, main.dir, [first, work], run.settings);
+    loop.record({
+      type: "changes",
+      ...changes,
+      elsewhere: await branchesCommittedOn(repo, run.startedAt, branchOf(run)),
+    });
   }
   return { tree: result, head };
 }

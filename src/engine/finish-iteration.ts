@@ -10,6 +10,7 @@ import type { Checkout } from "../store/checkout.ts";
 import { currentTask } from "../work/task-text.ts";
 import type { Verdict } from "../work/work.ts";
 import { changedBetween, takeCheckpoint } from "../workspace/checkpoints/take.ts";
+import { followRenamedBranch } from "../workspace/commits/other-branches.ts";
 import { sentPath } from "./begin-iteration.ts";
 import { loadWork } from "./load.ts";
 
@@ -21,6 +22,7 @@ export async function finishIteration(checkout: Checkout, turn: Turn): Promise<E
   const sent = readIfThere(sentPath(checkout)) ?? "";
   const words = closingWords(turn.reply, sent);
   checkout.record({ type: "replied", iteration, words, error: turn.error });
+  await followRenamedBranch(checkout);
   await leaveOutGenerated(checkout);
   const changed = changedBetween(before, await takeCheckpoint(checkout, iteration));
   const idle = isIdle(checkout.lane, turn, changed);

@@ -9,6 +9,7 @@ import type { Flags } from "../options/table.ts";
 import { Halt } from "../state/events.ts";
 import { branchOf } from "../state/run.ts";
 import type { Loop } from "../store/loop.ts";
+import { takeSlots } from "../store/slots.ts";
 import { keepTree, latestSnapshot, takeCheckpoint } from "../workspace/checkpoints/take.ts";
 import { recordSecrets } from "../workspace/secrets/mask.ts";
 import { finishInterrupted } from "./interrupted.ts";
@@ -29,6 +30,7 @@ export async function prepareRun(loop: Loop, flags: Flags = {}): Promise<void> {
     if (missing) throw new Halt(missing);
     await requireLimitsHold([...(loop.settings.yolo ? [] : workers), ...reviewers], loop.home);
   }
+  await takeSlots(loop);
   await finishInterrupted(loop);
   await recordSecrets(loop);
   if (loop.run.worktree) await openOwnWorktree(loop, loop.run.worktree);

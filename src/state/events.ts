@@ -197,6 +197,8 @@ export interface Changes {
   tests: string[];
   /** What installs the dependencies, where they have changed. */
   install?: string[];
+  /** Other branches that were committed on in the run's checkout. */
+  elsewhere?: string[];
 }
 
 interface Begun extends Driver {
@@ -239,6 +241,8 @@ export type NewEvent =
     }
   | ({ type: "ci" } & CiVerdict)
   | { type: "comments-not-taken"; comments: string[] }
+  | { type: "slots"; slots: number[] }
+  | { type: "branch-renamed"; branch: string }
   | { type: "branch-released" }
   | { type: "landed"; into: string }
   | { type: "edited"; changes: string[]; settings: Settings; iteration?: number; raised?: string[] }

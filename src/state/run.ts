@@ -70,6 +70,8 @@ export interface Run extends Driver {
   commentsNotTaken?: string[];
   /** Its worktree has let go of the branch, so that a person can switch to that. */
   isBranchReleased?: boolean;
+  /** The RALPH_SLOT of each of its checkouts, while it runs. */
+  slots?: number[];
   /** The branch that has all its work. */
   landedIn?: string;
   /** The branch that a plan's own was cut from. */
@@ -205,6 +207,12 @@ function runChange(run: Run, event: Event): Partial<Run> {
       return { merged: event };
     case "comments-not-taken":
       return { commentsNotTaken: event.comments };
+    case "slots":
+      return { slots: event.slots };
+    case "branch-renamed": {
+      const { branch } = event;
+      return { worktree: run.worktree && { ...run.worktree, branch }, plan: run.plan && { ...run.plan, branch } };
+    }
     case "branch-released":
       return { isBranchReleased: true };
     case "landed":
@@ -310,6 +318,7 @@ function afterResume(run: Run, event: EventOf<"resumed">): Partial<Run> {
     rolledBack: undefined,
     isCancelling: false,
     published: undefined,
+    slots: undefined,
     landedIn: undefined,
   };
   // A check that was red may now pass by tolerance alone, which proves no work.

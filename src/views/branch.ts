@@ -12,7 +12,10 @@ import { typed } from "./phrase.ts";
 export function deliveryOf(loop: Loop): Phrase[] {
   const install = loop.run.status === "running" ? undefined : loop.run.changes?.install;
   const installing = install ? [["The dependencies have changed. To install them: ", typed(install.join(" && "))]] : [];
-  return [...branchLine(loop), ...installing];
+  const others = (loop.run.changes?.elsewhere ?? []).map((branch) => [
+    `Commits were made on another branch: ${branch}`,
+  ]);
+  return [...branchLine(loop), ...others, ...installing];
 }
 
 function branchLine(loop: Loop): Phrase[] {

@@ -103,6 +103,8 @@ function wordsFor(event: Event): string[] {
         ciLine(event),
         ...(event.ending ? [`Ended as ${withReason(event.ending.status, event.ending.reason)}`] : []),
       ];
+    case "branch-renamed":
+      return [`The branch is now called ${event.branch}`];
     case "landed":
       return [`Found merged into ${event.into}`];
     case "edited":

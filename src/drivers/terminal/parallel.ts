@@ -9,6 +9,7 @@ import { type Ending, Halt } from "../../state/events.ts";
 import { laneOf } from "../../state/run.ts";
 import type { Loop } from "../../store/loop.ts";
 import { isAway } from "../../store/plan-files.ts";
+import { takeSlots } from "../../store/slots.ts";
 import { auditPlan, pauseFor, reportPutBack, restoreLostPlan } from "../../work/plan/accepted.ts";
 import { reopenLostStories } from "../../work/plan/history.ts";
 import { importPlan } from "../../work/plan/import.ts";
@@ -42,6 +43,8 @@ export async function runParallel(loop: Loop): Promise<Ending | undefined> {
   for (;;) {
     const stopped = ending ?? (await takeInPlanEdits(loop).catch(asEnding));
     ending ??= stopped;
+    // An edit may have raised --parallel.
+    await takeSlots(loop);
     const ready = ending ? [] : joining(available(loop), [...busy.keys()]);
     const mayStart = (story: Story) => !limitReached(loop.run, laneOf(loop.run, laneName(story.id)), Date.now());
     for (const story of ready.filter(mayStart).slice(0, Math.max(0, (loop.settings.parallel ?? 1) - busy.size))) {

@@ -73,7 +73,7 @@ export async function runJob(
         env: {
           ...checkout.env,
           RALPH_ROOT: checkout.loop.home,
-          RALPH_SLOT: String(checkout.slot),
+          RALPH_SLOT: String(checkout.run.slots?.[checkout.slot - 1] ?? checkout.slot),
           ...job.site?.env,
           ...job.env,
         },
