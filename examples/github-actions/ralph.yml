@@ -58,7 +58,7 @@ jobs:
       - name: Install Ralph
         run: npm install -g "$RALPH_PACKAGE"
       - name: Install the agent
-        run: npm install -g @anthropic-ai/claude-code
+        run: npm install -g --allow-scripts=@anthropic-ai/claude-code @anthropic-ai/claude-code
       - name: Install the project's dependencies
         run: npm ci
       - name: Work on the issue

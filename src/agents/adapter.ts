@@ -68,3 +68,8 @@ export function subjectOf(input: unknown): string {
   const texts = [fields.command, fields.file_path, fields.path, ...Object.values(fields)];
   return texts.find((value) => typeof value === "string") ?? "";
 }
+
+/** For a package whose install script puts its program in place. From version 12, npm runs none unless it is named. */
+export function npmInstallWithScripts(name: string): string {
+  return `npm install -g --allow-scripts=${name} ${name}`;
+}

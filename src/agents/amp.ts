@@ -1,9 +1,9 @@
 import { xdgFolders } from "../common/home.ts";
-import { type Adapter, flag } from "./adapter.ts";
+import { type Adapter, flag, npmInstallWithScripts } from "./adapter.ts";
 import { claude } from "./claude.ts";
 
 export const amp: Adapter = {
-  install: "npm install -g @ampcode/cli",
+  install: npmInstallWithScripts("@ampcode/cli"),
   login: "run amp login, or set AMP_API_KEY",
   reportsCost: false,
   caveat: "it follows its own permission settings",

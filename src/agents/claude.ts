@@ -1,6 +1,6 @@
 import { WINDOWS } from "../common/platform.ts";
 import { claudeHome } from "../store/official.ts";
-import { type Adapter, type AgentEvent, flag, subjectOf } from "./adapter.ts";
+import { type Adapter, type AgentEvent, flag, npmInstallWithScripts, subjectOf } from "./adapter.ts";
 
 export interface Usage {
   input_tokens?: number;
@@ -36,7 +36,7 @@ interface Line {
 const READ_ONLY = ["--tools", "Read,Grep,Glob", "--strict-mcp-config", "--settings", '{"disableAllHooks":true}'];
 
 export const claude: Adapter<Line> = {
-  install: "npm install -g @anthropic-ai/claude-code",
+  install: npmInstallWithScripts("@anthropic-ai/claude-code"),
   login: "run claude and type /login, or set ANTHROPIC_API_KEY",
   reportsCost: true,
   home: () => [`${claudeHome()}/`, ".claude.json"],

@@ -1,6 +1,6 @@
 import { xdgFolders } from "../common/home.ts";
 import { isOlder } from "../process/version.ts";
-import { type Adapter, flag, subjectOf } from "./adapter.ts";
+import { type Adapter, flag, npmInstallWithScripts, subjectOf } from "./adapter.ts";
 
 interface Line {
   type?: string;
@@ -18,13 +18,13 @@ interface Line {
 }
 
 export const opencode: Adapter<Line> = {
-  install: "npm install -g opencode-ai",
+  install: npmInstallWithScripts("opencode-ai"),
   login: "run opencode auth login",
   reportsCost: true,
   ignoresLimits: (version) =>
     isOlder(version, "2.0") || !/\d/.test(version)
       ? undefined
-      : `From version 2, opencode ignores Ralph's permission limits, so it cannot review, and works only under --yolo. For version 1: npm install -g opencode-ai`,
+      : `From version 2, opencode ignores Ralph's permission limits, so it cannot review, and works only under --yolo. For version 1: ${npmInstallWithScripts("opencode-ai")}`,
   home: () => xdgFolders("opencode"),
   command({ model, access, allow, deny = [], args, folder }) {
     const allowed = allow.flatMap((part) => [
