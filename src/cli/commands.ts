@@ -112,7 +112,7 @@ export const COMMANDS: Record<string, Command> = {
   init: {
     usage: "",
     help: "Find this project's checks, and gate every loop with them",
-    keys: ["dry_run"],
+    keys: ["dry_run", "verify_timeout"],
     load: async () => (await LOADERS.init()).init,
   },
   doctor: { usage: "", help: "Check the set-up", keys: [], load: async () => (await LOADERS.doctor()).doctor },

@@ -1,23 +1,30 @@
 import { existsSync } from "node:fs";
+import { constants } from "node:os";
 import { join } from "node:path";
 import { InputError, orUndefined } from "../common/errors.ts";
 import { remove, stampOf, writeAtomic } from "../common/files.ts";
-import { capitalized, plain, plural } from "../common/text.ts";
-import { milliseconds } from "../common/units.ts";
+import { capitalized, oneLine, plain, plural } from "../common/text.ts";
+import { milliseconds, showDuration } from "../common/units.ts";
 import { readReport, reportFiles } from "../gates/junit/read.ts";
 import { hasRun } from "../gates/junit/test-case.ts";
-import { DEFAULTS } from "../options/defaults.ts";
 import { spawnCommand } from "../process/spawn.ts";
-import { factsOf } from "../project/facts.ts";
 import type { FoundCheck } from "../project/find-checks.ts";
-import { findChecks } from "../project/find-checks.ts";
+import { lineOf, surveyChecks } from "../project/survey.ts";
 import type { Action } from "./command.ts";
-import { print } from "./terminal.ts";
+import { print, screen } from "./terminal.ts";
 
 const HEADER = "# Defaults for every Ralph loop in this project. A flag overrides a key; ralph --help lists them all.";
 
+const TIMEOUT = "5m";
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+interface Trial {
+  dir: string;
+  timeoutMs: number;
+}
+
 interface Tried extends FoundCheck {
-  state: "passes" | "fails" | "cannot run";
+  state: "passes" | "fails" | "cannot run" | "does not end";
   /** Where its report is, and how its tests did. */
   report?: { path: string; ran: number; failed: number };
 }
@@ -30,9 +37,11 @@ export const init: Action = async ({ dir, flags }) => {
       `${path} is there already, and stays as it is. To see what would be written, type: ralph init --dry-run`,
     );
   }
-  const found = findChecks(factsOf(dir));
+  const { checks: found, passedOver } = surveyChecks(dir);
+  print(...passedOver.map((line) => `! Passed over ${line}`));
+  const place = { dir, timeoutMs: milliseconds(flags.verify_timeout ?? TIMEOUT) };
   const tried: Tried[] = [];
-  for (const check of found) tried.push(await tryCheck(dir, check, tried));
+  for (const check of found) tried.push(await tryWithBuild(place, check, tried));
   for (const purpose of ["tests", "lint", "types"]) {
     if (!found.some((check) => check.purpose === purpose)) print(`! Found no command for ${purpose}`);
   }
@@ -48,13 +57,22 @@ export const init: Action = async ({ dir, flags }) => {
   return 0;
 };
 
+/** Tests that fail may only lack a build. */
+async function tryWithBuild(place: Trial, check: FoundCheck, earlier: Tried[]): Promise<Tried> {
+  const tried = await tryCheck(place, check, earlier);
+  if (tried.state !== "fails" || !check.build || check.build.isNeeded) return tried;
+  const built = await tryCheck(place, { ...check, build: { ...check.build, isNeeded: true } }, earlier);
+  return built.state === "passes" ? built : tried;
+}
+
 /** With a report if it can write one, and otherwise without. */
-async function tryCheck(dir: string, check: FoundCheck, earlier: Tried[]): Promise<Tried> {
+async function tryCheck(place: Trial, check: FoundCheck, earlier: Tried[]): Promise<Tried> {
+  const { dir } = place;
   const { reporting } = check;
   const path = reporting?.runner.report ?? freeReportName(dir, earlier);
-  const first = reporting?.command(path) ?? check.command;
+  const [first, plainly] = [lineOf(check, reporting?.command(path)), lineOf(check)];
   const stamps = new Map(reportFiles(dir, path).map((file) => [file, stampOf(file)]));
-  let result = await runOnce(dir, first);
+  let result = await runOnce(place, first);
   const isCurrent = (file: string) => !!reporting?.runner.keepsReports || stampOf(file) !== stamps.get(file);
   const written = reporting ? reportFiles(dir, path).filter(isCurrent) : [];
   const cases = (orUndefined(() => written.flatMap((file) => readReport(file, dir))) ?? []).filter(hasRun);
@@ -62,8 +80,8 @@ async function tryCheck(dir: string, check: FoundCheck, earlier: Tried[]): Promi
 
   const failed = cases.filter(({ result: each }) => each === "failed").length;
   const report = cases.length ? { path, ran: cases.length, failed } : undefined;
-  if (!report && first !== check.command) result = await runOnce(dir, check.command);
-  const outcome = { ...check, command: report ? first : check.command, state: result.state, report };
+  if (!report && first !== plainly && result.state !== "does not end") result = await runOnce(place, plainly);
+  const outcome = { ...check, command: report ? first : plainly, state: result.state, report };
   print(...outcomeLines(outcome, result.output));
   return outcome;
 }
@@ -75,20 +93,31 @@ function freeReportName(dir: string, earlier: Tried[]): string {
   return name;
 }
 
-async function runOnce(dir: string, command: string): Promise<{ state: Tried["state"]; output: string }> {
+async function runOnce({ dir, timeoutMs }: Trial, command: string): Promise<{ state: Tried["state"]; output: string }> {
   print(`→ ${command}`);
+  const began = Date.now();
   let output = "";
-  const interrupt = () => process.exit(130);
-  process.once("SIGINT", interrupt);
+  const showProgress = () => {
+    const latest = oneLine(plain(output).trim().split("\n").at(-1) ?? "", 100);
+    const line = oneLine(`… ${showDuration(Date.now() - began)} ${latest}`, screen.columns() - 1);
+    screen.write(screen.fancy ? `\r\x1b[K${line}` : `${line}\n`);
+  };
+  const progress = setInterval(showProgress, screen.fancy ? 1000 : 15_000);
+  // On exit, all that carries the marker is ended.
+  const interrupt = (signal: NodeJS.Signals) => process.exit(128 + constants.signals[signal]);
+  for (const signal of SIGNALS) process.once(signal, interrupt);
   const exit = await spawnCommand(command, {
     cwd: dir,
     marker: `RALPH_INIT_${process.pid}`,
-    timeoutMs: milliseconds(DEFAULTS.verifyTimeout),
+    timeoutMs,
     onOutput: (chunk) => (output = (output + chunk).slice(-2000)),
   });
-  process.off("SIGINT", interrupt);
+  for (const signal of SIGNALS) process.off(signal, interrupt);
+  clearInterval(progress);
+  if (screen.fancy) screen.write("\r\x1b[K");
   const isMissing = exit.missing || /No module named pytest/.test(output);
-  return { state: exit.code === 0 ? "passes" : isMissing ? "cannot run" : "fails", output: plain(output).trim() };
+  const failure = exit.timedOut ? "does not end" : isMissing ? "cannot run" : "fails";
+  return { state: exit.code === 0 ? "passes" : failure, output: plain(output).trim() };
 }
 
 function outcomeLines({ purpose, state, report, reporting }: Tried, output: string): string[] {
@@ -100,7 +129,10 @@ function outcomeLines({ purpose, state, report, reporting }: Tried, output: stri
   return [
     ...tail.filter((line) => line.trim()).map((line) => `│ ${line.slice(0, 200)}`),
     `${state === "passes" ? "✓" : "✗"} The check for ${purpose} ${state}${counts}`,
-    ...(purpose === "tests" && !report && state !== "cannot run"
+    ...(state === "does not end"
+      ? ["! It may be watching for changes. If it is only slow, type: ralph init --verify-timeout 30m"]
+      : []),
+    ...(purpose === "tests" && !report && (state === "passes" || state === "fails")
       ? [`! It reported no test in JUnit. For that, ${needs}`]
       : []),
   ];

@@ -5,8 +5,7 @@ import type { Settings } from "../options/table.ts";
 import { judgingCommands } from "../options/work.ts";
 import { shellNotices } from "../process/windows-shell.ts";
 import { choresIn } from "../project/chores.ts";
-import { factsOf } from "../project/facts.ts";
-import { findChecks } from "../project/find-checks.ts";
+import { lineOf, surveyChecks } from "../project/survey.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import type { Mode } from "../state/events.ts";
 
@@ -49,9 +48,9 @@ export function shellWarnings(settings: Settings, checks: string[] = []): string
 }
 
 export function ungatedWarning(dir: string): string {
-  const [likely] = findChecks(factsOf(dir)).filter(({ purpose }) => purpose === "tests");
+  const [likely] = surveyChecks(dir).checks.filter(({ purpose }) => purpose === "tests");
   const fix = likely
-    ? `add: --verify "${likely.command}". Or, for every loop here,`
+    ? `add: --verify "${lineOf(likely)}". Or, for every loop here,`
     : "give it a check with --verify, or";
   return `No gate will check the work. To prove that it is done, ${fix} type: ralph init`;
 }

@@ -16,7 +16,9 @@ export interface ProjectFacts {
 
 export function factsOf(dir: string): ProjectFacts {
   const exists = (path: string) =>
-    isDynamicPattern(path) ? globSync(path, { cwd: dir, deep: 3 }).length > 0 : existsSync(join(dir, path));
+    isDynamicPattern(path)
+      ? globSync(path, { cwd: dir, deep: 3, ignore: ["**/node_modules/**"] }).length > 0
+      : existsSync(join(dir, path));
   return {
     read: (path) => orUndefined(() => readText(join(dir, path), MB)?.text) ?? "",
     has: (...paths) => paths.some(exists),

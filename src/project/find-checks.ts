@@ -1,4 +1,5 @@
 import type { ProjectFacts } from "./facts.ts";
+import { managersOf } from "./package-managers.ts";
 import { scriptsOf } from "./scripts.ts";
 import { commandsIn } from "./shell.ts";
 import type { TestRunner } from "./test-runners.ts";
@@ -8,11 +9,18 @@ import { runnersIn, TEST_RUNNERS } from "./test-runners.ts";
 export interface FoundCheck {
   purpose: "tests" | "lint" | "types";
   command: string;
+  /** What goes to its folder. */
+  enter?: string;
+  /** What builds the project, and whether the check is known to read the result. */
+  build?: { command: string; isNeeded: boolean };
   /** The same tests with a report, which may need something that is not installed. */
   reporting?: { runner: TestRunner; command(file: string): string };
 }
 
-const SCRIPTS = { lint: ["lint"], types: ["typecheck", "type-check", "check-types", "check:types", "types", "tsc"] };
+export const SCRIPTS = {
+  lint: ["lint"],
+  types: ["typecheck", "type-check", "check-types", "check:types", "types", "tsc"],
+};
 
 export function findChecks(project: ProjectFacts): FoundCheck[] {
   const tests = findTests(project);
@@ -35,12 +43,18 @@ function findTests(project: ProjectFacts): FoundCheck[] {
     return [{ purpose: "tests", command, reporting: { runner, command: (file) => runner.reporting(command, file) } }];
   });
   const script = scriptsOf(project).test;
-  if (!script || script.includes("no test specified")) return own;
+  if (!script || whyNoCheck(script)) return own;
 
-  const command = `${managerOf(project)} test`;
+  const manager = managerOf(project);
+  // `bun test` is Bun's own runner, and not the script.
+  const command = manager === "bun" ? "bun run test" : `${manager} test`;
   const inScript = runnersIn(script).map(({ runner }) => runner);
   const others = own.filter(
-    ({ reporting }) => reporting && !reporting.runner.isPackage && !inScript.includes(reporting.runner),
+    ({ reporting }) =>
+      reporting &&
+      !reporting.runner.isPackage &&
+      reporting.runner.name !== "Bun" &&
+      !inScript.includes(reporting.runner),
   );
   // Arguments reach only a script's last command.
   const last = runnersIn(commandsIn(script).at(-1)?.text ?? "").find(({ runner }) => runner.isPackage)?.runner;
@@ -57,6 +71,7 @@ function findLint(project: ProjectFacts): string[] {
     packageScript(project, SCRIPTS.lint),
     hasRuff && `${inVenv(project, "ruff")} check .`,
     project.has(".flake8") && inVenv(project, "flake8"),
+    project.has("deno.json", "deno.jsonc") && "deno lint",
     project.has("go.mod") && "go vet ./...",
     project.has("Cargo.toml") && project.isOnPath("cargo-clippy") && "cargo clippy --all-targets -- -D warnings",
     project.has(".rubocop.yml") && `${project.has("Gemfile") ? "bundle exec " : ""}rubocop`,
@@ -72,18 +87,24 @@ function findTypes(project: ProjectFacts): string[] {
   ].filter((command) => typeof command === "string");
 }
 
-/** A script that rewrites files is no check. */
 function packageScript(project: ProjectFacts, names: string[]): string | undefined {
   const scripts = scriptsOf(project);
-  const name = names.find((each) => scripts[each] && !/--(fix|write|apply|watch)\b/.test(scripts[each]));
+  const name = names.find((each) => scripts[each] && !whyNoCheck(scripts[each]));
   return name && `${managerOf(project)} run ${name}`;
 }
 
-function managerOf(project: ProjectFacts): string {
-  if (project.has("pnpm-lock.yaml")) return "pnpm";
-  return project.has("yarn.lock") ? "yarn" : "npm";
+export function whyNoCheck(script: string): string | undefined {
+  if (script.includes("no test specified")) return "it is npm's placeholder";
+  const [flag, word] = /--(fix|write|apply|watch)(All)?(?![\w=-])/.exec(script) ?? [];
+  return flag && (word === "watch" ? `with ${flag} it never ends` : `with ${flag} it rewrites files`);
+}
+
+export function managerOf(project: ProjectFacts): string {
+  return managersOf(project).find(({ manifest }) => manifest === "package.json")?.name ?? "npm";
 }
 
 function inVenv(project: ProjectFacts, program: string): string {
+  if (project.has("uv.lock")) return `uv run ${program}`;
+  if (project.has("poetry.lock") && !project.has(".venv")) return `poetry run ${program}`;
   return project.has(`.venv/bin/${program}`) ? `.venv/bin/${program}` : program;
 }

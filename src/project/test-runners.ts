@@ -1,5 +1,5 @@
 import type { ProjectFacts } from "./facts.ts";
-import { scriptsOf } from "./scripts.ts";
+import { scriptsIn, scriptsOf } from "./scripts.ts";
 
 // Every test runner that we know. `ralph init`, the permissions, the hints of --junit and docs/runners.md all read this.
 
@@ -42,6 +42,9 @@ const isGiven = (program: string, flag: string) => (run: FailedRun) =>
 const installed = (name: string, command: string) => (project: ProjectFacts) =>
   project.has(`node_modules/${name}`) && project.read("package.json").includes(`"${name}"`) ? command : undefined;
 const wrapper = (project: ProjectFacts, own: string, usual: string) => (project.has(own) ? `./${own}` : usual);
+
+const JS_TESTS = "**/*[._]{test,spec}.{js,jsx,ts,tsx}";
+const CMAKE = "cmake -S . -B build && cmake --build build && ctest --test-dir build --output-on-failure";
 
 export const TEST_RUNNERS: TestRunner[] = [
   {
@@ -88,6 +91,23 @@ export const TEST_RUNNERS: TestRunner[] = [
         `$& --test-reporter=spec --test-reporter-destination=stdout --test-reporter=junit --test-reporter-destination=${file}`,
       ),
     stops: [],
+  },
+  {
+    name: "Bun",
+    program: "bun test",
+    usual: "bun test",
+    find: (project) =>
+      project.has("bun.lock", "bun.lockb", "bunfig.toml") && project.has(JS_TESTS) ? "bun test" : undefined,
+    reporting: (command, file) => `${command} --reporter=junit --reporter-outfile=${file}`,
+    stops: [[isGiven("bun", "--bail"), "Take out --bail"]],
+  },
+  {
+    name: "Deno",
+    program: "deno test",
+    usual: "deno test -A",
+    find: findDeno,
+    reporting: (command, file) => command.replace("deno test", `deno test --junit-path=${file}`),
+    stops: [[isGiven("deno", "--fail-fast"), "Take out --fail-fast"]],
   },
   {
     name: "pytest",
@@ -158,6 +178,28 @@ export const TEST_RUNNERS: TestRunner[] = [
     ],
   },
   {
+    name: ".NET",
+    program: "dotnet test",
+    isBuildTool: true,
+    usual: "dotnet test",
+    find: (project) => (project.has("*.{sln,slnx,csproj,fsproj}") ? "dotnet test" : undefined),
+    reporting: (command) => `${command} --logger junit`,
+    report: "**/TestResults/TestResults.xml",
+    needs: "the package JunitXml.TestLogger in each test project",
+    stops: [],
+  },
+  {
+    name: "CMake",
+    program: "ctest",
+    usual: CMAKE,
+    find: (project) => (/enable_testing|include\(CTest\)/i.test(project.read("CMakeLists.txt")) ? CMAKE : undefined),
+    // The path is from the build folder.
+    reporting: (command) => `${command} --output-junit junit.xml`,
+    report: "build/junit.xml",
+    needs: "CMake 3.21",
+    stops: [[isGiven("ctest", "--stop-on-failure"), "Take out --stop-on-failure"]],
+  },
+  {
     name: "RSpec",
     program: "rspec",
     usual: "bundle exec rspec",
@@ -178,11 +220,20 @@ function mayHideJestFile({ command, output, hasStandIn }: FailedRun): boolean {
   return !hasStandIn && (isSilent || output.includes("Test suite failed to run"));
 }
 
+/** A task has the permissions that the tests need. */
+function findDeno(project: ProjectFacts): string | undefined {
+  if (!project.has("deno.json", "deno.jsonc")) return undefined;
+  const { test } = scriptsIn(project.read("deno.json") || project.read("deno.jsonc"));
+  if (!test) return "deno test -A";
+  return /^deno test[^;&|]*$/.test(test) && !test.includes("--watch") ? test : "deno task test";
+}
+
 function findPytest(project: ProjectFacts): string | undefined {
   const manifests = ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"];
   const isNamed = manifests.some((path) => project.read(path).includes("pytest"));
   const hasTests = project.has("pytest.ini", "conftest.py", "{test,tests}/**/{test_*,*_test,conftest}.py", "test_*.py");
   if (!isNamed && !hasTests) return undefined;
+  if (project.has("uv.lock")) return "uv run pytest";
   const own = [".venv/bin/pytest", "venv/bin/pytest"].find((path) => project.has(path));
   if (own) return own;
   if (project.has("poetry.lock")) return "poetry run pytest";
