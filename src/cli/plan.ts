@@ -18,6 +18,7 @@ import { currentStatus, runsAround } from "../store/runs.ts";
 import { projectDefaults } from "../store/settings.ts";
 import { planAt } from "../work/plan/accepted.ts";
 import { archive } from "../work/plan/archive.ts";
+import { commandForPlan } from "../work/plan/first-steps.ts";
 import { readPromptFile } from "../work/task-text.ts";
 import type { Action, Invocation } from "./command.ts";
 import { PLANS, startAndWatch } from "./run.ts";
@@ -119,7 +120,7 @@ async function makePlan(invocation: Invocation, from: string): Promise<number> {
   if (!code && !flags.json) {
     print("");
     showPlan(readFullPlan(path, name), path, invocation);
-    print(`To work through it: ralph run --prd ${name} --verify "your test command"`);
+    print(`To work through it: ${await commandForPlan(dir, path, resolve(dir, from))}`);
   }
   return code;
 }

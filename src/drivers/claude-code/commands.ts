@@ -5,12 +5,16 @@ import { oneLine } from "../../common/text.ts";
 import { cancel } from "../../engine/control.ts";
 import { typedWords } from "../../engine/reopen.ts";
 import { resumeAround } from "../../engine/take-over.ts";
+import { absolutePath } from "../../git/paths.ts";
+import { findRepo } from "../../git/repo.ts";
+import { dirtyPaths } from "../../git/status.ts";
 import { parseSlash } from "../../options/slash.ts";
 import { type Flags, SESSION_KEYS } from "../../options/table.ts";
 import { planningBrief } from "../../plans/advice.ts";
 import { findRun } from "../../store/find.ts";
 import type { Loop } from "../../store/loop.ts";
 import { AGENT_VARIABLE } from "../../store/places.ts";
+import { isPlanNote } from "../../store/plan-files.ts";
 import { isWaiting, runsAround } from "../../store/runs.ts";
 import { sessionHelp } from "../../views/help.ts";
 import { joinLines } from "../../views/line.ts";
@@ -89,10 +93,15 @@ export const COMMANDS: Record<string, (call: Call, args: string) => Promise<Answ
       );
     const path = join(dir, "prd.json");
     const kept = existsSync(path) ? archive(path, "plan", { "prd.json": path }) : undefined;
-    return {
-      ...toModel(planningBrief("prd.json")),
-      systemMessage: kept && `A copy of the present prd.json is in ${kept}`,
-    };
+    const repo = findRepo(dir);
+    const isDirty = !!repo && (await dirtyPaths(repo)).some((each) => !isPlanNote(dir, path, absolutePath(repo, each)));
+    const commit = 'git add -A && git commit --allow-empty -m "Start the plan"';
+    const first = repo ? isDirty && `! ${commit}` : `! git init && ${commit}`;
+    const lines = [
+      kept && `A copy of the present prd.json is in ${kept}`,
+      `When the plan is written, ${first ? `commit what is here, since a plan needs git and a clean tree: ${first}\nThen ` : ""}type: /ralph-loop --prd prd.json`,
+    ];
+    return { ...toModel(planningBrief("prd.json")), systemMessage: lines.filter(Boolean).join("\n") };
   },
 };
 

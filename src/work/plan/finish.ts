@@ -22,6 +22,7 @@ import { describeForReview } from "./assignment.ts";
 import { putCommitsBack } from "./history.ts";
 import { takeInUsersPlan } from "./import.ts";
 import { landStory } from "./land.ts";
+import { movePlanBack } from "./moved-plan.ts";
 import { currentStory, FINAL, recordPassed, wholePlan } from "./next.ts";
 import { collectPlanEdits } from "./plan-files.ts";
 import { mendWorktree } from "./worktree.ts";
@@ -96,7 +97,7 @@ async function setAsideIfDue(checkout: Checkout, claim: Claim, results: GateResu
 
 /** Takes back what an iteration did to the run's own things. Returns what the agent is told. */
 async function mendMainTree(checkout: Checkout): Promise<string[]> {
-  const told = [...(await putCommitsBack(checkout)), ...restoreLostPlan(checkout)];
+  const told = [...(await putCommitsBack(checkout)), ...(await movePlanBack(checkout)), ...restoreLostPlan(checkout)];
   const { repo, lane } = checkout;
   const progress = progressPath(checkout.loop);
   if (repo && lane.before.tree && !existsSync(progress) && isInside(repo.top, progress)) {

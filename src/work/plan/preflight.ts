@@ -45,7 +45,10 @@ export async function previewPlan({ dir, repo, prompt, settings, mode, flags }: 
       `--proof strict needs a check, and ${oneLine(unchecked.id)} has none. Add --verify "your test command"`,
     );
   }
-  if (!repo) throw new InputError("A plan commits each story, so it needs git. Type: git init");
+  if (!repo)
+    throw new InputError(
+      "A plan commits each story, so it needs git. Type: git init && git add -A && git commit --allow-empty -m Start",
+    );
   await requireIdentity(repo, "A plan commits each story");
   const { branchName } = plan;
   if (branchName && !(await isBranchName(repo, branchName))) {

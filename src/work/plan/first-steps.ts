@@ -1,0 +1,29 @@
+// What must be typed before a plan that has just been made can run.
+
+import { pathFrom } from "../../common/files.ts";
+import { unlessRefused } from "../../git/git.ts";
+import { headOf } from "../../git/history.ts";
+import { absolutePath, toText } from "../../git/paths.ts";
+import { findRepo } from "../../git/repo.ts";
+import { dirtyPaths } from "../../git/status.ts";
+import { quote } from "../../process/shell.ts";
+import { isRalphsOwn } from "../../project/file-kinds.ts";
+import { lineOf, surveyChecks } from "../../project/survey.ts";
+import { isPlanNote } from "../../store/plan-files.ts";
+
+/** A plan needs git and a clean tree. `source` is the file that it is made from, which is committed along with it. */
+export async function commandForPlan(dir: string, plan: string, source?: string): Promise<string> {
+  const [tests] = surveyChecks(dir).checks.filter(({ purpose }) => purpose === "tests");
+  const run = `ralph run --prd ${quote(pathFrom(dir, plan))}${tests ? ` --verify ${quote(lineOf(tests))}` : ""}`;
+  const repo = findRepo(dir);
+  if (!repo) return `git init && git add -A && git commit --allow-empty -m "Start the project" && ${run}`;
+  const dirty = (await dirtyPaths(repo))
+    .filter((path) => !isRalphsOwn(toText(path)))
+    .map((path) => absolutePath(repo, path));
+  const others = dirty.filter((path) => !isPlanNote(dir, plan, path));
+  if (!others.length) return run;
+  // Other work of the user's is not ours to commit, and a worktree leaves it alone.
+  if (others.some((path) => path !== source) && (await unlessRefused(headOf(repo)))) return `${run} --worktree`;
+  const files = others.length === 1 && source ? `-- ${quote(pathFrom(dir, source))}` : "-A";
+  return `git add ${files} && git commit -m "Start the plan" && ${run}`;
+}
