@@ -88,7 +88,12 @@ export const SETTINGS = {
   agent_command: { kind: command, ...flagOnly, example: "./agent", help: "Any other agent: prompt in, reply out" },
   agent_args: { kind: kinds.list("ARG"), ...flagOnly, help: "An argument for the first agent, like those after --" },
   model: { kind: kinds.text("MODEL"), ...runner, example: "sonnet", help: "The first agent's model" },
-  allow: { kind: kinds.list("CMD"), ...flagOnly, example: '"npm install"', help: "Let the agent run this command too" },
+  allow: {
+    kind: kinds.list("CMD"),
+    ...flagOnly,
+    example: '"docker compose up"',
+    help: "Let the agent run this command too",
+  },
   yolo: { kind: kinds.toggle, ...flagOnly, help: "Lift the agent's permission limits" },
   sandbox: { kind: kinds.toggle, ...flagOnly, help: "Confine the agent, the reviewer and the checks with bubblewrap" },
   wrap: { kind: command, ...flagOnly, example: '"docker exec -i box"', help: "Put this before each of those commands" },

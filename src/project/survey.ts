@@ -99,7 +99,7 @@ function testsReadOutput(dir: string, script = ""): boolean {
     ignore: [NO_PROJECTS],
   });
   const imports = (path: string) =>
-    /(?:from |require\(|import\()["']\.[./]*\/(dist|build|out)\b/.test(factsOf(dir).read(path));
+    /(?:from |import |require\(|import\()["']\.[./]*\/(dist|build|out)\b/.test(factsOf(dir).read(path));
   return OUTPUT.test(script) || files.slice(0, 50).some(imports);
 }
 

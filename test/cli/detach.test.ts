@@ -32,17 +32,22 @@ test("a run that cannot start is refused in the foreground", async () => {
 test("with no terminal a hang-up is ignored, the machine is kept awake, and sleep spends no limit", async () => {
   const project = new Project();
   project.write("../bin/caffeinate", "#!/bin/sh\ntouch $ASIDE/awake; cat; touch $ASIDE/released\n", 0o755);
-  const runner = project.start("run", "Fix", "--max-time", "6s", "--timeout", "6s", project.agent(HELD));
+  // In sleep the wall clock goes on, and the monotonic one stands still.
+  const clock = `const { now } = Date;
+    Date.now = () => now() + (require("node:fs").existsSync(process.env.ASIDE + "/slept") ? 3_600_000 : 0);
+    globalThis.Date = new Proxy(Date, { construct: (date, args) => new date(...(args.length ? args : [Date.now()])) });`;
+  project.write("../clock.cjs", clock);
+  project.env.NODE_OPTIONS = `--require ${project.path("../clock.cjs")}`;
+  const runner = project.start("run", "Fix", "--max-time", "1m", "--timeout", "1m", project.agent(HELD));
   await until(() => project.has("../aside/began") && project.has("../aside/awake"));
   runner.kill("SIGHUP");
-  runner.kill("SIGSTOP");
-  await sleep(7000);
+  project.write("../aside/slept", "");
+  await until(async () => (await project.events("slept")).length);
   expect(project.has("../aside/released")).toBe(false);
-  runner.kill("SIGCONT");
   project.write("../aside/go", "");
   const { code, text } = await runner.done;
   expect(code, text).toBe(0);
-  expect((await project.status()).elapsed_ms).toBeLessThan(6000);
+  expect((await project.status()).elapsed_ms).toBeLessThan(60_000);
   await until(() => project.has("../aside/released"));
 });
 

@@ -60,11 +60,12 @@ async function inspect(checkout: Checkout): Promise<{ terms: Terms; feedback: st
   const own = checkout.lane.story?.id ?? "";
   // A checklist may lose the item as it is done, and the reviewer must still see it.
   const asGiven = termsOf(checkout);
+  const moved = await movePlanBack(checkout);
   const mended = await (checkout.name ? mendWorktree(checkout) : mendMainTree(checkout));
   const audit: Audit = checkout.name ? { flagged: await collectPlanEdits(checkout) } : auditPlan(checkout);
   const imported = checkout.name || audit.problem || audit.loosened ? undefined : takeInUsersPlan(checkout);
   const others = audit.flagged.filter((id) => id !== own);
-  const feedback = [...mended, ...reportPutBack(checkout, others)];
+  const feedback = [...moved, ...mended, ...reportPutBack(checkout, others)];
   const terms = {
     ...(termsOf(checkout) ?? asGiven),
     partial: own !== FINAL,
@@ -97,7 +98,7 @@ async function setAsideIfDue(checkout: Checkout, claim: Claim, results: GateResu
 
 /** Takes back what an iteration did to the run's own things. Returns what the agent is told. */
 async function mendMainTree(checkout: Checkout): Promise<string[]> {
-  const told = [...(await putCommitsBack(checkout)), ...(await movePlanBack(checkout)), ...restoreLostPlan(checkout)];
+  const told = [...(await putCommitsBack(checkout)), ...restoreLostPlan(checkout)];
   const { repo, lane } = checkout;
   const progress = progressPath(checkout.loop);
   if (repo && lane.before.tree && !existsSync(progress) && isInside(repo.top, progress)) {

@@ -1,16 +1,16 @@
 import { existsSync, mkdirSync } from "node:fs";
-import { basename, dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { pathFrom, rename } from "../../common/files.ts";
 import { changedPaths } from "../../git/diff.ts";
 import { absolutePath } from "../../git/paths.ts";
 import type { Checkout } from "../../store/checkout.ts";
-import { isAway, planPath } from "../../store/plan-files.ts";
+import { planPath } from "../../store/plan-files.ts";
 
 /** Some projects file a finished plan under completed/. The loop still needs it, and there must not be two. */
 export async function movePlanBack(checkout: Checkout): Promise<string[]> {
   const { repo, lane, loop } = checkout;
-  const path = planPath(loop);
-  if (!repo || existsSync(path) || isAway(loop) || !lane.before.tree || !lane.checkpoint) return [];
+  const path = join(checkout.dir, pathFrom(loop.main.dir, planPath(loop)));
+  if (!repo || existsSync(path) || !lane.before.tree || !lane.checkpoint) return [];
   const added = await changedPaths(repo, lane.before.tree, lane.checkpoint, ["--diff-filter=A"]);
   const moved = added.map((each) => absolutePath(repo, each)).find((each) => basename(each).endsWith(basename(path)));
   if (!moved || !existsSync(moved)) return [];
