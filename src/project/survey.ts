@@ -105,7 +105,7 @@ function testsReadOutput(dir: string, script = ""): boolean {
 
 /** As they are typed at the top. */
 function movedTo(folder: string, { checks, passedOver }: Survey): Survey {
-  const enter = `cd ${quoteForPosix(folder.replace(/^-/, "./-"))}`;
+  const enter = `cd ${/^\w[\w./-]*$/.test(folder) ? folder : quoteForPosix(folder.replace(/^-/, "./-"))}`;
   return {
     checks: checks.map(({ reporting, ...check }) => ({
       ...check,
