@@ -21,7 +21,7 @@ const PYTHON_TOOLS = "pytest, ruff, mypy, pyright, black";
 
 /** By the name of the package manager. */
 const OWN_COMMANDS: Record<string, string[]> = {
-  npm: under("npm", "install, i, ci, uninstall"),
+  npm: [...under("npm", "install, i, ci, uninstall, pkg set"), "node --test"],
   pnpm: under("pnpm", "install, i, add, remove"),
   yarn: under("yarn", "install, add, remove"),
   bun: under("bun", "install, add, remove, test"),
@@ -50,8 +50,30 @@ const BUILD_TOOLS: { files: string[]; commands: string[] }[] = [
   },
 ];
 
+/** By package: what it is run as, where a project depends on it. */
+const PACKAGE_TOOLS: Record<string, string> = {
+  prettier: "prettier",
+  "@biomejs/biome": "biome",
+  eslint: "eslint",
+  oxlint: "oxlint",
+  stylelint: "stylelint",
+  typescript: "tsc",
+  vite: "vite build",
+  next: "next build",
+  prisma: "prisma generate",
+};
+
 const FROM_NOTHING = ["npm", "pnpm", "uv", "pip", "go", "cargo"];
-const BEGINNINGS = ["npm init", "npm create", "pnpm init", "pnpm create", "uv init", "go mod init", "cargo init"];
+const BEGINNINGS = [
+  "npm init",
+  "npm create",
+  "pnpm init",
+  "pnpm create",
+  "uv init",
+  "go mod init",
+  "cargo init",
+  "chmod +x",
+];
 
 /** With * for any text. These arguments would make a chore install globally, or ship. */
 const TOO_FAR: Record<string, string[]> = {
@@ -138,9 +160,22 @@ function scriptCommands(dir: string, project: ProjectFacts, manager: string): { 
       ? [`${select} ${name} add`, ...forms(`${select} ${name}`, chores.filter(isSafe))]
       : [],
   );
+  const manifests = [".", ...workspacePackages(dir).map(({ folder }) => folder)].map((folder) =>
+    project.read(`${folder}/package.json`),
+  );
+  const dependsOn = (name: string) => manifests.some((text) => text.includes(`"${name}":`));
+  const tools = [
+    ...Object.entries(PACKAGE_TOOLS).flatMap(([name, command]) => (dependsOn(name) ? command : [])),
+    ...(dependsOn("turbo") ? names.map((name) => `turbo run ${name}`) : []),
+  ];
+  const launchers = manager === "npm" ? [] : manager === "bun" ? ["bunx"] : [manager, `${manager} exec`];
   return {
-    shown: (project.has("package.json") ? names : usual).map((name) => `${manager} run ${name}`),
+    shown: [
+      ...(project.has("package.json") ? names : usual).map((name) => `${manager} run ${name}`),
+      ...tools.map((tool) => `npx ${tool}`),
+    ],
     variants: [
+      ...launchers.flatMap((launcher) => tools.map((tool) => `${launcher} ${tool}`)),
       ...forms(manager, [...names, ...usual]),
       ...(manager === "pnpm" && packages.length ? forms("pnpm -r", names) : []),
       ...filtered.slice(0, MOST_FILTERED),

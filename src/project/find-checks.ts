@@ -18,7 +18,7 @@ export interface FoundCheck {
 }
 
 export const SCRIPTS = {
-  lint: ["lint"],
+  lint: ["lint", "lint:ci", "lint:check"],
   types: ["typecheck", "type-check", "check-types", "check:types", "types", "tsc"],
 };
 
@@ -59,10 +59,12 @@ function findTests(project: ProjectFacts): FoundCheck[] {
   // Arguments reach only a script's last command.
   const last = runnersIn(commandsIn(script).at(-1)?.text ?? "").find(({ runner }) => runner.isPackage)?.runner;
   const open = command === "npm test" ? "npm test --" : command;
+  // Told nothing, vitest may watch for changes.
+  const once = last?.name === "vitest" && !/\bvitest run\b|--run\b/.test(script) ? `${open} --run` : undefined;
   const reporting = last
-    ? { runner: last, command: (file: string) => last.reporting(open, file) }
+    ? { runner: last, command: (file: string) => last.reporting(once ?? open, file) }
     : own.find((check) => check.command === script)?.reporting;
-  return [{ purpose: "tests", command, reporting }, ...others];
+  return [{ purpose: "tests", command: once ?? command, reporting }, ...others];
 }
 
 function findLint(project: ProjectFacts): string[] {

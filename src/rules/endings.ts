@@ -65,6 +65,6 @@ export function stalled(run: Run, lane: Lane): Ending | undefined {
 }
 
 export function resumeAllowing(denied: string[]): string {
-  const flags = [...new Set(denied)].slice(0, 3).map((what) => `--allow ${quoteForPosix(oneLine(what))}`);
+  const flags = [...new Set(denied)].slice(0, 6).map((what) => `--allow ${quoteForPosix(oneLine(what))}`);
   return `ralph resume ${flags.join(" ")}`;
 }

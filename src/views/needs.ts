@@ -135,7 +135,7 @@ function denialsOf({ denials = [], status, reason, settings: { allow = [], yolo 
   const standing = denials
     .filter(({ what, count }) => (hasStopped || count > 1) && !yolo && !allow.includes(what))
     .toSorted((a, b) => b.count - a.count)
-    .slice(0, 3);
+    .slice(0, 6);
   if (!standing.length || reason.includes("ralph resume --allow")) return [];
   const listed = standing.map(({ what, count }) => `${codeSpan(what)}${count > 1 ? ` ${count} times` : ""}`);
   const command = resumeAllowing(standing.map(({ what }) => what));

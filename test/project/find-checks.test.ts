@@ -4,7 +4,10 @@ import { findChecks } from "../../src/project/find-checks.ts";
 const scripts = (all) => ({ "package.json": JSON.stringify({ scripts: all }) });
 
 test.each([
-  [{ ...scripts({ test: "tsc && vitest", lint: "eslint --fix ." }), "pnpm-lock.yaml": "" }, [/^pnpm test --reporter/]],
+  [
+    { ...scripts({ test: "tsc && vitest", lint: "eslint --fix ." }), "pnpm-lock.yaml": "" },
+    [/^pnpm test --run --reporter/],
+  ],
   [scripts({ test: "jest && echo done", "type-check": "tsc" }), [/^npm test$/, /^npm run type-check$/]],
   [scripts({ test: 'echo "Error: no test specified" && exit 1' }), []],
   [
