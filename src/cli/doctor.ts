@@ -65,8 +65,7 @@ async function agents(dir: string): Promise<Finding[]> {
     if (!version) return ["!", `${name} is not installed, or does not start. To use it: ${adapter.install}`];
     if (name === "claude" && isOlder(version, "2.1.139"))
       return ["!", `claude ${version} is too old for the plugin, which needs 2.1.139. Type: claude update`];
-    const problem = adapter.ignoresLimits?.(version);
-    return problem ? ["!", problem] : ["✓", `${name} ${version}`];
+    return ["✓", `${name} ${version}`];
   });
   return found.some((agent) => agent.version)
     ? lines

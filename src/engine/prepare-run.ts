@@ -1,4 +1,4 @@
-import { agentFrom, missingAgent, requireLimitsHold, workersOf } from "../agents/roster.ts";
+import { agentFrom, missingAgent, workersOf } from "../agents/roster.ts";
 import { remove } from "../common/files.ts";
 import { openOwnWorktree } from "../delivery/branch.ts";
 import { reopenUnfinished } from "../delivery/unfinished.ts";
@@ -24,12 +24,9 @@ export async function prepareRun(loop: Loop, flags: Flags = {}): Promise<void> {
   const { reviewer, wrap } = loop.settings;
   const workers = loop.driver.startsAgents ? workersOf(loop.settings) : [];
   const reviewers = reviewer ? [agentFrom(reviewer)] : [];
-  // Under --wrap the programs are in another place, which does the confining.
-  if (!wrap) {
-    const missing = missingAgent([...workers, ...reviewers]);
-    if (missing) throw new Halt(missing);
-    await requireLimitsHold([...(loop.settings.yolo ? [] : workers), ...reviewers], loop.home);
-  }
+  // Under --wrap the programs are in another place.
+  const missing = !wrap && missingAgent([...workers, ...reviewers]);
+  if (missing) throw new Halt(missing);
   await takeSlots(loop);
   await finishInterrupted(loop);
   await recordSecrets(loop);

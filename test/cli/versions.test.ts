@@ -16,8 +16,6 @@ test("an old Node is named by the command and the hook", async () => {
 
 test.each([
   ["git", "echo git version 2.25.1", ["--agent-command", CLAIM], "Install git 2.27"],
-  ["opencode", "echo opencode v2.2.5", ["--agent", "opencode"], "only under --yolo"],
-  ["opencode", "echo 2.2.5", ["--agent-command", CLAIM, "--yolo", "--reviewer", "opencode"], "cannot review"],
   [
     "bwrap",
     "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1",
