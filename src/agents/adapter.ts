@@ -3,6 +3,8 @@ import type { Failure } from "./failures.ts";
 
 export interface Request {
   model?: string;
+  /** What the program says its version is, for an adapter that `needsVersion`. */
+  version?: string;
   /** A reviewer reads; a worker edits and runs `allow`; --yolo is all. */
   access: "read" | "edit" | "all";
   allow: string[];
@@ -29,6 +31,8 @@ export type AgentEvent =
   /** A later report with the same id replaces the earlier; the id "total" covers the whole run. */
   | { type: "usage"; id: string; tokens: number; cost?: number }
   | { type: "error"; message: string; hint?: string; cause?: Failure["cause"] }
+  /** The agent has got past its last error by itself. */
+  | { type: "recovered" }
   | { type: "limit"; resetAt: number }
   /** All the commands that now run in the background. */
   | { type: "jobs"; commands: string[] }
@@ -38,15 +42,20 @@ export type AgentEvent =
   | { type: "answered"; reply?: string };
 
 /** With the files and the links that it needs, by path. */
-export type AgentCommand = Command & { files?: Record<string, string>; links?: Record<string, string> };
+export type AgentCommand = Command & {
+  files?: Record<string, string>;
+  links?: Record<string, string>;
+  /** Where it writes JSON as it ends, which is read as the last line of its stream. */
+  usageFile?: string;
+};
 
 /** One agent CLI: how to start it, as data, and how to read its stream. */
 export interface Adapter<Line = never> {
   install: string;
   login: string;
   reportsCost: boolean;
-  /** Says so, with the fix, if this version of the program ignores our permission limits. */
-  ignoresLimits?(version: string): string | undefined;
+  /** Its flags differ from one version of the program to the next. */
+  needsVersion?: boolean;
   /** What the agent cannot enforce of the default permissions. */
   caveat?: string;
   /** Says so, with the fix, if it cannot run some checks with these arguments. */

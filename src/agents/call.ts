@@ -1,6 +1,6 @@
 import { symlinkSync } from "node:fs";
 import { orUndefined } from "../common/errors.ts";
-import { writeAtomic } from "../common/files.ts";
+import { readIfThere, remove, writeAtomic } from "../common/files.ts";
 import { MB } from "../common/limits.ts";
 import { digest, oneLine, plain } from "../common/text.ts";
 import { milliseconds, showDuration } from "../common/units.ts";
@@ -25,6 +25,7 @@ import { withParts } from "./permissions.ts";
 import { eventStream, Reply } from "./reply.ts";
 import { resetTime } from "./reset-time.ts";
 import type { Agent } from "./roster.ts";
+import { versionInRun } from "./version.ts";
 
 /** How long an agent may linger after its answer. */
 const LINGER_MS = 3000;
@@ -44,8 +45,9 @@ export async function callAgent(checkout: Checkout, agent: Agent, ask: Ask): Pro
     gitDirs,
     folder: checkout.loop.path(),
     scratch,
+    version: await versionInRun(checkout, agent),
   });
-  const { files = {}, links = {} } = typeof command === "string" ? {} : command;
+  const { files = {}, links = {}, usageFile } = typeof command === "string" ? {} : command;
   for (const [path, content] of Object.entries(files)) writeAtomic(path, content, { durable: false });
   for (const { path, check } of ask.permissions?.scripts ?? []) writeAtomic(path, `${check}\n`, { durable: false });
   for (const [path, target] of Object.entries(links)) orUndefined(() => symlinkSync(target, path));
@@ -90,6 +92,7 @@ export async function callAgent(checkout: Checkout, agent: Agent, ask: Ask): Pro
   })
     .then((result) => {
       stream.end();
+      if (usageFile) stream.write(takeAsLine(usageFile));
       return result;
     })
     .finally(() => {
@@ -119,7 +122,7 @@ export function commandOf(
   { name, adapter, model, args }: Agent,
   settings: Settings,
   { reviewer, permissions }: Omit<Ask, "prompt">,
-  place: Pick<Request, "budget" | "gitDirs" | "folder" | "scratch">,
+  place: Pick<Request, "budget" | "gitDirs" | "folder" | "scratch" | "version">,
 ): AgentCommand | ShellLine {
   if (!adapter) return withWords(name, args);
   const { yolo, sandbox } = settings;
@@ -127,6 +130,12 @@ export function commandOf(
   const allow = permissions ? withParts(allowedCommands(permissions)) : [];
   const deny = permissions ? forbiddenCommands(permissions) : [];
   return adapter.command({ ...place, model, args, access, sandbox, allow, deny });
+}
+
+function takeAsLine(path: string): Buffer {
+  const json = orUndefined(() => readIfThere(path)) ?? "";
+  remove(path);
+  return Buffer.from(`${json.replaceAll("\n", "")}\n`);
 }
 
 /** Agents that work side by side share what is left. */

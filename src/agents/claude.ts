@@ -79,7 +79,7 @@ export const claude: Adapter<Line> = {
 };
 
 /** Claude Code's rules want //c/Users for C:\Users, and a wildcard in place of a bracket. */
-function pathInRule(path: string): string {
+export function pathInRule(path: string): string {
   const forward = WINDOWS
     ? path.replaceAll("\\", "/").replace(/^(\w):/, (_all, drive) => `/${drive.toLowerCase()}`)
     : path;

@@ -1,10 +1,9 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { parse } from "jsonc-parser";
-import { listFolder, readIfThere } from "../common/files.ts";
 import { digest } from "../common/text.ts";
 import { type Adapter, type AgentCommand, flag, subjectOf } from "./adapter.ts";
 import { patternOf } from "./allowed.ts";
+import { linkedHome } from "./linked-home.ts";
 
 interface Line {
   type?: string;
@@ -31,7 +30,7 @@ priority = 999
 
 export const gemini: Adapter<Line> = {
   install: "npm install -g @google/gemini-cli",
-  login: "run gemini and sign in, or set GEMINI_API_KEY",
+  login: "set GEMINI_API_KEY, or run gemini and sign in with a business account; it no longer serves personal ones",
   reportsCost: false,
   home: () => [`${join(process.env.GEMINI_CLI_HOME ?? "", ".gemini")}/`],
   command({ model, access, allow, deny = [], args, folder, scratch }) {
@@ -84,13 +83,5 @@ function shellPolicy(allow: string[], deny: string[]): string {
 function homeWithoutHooks(scratch: string): Omit<AgentCommand, "file" | "args"> {
   const real = join(process.env.GEMINI_CLI_HOME || homedir(), ".gemini");
   const own = join(scratch, ".gemini");
-  const settings: unknown = parse(readIfThere(join(real, "settings.json")) ?? "{}");
-  const shared = listFolder(real).filter((name) => name !== "settings.json");
-  return {
-    env: { GEMINI_CLI_HOME: scratch },
-    files: {
-      [join(own, "settings.json")]: JSON.stringify(Object.assign({}, settings, { hooksConfig: { enabled: false } })),
-    },
-    links: Object.fromEntries(shared.map((name) => [join(own, name), join(real, name)])),
-  };
+  return { env: { GEMINI_CLI_HOME: scratch }, ...linkedHome(real, own, { hooksConfig: { enabled: false } }) };
 }

@@ -1,6 +1,7 @@
+import { parse } from "jsonc-parser";
 import { xdgFolders } from "../common/home.ts";
 import { isOlder } from "../process/version.ts";
-import { type Adapter, flag, npmInstallWithScripts, subjectOf } from "./adapter.ts";
+import { type Adapter, type AgentEvent, flag, npmInstallWithScripts, type Request, subjectOf } from "./adapter.ts";
 
 interface Line {
   type?: string;
@@ -14,19 +15,29 @@ interface Line {
     tokens?: { input?: number; output?: number; reasoning?: number; cache?: { write?: number } };
     cost?: number;
   };
-  error?: { name?: string; data?: { message?: string; statusCode?: number; responseHeaders?: Record<string, string> } };
+  /** Version 1 has `name` and `data`, and version 2 the others. */
+  error?: {
+    name?: string;
+    data?: { message?: string; statusCode?: number; responseHeaders?: Record<string, string> };
+    type?: string;
+    message?: string;
+    status?: number;
+    retryAfterMs?: number;
+  };
+}
+
+interface Limits {
+  flags: string[];
+  env: Record<string, string>;
 }
 
 export const opencode: Adapter<Line> = {
   install: npmInstallWithScripts("opencode-ai"),
   login: "run opencode auth login",
   reportsCost: true,
-  ignoresLimits: (version) =>
-    isOlder(version, "2.0") || !/\d/.test(version)
-      ? undefined
-      : `From version 2, opencode ignores Ralph's permission limits, so it cannot review, and works only under --yolo. For version 1: ${npmInstallWithScripts("opencode-ai")}`,
+  needsVersion: true,
   home: () => xdgFolders("opencode"),
-  command({ model, access, allow, deny = [], args, folder }) {
+  command({ model, version = "", access, allow, deny = [], args, folder }) {
     const allowed = allow.flatMap((part) => [
       [part, "allow"],
       [`${part} *`, "allow"],
@@ -39,13 +50,12 @@ export const opencode: Adapter<Line> = {
       },
       all: {},
     }[access];
-    // Without a title it asks the model for one. --pure keeps the user's plugins out of a review.
-    const options = ["--auto", "--title", "ralph", ...flag("-m", model), ...(access === "read" ? ["--pure"] : [])];
-    return {
-      file: "opencode",
-      args: ["run", "--format", "json", ...options, ...args],
-      env: { OPENCODE_PERMISSION: JSON.stringify(permission) },
-    };
+    const { flags, env } = isOlder(version, "2.0")
+      ? limitsInVersion1(permission, access)
+      : limitsInVersion2(permission);
+    // Without a title it asks the model for one.
+    const options = ["--auto", "--title", "ralph", ...flag("-m", model), ...flags];
+    return { file: "opencode", args: ["run", "--format", "json", ...options, ...args], env };
   },
   reader() {
     let stepped = false;
@@ -55,8 +65,8 @@ export const opencode: Adapter<Line> = {
       else if (type === "tool_use") {
         const { tool = "tool", state } = part;
         yield { type: "tool", name: tool, input: state?.input };
-        if (/rejected permission|rule which prevents/.test(state?.error ?? "")) {
-          yield { type: "denied", what: tool === "bash" ? subjectOf(state?.input) : tool };
+        if (/rejected permission|rule which prevents|^Permission denied: \w+$/.test(state?.error ?? "")) {
+          yield { type: "denied", what: ["bash", "shell"].includes(tool) ? subjectOf(state?.input) : tool };
         }
       } else if (type === "step_finish") {
         const { input = 0, output = 0, reasoning = 0, cache } = part.tokens ?? {};
@@ -67,14 +77,30 @@ export const opencode: Adapter<Line> = {
           cost: part.cost,
         };
         if (part.reason === "stop") yield { type: "answered" };
-      } else if (type === "error") {
-        const { message = error?.name ?? "error", statusCode = "", responseHeaders } = error?.data ?? {};
-        const wait = Number(responseHeaders?.["retry-after"]);
-        if (wait > 60) yield { type: "limit", resetAt: Date.now() + wait * 1000 };
-        // An unknown model is reported only as an unexpected server error, before any step.
-        const unknownModel = error?.name === "UnknownError" && !stepped && /^Unexpected server error/.test(message);
-        yield { type: "error", message, hint: String(statusCode), cause: unknownModel ? "model" : undefined };
-      }
+      } else if (type === "error") yield* readError(error, stepped);
     };
   },
 };
+
+/** --pure keeps the user's plugins out of a review. */
+function limitsInVersion1(permission: object, access: Request["access"]): Limits {
+  return { flags: access === "read" ? ["--pure"] : [], env: { OPENCODE_PERMISSION: JSON.stringify(permission) } };
+}
+
+/** Without --standalone the tools run in a background service, outside our sandbox and without our variables. */
+function limitsInVersion2(permission: object): Limits {
+  const users: unknown = parse(process.env.OPENCODE_CONFIG_CONTENT ?? "{}");
+  const config = JSON.stringify(Object.assign({}, users, { permission }));
+  return { flags: ["--standalone"], env: Object.keys(permission).length ? { OPENCODE_CONFIG_CONTENT: config } : {} };
+}
+
+function* readError(error: Line["error"] = {}, stepped: boolean): Iterable<AgentEvent> {
+  const { name, type = "", data, retryAfterMs } = error;
+  const message = data?.message ?? error.message ?? name ?? "error";
+  const wait = retryAfterMs ?? Number(data?.responseHeaders?.["retry-after"]) * 1000;
+  if (wait > 60_000) yield { type: "limit", resetAt: Date.now() + wait };
+  // Version 1 reports an unknown model only as an unexpected server error, before any step.
+  const isUnexpected = name === "UnknownError" && !stepped && /^Unexpected server error/.test(message);
+  const cause = isUnexpected || type === "provider.no-route" ? "model" : type === "provider.auth" ? "login" : undefined;
+  yield { type: "error", message, hint: `${type} ${data?.statusCode ?? error.status ?? ""}`, cause };
+}

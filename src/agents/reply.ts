@@ -44,6 +44,7 @@ export class Reply {
     } else if (event.type === "usage") this.addUsage(event);
     else if (event.type === "denied" && this.denied.length < KEPT) this.denied.push(event.what);
     else if (event.type === "error") this.error = event;
+    else if (event.type === "recovered") this.error = undefined;
     else if (event.type === "limit") this.resetAt = event.resetAt;
     else if (event.type === "jobs") this.jobs = event.commands;
     else if (event.type === "answered") {

@@ -1,20 +1,21 @@
-import { InputError } from "../common/errors.ts";
 import type { Settings } from "../options/table.ts";
 import type { AGENT_NAMES } from "../options/values.ts";
-import { versionOf } from "../process/version.ts";
 import { which } from "../process/which.ts";
 import type { Ending } from "../state/events.ts";
 import type { Adapter } from "./adapter.ts";
 import { amp } from "./amp.ts";
 import { claude } from "./claude.ts";
 import { codex } from "./codex.ts";
+import { copilot } from "./copilot.ts";
 import type { Failure } from "./failures.ts";
 import { gemini } from "./gemini.ts";
 import { goose } from "./goose.ts";
 import { opencode } from "./opencode.ts";
+import { pi } from "./pi.ts";
+import { qwen } from "./qwen.ts";
 
 type Name = (typeof AGENT_NAMES)[number];
-export const ADAPTERS: Record<Name, Adapter> = { claude, codex, gemini, opencode, goose, amp };
+export const ADAPTERS: Record<Name, Adapter> = { claude, codex, gemini, opencode, goose, amp, copilot, qwen, pi };
 
 /** One of ours with its model, or the user's own command line, which is then its name. */
 export interface Agent {
@@ -42,14 +43,6 @@ export function workersOf({ agent = "claude", agent_command, agent_args = [], mo
 export function missingAgent(agents: Agent[]): Ending | undefined {
   const agent = agents.find(({ name, adapter }) => adapter && !which(name));
   return agent && cannotRun(agent, { cause: "missing", message: "it was not found on PATH" });
-}
-
-/** Refuses an agent that would have more permissions than it is given. */
-export async function requireLimitsHold(agents: Agent[], dir: string): Promise<void> {
-  for (const { name, adapter } of agents) {
-    const problem = adapter?.ignoresLimits?.((await versionOf(name, dir)) ?? "(version unknown)");
-    if (problem) throw new InputError(problem);
-  }
 }
 
 export function cannotRun({ name, adapter }: Agent, { cause, message }: Failure): Ending {

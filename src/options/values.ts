@@ -87,7 +87,7 @@ export const promises = list(
   ),
 );
 
-export const AGENT_NAMES = ["claude", "codex", "gemini", "opencode", "goose", "amp"] as const;
+export const AGENT_NAMES = ["claude", "codex", "gemini", "opencode", "goose", "amp", "copilot", "qwen", "pi"] as const;
 const AGENT = `(${AGENT_NAMES.join("|")})(:[^,\\s]+)?`;
 
 export const agent: Kind<string> = {
