@@ -1,9 +1,10 @@
 import { showPermissions } from "../agents/allowed.ts";
-import { commandOf } from "../agents/call.ts";
+import { type Ask, commandOf } from "../agents/call.ts";
 import { permissionsIn } from "../agents/permissions.ts";
-import { agentFrom, workersOf } from "../agents/roster.ts";
+import { type Agent, agentFrom, workersOf } from "../agents/roster.ts";
 import type { StartPreview } from "../engine/preview.ts";
 import { type Command, quote, type ShellLine, showCommand } from "../process/shell.ts";
+import { versionOf } from "../process/version.ts";
 import { nextPrompt } from "../rules/footer.ts";
 import { JOURNAL_VERSION } from "../state/events.ts";
 import { apply, firstRun, laneOf } from "../state/run.ts";
@@ -45,6 +46,10 @@ export async function dryRun({ dir, repo, prompt, settings, preview, worktree, n
     );
     return `  ${[settings.sandbox && "bwrap … --", settings.wrap, ...variables, showCommand(command)].filter(Boolean).join(" ")}`;
   };
+  const commandLine = async (agent: Agent, ask: Omit<Ask, "prompt">) => {
+    const version = agent.adapter?.needsVersion ? await versionOf(agent.name, dir) : undefined;
+    return shown(commandOf(agent, settings, ask, { ...place, version }));
+  };
   print(
     "Settings:",
     ...settingLines(settings, "runner"),
@@ -52,10 +57,8 @@ export async function dryRun({ dir, repo, prompt, settings, preview, worktree, n
     ...notices,
     ...(preview.account ?? []),
     "\nCommand:",
-    ...workersOf(settings).map((agent) => shown(commandOf(agent, settings, { permissions }, place))),
-    ...(settings.reviewer
-      ? ["\nReviewer:", shown(commandOf(agentFrom(settings.reviewer), settings, { reviewer: true }, place))]
-      : []),
+    ...(await Promise.all(workersOf(settings).map((agent) => commandLine(agent, { permissions })))),
+    ...(settings.reviewer ? ["\nReviewer:", await commandLine(agentFrom(settings.reviewer), { reviewer: true })] : []),
     `\nPrompt${settings.verify ? " (if every check passes at the start)" : ""}:`,
     nextPrompt(task, run, laneOf(run, ""), 1, assignment, permissions && showPermissions(permissions)),
   );
