@@ -1,5 +1,6 @@
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { quote } from "../../src/process/shell.ts";
 import { onCleanUp, ROOT } from "../support/project.ts";
 import { scriptedModel } from "./model.ts";
 
@@ -8,6 +9,29 @@ const PLATFORM = `${process.platform}-${process.arch}`;
 
 export const CLAUDE = join(ROOT, `test/hosts/claude/node_modules/@anthropic-ai/claude-code-${PLATFORM}/claude`);
 const extra = (path) => join(ROOT, "test/hosts/extra/node_modules", path);
+
+/** Qwen and pi need a later Node than Ralph does. */
+const NODE_22 = process.env.RALPH_TEST_NODE_22 ?? process.execPath;
+
+const opencode = (url, name) => ({
+  binary: extra(`${name}/bin/opencode`),
+  env: { OPENCODE_DISABLE_MODELS_FETCH: "1", OPENCODE_DISABLE_DEFAULT_PLUGINS: "1", npm_config_offline: "true" },
+  files: {
+    ".config/opencode/opencode.json": {
+      autoupdate: false,
+      share: "disabled",
+      model: "mock/mock-model",
+      enabled_providers: ["mock"],
+      provider: {
+        mock: {
+          npm: "@ai-sdk/openai-compatible",
+          options: { baseURL: `${url}/v1`, apiKey: KEY },
+          models: { "mock-model": { cost: { input: 3, output: 15 } } },
+        },
+      },
+    },
+  },
+});
 
 /** Each agent's binary, and the settings that point it at a scripted model. */
 const HOSTS = {
@@ -47,23 +71,49 @@ request_max_retries = 0\nstream_max_retries = 0\n`,
       },
     },
   }),
-  opencode: (url) => ({
-    binary: extra(`opencode-${PLATFORM}/bin/opencode`),
-    env: { OPENCODE_DISABLE_MODELS_FETCH: "1", OPENCODE_DISABLE_DEFAULT_PLUGINS: "1", npm_config_offline: "true" },
+  opencode: (url) => opencode(url, `opencode-${PLATFORM}`),
+  opencode2: (url) => opencode(url, `@opencode/cli-${PLATFORM}`),
+  copilot: (url) => ({
+    binary: extra("@github/copilot/npm-loader.js"),
+    env: {
+      COPILOT_OFFLINE: "true",
+      COPILOT_AUTO_UPDATE: "false",
+      COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+      COPILOT_PROVIDER_API_KEY: KEY,
+      COPILOT_MODEL: "mock-model",
+    },
+    files: {},
+  }),
+  qwen: (url) => ({
+    binary: extra(".bin/qwen"),
+    node: NODE_22,
+    env: { OPENAI_API_KEY: KEY, OPENAI_BASE_URL: `${url}/v1`, OPENAI_MODEL: "mock-model" },
     files: {
-      ".config/opencode/opencode.json": {
-        autoupdate: false,
-        share: "disabled",
-        model: "mock/mock-model",
-        enabled_providers: ["mock"],
-        provider: {
+      ".qwen/settings.json": {
+        privacy: { usageStatisticsEnabled: false },
+        general: { enableAutoUpdate: false },
+        model: { generationConfig: { maxRetries: 0 } },
+        memory: { enableManagedAutoMemory: false },
+        ui: { enableFollowupSuggestions: false },
+      },
+    },
+  }),
+  pi: (url) => ({
+    binary: extra(".bin/pi"),
+    node: NODE_22,
+    env: { PI_OFFLINE: "1" },
+    files: {
+      ".pi/agent/models.json": {
+        providers: {
           mock: {
-            npm: "@ai-sdk/openai-compatible",
-            options: { baseURL: `${url}/v1`, apiKey: KEY },
-            models: { "mock-model": { cost: { input: 3, output: 15 } } },
+            baseUrl: `${url}/v1`,
+            api: "openai-completions",
+            apiKey: KEY,
+            models: [{ id: "mock-model", cost: { input: 3, output: 15, cacheRead: 0, cacheWrite: 0 } }],
           },
         },
       },
+      ".pi/agent/settings.json": { defaultProvider: "mock", defaultModel: "mock-model", retry: { baseDelayMs: 10 } },
     },
   }),
   goose: (url) => ({
@@ -76,13 +126,19 @@ request_max_retries = 0\nstream_max_retries = 0\n`,
   }),
 };
 
+/** Both versions of OpenCode install the same command. */
+export const programOf = (host) => host.replace(/\d$/, "");
+
 /** Puts a real agent on a project's PATH, with a scripted model behind it. */
 export async function install(project, name, script) {
   const model = await scriptedModel(script);
   onCleanUp(model.close);
-  const { binary, env, files } = HOSTS[name](model.url, project);
+  const { binary, node, env, files } = HOSTS[name](model.url, project);
   if (!existsSync(binary)) throw new Error(`${name} is not installed. Type: npm run setup -- extra`);
-  symlinkSync(binary, join(project.bin, name));
+  if (node === process.execPath && Number.parseInt(process.versions.node, 10) < 22)
+    throw new Error(`${name} needs Node 22. Use that, or set RALPH_TEST_NODE_22 to its path.`);
+  if (node) project.write(`../bin/${name}`, `#!/bin/sh\nexec ${quote(node)} ${quote(binary)} "$@"\n`, 0o755);
+  else symlinkSync(binary, join(project.bin, programOf(name)));
   Object.assign(project.env, env);
   for (const [path, content] of Object.entries(files)) project.write(`../home/${path}`, content);
   return model;

@@ -56,13 +56,16 @@ const chat = {
       choices: [{ index: 0, delta, finish_reason }],
     });
     if (reply.text) yield chunk({ role: "assistant", content: reply.text });
-    if (reply.bash) {
-      const name = body.model === "gpt-4o" ? "shell" : "bash";
-      const args = JSON.stringify({ command: reply.bash, ...(name === "bash" && { description: "Scripted" }) });
+    const offered = body.tools?.map((tool) => tool.function.name) ?? [];
+    const shell = ["shell", "run_shell_command"].find((each) => offered.includes(each)) ?? "bash";
+    const name = reply.tool ?? (reply.bash && shell);
+    if (name) {
+      const input = reply.input ?? { command: reply.bash, ...(name === "bash" && { description: "Scripted" }) };
+      const args = JSON.stringify(input);
       yield chunk({ tool_calls: [{ index: 0, id, type: "function", function: { name, arguments: args } }] });
     }
     const usage = { prompt_tokens: 150, prompt_tokens_details: { cached_tokens: 50 }, completion_tokens: 10 };
-    yield { ...chunk({}, reply.bash ? "tool_calls" : "stop"), usage: { ...usage, total_tokens: 160 } };
+    yield { ...chunk({}, name ? "tool_calls" : "stop"), usage: { ...usage, total_tokens: 160 } };
     yield "[DONE]";
   },
 };
