@@ -85,6 +85,7 @@ export const SETTINGS = {
     fallback: "claude",
     help: "The agent (alias --tool); later ones stand in while it is down",
   },
+  escalate: { kind: kinds.toggle, ...runner, help: "Let the next agent of --agent take over when one is stuck" },
   agent_command: { kind: command, ...flagOnly, example: "./agent", help: "Any other agent: prompt in, reply out" },
   agent_args: { kind: kinds.list("ARG"), ...flagOnly, help: "An argument for the first agent, like those after --" },
   model: { kind: kinds.text("MODEL"), ...runner, example: "sonnet", help: "The first agent's model" },
@@ -166,7 +167,8 @@ export const FLAG_ONLY_KEYS = SETTING_KEYS.filter((key) => OPTIONS[key].role ===
 /** What `ralph plan --from` takes: the agent and its limits, but no gate. */
 export const PLANNER_KEYS = RUNNER_KEYS.filter(
   (key) =>
-    (OPTIONS[key].only && !["parallel", "setup", "holdout", "worktree", "branch", "pr", "ci"].includes(key)) ||
+    (OPTIONS[key].only &&
+      !["parallel", "setup", "holdout", "worktree", "branch", "pr", "ci", "escalate"].includes(key)) ||
     /^max_(?!attempts)/.test(key),
 );
 

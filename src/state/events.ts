@@ -252,7 +252,8 @@ export type NewEvent =
   | { type: "baseline-moved" }
   | { type: "checkpoint"; iteration: number; tree: string; head?: string; from?: string; skipped: string[] }
   | { type: "iteration-started"; iteration: number; cap: number; story?: string; before: StoredSnapshot }
-  | { type: "spent"; tokens: number; cost?: number; reviewer?: boolean }
+  | { type: "spent"; tokens: number; cost?: number; reviewer?: boolean; agent?: string }
+  | { type: "escalated"; level: number; from: string; to: string; reason: string }
   | { type: "denied"; what: string }
   | { type: "waiting"; reason: string; until?: number; outage?: boolean }
   | { type: "host"; memory: HostMemory }

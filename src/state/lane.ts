@@ -1,4 +1,5 @@
 import { type BaselineResults, isBaselineCheck, withResult } from "./baseline.ts";
+import { type Escalation, escalationAfter } from "./escalation.ts";
 import type { Event, EventOf, Snapshot, StopPoint } from "./events.ts";
 import type { Doubt, Proof } from "./proof.ts";
 import type { Run } from "./run.ts";
@@ -51,6 +52,7 @@ export interface Lane {
   /** The user's commit hook refused the latest commit. */
   isRefusedByHook?: boolean;
   trend?: Trend;
+  escalation?: Escalation;
   reply?: EventOf<"replied">;
   last?: EventOf<"iteration-ended">;
 }
@@ -67,6 +69,7 @@ export function laneAfter(run: Run, lane: Lane, event: Event): Lane {
     ...taken,
     turns: turnsAfter(lane, event),
     trend: trendAfter(run, lane, event),
+    escalation: escalationAfter(run, lane, event),
   };
 }
 
@@ -123,6 +126,8 @@ function laneChange(run: Run, lane: Lane, event: Event): Partial<Lane> {
         attempts: lane.attempts + (lane.open && !event.excused ? 1 : 0),
         idle: event.idle ? lane.idle + 1 : 0,
       };
+    case "escalated":
+      return { idle: 0 };
     case "replied":
       return { reply: event, proof: undefined, checkpoint: undefined };
     case "checkpoint":
@@ -198,7 +203,14 @@ export function withoutFeedback({ last, story, ...lane }: Lane): Lane {
 
 /** For new work, to which nothing that was said of the last applies. */
 export function withoutTask(lane: Lane): Lane {
-  return { ...withoutFeedback(lane), reply: undefined, proof: undefined, trend: undefined, greenStreak: 0 };
+  return {
+    ...withoutFeedback(lane),
+    reply: undefined,
+    proof: undefined,
+    trend: undefined,
+    escalation: undefined,
+    greenStreak: 0,
+  };
 }
 
 /** Iterations that have begun and not ended. */

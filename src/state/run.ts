@@ -28,6 +28,7 @@ import { type Proof, proofAfter, withoutStories } from "./proof.ts";
 import { type LatestResult, resultsAfter, slowChecksAfter } from "./results.ts";
 import type { Climb } from "./score.ts";
 import { climbAfter } from "./score.ts";
+import { type Spend, withSpend } from "./spend.ts";
 
 const NOTES_KEPT = 10;
 
@@ -84,6 +85,8 @@ export interface Run extends Driver {
   iteration: number;
   tokens: number;
   cost?: number;
+  /** The same, by agent. */
+  spend?: Spend[];
   lanes: Record<string, Lane>;
   notes: string[];
   /** Checks that failed at the baseline; absent until it is taken. */
@@ -268,7 +271,7 @@ function runChange(run: Run, event: Event): Partial<Run> {
       return { tries: 0, waiting: undefined };
     case "spent": {
       const cost = event.cost === undefined ? run.cost : (run.cost ?? 0) + event.cost;
-      return { tokens: run.tokens + event.tokens, cost };
+      return { tokens: run.tokens + event.tokens, cost, spend: withSpend(run.spend ?? [], event) };
     }
     case "waiting":
       return { waiting: event, tries: event.outage ? (run.tries ?? 0) + 1 : 0 };

@@ -108,6 +108,8 @@ export function climbAfter({ climb, gates, settings }: Run, event: Event): Climb
         pendingRestore: undefined,
         isUnscored: false,
       };
+    case "escalated":
+      return { ...climb, iterationsWithoutGain: 0 };
     case "resumed":
       return {
         ...climb,
