@@ -6,6 +6,7 @@ import type { Run } from "../state/run.ts";
 import { apply, laneOf } from "../state/run.ts";
 import { limitReached } from "./budget.ts";
 import type { Claim, Turn } from "./claims.ts";
+import { canEscalate } from "./escalation.ts";
 
 /** Whether a limit or a stall would end the loop after the iteration in progress, even as a free retry. */
 export function isLastIteration(run: Run, laneName: string, idle: boolean, now: number): boolean {
@@ -55,7 +56,7 @@ export function isIdle(lane: Lane, { calls }: Turn, changed: boolean | undefined
 
 export function stalled(run: Run, lane: Lane): Ending | undefined {
   const limit = run.settings.stall_limit;
-  if (!limit || lane.idle < limit) return undefined;
+  if (!limit || lane.idle < limit || canEscalate(run, lane)) return undefined;
   const error = lane.reply?.error;
   if (error) return { status: "failed", reason: `the agent keeps failing: ${error}` };
   return {

@@ -10,6 +10,7 @@ import { capOf } from "./budget.ts";
 import type { Turn } from "./claims.ts";
 import { claimsOf } from "./claims.ts";
 import { beginsFresh, DRIVERS } from "./drivers.ts";
+import { whatWasTried } from "./escalation.ts";
 import { trendLines } from "./footer-trend.ts";
 
 const FEEDBACK = 6000;
@@ -49,6 +50,7 @@ export function nextPrompt(
     permissions,
     "If you cannot go on without a person, end with `<promise>BLOCKED - the reason</promise>` on its own line.",
     ...(lane.briefed ? [] : listFailures("Before any work, this was failing:", Object.values(lane.baseline))),
+    whatWasTried(run, lane),
     lane.idle >= 2 && `The last ${lane.idle} iterations changed nothing. Try a different approach.`,
     run.host.spokenIn === run.session && "What the user has said since the loop began wins over the task above.",
     run.notes.length > 0 &&

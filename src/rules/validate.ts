@@ -28,6 +28,11 @@ export function checkSettings(settings: Settings, seat: Seat, inTerminal = "ralp
     throw new InputError('--proof strict needs a check. Add --verify "your test command"');
   }
   const { startsAgents } = DRIVERS[seat.mode];
+  if (startsAgents && settings.escalate && (settings.agent_command || !settings.agent?.includes(","))) {
+    throw new InputError(
+      "--escalate needs two agents in --agent, and no --agent-command. Add --agent claude:sonnet,claude:opus, or --escalate=false",
+    );
+  }
   if (max_cost && !knowsCost(seat)) {
     throw new InputError(
       "--max-cost cannot hold in a session without Ralph's mod, since only that learns the cost. Use --max-tokens (with --max-cost 0 if it was saved), or ralph run.",
