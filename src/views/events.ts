@@ -113,6 +113,8 @@ function wordsFor(event: Event): string[] {
       return [`Your note: ${oneLine(event.note)}`];
     case "notice":
       return [oneLine(event.text, 2000)];
+    case "escalated":
+      return [`${oneLine(event.to)} takes over from ${oneLine(event.from)}: ${event.reason}`];
     case "iteration-started":
       return [
         `Iteration ${event.iteration}${event.cap ? ` of ${event.cap}` : ""}${event.story ? `: ${oneLine(event.story)}` : ""}`,

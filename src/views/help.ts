@@ -20,7 +20,7 @@ const GROUPS: Record<string, FlagKey[]> = {
   Plans: ["story", "parallel", "max_attempts", "commit_message", "restart"],
   Limits: ["max_cost", "max_tokens", "stall_limit", "min_iterations", "timeout"],
   Overnight: ["detach", "pr", "ci", "branch", "setup", "notify"],
-  "The agent": ["model", "allow", "yolo", "sandbox", "wrap", "agent_command", "agent_args"],
+  "The agent": ["model", "escalate", "allow", "yolo", "sandbox", "wrap", "agent_command", "agent_args"],
 };
 
 export function sessionHelp(): string {

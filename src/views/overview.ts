@@ -88,7 +88,7 @@ export function overviewOf(loop: Loop, reader: Mode): Overview {
       ...changedBehaviours(run, reviewed),
       ...(isDone ? unreviewedLine(run, reviewed) : []),
     ],
-    figures: figures(loop),
+    figures: [...figures(loop), ...spendByAgent(run)],
     changed: changes && `${plural(changes.files, "file")} changed (+${changes.insertions} −${changes.deletions})`,
     gates: results
       .toSorted((a, b) => Number(a.ok) - Number(b.ok))
@@ -158,6 +158,15 @@ export function figures(loop: Loop): string[] {
     run.tokens > 0 && `${showCount(run.tokens)} tokens`,
     run.cost !== undefined && showCost(run.cost),
   ].filter((figure) => typeof figure === "string");
+}
+
+/** Where more than one agent has worked, or might have. */
+function spendByAgent({ spend = [], settings }: Run): string[] {
+  if (!settings.escalate && spend.filter(({ reviewer }) => !reviewer).length < 2) return [];
+  return spend.map(({ agent = "", reviewer, tokens, cost }) => {
+    const amounts = [cost !== undefined && showCost(cost), `${showCount(tokens)} tokens`].filter(Boolean);
+    return `${oneLine(agent)}${reviewer ? " as reviewer" : ""}: ${amounts.join(", ")}`;
+  });
 }
 
 /** The clock runs only while a driver is alive. */
