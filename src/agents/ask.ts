@@ -7,7 +7,7 @@ import { SWITCHED_OFF } from "../store/runs.ts";
 import { ownState } from "../store/state-file.ts";
 import { type Ask, callAgent } from "./call.ts";
 import { type Failure, retryAt } from "./failures.ts";
-import { type Agent, cannotRun } from "./roster.ts";
+import { type Agent, cannotRun, labelOf } from "./roster.ts";
 
 /** Usage limits that we know of, so that an agent is not asked again before its time. */
 const limited = new Map<string, Failure>();
@@ -17,7 +17,7 @@ export async function askAgents(checkout: Checkout, agents: Agent[], ask: Ask): 
   for (;;) {
     const failures: Failure[] = [];
     for (const [index, agent] of agents.entries()) {
-      const key = `${agent.name}:${agent.model}`;
+      const key = labelOf(agent);
       let failure = limited.get(key);
       if ((failure?.resetAt ?? 0) <= Date.now()) {
         const turn = await callAgent(checkout, agent, ask);
@@ -29,7 +29,7 @@ export async function askAgents(checkout: Checkout, agents: Agent[], ask: Ask): 
           return { ...turn, error: failure.message };
         limited.set(key, failure);
         const next = agents[index + 1];
-        if (next) checkout.notice(`${agent.name} is unavailable, so ${next.name} stands in: ${failure.message}`);
+        if (next) checkout.notice(`${key} is unavailable, so ${labelOf(next)} stands in: ${failure.message}`);
       }
       if (failure) failures.push(failure);
     }

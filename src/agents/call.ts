@@ -11,6 +11,7 @@ import type { Exit } from "../process/spawn.ts";
 import { left } from "../rules/budget.ts";
 import type { Turn } from "../rules/claims.ts";
 import { unfinished } from "../state/lane.ts";
+import type { Spend } from "../state/spend.ts";
 import type { Checkout } from "../store/checkout.ts";
 import type { Loop } from "../store/loop.ts";
 import { AGENT_VARIABLE, namesStateFile } from "../store/places.ts";
@@ -24,7 +25,7 @@ import { classify, type Failure } from "./failures.ts";
 import { withParts } from "./permissions.ts";
 import { eventStream, Reply } from "./reply.ts";
 import { resetTime } from "./reset-time.ts";
-import type { Agent } from "./roster.ts";
+import { type Agent, labelOf } from "./roster.ts";
 import { versionInRun } from "./version.ts";
 
 /** How long an agent may linger after its answer. */
@@ -60,7 +61,7 @@ export async function callAgent(checkout: Checkout, agent: Agent, ask: Ask): Pro
   let stderr = "";
   const leftRunning: string[] = [];
   const stream = eventStream(agent.adapter, (event) => {
-    take(checkout, reply, event, !!ask.reviewer);
+    take(checkout, reply, event, { agent: labelOf(agent), reviewer: ask.reviewer });
     const did = event.type === "tool" ? event.input : event.type === "text" && !agent.adapter && event.text;
     if (!checkout.lane.namedStateFile && did && namesStateFile(did)) checkout.record({ type: "state-file-named" });
     if (event.type === "answered" || !reply.answered) clearTimeout(linger);
@@ -144,12 +145,12 @@ function budgetOf({ run }: Loop): number | undefined {
   return Number.isFinite(dollars) ? Math.max(0.0001, Number(dollars.toFixed(4))) : undefined;
 }
 
-function take(checkout: Checkout, reply: Reply, event: AgentEvent, reviewer: boolean): void {
+function take(checkout: Checkout, reply: Reply, event: AgentEvent, spender: Pick<Spend, "agent" | "reviewer">): void {
   const { tokens, cost } = reply;
   reply.take(event);
   if (reply.tokens !== tokens || reply.cost !== cost) {
     const more = reply.cost === undefined ? undefined : reply.cost - (cost ?? 0);
-    checkout.record({ type: "spent", tokens: reply.tokens - tokens, cost: more, reviewer: reviewer || undefined });
+    checkout.record({ type: "spent", tokens: reply.tokens - tokens, cost: more, ...spender });
   }
   const lane = checkout.name;
   if (event.type === "denied") checkout.record({ type: "denied", what: oneLine(event.what) });

@@ -31,6 +31,11 @@ export function agentFrom(spec: string): Agent {
   return { name, adapter: ADAPTERS[name as Name], model: model.join(":") || undefined, args: [] };
 }
 
+/** Tells two models of one program apart. */
+export function labelOf({ name, model }: Agent): string {
+  return model ? `${name}:${model}` : name;
+}
+
 /** The worker, then those that stand in for it. */
 export function workersOf({ agent = "claude", agent_command, agent_args = [], model }: Settings): [Agent, ...Agent[]] {
   if (agent_command) return [{ name: agent_command, args: agent_args }];

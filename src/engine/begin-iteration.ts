@@ -29,6 +29,8 @@ export interface DriverTerms {
   veto?: Ending;
   /** What the agent may run, given the iteration's own checks. */
   permissionsFor?(checks: string[]): Permissions | undefined;
+  /** Called once it is sure that the iteration begins. */
+  beforePrompt?(): void;
 }
 
 /** What the agent of the current iteration was sent. */
@@ -37,27 +39,25 @@ export function sentPath(checkout: Checkout): string {
 }
 
 /** Begins the next iteration, unless a limit, a stall or the driver forbids it. */
-export async function beginIteration(
-  checkout: Checkout,
-  { veto, permissionsFor }: DriverTerms = {},
-): Promise<Instructions | Ending> {
+export async function beginIteration(checkout: Checkout, terms: DriverTerms = {}): Promise<Instructions | Ending> {
   const forbidden = () =>
-    limitReached(checkout.run, checkout.lane, Date.now()) ?? stalled(checkout.run, checkout.lane) ?? veto;
+    limitReached(checkout.run, checkout.lane, Date.now()) ?? stalled(checkout.run, checkout.lane) ?? terms.veto;
   const work = await loadWork(checkout.settings);
   const next = await work.next(checkout, forbidden);
   if (isEnding(next)) return next;
   await handConflictOver(checkout);
   checkout.signal.throwIfAborted();
   // An edit may have lowered a limit.
-  return withEditedState(checkout, (state) => forbidden() ?? instruct(checkout, next, state, permissionsFor));
+  return withEditedState(checkout, (state) => forbidden() ?? instruct(checkout, next, state, terms));
 }
 
 function instruct(
   checkout: Checkout,
   next: NextIteration,
   state: State,
-  permissionsFor: DriverTerms["permissionsFor"],
+  { permissionsFor, beforePrompt }: DriverTerms,
 ): Instructions {
+  beforePrompt?.();
   const { loop, lane } = checkout;
   const iteration = nextIteration(loop.run, lane);
   // A repeated iteration is measured from where it first began.
