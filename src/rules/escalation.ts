@@ -1,8 +1,9 @@
-// When, under --escalate, the next agent takes over, and what it is told.
+// When, under --escalate, the next agent takes over.
 
-import { fenced, plural } from "../common/text.ts";
+import { plural } from "../common/text.ts";
 import { DEFAULTS } from "../options/defaults.ts";
-import { escalationOf, type Tried } from "../state/escalation.ts";
+import type { Attempt } from "../state/attempts.ts";
+import { escalationOf } from "../state/escalation.ts";
 import type { Lane } from "../state/lane.ts";
 import type { Run } from "../state/run.ts";
 import { claimsOf } from "./claims.ts";
@@ -24,7 +25,8 @@ export function reasonToEscalate(run: Run, lane: Lane): string | undefined {
   if (stall_limit && dry >= stall_limit) return `no gain in ${plural(dry, "iteration")}, which would end the climb`;
   if (stall_limit && lane.idle >= stall_limit)
     return `${plural(lane.idle, "idle iteration")} in a row would have stalled the run`;
-  const { rounds } = escalationOf(run, lane);
+  const { attempts } = escalationOf(run, lane);
+  const rounds = attempts ? (lane.tried?.past ?? []).slice(-attempts) : [];
   if (lane.story && rounds.length > 0 && lane.attempts >= max_attempts - 1) return "this is the story's last attempt";
   if (rounds.filter((round) => wasRefused(run, round)).length >= PATIENCE) return `${PATIENCE} claims were refused`;
   const last = rounds.at(-1)?.failed;
@@ -33,18 +35,6 @@ export function reasonToEscalate(run: Run, lane: Lane): string | undefined {
 }
 
 /** Where every iteration counts as a claim, a check that still fails is only work in progress. */
-function wasRefused(run: Run, { claimed, failed }: Tried): boolean {
+function wasRefused(run: Run, { claimed, failed }: Attempt): boolean {
   return claimed && !!failed && (claimsOf(run) !== "always" || !failed.kinds.includes("verify"));
-}
-
-export function whatWasTried(run: Run, lane: Lane): string | undefined {
-  const { level, earlier } = escalationOf(run, lane);
-  if (!level) return undefined;
-  const opening = "You have taken over from another agent, which was stuck. Doubt its approach, and do not repeat it.";
-  // A climb's footer lists the attempts already.
-  const tried = (run.climb ? [] : earlier).map(
-    ({ iteration, words, failed }) =>
-      `Iteration ${iteration}: ${words || "(it said nothing)"}${failed ? `\n  Then: ${failed.first}` : ""}`,
-  );
-  return tried.length ? `${opening} What was tried, in its own words:\n${fenced(tried.join("\n"))}` : opening;
 }

@@ -10,7 +10,7 @@ import { capOf } from "./budget.ts";
 import type { Turn } from "./claims.ts";
 import { claimsOf } from "./claims.ts";
 import { beginsFresh, DRIVERS } from "./drivers.ts";
-import { whatWasTried } from "./escalation.ts";
+import { whatWasTried } from "./footer-attempts.ts";
 import { trendLines } from "./footer-trend.ts";
 
 const FEEDBACK = 6000;
@@ -50,12 +50,11 @@ export function nextPrompt(
     permissions,
     "If you cannot go on without a person, end with `<promise>BLOCKED - the reason</promise>` on its own line.",
     ...(lane.briefed ? [] : listFailures("Before any work, this was failing:", Object.values(lane.baseline))),
-    whatWasTried(run, lane),
     lane.idle >= 2 && `The last ${lane.idle} iterations changed nothing. Try a different approach.`,
     run.host.spokenIn === run.session && "What the user has said since the loop began wins over the task above.",
     run.notes.length > 0 &&
       `Notes from the user, newest last. They win over the task:\n${run.notes.map((note) => `- ${note.replaceAll("\n", "\n  ")}`).join("\n")}`,
-    fresh && reply?.words && `The previous agent's closing words:\n${fenced(reply.words)}`,
+    ...(fresh ? whatWasTried(run, lane) : []),
     fresh && !DRIVERS[run.mode].startsAgents && run.host.jobs && `Still running in the background: ${run.host.jobs}.`,
     reply?.error && `The previous iteration did not finish: ${reply.error}`,
     ...(last?.feedback ?? []).map((line) => (lane.wasStopped && line === FAILING_NOW ? FAILED_BEFORE : line)),

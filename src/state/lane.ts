@@ -1,3 +1,4 @@
+import { type Attempts, attemptsAfter } from "./attempts.ts";
 import { type BaselineResults, isBaselineCheck, withResult } from "./baseline.ts";
 import { type Escalation, escalationAfter } from "./escalation.ts";
 import type { Event, EventOf, Snapshot, StopPoint } from "./events.ts";
@@ -52,6 +53,7 @@ export interface Lane {
   /** The user's commit hook refused the latest commit. */
   isRefusedByHook?: boolean;
   trend?: Trend;
+  tried?: Attempts;
   escalation?: Escalation;
   reply?: EventOf<"replied">;
   last?: EventOf<"iteration-ended">;
@@ -69,6 +71,7 @@ export function laneAfter(run: Run, lane: Lane, event: Event): Lane {
     ...taken,
     turns: turnsAfter(lane, event),
     trend: trendAfter(run, lane, event),
+    tried: attemptsAfter(run, lane, event),
     escalation: escalationAfter(run, lane, event),
   };
 }
@@ -208,6 +211,7 @@ export function withoutTask(lane: Lane): Lane {
     reply: undefined,
     proof: undefined,
     trend: undefined,
+    tried: undefined,
     escalation: undefined,
     greenStreak: 0,
   };

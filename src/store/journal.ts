@@ -8,7 +8,7 @@ import { type Event, JOURNAL_VERSION, type NewEvent } from "../state/events.ts";
 import { apply, firstRun, type Run } from "../state/run.ts";
 
 /** Raise this whenever the fold changes: older caches are then ignored. */
-const CACHE_VERSION = 9;
+const CACHE_VERSION = 20;
 const CACHE_EVERY = 16 * KB;
 
 interface Cache {

@@ -21,7 +21,7 @@ test("a task goes to the next agent after three refused claims, and the report h
   const { code, stdout } = await project.ralph("run", "Work", FLAGS, "--verify", "test -f done");
   expect(code).toBe(0);
   expect(called()).toBe("cheap cheap cheap dear");
-  expect(project.read("../aside/claude-4")).toMatch(/You have taken over[\s\S]*Iteration 1: Tried way/);
+  expect(project.read("../aside/claude-4")).toMatch(/You have taken over[\s\S]*1\. Tried way/);
   expect(stdout).toContain("claude:dear takes over from claude:cheap: 3 claims were refused");
   expect((await project.ralph("log")).stdout).toContain("claude:dear takes over");
   const report = (await project.ralph("report", "--markdown")).stdout;

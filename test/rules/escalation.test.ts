@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { stalled } from "../../src/rules/endings.ts";
-import { reasonToEscalate, whatWasTried } from "../../src/rules/escalation.ts";
+import { reasonToEscalate } from "../../src/rules/escalation.ts";
 import { escalationOf } from "../../src/state/escalation.ts";
 import { laneOf } from "../../src/state/run.ts";
 import { begun, ended, iterations, result, runOf } from "../support/journal.ts";
@@ -72,10 +72,4 @@ test("only the last agent's stall ends the run", () => {
   expect(stalled(...fold({}, idle))).toBeUndefined();
   expect(stalled(...fold({}, [...idle, TAKEN_OVER]))).toBeUndefined();
   expect(stalled(...fold({}, [...idle, TAKEN_OVER, ...idle]))?.status).toBe("stalled");
-});
-
-test("the agent that takes over is told what was tried, and what came of it", () => {
-  const tried = [begun(1), { type: "replied", words: "Used a regex" }, failed("a"), ended(1)];
-  expect(whatWasTried(...fold({}, tried))).toBeUndefined();
-  expect(whatWasTried(...fold({}, [...tried, TAKEN_OVER]))).toContain("Iteration 1: Used a regex\n  Then: t: failed");
 });

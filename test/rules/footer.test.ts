@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { feedbackOn, nextPrompt } from "../../src/rules/footer.ts";
 import { findTags } from "../../src/rules/tags.ts";
 import { laneOf } from "../../src/state/run.ts";
-import { iterations, result, runOf } from "../support/journal.ts";
+import { begun, ended, iterations, result, runOf } from "../support/journal.ts";
 
 function promptOf(settings, events = [], text = undefined) {
   const run = runOf(settings, events);
@@ -30,7 +30,11 @@ test.each([
   ],
   [{}, iterations(2, { idle: true }), "The last 2 iterations changed nothing"],
   [{}, [{ type: "steered", note: "Use the logger" }], "newest last. They win over the task:\n- Use the logger"],
-  [{}, [replied], "closing words:\n```\nHalf way\n```\n\nThe previous iteration did not finish: it timed out"],
+  [
+    {},
+    [begun(1), replied],
+    "closing words:\n```\nHalf way\n```\n\nThe previous iteration did not finish: it timed out",
+  ],
   [{}, iterations(1, { feedback: ["Mend this"] }), "\n\nMend this"],
 ])("the footer for %j", (settings, events, said) => {
   expect(promptOf(settings, events)).toContain(said);
@@ -41,7 +45,7 @@ test("the task comes first and whole, then the assignment", () => {
 });
 
 test("a session is not told its own closing words", () => {
-  expect(promptOf({ mode: "session" }, [replied])).not.toContain("Half way");
+  expect(promptOf({ mode: "session" }, [begun(1), replied])).not.toContain("Half way");
 });
 
 test("quoting the footer claims nothing", () => {
@@ -78,3 +82,34 @@ test.each([{ yolo: true }, { mode: "session" }])(
     expect(promptOf(settings)).not.toContain("git add");
   },
 );
+
+const attempt = (iteration, words, ok = false) => [
+  begun(iteration),
+  { type: "replied", iteration, words: `${words}\n<promise>COMPLETE</promise>` },
+  { type: "gate", ...result("t", ok) },
+  ended(iteration),
+];
+const attempts = (count) => Array.from({ length: count }, (_, at) => attempt(at + 1, `Way ${at + 1}`)).flat();
+
+test("a fresh agent gets a line for each of the last few failed attempts, and the last one's words", () => {
+  const prompt = promptOf({ verify: ["t"] }, attempts(7));
+  expect(prompt).not.toContain("Way 1");
+  expect(prompt).toContain("2. Way 2 → t: failed\n3. Way 3 → t: failed");
+  expect(prompt).toContain("6. Way 6 → t: failed\n```");
+  expect(prompt).toContain("closing words:\n```\nWay 7\n```");
+});
+
+test.each([
+  ["a session, which remembers them", { mode: "session" }, attempts(3)],
+  ["the next story", {}, [...attempts(3), { type: "story-started", id: "B" }]],
+  ["an agent after a rollback", {}, [...attempts(3), { type: "rolled-back", iteration: 0 }]],
+])("%s is told of no attempt", (_who, settings, events) => {
+  expect(promptOf({ verify: ["t"], ...settings }, events)).not.toContain("Way");
+});
+
+test("an iteration that failed nothing is listed only for an agent that takes over", () => {
+  const settings = { verify: ["t"], agent: "claude:a,claude:b", escalate: true };
+  const events = [...attempt(1, "Looked", true), ...attempt(2, "Looked again", true)];
+  expect(promptOf(settings, events)).not.toContain("1. Looked");
+  expect(promptOf(settings, [...events, { type: "escalated", level: 1 }])).toMatch(/taken over.*1\. Looked\n/s);
+});
