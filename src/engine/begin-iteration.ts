@@ -62,8 +62,9 @@ function instruct(
   const iteration = nextIteration(loop.run, lane);
   // A repeated iteration is measured from where it first began.
   const before = lane.open && lane.before.fingerprint ? lane.before : next.files;
-  const assignment = next.assignment?.() ?? { checks: [] };
-  const task = currentTask(checkout, state.prompt) || (assignment.defaultTask ?? "");
+  const usersPrompt = currentTask(checkout, state.prompt);
+  const assignment = next.assignment?.(!!usersPrompt) ?? { checks: [] };
+  const task = usersPrompt || (assignment.defaultTask ?? "");
   const permissions = permissionsFor?.(assignment.checks);
   const prompt = nextPrompt(task, loop.run, lane, iteration, assignment, permissions && showPermissions(permissions));
   writeAtomic(sentPath(checkout), prompt, { durable: false });

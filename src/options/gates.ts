@@ -14,10 +14,10 @@ interface GateRow<Options> {
   judgesTask?: boolean;
   /** For a gate that takes more than that option to switch on. */
   isOn?(settings: Record<string, unknown>): boolean;
-  /** Lines of advice for the footer. */
-  advice?: string[];
-  /** What the footer says must hold. */
-  demands(settings: ValuesOf<Options>): string[];
+  /** Lines of advice for the footer. Work that only confirms needs no change. */
+  advice?(confirmsOnly: boolean): string[];
+  /** What the footer and the start say must hold. */
+  demands(settings: ValuesOf<Options> & Record<string, unknown>): string[];
 }
 
 function row<const Options extends Record<string, Option>>(gate: GateRow<Options>): GateRow<Options> {
@@ -33,6 +33,11 @@ function strictness(mode: unknown): number {
 /** A run that was stored without the key has no proof, and no grade. */
 export function isProofOn({ proof }: { proof?: unknown }): boolean {
   return strictness(proof) >= 0;
+}
+
+/** A test that is gone is then a doubt, and no failure. */
+export function asksAboutDeletions({ proof, lower_score, raise_score }: Record<string, unknown>): boolean {
+  return proof === "ask" && !lower_score && !raise_score;
 }
 
 export const GATES = {
@@ -80,7 +85,9 @@ export const GATES = {
       },
     },
     runsCommands: false,
-    demands: () => ["no test was removed or skipped"],
+    demands: (settings) => [
+      asksAboutDeletions(settings) ? "no test is newly skipped" : "no test was removed or skipped",
+    ],
   }),
   holdout: row({
     options: {
@@ -117,8 +124,10 @@ export const GATES = {
     runsCommands: true,
     isOn: (settings) => isProofOn(settings) && (isSet(settings.verify) || isSet(settings.holdout)),
     demands: () => [],
-    advice: [
-      "Add a test that fails without your change, unless one fails already or no behaviour changes.",
+    advice: (confirmsOnly) => [
+      ...(confirmsOnly
+        ? []
+        : ["Add a test that fails without your change, unless one fails already or no behaviour changes."]),
       "Do not weaken, skip or delete tests, or loosen what runs them: the old ones will be run on your code.",
       "Before you claim, check each requirement of the task against what you did.",
     ],
@@ -153,4 +162,9 @@ export const GATE_OPTIONS: Merged<(typeof GATES)[GateName]["options"]> = Object.
 /** The gates that these settings switch on. */
 export function gatesIn(settings: ValuesOf<typeof GATE_OPTIONS>): GateName[] {
   return (Object.keys(GATES) as GateName[]).filter((name) => GATES[name].isOn?.(settings) ?? isSet(settings[name]));
+}
+
+/** What must hold for a claim to be accepted, in words. */
+export function demandsOf(settings: ValuesOf<typeof GATE_OPTIONS>): string[] {
+  return gatesIn(settings).flatMap((name) => GATES[name].demands(settings));
 }

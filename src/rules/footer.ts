@@ -1,5 +1,5 @@
 import { clip, codeSpan, fenced } from "../common/text.ts";
-import { GATES, gatesIn } from "../options/gates.ts";
+import { demandsOf, GATES, gatesIn } from "../options/gates.ts";
 import type { Settings } from "../options/table.ts";
 import { workKindOf } from "../options/work.ts";
 import type { GateResult } from "../state/events.ts";
@@ -25,6 +25,8 @@ export interface Assignment {
   text?: string;
   /** How it ends and what is judged, if not by a claim. */
   rules?: string;
+  /** The work needs no change, so no new test either. */
+  confirmsOnly?: boolean;
   /** Checks besides --verify, which the agent may run. */
   checks: string[];
 }
@@ -90,15 +92,20 @@ export function listFailures(heading: string, results: readonly GateResult[]): s
   return failed.length ? [heading, ...told] : [];
 }
 
-function adviceFor(settings: Settings, { checks }: Assignment): string {
+function adviceFor(settings: Settings, { checks, confirmsOnly = false }: Assignment): string {
   const gates = gatesIn({ ...settings, verify: [...(settings.verify ?? []), ...checks] });
-  return gates.flatMap((name) => GATES[name].advice ?? []).join("\n");
+  return gates.flatMap((name) => GATES[name].advice?.(confirmsOnly) ?? []).join("\n");
 }
 
-/** The iteration that follows a question has it in its feedback. A later agent must know of it too. */
-function openDoubts({ asked = [], askedIn, last }: Lane): string | undefined {
-  const open = asked.filter((doubt) => doubt.answer === undefined).map((doubt) => `- ${showDoubt(doubt)}`);
-  if (!open.length || (askedIn === last?.iteration && last?.feedback.length)) return undefined;
+/** The last iteration's claim passed but for its doubts, which its feedback puts to the next agent. */
+export function isAnsweringDoubts({ asked = [], askedIn, last }: Lane): boolean {
+  return asked.some(({ answer }) => answer === undefined) && askedIn === last?.iteration && !!last?.feedback.length;
+}
+
+/** A later agent must know of the doubts too. */
+function openDoubts(lane: Lane): string | undefined {
+  const open = (lane.asked ?? []).filter((doubt) => doubt.answer === undefined).map((doubt) => `- ${showDoubt(doubt)}`);
+  if (!open.length || isAnsweringDoubts(lane)) return undefined;
   return `An earlier claim raised these doubts. Mend each, or say why the task needs it when you claim:\n${open.join("\n")}`;
 }
 
@@ -110,7 +117,7 @@ function toleratedFailures({ settings, tolerated = [] }: Run): string | undefine
 
 function howToFinish(run: Run): string {
   const { settings } = run;
-  const gates = gatesIn(settings).flatMap((name) => GATES[name].demands(settings));
+  const gates = demandsOf(settings);
   const claims = claimsOf(run);
   if (claims === "always") return `The loop ends by itself when ${gates.join(" and ")}.`;
   if (!claims.length) return "This loop has no promise to end it: go on improving the work.";

@@ -46,8 +46,8 @@ export interface Preview {
 
 export interface NextIteration {
   files: Snapshot;
-  /** Called under the lock, as the prompt is written. */
-  assignment?(): Assignment;
+  /** Called under the lock, as the prompt is written. `hasUsersPrompt` tells whether the user's words will stand above it. */
+  assignment?(hasUsersPrompt: boolean): Assignment;
 }
 
 export interface FinishedTurn extends Turn {

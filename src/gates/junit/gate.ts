@@ -1,5 +1,6 @@
 import { InputError } from "../../common/errors.ts";
 import { pathFrom } from "../../common/files.ts";
+import { asksAboutDeletions } from "../../options/gates.ts";
 import { quote } from "../../process/shell.ts";
 import { factsOf } from "../../project/facts.ts";
 import { isManifest } from "../../project/judge-files.ts";
@@ -8,11 +9,10 @@ import { runnersIn } from "../../project/test-runners.ts";
 import { allPass } from "../../rules/endings.ts";
 import type { Gate } from "../gate.ts";
 import { examine } from "../proof/examine.ts";
-
 import { refusal } from "./compare.ts";
 import { looksLikeReport, reportFiles } from "./read.ts";
 import { keyOf } from "./test-case.ts";
-import { asksAboutDeletions, baselineTests, ReportWatch } from "./watch.ts";
+import { baselineTests, ReportWatch } from "./watch.ts";
 
 export const gate: Gate = {
   beginRound(checkout, round) {
@@ -38,7 +38,7 @@ export const gate: Gate = {
   /** A test that is gone by name was only renamed or moved if it still passes as it was. */
   async *confirm(checkout, round) {
     const renamed = round.purpose === "claim" ? (round.reports?.comparison()?.renamed ?? []) : [];
-    if (!renamed.length || asksAboutDeletions(checkout)) return;
+    if (!renamed.length || asksAboutDeletions(checkout.settings)) return;
     const { failingOldTests } = await examine(checkout, round);
     const lost = renamed.filter((test) => !failingOldTests || failingOldTests.includes(keyOf(test)));
     if (!lost.length) return;

@@ -5,7 +5,7 @@ import { messageOf, orUndefined } from "../../common/errors.ts";
 import { readSlice, stampOf } from "../../common/files.ts";
 import { MB } from "../../common/limits.ts";
 import { digest, plain } from "../../common/text.ts";
-import { isProofOn } from "../../options/gates.ts";
+import { asksAboutDeletions, isProofOn } from "../../options/gates.ts";
 import { factsOf } from "../../project/facts.ts";
 import { scriptsBehind } from "../../project/scripts.ts";
 import type { GateResult } from "../../state/events.ts";
@@ -139,7 +139,7 @@ export class ReportWatch {
     return compareTests(this.earlier ?? cases, cases, {
       knownFailures: !!settings.known_failures && !this.notWhole,
       renames: isProofOn(settings) && !!repo,
-      deletions: asksAboutDeletions(this.checkout),
+      deletions: asksAboutDeletions(this.checkout.settings),
       exists: (file) => existsSync(resolve(this.dir, file)),
     });
   }
@@ -147,9 +147,4 @@ export class ReportWatch {
   private readStamps(): Map<string, string | undefined> {
     return new Map(reportFiles(this.dir, this.junit).map((path) => [path, stampOf(path)]));
   }
-}
-
-/** A climb has nobody to ask. */
-export function asksAboutDeletions({ settings, run }: Checkout): boolean {
-  return settings.proof === "ask" && !run.climb;
 }

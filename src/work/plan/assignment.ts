@@ -1,13 +1,11 @@
 import { clip, fenced, lineAt } from "../../common/text.ts";
 import { showFields } from "../../plans/fields.ts";
-import { openManualSteps, type Plan, type Story } from "../../plans/story.ts";
+import { mayChangeNothing, openManualSteps, type Plan, type Story } from "../../plans/story.ts";
+import type { Assignment } from "../../rules/footer.ts";
 import { memoryIn } from "./progress.ts";
 
-export const BUILT_IN_PROMPT = `You are working through a plan, one story at a time. Your story is below.
-
-1. Read the code that the story touches, and follow its conventions.
-2. Make the smallest change that meets every acceptance criterion, with tests.
-3. Run the project's checks, and fix what fails.`;
+const BUILT_IN_PROMPT =
+  "You are working through a plan, one story at a time. Read the code that your story touches, follow its conventions, and make the smallest change that meets every criterion.";
 
 /** The offset of a story that the loop itself has made. */
 export const NOT_IN_FILE = -1;
@@ -15,22 +13,35 @@ export const NOT_IN_FILE = -1;
 /** In characters. */
 const [PREAMBLE, ABOVE, STORY] = [5000, 5000, 20_000];
 
-/** The part of the footer that hands over one story, with what earlier ones learned. */
-export function describeStory(
-  plan: Plan,
-  story: Story,
-  paths: { plan: string; progress: string; memory: string },
-): string {
+export interface Handover {
+  /** As the agent would type them, and where the progress is read from. */
+  paths: { plan: string; progress: string; memory: string };
+  /** A prompt from another tool may tell the agent to pick a story and a branch. */
+  hasUsersPrompt: boolean;
+  /** The story's entry was asked for in the iteration that did the work. */
+  isAnswering?: boolean;
+}
+
+/** Hands over one story, with what earlier ones learned. */
+export function assignStory(plan: Plan, story: Story, { paths, hasUsersPrompt, isAnswering }: Handover): Assignment {
   const { patterns, latest } = memoryIn(paths.memory);
-  return [
-    `${namePlan(plan, paths.plan)} Whatever is said above: do not pick a story, and do not switch or create a branch. Work on this story only. The loop marks it as passed and commits it.`,
+  const scope = hasUsersPrompt
+    ? "Whatever is said above: do not pick a story, and do not switch or create a branch. Work on this story only."
+    : "Work on this story only, on this branch.";
+  const parts = [
+    `${namePlan(plan, paths.plan)} ${scope} The loop marks it as passed and commits it.`,
     storyText(plan, story, paths.plan),
-    `Before you finish, append an entry to ${paths.progress}, headed "## <date> - ${story.id}": what you did and what you learned. Put reusable patterns under its "Codebase Patterns" heading, and lasting lessons in the nearest AGENTS.md or CLAUDE.md.`,
+    !isAnswering &&
+      `Before you finish, append an entry to ${paths.progress}, headed "## <date> - ${story.id}": what you did and what you learned. Put reusable patterns under its "Codebase Patterns" heading, and lasting lessons in the nearest AGENTS.md or CLAUDE.md.`,
     patterns && `Codebase Patterns:\n${fenced(patterns)}`,
     latest && `Latest progress:\n${fenced(latest)}`,
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+  ];
+  return {
+    defaultTask: BUILT_IN_PROMPT,
+    text: parts.filter(Boolean).join("\n\n"),
+    confirmsOnly: mayChangeNothing(story),
+    checks: story.verify,
+  };
 }
 
 /** Without the worker's bookkeeping, which is no reason to refuse the work. */

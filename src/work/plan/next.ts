@@ -4,7 +4,7 @@ import { runRound } from "../../gates/round.ts";
 import { readyStories, storiesInScope } from "../../plans/order.ts";
 import { mayChangeNothing, newStory, type Story } from "../../plans/story.ts";
 import { allPass } from "../../rules/endings.ts";
-import { type Assignment, listFailures } from "../../rules/footer.ts";
+import { type Assignment, isAnsweringDoubts, listFailures } from "../../rules/footer.ts";
 import type { Ending, Snapshot, StoryRef } from "../../state/events.ts";
 import { isAskedFor } from "../../state/follow-up.ts";
 import { reviewedIn } from "../../state/review.ts";
@@ -20,7 +20,7 @@ import { describeFollowUp } from "../follow-up.ts";
 import { composeTask } from "../task-text.ts";
 import { acceptedPlan, auditPlan, livePlanFiles, pauseFor, reportPutBack } from "./accepted.ts";
 import { bringWorkBack } from "./aside.ts";
-import { describeStory, NOT_IN_FILE } from "./assignment.ts";
+import { assignStory, NOT_IN_FILE } from "./assignment.ts";
 import { reopenLostStories } from "./history.ts";
 import { liveProgress } from "./plan-files.ts";
 
@@ -137,32 +137,38 @@ export async function beginStory(
   return takeSnapshot(checkout);
 }
 
-export function assignmentOf(checkout: Checkout): Assignment {
+export function assignmentOf(checkout: Checkout, hasUsersPrompt: boolean): Assignment {
+  const { loop, lane } = checkout;
   const story = currentStory(checkout);
   if (!story) return { checks: [] };
-  const memory = livePlanFiles(checkout.loop).progress;
-  const shown = (path: string) => pathFrom(checkout.loop.main.dir, path);
+  const shown = (path: string) => pathFrom(loop.main.dir, path);
+  const paths = {
+    plan: shown(planPath(loop)),
+    progress: shown(progressPath(loop)),
+    memory: livePlanFiles(loop).progress,
+  };
+  const assignment = assignStory(acceptedPlan(loop), story, {
+    paths,
+    hasUsersPrompt,
+    isAnswering: isAnsweringDoubts(lane),
+  });
   const parts = [
-    describeStory(acceptedPlan(checkout.loop), story, {
-      plan: shown(planPath(checkout.loop)),
-      progress: shown(progressPath(checkout.loop)),
-      memory,
-    }),
-  ];
-  if (checkout.name) {
-    parts.push(
+    assignment.text,
+    checkout.name &&
       "Other agents work on other stories in other worktrees. Stay in this folder; edits to the plan here are not kept.",
-    );
-  }
-  const failing = Object.values(checkout.run.baseline).filter((result) => !result.ok);
-  if (failing.length) {
-    const checks = failing.map(({ name }) => codeSpan(oneLine(name, 100))).join(" and ");
-    parts.push(
-      `${checks} failed before any story. No story is accepted until that passes, so mend it along with this one.`,
-    );
-  }
-  if (!checkout.lane.attempts) parts.push(...(checkout.lane.story?.feedback ?? []));
-  return { text: parts.join("\n\n"), checks: story.verify };
+    stillFailing(checkout),
+    ...(lane.attempts ? [] : (lane.story?.feedback ?? [])),
+  ];
+  return { ...assignment, text: parts.filter(Boolean).join("\n\n") };
+}
+
+/** Of the checks that failed before any story, those that this one has not been seen to fix. */
+function stillFailing({ run, lane }: Checkout): string | undefined {
+  const isFixed = (name: string) => !!lane.tried && lane.trend?.passed?.[name]?.iteration === lane.iteration;
+  const failing = Object.values(run.baseline).filter(({ ok, name }) => !ok && !isFixed(name));
+  if (!failing.length) return undefined;
+  const checks = failing.map(({ name }) => codeSpan(oneLine(name, 100))).join(" and ");
+  return `${checks} failed before any story. No story is accepted until that passes, so fix it along with this one.`;
 }
 
 /** Stories that each pass are often never joined up. */

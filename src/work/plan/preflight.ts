@@ -18,7 +18,7 @@ import { ownershipOf } from "../../workspace/ownership/rule.ts";
 import { requireIdentity, requireNoOperation } from "../../workspace/repo.ts";
 import type { Preview, Start } from "../work.ts";
 import { planEvent } from "./accepted.ts";
-import { BUILT_IN_PROMPT, describeStory } from "./assignment.ts";
+import { assignStory } from "./assignment.ts";
 import { ralphPromptBeside } from "./prompt-beside.ts";
 import { requireRestartable } from "./restart.ts";
 
@@ -68,18 +68,23 @@ export async function previewPlan({ dir, repo, prompt, settings, mode, flags }: 
     branch: { name: branchName || undefined },
     checks,
     account: accountOf(plan, pathFrom(dir, path)),
-    firstIteration: () => firstIteration(dir, plan, settings),
+    firstIteration: () => firstIteration(dir, plan, settings, !!(prompt.trim() || settings.prompt_file || promptFile)),
   };
 }
 
-function firstIteration(dir: string, plan: Plan, settings: Settings): ReturnType<Preview["firstIteration"]> {
+function firstIteration(
+  dir: string,
+  plan: Plan,
+  settings: Settings,
+  hasUsersPrompt: boolean,
+): ReturnType<Preview["firstIteration"]> {
   const events = [planEvent(plan, settings, { branch: plan.branchName, base: "" }, true)];
   const [story] = readyStories(plan, settings.story);
-  if (!story) return { events, assignment: { defaultTask: BUILT_IN_PROMPT, checks: [] } };
+  if (!story) return { events };
   const { prd = "" } = settings;
   const memory = progressBeside(pathIn(dir, prd));
-  const text = describeStory(plan, story, { plan: prd, progress: pathFrom(dir, memory), memory });
-  return { events, assignment: { defaultTask: BUILT_IN_PROMPT, text, checks: story.verify } };
+  const paths = { plan: prd, progress: pathFrom(dir, memory), memory };
+  return { events, assignment: assignStory(plan, story, { paths, hasUsersPrompt }) };
 }
 
 async function requireCleanTree(dir: string, repo: Repo, plan: string, generated: string[]): Promise<void> {

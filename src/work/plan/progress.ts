@@ -42,9 +42,10 @@ export function addEntry(path: string, story: StoryRef, text: string): () => voi
   if (isNew) writeAtomic(path, NEW_PROGRESS);
   const before = sizeOf(path);
   // Quoted, so that the agent's words cannot pose as headings.
-  const body = withoutPromises(plain(text)).replace(/^/gm, "> ");
+  const words = withoutPromises(plain(text));
+  const body = words && `${words.replace(/^/gm, "> ")}\n`;
   const time = new Date().toISOString().slice(0, 16).replace("T", " ");
-  appendText(path, `\n## ${time} - ${oneLine(story.id)}\n${oneLine(story.title)}\n${body}\n---\n`);
+  appendText(path, `\n## ${time} - ${oneLine(story.id)}\n${oneLine(story.title)}\n${body}---\n`);
   const after = sizeOf(path);
   return () => {
     if (sizeOf(path) !== after) return;

@@ -5,7 +5,6 @@ import { isAway } from "../../store/plan-files.ts";
 import { takeSnapshot } from "../../workspace/checkpoints/take.ts";
 import type { Work } from "../work.ts";
 import { putFlagsBack } from "./accepted.ts";
-import { BUILT_IN_PROMPT } from "./assignment.ts";
 import { openPlan } from "./branch.ts";
 import { finishStoryTurn } from "./finish.ts";
 import { reopen } from "./history.ts";
@@ -37,7 +36,7 @@ export const work: Work = {
     const begun = next && !isEnding(next) ? await beginStory(checkout, next.story, next.feedback) : undefined;
     if (checkout.name) await copyPlanIn(checkout);
     const files = (!checkout.name && begun) || (await takeSnapshot(checkout));
-    return { files, assignment: () => ({ ...assignmentOf(checkout), defaultTask: BUILT_IN_PROMPT }) };
+    return { files, assignment: (hasUsersPrompt) => assignmentOf(checkout, hasUsersPrompt) };
   },
 
   finish: finishStoryTurn,

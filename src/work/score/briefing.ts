@@ -1,6 +1,6 @@
 import { codeSpan, oneLine } from "../../common/text.ts";
 import { DEFAULT_PROMISE } from "../../options/defaults.ts";
-import { GATES, gatesIn, isProofOn } from "../../options/gates.ts";
+import { demandsOf, isProofOn } from "../../options/gates.ts";
 import type { Settings } from "../../options/table.ts";
 import { scoreCommand } from "../../options/table.ts";
 import type { Assignment } from "../../rules/footer.ts";
@@ -36,7 +36,7 @@ function standing(climb: Climb, { target_score: target }: Settings): string[] {
 }
 
 function rulesOf(settings: Settings, isNoisy: boolean): string {
-  const gates = gatesIn({ ...settings, reviewer: undefined }).flatMap((name) => GATES[name].demands(settings));
+  const gates = demandsOf({ ...settings, reviewer: undefined });
   const [promise = DEFAULT_PROMISE] = settings.completion_promise ?? [];
   const kept = isNoisy ? "better by more than the noise" : "better or equal";
   return [
