@@ -1,5 +1,5 @@
-import { ADAPTERS } from "../agents/roster.ts";
-import { messageOf } from "../common/errors.ts";
+import { ADAPTERS, agentFrom, workersOf } from "../agents/roster.ts";
+import { messageOf, orUndefined } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
 import { signingFlags } from "../git/commits.ts";
 import { git } from "../git/git.ts";
@@ -57,19 +57,24 @@ async function signing(dir: string): Promise<Finding[]> {
   ];
 }
 
+/** Those that are installed, and those that a loop here would need. */
 async function agents(dir: string): Promise<Finding[]> {
+  const defaults = orUndefined(() => projectDefaults(dir)) ?? {};
+  const reviewers = defaults.reviewer ? [agentFrom(defaults.reviewer)] : [];
+  const inUse = [...workersOf(defaults), ...reviewers].map(({ name }) => name);
   const found = await Promise.all(
     Object.entries(ADAPTERS).map(async ([name, adapter]) => ({ name, adapter, version: await versionOf(name, dir) })),
   );
-  const lines = found.map(({ name, adapter, version }): Finding => {
-    if (!version) return ["!", `${name} is not installed, or does not start. To use it: ${adapter.install}`];
-    if (name === "claude" && isOlder(version, "2.1.139"))
-      return ["!", `claude ${version} is too old for the plugin, which needs 2.1.139. Type: claude update`];
-    return ["✓", `${name} ${version}`];
+  const lines = found.flatMap(({ name, adapter, version }): Finding[] => {
+    const missing = `${name} is not installed, or does not start. To use it: ${adapter.install}`;
+    if (!version) return inUse.includes(name) ? [["!", missing]] : [];
+    if (name === "claude" && inUse.includes(name) && isOlder(version, "2.1.139"))
+      return [["!", `claude ${version} is too old for the plugin, which needs 2.1.139. Type: claude update`]];
+    return [["✓", `${name} ${version}`]];
   });
-  return found.some((agent) => agent.version)
-    ? lines
-    : [...lines, ["✗", "No agent is installed. Install one of these, or use --agent-command."]];
+  if (defaults.agent_command || found.some((agent) => agent.version)) return lines;
+  const names = Object.keys(ADAPTERS).join(", ");
+  return [...lines, ["✗", `No agent is installed. Install one of ${names}, or use --agent-command.`]];
 }
 
 function plugins(dir: string): Finding[] {

@@ -12,13 +12,15 @@ test("finds versions, and gives each problem with its fix", async () => {
     /✓ Node \d+/,
     /✓ git version/,
     /✓ claude \d+\.\d+/,
-    /codex is not installed.*npm install -g/,
     /claude plugin install ralph@ralph/,
     /is stale.*ralph resume --run/,
     /sandbox/,
   ]) {
     expect(healthy.stdout).toMatch(line);
   }
+  expect(healthy.stdout).not.toContain("codex");
+  project.write(".claude/ralph.yaml", "reviewer: codex");
+  expect((await project.ralph("doctor")).stdout).toMatch(/! codex is not installed.*npm install -g/);
   project.write(".claude/ralph.yaml", "max_iteration: 3");
   expect(await project.ralph("doctor")).toMatchObject({
     code: 1,
