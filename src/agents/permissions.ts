@@ -8,11 +8,17 @@ import { factsOf } from "../project/facts.ts";
 import { packageManagerIn, scriptsBehind } from "../project/scripts.ts";
 import { commandsIn, isPlainShell } from "../project/shell.ts";
 import { runnersIn } from "../project/test-runners.ts";
+import type { Run } from "../state/run.ts";
 import type { Permissions } from "./allowed.ts";
 import type { Agent } from "./roster.ts";
 
 /** `checks` are those besides --verify. `folder` is the run's own. */
-export function permissionsIn(dir: string, folder: string, settings: Settings, checks: string[]): Permissions {
+export function permissionsIn(
+  dir: string,
+  folder: string,
+  { settings, makesPlan }: Pick<Run, "settings" | "makesPlan">,
+  checks: string[],
+): Permissions {
   const all = [...(settings.verify ?? []), ...checks];
   const scripts = all.filter(needsScript).map((check) => {
     const path = join(folder, "checks", `${digest(check)}.sh`);
@@ -22,7 +28,7 @@ export function permissionsIn(dir: string, folder: string, settings: Settings, c
   return {
     commands: [...new Set([...all, ...runners, ...(settings.allow ?? [])])],
     scripts,
-    chores: all.length ? choresIn(dir) : undefined,
+    chores: all.length && !makesPlan ? choresIn(dir) : undefined,
   };
 }
 

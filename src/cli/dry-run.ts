@@ -8,6 +8,7 @@ import { versionOf } from "../process/version.ts";
 import { nextPrompt } from "../rules/footer.ts";
 import { JOURNAL_VERSION } from "../state/events.ts";
 import { apply, firstRun, laneOf } from "../state/run.ts";
+import { textOf } from "../store/told.ts";
 import { settingLines } from "../views/settings.ts";
 import { composeTask, readPromptFile } from "../work/task-text.ts";
 import { print } from "./terminal.ts";
@@ -39,7 +40,7 @@ export async function dryRun({ dir, repo, prompt, settings, preview, worktree, n
     gitDirs: repo ? [repo.gitDir] : [],
     folder: "RUN",
   };
-  const permissions = settings.yolo ? undefined : permissionsIn(dir, place.folder, settings, assignment.checks);
+  const permissions = settings.yolo ? undefined : permissionsIn(dir, place.folder, run, assignment.checks);
   const shown = (command: Command | ShellLine) => {
     const variables = Object.entries((typeof command !== "string" && command.env) || {}).map(
       ([name, value]) => `${name}=${quote(value)}`,
@@ -52,9 +53,9 @@ export async function dryRun({ dir, repo, prompt, settings, preview, worktree, n
   };
   print(
     "Settings:",
-    ...settingLines(settings, "runner"),
+    ...settingLines(settings),
     ...(worktree ? [`It would work on the branch ${worktree.branch}, in a worktree of its own.`] : []),
-    ...notices,
+    ...notices.map(textOf),
     ...(preview.account ?? []),
     "\nCommand:",
     ...(await Promise.all(workersOf(settings).map((agent) => commandLine(agent, { permissions })))),

@@ -102,14 +102,16 @@ async function makePlan(invocation: Invocation, from: string): Promise<number> {
     throw new InputError(`${from} cannot be both the source and the plan. Name another with --out FILE.`);
   const prompt = `Turn this document into a plan.\n\n${fenced(readPromptFile(dir, from))}\n\n${planningBrief(name)}`;
   const verify = [showCommand({ file: process.execPath, args: [process.argv[1] ?? "", "plan", name] })];
-  const defaults = { ...pick(projectDefaults(dir), PLANNER_KEYS), max_iterations: 5 };
+  const defaults = { ...pick(projectDefaults(dir), PLANNER_KEYS), max_iterations: 5, proof: "off" as const };
   const prepared = await previewStart({
     dir,
     mode: "runner",
     prompt,
     flags: { ...pick(flags, PLANNER_KEYS), verify },
     defaults,
+    makesPlan: true,
   });
+  prepared.about = `Make a plan from ${from}`;
   if (existsSync(path)) {
     prepared.notices.push(
       `The earlier ${name} is now in ${archive(path, "plan", { [name.replace(/.*\//, "")]: path })}`,

@@ -10,7 +10,6 @@ import type { Place } from "../gates/gate.ts";
 import { validateGates } from "../gates/load.ts";
 import { requireTrusted } from "../git/git.ts";
 import { findRepo, type Repo } from "../git/repo.ts";
-import { DEFAULTS } from "../options/defaults.ts";
 import { gatesIn } from "../options/gates.ts";
 import { type Flags, pick, SETTING_KEYS, type Settings, withImplied } from "../options/table.ts";
 import { workKindOf } from "../options/work.ts";
@@ -24,6 +23,7 @@ import { checkSettings } from "../rules/validate.ts";
 import type { IssueRef } from "../state/events.ts";
 import { projectDefaults } from "../store/settings.ts";
 import { parseState, renderState } from "../store/state-format.ts";
+import type { Notice } from "../store/told.ts";
 import { readPromptFile } from "../work/task-text.ts";
 import type { Preview } from "../work/work.ts";
 import { loadWork } from "./load.ts";
@@ -42,6 +42,7 @@ export interface Request extends Seat {
   model?: string;
   /** What the prompt is the address of, or a warning if that could not be read. */
   issue?: Issue | string;
+  makesPlan?: boolean;
 }
 
 export interface StartPreview {
@@ -54,18 +55,19 @@ export interface StartPreview {
   /** What the run is about, in a line. */
   about: string;
   issue?: IssueRef;
-  notices: string[];
+  makesPlan?: boolean;
+  notices: Notice[];
 }
 
 /** Works out what a new loop would be, and refuses bad input. It changes nothing. */
 export async function previewStart(request: Request): Promise<StartPreview> {
-  const { dir, mode, hasMod, flags, defaults = projectDefaults(dir), model } = request;
+  const { dir, mode, hasMod, flags, defaults = projectDefaults(dir), model, makesPlan } = request;
   const issue = typeof request.issue === "string" ? undefined : request.issue;
   const prompt = issue?.text ?? request.prompt;
   const { inherited, notices } = inherit({ mode, hasMod, prompt, flags }, defaults);
   const given = { ...inherited, ...pick(withImplied(flags), SETTING_KEYS) };
   const kind = workKindOf(given);
-  const settings: Settings = { stall_limit: DEFAULTS.stall, proof: DEFAULTS.proof, ...kind.defaults, ...given };
+  const settings: Settings = { ...kind.defaults, ...given };
   if (!prompt.trim() && !settings.prompt_file && !kind.hasOwnTask) {
     throw new InputError(
       `There is no prompt. Type, for example: ${DRIVERS[mode].commands.start} "Build a todo API" --completion-promise DONE --max-iterations 20`,
@@ -96,13 +98,14 @@ export async function previewStart(request: Request): Promise<StartPreview> {
     worktree,
     about,
     issue: issue && { url: issue.url, number: issue.number },
+    makesPlan,
     notices: [
       ...(typeof request.issue === "string" ? [request.issue] : (issue?.notices ?? [])),
       ...notices,
       ...delivery,
-      ...gateNotices({ dir, repo }, settings, preview.checks),
+      ...(makesPlan ? [] : gateNotices({ dir, repo }, settings, preview.checks)),
       ...(preview.notices ?? []),
-      ...choresNotices(dir, settings, mode, preview.checks),
+      ...(makesPlan ? [] : choresNotices(dir, settings, mode, preview.checks)),
       ...shellWarnings(settings, preview.checks),
       ...agentWarnings(settings, mode, preview.checks, model),
     ],
@@ -110,7 +113,7 @@ export async function previewStart(request: Request): Promise<StartPreview> {
 }
 
 /** What will check the work, and what cannot. */
-function gateNotices({ dir, repo }: Place, settings: Settings, checks: string[]): string[] {
+function gateNotices({ dir, repo }: Place, settings: Settings, checks: string[]): Notice[] {
   const gates = gatesIn({ ...settings, verify: [...(settings.verify ?? []), ...checks] });
   return [
     !repo &&
@@ -118,7 +121,7 @@ function gateNotices({ dir, repo }: Place, settings: Settings, checks: string[])
     !gates.length && ungatedWarning(dir),
     gates.includes("proof") &&
       (repo ? RUNS_IN_COPY : "With no git the checks cannot be run on older code, so an edited test is a doubt."),
-  ].filter((notice) => typeof notice === "string");
+  ].flatMap((once) => (once ? { once } : []));
 }
 
 function headlineOf(text: string): string {

@@ -30,6 +30,7 @@ import { MAIN_FILE } from "../store/places.ts";
 import { isAwaitingCi, isDriven, requireWorkTree, unrecordedEnding } from "../store/runs.ts";
 import { copyPath, keepCopy, markerPath, ownState, placeMarker, removeState, saveState } from "../store/state-file.ts";
 import { editState, parseState, type State } from "../store/state-format.ts";
+import { tell } from "../store/told.ts";
 import { showEnded } from "../workspace/commands/leftovers.ts";
 import { stopWork, sweepLeftovers } from "./end.ts";
 import { finishInterrupted } from "./interrupted.ts";
@@ -113,7 +114,7 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, occasion:
   const ended = await sweepLeftovers(loop);
   if (ended.length) loop.notice(`Ended an agent that was left over from before: ${showEnded(ended)}`);
   const warnings = by === "ci" ? [] : [...publishing, ...shells, ...agentWarnings(loop.settings, driver.mode)];
-  for (const warning of warnings) loop.notice(warning);
+  tell(loop, warnings);
 }
 
 /** A run that opens itself again gets iterations for that, and no more time or money than it was given. */

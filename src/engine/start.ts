@@ -16,6 +16,7 @@ import { MAIN_FILE, sessionPointer, storeOf } from "../store/places.ts";
 import { belongsTo, isDriven, isLive, runsAround, sameTree } from "../store/runs.ts";
 import { markerPath } from "../store/state-file.ts";
 import { editState, renderState, type State } from "../store/state-format.ts";
+import { tell } from "../store/told.ts";
 import { showEnded } from "../workspace/commands/leftovers.ts";
 import { removeCheckouts } from "../workspace/places.ts";
 import { recordMissedEnding } from "./end.ts";
@@ -23,7 +24,7 @@ import type { StartPreview } from "./preview.ts";
 
 /** Creates a run and its state file. `prepareRun` comes next. */
 export async function start(
-  { dir, repo, prompt, settings, worktree, about, issue, notices }: StartPreview,
+  { dir, repo, prompt, settings, worktree, about, issue, makesPlan, notices }: StartPreview,
   driver: Driver,
 ): Promise<Loop> {
   const others = runsAround(dir);
@@ -52,10 +53,10 @@ export async function start(
       file: freeFileName(dir, id, tracked),
       text: renderState({ ...fields, run_id: id, ...settings }, prompt),
     });
-    return createRun({ dir, driver, settings, about, issue, state, worktree: own });
+    return createRun({ dir, driver, settings, about, issue, makesPlan, state, worktree: own });
   });
   loop.undoSteps = [() => discard(loop)];
-  for (const notice of said) loop.notice(notice);
+  tell(loop, said);
   await prune(others);
   return loop;
 }

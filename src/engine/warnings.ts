@@ -8,11 +8,12 @@ import { choresIn } from "../project/chores.ts";
 import { lineOf, surveyChecks } from "../project/survey.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import type { Mode } from "../state/events.ts";
+import type { Notice } from "../store/told.ts";
 
-export function agentWarnings(settings: Settings, mode: Mode, checks: string[] = [], sessionModel?: string): string[] {
+export function agentWarnings(settings: Settings, mode: Mode, checks: string[] = [], sessionModel?: string): Notice[] {
   const { startsAgents } = DRIVERS[mode];
   const workers = startsAgents ? workersOf(settings) : [{ ...agentFrom("claude"), model: sessionModel }];
-  const warnings = workers.flatMap(({ name, adapter }) => {
+  const warnings: Notice[] = workers.flatMap(({ name, adapter }) => {
     const caveat = adapter ? adapter.caveat : "it runs with all your permissions";
     return caveat && !settings.yolo
       ? `${adapter ? name : "--agent-command"} cannot enforce the permission limits: ${caveat}.`
@@ -28,9 +29,9 @@ export function agentWarnings(settings: Settings, mode: Mode, checks: string[] =
   const inherits = !model && (!startsAgents || name === "goose");
   const same = (other?: string) => inherits || other === model || (!!model && !!other?.includes(model));
   if (workers.some((worker) => worker.name === name && same(worker.model))) {
-    warnings.push(
-      "The reviewer is the worker's own model, and shares its blind spots. For a second opinion name another: --reviewer AGENT:MODEL",
-    );
+    warnings.push({
+      once: "The reviewer is the worker's own model, and shares its blind spots. For a second opinion name another: --reviewer AGENT:MODEL",
+    });
   }
   if (name === "amp") warnings.push("amp has no read-only mode. If it changes files, its verdict is void.");
   if (settings.max_cost && !adapter?.reportsCost)
@@ -39,12 +40,12 @@ export function agentWarnings(settings: Settings, mode: Mode, checks: string[] =
 }
 
 /** On Windows, says which shell runs each of the user's commands, and refuses one that none there can. */
-export function shellWarnings(settings: Settings, checks: string[] = []): string[] {
+export function shellWarnings(settings: Settings, checks: string[] = []): Notice[] {
   if (!WINDOWS) return [];
   const { setup, agent_command, wrap, notify } = settings;
   // What is wrapped gets the container's shell.
   const lines = [...(wrap ? [wrap] : [...judgingCommands(settings), ...checks, setup, agent_command]), notify];
-  return shellNotices([...new Set(lines.filter((line) => line !== undefined))]);
+  return shellNotices([...new Set(lines.filter((line) => line !== undefined))]).map((once) => ({ once }));
 }
 
 export function ungatedWarning(dir: string): string {

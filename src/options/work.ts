@@ -22,12 +22,14 @@ export interface WorkKind {
   restoresAtEnd?: boolean;
 }
 
+const COMMON: Settings = { stall_limit: DEFAULTS.stall, proof: DEFAULTS.proof };
+
 const TASK: WorkKind = {
   key: "task",
   isOn: () => true,
   name: "A task",
   unit: "task",
-  defaults: { max_iterations: DEFAULTS.iterations },
+  defaults: { ...COMMON, max_iterations: DEFAULTS.iterations },
 };
 
 const OTHERS: WorkKind[] = [
@@ -36,7 +38,7 @@ const OTHERS: WorkKind[] = [
     isOn: ({ prd }) => !!prd,
     name: "A plan",
     unit: "story",
-    defaults: {},
+    defaults: COMMON,
     hasOwnTask: true,
     needsCheckoutToItself: true,
     needsPromise: true,
@@ -46,7 +48,7 @@ const OTHERS: WorkKind[] = [
     isOn: (settings) => !!scoreCommand(settings),
     name: "A loop with a score",
     unit: "task",
-    defaults: { max_iterations: DEFAULTS.iterations, stall_limit: DEFAULTS.climbStall },
+    defaults: { ...COMMON, max_iterations: DEFAULTS.iterations, stall_limit: DEFAULTS.climbStall },
     needsCheckoutToItself: true,
     needsPromise: true,
     restoresAtEnd: true,

@@ -23,6 +23,11 @@ export function capOf({ settings, plan }: Pick<Run, "settings" | "plan">): numbe
   return Math.min(plan.spent + plan.granted * attempts, plan.ceiling);
 }
 
+/** The limits that are set, in words. */
+export function showLimits(settings: Settings): string[] {
+  return NAMES.filter((limit) => amountOf(settings, limit)).map((limit) => LIMITS[limit](amountOf(settings, limit)));
+}
+
 export function nextIteration(run: Run, lane: Lane): number {
   return lane.open ? lane.iteration : run.iteration + 1;
 }

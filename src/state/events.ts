@@ -220,6 +220,7 @@ export type NewEvent =
       git: boolean;
       task: string;
       issue?: IssueRef;
+      makesPlan?: boolean;
     } & Begun)
   | ({
       type: "resumed";

@@ -46,6 +46,8 @@ export interface Run extends Driver {
   published?: EventOf<"published">;
   git: boolean;
   task: string;
+  /** Its agent only writes a plan, and its check only reads that. So no code runs, and there is no grade. */
+  makesPlan?: boolean;
   status: Status;
   reason: string;
   limit?: Limit;

@@ -28,13 +28,14 @@ export interface NewRun {
   /** What the run is about, for views. */
   about: string;
   issue?: IssueRef;
+  makesPlan?: boolean;
   worktree?(id: string): OwnWorktree;
   /** The name and the text of its state file, given its id. */
   state(id: string): { file: string; text: string };
 }
 
 /** Call under the lock. The copy of the state comes first, so that any run with a journal can be resumed. */
-export function createRun({ dir, driver, settings, about, issue, state, worktree }: NewRun): Loop {
+export function createRun({ dir, driver, settings, about, issue, makesPlan, state, worktree }: NewRun): Loop {
   const runs = join(storeOf(dir), "runs");
   let id = "";
   // Letters and digits by turns, and none that look alike.
@@ -64,6 +65,7 @@ export function createRun({ dir, driver, settings, about, issue, state, worktree
     worktree: own,
     task,
     issue,
+    makesPlan,
     settings,
   });
   const loop = new Loop(journal);

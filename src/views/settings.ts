@@ -1,26 +1,8 @@
-import { pathFrom } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
-import { flagOf, OPTIONS, type SettingKey, type Settings, scoreCommand } from "../options/table.ts";
-import { claimsOf } from "../rules/claims.ts";
-import { DRIVERS } from "../rules/drivers.ts";
-import type { Mode } from "../state/events.ts";
-import type { Loop } from "../store/loop.ts";
+import { flagOf, OPTIONS, RUNNER_KEYS, type SettingKey, type Settings, scoreCommand } from "../options/table.ts";
 
-/** What a loop says as it starts or resumes. */
-export function banner(loop: Loop): string[] {
-  const { id, resumed, mode, settings, failedAtBaseline } = loop.run;
-  const lines = [
-    `Ralph ${id} ${resumed ? "resumed" : "started"}. Edit ${pathFrom(loop.home, loop.statePath)} to steer it.`,
-    ...settingLines(settings, mode),
-  ];
-  const claims = claimsOf(loop.run);
-  return failedAtBaseline && !claims.length
-    ? [...lines, "With no --completion-promise and no gate, it runs until its cap."]
-    : lines;
-}
-
-/** Every setting in force, defaults included. */
-export function settingLines(settings: Settings, mode: Mode): string[] {
+/** For a dry run: every setting in force, defaults included. */
+export function settingLines(settings: Settings): string[] {
   const { verify, prd, agent_command } = settings;
   const applies: Partial<Record<SettingKey, unknown>> = {
     verify_timeout: verify ?? prd ?? scoreCommand(settings),
@@ -30,7 +12,7 @@ export function settingLines(settings: Settings, mode: Mode): string[] {
     agent: !agent_command,
     stall_limit: false,
   };
-  const keys = DRIVERS[mode].keys.filter(
+  const keys = RUNNER_KEYS.filter(
     (key) => key !== "proof" || verify || prd || settings.holdout || scoreCommand(settings),
   );
   return keys.flatMap((key) => {

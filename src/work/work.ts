@@ -4,6 +4,7 @@ import type { Turn } from "../rules/claims.ts";
 import type { Assignment } from "../rules/footer.ts";
 import type { Ending, EventOf, GateResult, Mode, NewEvent, Snapshot, StopPoint } from "../state/events.ts";
 import type { Checkout } from "../store/checkout.ts";
+import type { Notice } from "../store/told.ts";
 
 /** What a loop works on: one task, a plan's stories, or a score. The engine calls these in order, and knows no more of it. */
 export interface Work {
@@ -37,7 +38,7 @@ export interface Preview {
   branch?: { name?: string };
   /** Every check of its own. */
   checks: string[];
-  notices?: string[];
+  notices?: Notice[];
   /** How it was understood, which `open` says too. */
   account?: string[];
   /** What the journal would begin with, and what the first iteration would be given. */

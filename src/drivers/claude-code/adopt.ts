@@ -1,6 +1,4 @@
-import { existsSync, statSync } from "node:fs";
-import { join } from "node:path";
-import { writeAtomic } from "../../common/files.ts";
+import { statSync } from "node:fs";
 import { adopt } from "../../engine/start.ts";
 import { isTracked } from "../../git/git.ts";
 import { findRepo } from "../../git/repo.ts";
@@ -12,6 +10,7 @@ import { officialPlugin } from "../../store/official.ts";
 import { storeOf } from "../../store/places.ts";
 import { unownedStateFilesIn } from "../../store/runs.ts";
 import { isBashFile, ownersIn, type State } from "../../store/state-format.ts";
+import { markTold } from "../../store/told.ts";
 import { type Call, driverOf } from "./session.ts";
 
 const FRESH_MS = 3_600_000;
@@ -35,11 +34,10 @@ export async function adoptAtStop({ payload, dir }: Call): Promise<{ loop?: Loop
 /** How to disable the official plugin, said once for each project. */
 export function officialNotice(dir: string): string | undefined {
   const plugin = officialPlugin(dir);
-  const said = join(storeOf(dir), "told-of-official-plugin");
-  if (!plugin || existsSync(said)) return undefined;
+  if (!plugin) return undefined;
+  const notice = `The official Ralph plugin is enabled too. Each leaves the other's loops alone. To disable it: claude plugin disable ${plugin}`;
   excludeFromGit(dir);
-  writeAtomic(said, "", { durable: false });
-  return `The official Ralph plugin is enabled too. Each leaves the other's loops alone. To disable it: claude plugin disable ${plugin}`;
+  return markTold(storeOf(dir), notice) ? notice : undefined;
 }
 
 /** Thousands of public repositories have committed a state file by accident. */

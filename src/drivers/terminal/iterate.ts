@@ -11,7 +11,7 @@ import type { Checkout } from "../../store/checkout.ts";
 /** One iteration with a fresh agent. */
 export async function iterate(checkout: Checkout): Promise<Ending | undefined> {
   const permissionsFor = (checks: string[]) =>
-    checkout.settings.yolo ? undefined : permissionsIn(checkout.dir, checkout.path(), checkout.settings, checks);
+    checkout.settings.yolo ? undefined : permissionsIn(checkout.dir, checkout.path(), checkout.run, checks);
   const step = await beginIteration(checkout, { permissionsFor, beforePrompt: () => escalateIfDue(checkout) });
   if (isEnding(step)) return step;
   const agents = workersOf(checkout.settings).slice(escalationOf(checkout.run, checkout.lane).level);

@@ -12,6 +12,7 @@ import {
   withAnswers,
 } from "../../state/proof.ts";
 import type { Checkout } from "../../store/checkout.ts";
+import { tell } from "../../store/told.ts";
 import type { Gate, Submission } from "../gate.ts";
 import { sortChange } from "../judge/sort.ts";
 import { recordFiles } from "../judge/without-git.ts";
@@ -38,7 +39,7 @@ export const gate: Gate = {
     if (round?.purpose !== "baseline") return;
     if (!checkout.repo) recordFiles(checkout);
     if (checkout.settings.proof === "strict") await requireProvable(checkout, round);
-    if (await hasNoJudge(checkout, round.checks)) checkout.notice(`Warning: ${NO_JUDGE}`);
+    if (await hasNoJudge(checkout, round.checks)) tell(checkout.loop, [{ once: `Warning: ${NO_JUDGE}` }]);
   },
 
   async *confirm(checkout, round) {

@@ -1,6 +1,6 @@
 import { InputError } from "../../common/errors.ts";
 import { pathFrom, pathIn } from "../../common/files.ts";
-import { oneLine } from "../../common/text.ts";
+import { codeSpan, collapse, oneLine } from "../../common/text.ts";
 import { generatedFiles } from "../../gates/load.ts";
 import { isBranchName } from "../../git/history.ts";
 import { absolutePath, showPaths } from "../../git/paths.ts";
@@ -21,6 +21,9 @@ import { planEvent } from "./accepted.ts";
 import { assignStory } from "./assignment.ts";
 import { ralphPromptBeside } from "./prompt-beside.ts";
 import { requireRestartable } from "./restart.ts";
+
+/** In characters. */
+const CHECKS_SHOWN = 1500;
 
 /** Refuses a plan that cannot start, before anything is changed. */
 export async function previewPlan({ dir, repo, prompt, settings, mode, flags }: Start): Promise<Preview> {
@@ -67,9 +70,17 @@ export async function previewPlan({ dir, repo, prompt, settings, mode, flags }: 
     found: promptFile ? { prompt_file: promptFile } : {},
     branch: { name: branchName || undefined },
     checks,
+    notices: checks.length ? [checksNotice(checks)] : [],
     account: accountOf(plan, pathFrom(dir, path)),
     firstIteration: () => firstIteration(dir, plan, settings, !!(prompt.trim() || settings.prompt_file || promptFile)),
   };
+}
+
+/** They come from a file, and are run as the user. */
+function checksNotice(checks: string[]): string {
+  const listed = [...new Set(checks)].map((check) => codeSpan(collapse(check))).join(", ");
+  const rest = listed.length > CHECKS_SHOWN ? " For the rest, type: ralph plan --json" : "";
+  return `The plan brings its own checks: ${oneLine(listed, CHECKS_SHOWN)}.${rest}`;
 }
 
 function firstIteration(

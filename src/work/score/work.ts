@@ -36,7 +36,10 @@ export const work: Work = {
     const held = `An edit to ${oneLine(scripts.join(", "))} is undone, since the score's command runs that. To allow it: --judge-files '!FILE'`;
     return {
       checks: [],
-      notices: [...(settings.worktree ? [] : [SHARED]), ...(scripts.length && isProofOn(settings) ? [held] : [])],
+      notices: [
+        ...(settings.worktree ? [] : [{ once: SHARED }]),
+        ...(scripts.length && isProofOn(settings) ? [{ once: held }] : []),
+      ],
       firstIteration: () => ({ events: [], assignment: briefing({ settings }) }),
     };
   },
