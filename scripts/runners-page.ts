@@ -7,7 +7,7 @@ export function runnersPage(): string {
       `## ${name}`,
       `    --verify '${reporting(usual, report)}' --junit '${report}'`,
       needs && `That needs: ${needs}`,
-      fixes.length && `If a run stops early, one of these mends it: ${fixes.join(" ")}`,
+      fixes.length && `If a run stops early, one of these fixes it: ${fixes.join(" ")}`,
     ];
   });
   const intro = [

@@ -138,7 +138,7 @@ function outcomeLines({ purpose, state, report, reporting }: Tried, output: stri
   ];
 }
 
-/** A red linter would make every task begin with mending it. Red tests are often the task. */
+/** A red linter would make every task begin with fixing it. Red tests are often the task. */
 function isGate({ purpose, state }: Tried): boolean {
   return state === "passes" || (state === "fails" && purpose === "tests");
 }
@@ -149,7 +149,7 @@ function settingsText(tried: Tried[]): string {
     if (isGate(check))
       return [`  # ${capitalized(check.purpose)}${check.state === "fails" ? ", which were failing" : ""}`, `  ${item}`];
     return [
-      `  # ${capitalized(check.purpose)}: left out, since it ${check.state}. Mend that, and take the # away.`,
+      `  # ${capitalized(check.purpose)}: left out, since it ${check.state}. Fix that, and take the # away.`,
       `  # ${item}`,
     ];
   });

@@ -132,10 +132,10 @@ export const TEST_RUNNERS: TestRunner[] = [
     reporting: (_command, file) => `gotestsum --junitfile ${file} ./...`,
     needs: "go install gotest.tools/gotestsum@latest",
     stops: [
-      [prints(/^\s*panic: /m), "A panic ends its package's tests. Mend it first, or add -skip with that test's name"],
+      [prints(/^\s*panic: /m), "A panic ends its package's tests. Fix it first, or add -skip with that test's name"],
       [
         (run) => /^DONE .*\d+ errors? in/m.test(run.output) && !run.hasStandIn,
-        "Mend the package that does not compile",
+        "Fix the package that does not compile",
       ],
       [isGiven("(go test|gotestsum)", "-failfast|--max-fails"), "Take out -failfast"],
     ],
@@ -209,7 +209,7 @@ export const TEST_RUNNERS: TestRunner[] = [
     needs: "the gem rspec_junit_formatter",
     stops: [
       [isGiven("rspec", "--fail-fast"), "Take out --fail-fast"],
-      [prints(/errors? occurred outside of examples/), "Mend the file that cannot load"],
+      [prints(/errors? occurred outside of examples/), "Fix the file that cannot load"],
     ],
   },
 ];

@@ -106,13 +106,13 @@ export function isAnsweringDoubts({ asked = [], askedIn, last }: Lane): boolean 
 function openDoubts(lane: Lane): string | undefined {
   const open = (lane.asked ?? []).filter((doubt) => doubt.answer === undefined).map((doubt) => `- ${showDoubt(doubt)}`);
   if (!open.length || isAnsweringDoubts(lane)) return undefined;
-  return `An earlier claim raised these doubts. Mend each, or say why the task needs it when you claim:\n${open.join("\n")}`;
+  return `An earlier claim raised these doubts. Fix each, or say why the task needs it when you claim:\n${open.join("\n")}`;
 }
 
 function toleratedFailures({ settings, tolerated = [] }: Run): string | undefined {
   if (!settings.known_failures || !tolerated.length) return undefined;
   const tests = tolerated.map((name) => `- ${name}`).join("\n");
-  return `These tests failed before you began. They may go on failing, unless the task is to mend them:\n${tests}`;
+  return `These tests failed before you began. They may go on failing, unless the task is to fix them:\n${tests}`;
 }
 
 function howToFinish(run: Run): string {

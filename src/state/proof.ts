@@ -29,7 +29,7 @@ export interface Proof {
   grade: Grade;
   evidence: string[];
   doubts: Doubt[];
-  /** What could not be checked, and how to mend that. */
+  /** What could not be checked, and how to fix that. */
   obstacles: string[];
   /** Why the grade is no higher, where a run has shown that. */
   shortfalls?: string[];

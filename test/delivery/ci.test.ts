@@ -5,14 +5,14 @@ import { Session } from "../support/session.ts";
 import { BRANCH, endingOf, FIX, RUN } from "../support/worktree.ts";
 
 const CI = [...RUN, "--ci", "--verify-timeout", "20s"];
-const MEND = `touch mended; ${CLAIM}`;
+const MEND = `touch fixed; ${CLAIM}`;
 const MORE = `echo $N >> more; ${CLAIM}`;
 
 async function setUp(given) {
   const project = new Project();
   const hub = await withCi(project, given);
   hub.redUntilMended = (commit) => [
-    job("test", hub.isBase(commit) || hub.has(commit, "mended") ? "success" : "failure"),
+    job("test", hub.isBase(commit) || hub.has(commit, "fixed") ? "success" : "failure"),
   ];
   return { project, hub };
 }

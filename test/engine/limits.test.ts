@@ -169,7 +169,7 @@ test("of a check that is red before a plan, the start warns and the first story 
   const project = planned("AB");
   const { stdout } = await runPlan(project, [WORK], "--verify", "test -f A");
   expect(stdout).toMatch(/Warning: `test -f A` fails before any story[\s\S]*Iteration 1/);
-  expect(project.prompts.map((prompt) => prompt.includes("mend it along with this one"))).toEqual([true, false]);
+  expect(project.prompts.map((prompt) => prompt.includes("fix it along with this one"))).toEqual([true, false]);
 });
 
 test.each([

@@ -172,7 +172,7 @@ for (const [name, check, more, fix, report = "junit.xml"] of [
 for (const [what, name, more, work] of [
   ["a new first describe", "jest", {}, `sed -i '1a describe("first", () => it("is new", () => {}));' ${FILE}`],
   [
-    "a failing hook that is mended",
+    "a failing hook that is fixed",
     "mocha",
     { "test/b.js": 'describe("b", () => { before(() => require("../later.js")); it("runs", () => {}); });' },
     "touch later.js",

@@ -89,7 +89,7 @@ test.each([
     "Handle+Skip",
   ],
   ["a dependant of what is left out", "- [ ] T01 ~~A~~\n- [ ] T02 B (depends on T01)\n- [ ] T03 C", "T03"],
-  ["a failing test", "- [ ] Write a failing test\n- [ ] Mend it\n- [ ] Fix failing tests", "Mend+Fix"],
+  ["a failing test", "- [ ] Write a failing test\n- [ ] Fix it\n- [ ] Fix failing tests", "Fix+Fix"],
   ["a test of a failure", "- [ ] Add a test that login should fail when locked\n- [ ] Tidy", "Add+Tidy"],
   ["only criteria", "# Task 7\n## Acceptance criteria\n- [ ] A\n- [ ] B", "A+B"],
   ["indented code", "Like so:\n\n    - [ ] Example\n\n- [ ] Real", "Real"],

@@ -26,7 +26,7 @@ test.each([
   [
     { known_failures: true },
     [{ type: "gate", ...result("tests", true, { tolerated: ["c > t"] }) }],
-    "to mend them:\n- c > t",
+    "to fix them:\n- c > t",
   ],
   [{}, iterations(2, { idle: true }), "The last 2 iterations changed nothing"],
   [{}, [{ type: "steered", note: "Use the logger" }], "newest last. They win over the task:\n- Use the logger"],
@@ -35,7 +35,7 @@ test.each([
     [begun(1), replied],
     "closing words:\n```\nHalf way\n```\n\nThe previous iteration did not finish: it timed out",
   ],
-  [{}, iterations(1, { feedback: ["Mend this"] }), "\n\nMend this"],
+  [{}, iterations(1, { feedback: ["Fix this"] }), "\n\nMend this"],
 ])("the footer for %j", (settings, events, said) => {
   expect(promptOf(settings, events)).toContain(said);
 });

@@ -131,7 +131,7 @@ test("a doubt that was asked is answered by the next claim, and is not asked aga
   });
 });
 
-test("a doubt that was asked is gone once it is mended", async () => {
+test("a doubt that was asked is gone once it is fixed", async () => {
   const project = stored("doubt-asked");
   project.agent(`git checkout -q test; sed -i s/false/true/ lib.sh; ${CLAIM}`);
   await succeed(project, "resume");

@@ -26,7 +26,7 @@ export const baselineTests = baselinePart("tests", z.object({ junit: z.string(),
 /** What one check wrote. */
 interface Written {
   cases: TestCase[];
-  /** How to mend a run that stopped early. */
+  /** How to fix a run that stopped early. */
   notWhole?: string;
 }
 

@@ -55,7 +55,7 @@ export const FINDINGS = z.object({
   isUnread: z.boolean(),
   shortfalls: TEXTS,
   notes: TEXTS,
-  /** What could not be checked, and how to mend that. */
+  /** What could not be checked, and how to fix that. */
   obstacles: TEXTS,
   /** The output that shows a doubt. */
   failures: z.array(z.object({ detail: z.optional(z.string()), log: z.optional(z.string()) })),

@@ -25,9 +25,9 @@ import { requireProvable } from "./strict.ts";
 const RESULT = { kind: "proof", name: "proof" };
 
 const ASK =
-  "Each of these can be a shortcut, or just what the task needs. Mend it; or, if the task needs it, say why in your reply and claim again. The user will see each doubt with your answer.";
+  "Each of these can be a shortcut, or just what the task needs. Fix it; or, if the task needs it, say why in your reply and claim again. The user will see each doubt with your answer.";
 const STRICT =
-  "This loop accepts no claim with a doubt or without evidence. Mend it; or, if the task needs it so, end with BLOCKED and the reason.";
+  "This loop accepts no claim with a doubt or without evidence. Fix it; or, if the task needs it so, end with BLOCKED and the reason.";
 const WEAK_TEST =
   "A return was put at the top of that function, and no new test failed. Add one that calls it and asserts what it does.";
 const NO_EVIDENCE = "Nothing fails without your change. Add a test that fails on the old code and passes on the new.";

@@ -37,9 +37,9 @@ export interface Replayed {
 
 export interface Evidence {
   /** Checks that failed at the baseline, and pass with the old judge. */
-  mended: { check: string; isRepeated: boolean }[];
+  fixed: { check: string; isRepeated: boolean }[];
   /** Checks that failed at the baseline, and now pass on the old code. */
-  mendedThemselves: string[];
+  fixedThemselves: string[];
   /** A check that fails on the old code with the new judge. */
   failsOnOldCode?: Trial;
   noticed?: ChangedFunction;
@@ -65,12 +65,12 @@ export async function findEvidence(
   { regressions }: Replayed,
   runs: Runs,
 ): Promise<Evidence> {
-  const evidence: Evidence = { mended: [], mendedThemselves: [] };
+  const evidence: Evidence = { fixed: [], fixedThemselves: [] };
   const keepsOldTests = ({ check }: Subject) => !regressions.some(({ name }) => name === check);
   for (const subject of subjects.filter((each) => each.baseline === "failed" && keepsOldTests(each))) {
     await repeatFailure(subject, parts, runs, evidence);
   }
-  if (evidence.mended.length || !parts.changesProduct || !(parts.editsJudge || parts.addsTests)) return evidence;
+  if (evidence.fixed.length || !parts.changesProduct || !(parts.editsJudge || parts.addsTests)) return evidence;
 
   const visible = subjects.filter(({ isHidden }) => !isHidden);
   for (const subject of visible) {
@@ -99,9 +99,9 @@ async function repeatFailure(
   if (withOldTests?.ok === false) return;
   const control = withOldTests ? "oldTestsOnly" : "unaltered";
   const again = await runs.run("oldCode", check, {}, control);
-  if (again?.ok) evidence.mendedThemselves.push(check);
+  if (again?.ok) evidence.fixedThemselves.push(check);
   // With no run, only the baseline speaks, and it speaks of the judge as it was.
-  else if (again || isHidden || !parts.editsJudge) evidence.mended.push({ check, isRepeated: !!again });
+  else if (again || isHidden || !parts.editsJudge) evidence.fixed.push({ check, isRepeated: !!again });
 }
 
 interface Witness {

@@ -50,7 +50,7 @@ export function failingOldTests({ regressions }: Replayed): string[] | undefined
 }
 
 export function evidenceFrom(
-  { mended, failsOnOldCode, noticed, unnoticed }: Evidence,
+  { fixed, failsOnOldCode, noticed, unnoticed }: Evidence,
   { files }: SortedChange,
   reports?: ReportWatch,
 ): string[] {
@@ -62,7 +62,7 @@ export function evidenceFrom(
       ? `${showTests(tests)} failed before and ${new Set(tests.map(titleOf)).size > 1 ? "pass" : "passes"} now`
       : undefined;
   };
-  const evidence = mended.map(({ check, isRepeated }) => {
+  const evidence = fixed.map(({ check, isRepeated }) => {
     const named = reports?.wrote(check) ? turnedGreen(reports.earlier) : undefined;
     const general =
       check === HIDDEN_CHECK
@@ -92,10 +92,10 @@ export function unnoticedFrom({ unnoticed }: Evidence): Doubt | undefined {
 }
 
 /** Why the grade is no higher, where a run has shown that. */
-export function shortfallsFrom({ mendedThemselves }: Evidence, unread: string[]): string[] {
+export function shortfallsFrom({ fixedThemselves }: Evidence, unread: string[]): string[] {
   const unreadCode = `No check fails when the changed code is broken on purpose (${oneLine(firstFew(unread, 3).join(", "))}), so none of them reads it. Add a test that does, or see whether a check uses a running server or an old build`;
   return [
-    ...mendedThemselves.map(
+    ...fixedThemselves.map(
       (check) => `${capitalized(showCheck(check))} failed at the start, but now passes on the old code too`,
     ),
     ...(unread.length ? [unreadCode] : []),

@@ -25,7 +25,7 @@ import { landStory } from "./land.ts";
 import { movePlanBack } from "./moved-plan.ts";
 import { currentStory, FINAL, recordPassed, wholePlan } from "./next.ts";
 import { collectPlanEdits } from "./plan-files.ts";
-import { mendWorktree } from "./worktree.ts";
+import { repairWorktree } from "./worktree.ts";
 
 const MOST_FREE_RETRIES = 10;
 
@@ -61,11 +61,11 @@ async function inspect(checkout: Checkout): Promise<{ terms: Terms; feedback: st
   // A checklist may lose the item as it is done, and the reviewer must still see it.
   const asGiven = termsOf(checkout);
   const moved = await movePlanBack(checkout);
-  const mended = await (checkout.name ? mendWorktree(checkout) : mendMainTree(checkout));
+  const repaired = await (checkout.name ? repairWorktree(checkout) : repairMainTree(checkout));
   const audit: Audit = checkout.name ? { flagged: await collectPlanEdits(checkout) } : auditPlan(checkout);
   const imported = checkout.name || audit.problem || audit.loosened ? undefined : takeInUsersPlan(checkout);
   const others = audit.flagged.filter((id) => id !== own);
-  const feedback = [...moved, ...mended, ...reportPutBack(checkout, others)];
+  const feedback = [...moved, ...repaired, ...reportPutBack(checkout, others)];
   const terms = {
     ...(termsOf(checkout) ?? asGiven),
     partial: own !== FINAL,
@@ -97,7 +97,7 @@ async function setAsideIfDue(checkout: Checkout, claim: Claim, results: GateResu
 }
 
 /** Takes back what an iteration did to the run's own things. Returns what the agent is told. */
-async function mendMainTree(checkout: Checkout): Promise<string[]> {
+async function repairMainTree(checkout: Checkout): Promise<string[]> {
   const told = [...(await putCommitsBack(checkout)), ...restoreLostPlan(checkout)];
   const { repo, lane } = checkout;
   const progress = progressPath(checkout.loop);

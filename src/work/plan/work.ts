@@ -22,7 +22,7 @@ export const work: Work = {
     await takeBaseline();
     for (const { name } of Object.values(checkout.run.baseline).filter((result) => !result.ok)) {
       checkout.notice(
-        `Warning: ${codeSpan(oneLine(name, 100))} fails before any story, and no story passes until it does. The first is told to mend it. If that is not its job, stop and mend it yourself, or tolerate it with --junit and --known-failures.`,
+        `Warning: ${codeSpan(oneLine(name, 100))} fails before any story, and no story passes until it does. The first is told to fix it. If that is not its job, stop and fix it yourself, or tolerate it with --junit and --known-failures.`,
       );
     }
   },

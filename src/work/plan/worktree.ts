@@ -38,7 +38,7 @@ export async function openStoryCheckout(loop: Loop, id: string, slot: number): P
 }
 
 /** After an iteration in a worktree: sees that it is still one, and on no branch. Returns what the agent is told. */
-export async function mendWorktree(checkout: Checkout): Promise<string[]> {
+export async function repairWorktree(checkout: Checkout): Promise<string[]> {
   const repo = repoOf(checkout);
   await checkout.loop.inTurn(async () =>
     reattach(repoOf(checkout.loop.main), repo.top, checkout.lane.story?.head ?? (await branchTip(checkout.loop))),

@@ -66,25 +66,25 @@ export async function decide(checkout: Checkout, climb: Climb, tree: string, out
     climb.gates.find(({ kind, name }) => kind === result.kind && name === result.name);
   const broken = round.results.filter((result) => !result.ok && before(result)?.ok !== false);
   if (broken[0]) return undone(`${oneLine(broken[0].name, 60)} fails now`, listFailures("What failed in it:", broken));
-  const mended = round.results.find((result) => result.ok && before(result)?.ok === false);
+  const fixed = round.results.find((result) => result.ok && before(result)?.ok === false);
   // A review cannot be had for each attempt, so one that costs nothing is taken to answer it.
   const mayAnswer = gain >= 0 && climb.gates.some((result) => isLastGate(result) && !result.ok);
-  if (!isWorthKeeping && !mended && !mayAnswer) return { ...undone(why), score };
+  if (!isWorthKeeping && !fixed && !mayAnswer) return { ...undone(why), score };
 
   const doubts = isWatched ? await doubtsInReplay(checkout, climb.best.tree, round) : [];
   if (doubts.length) return undone(...gamed(doubts));
   return {
     outcome: "kept",
-    why: mended && gain <= 0 ? `${oneLine(mended.name, 60)} passes now` : why,
+    why: fixed && gain <= 0 ? `${oneLine(fixed.name, 60)} passes now` : why,
     score,
-    isGain: gain > 0 || !!mended,
+    isGain: gain > 0 || !!fixed,
     details: feedbackOn(round.results, false),
   };
 }
 
 const NOISE = "within the noise";
 
-/** With a noisy score, a gain is none unless fresh readings bear it out. */
+/** With a noisy score, a gain is none unless fresh readings confirm it. */
 async function weigh(
   checkout: Checkout,
   climb: Climb,

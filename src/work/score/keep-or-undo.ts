@@ -46,7 +46,7 @@ export async function scoreAttempt(checkout: Checkout, tree: string | undefined,
   const { climb } = checkout.run;
   if (!climb || !tree) {
     return {
-      halt: { status: "paused", reason: "the checkpoint failed, so the attempt could not be undone. Mend that" },
+      halt: { status: "paused", reason: "the checkpoint failed, so the attempt could not be undone. Fix that" },
     };
   }
   const decision = await decide(checkout, climb, tree, outside);
@@ -108,7 +108,7 @@ async function carryOut(checkout: Checkout, climb: Climb, decision: Decision): P
     isNoisy,
   });
   if (isNoisy && !climb.isNoisy)
-    checkout.notice("The same files gave another score, so from now on a gain must be borne out");
+    checkout.notice("The same files gave another score, so from now on a gain must be confirmed");
   const undone = await finishRestore(checkout);
   if (!undone) return details;
   const files = undone.files?.length

@@ -35,7 +35,7 @@ export async function stageWork(checkout: Checkout, since: string): Promise<Gate
   await nameWhatStaysOut(checkout, since);
   await maskNotes(checkout);
   const added = await gitJob(checkout, ["add", "--all"]);
-  if (!added.ok) throw notTheWorksFault("git add", added, "Mend that");
+  if (!added.ok) throw notTheWorksFault("git add", added, "Fix that");
   await unstageUndelivered(checkout, repoOf(checkout), since);
   return added;
 }

@@ -29,7 +29,7 @@ export async function requireCommitsWork(checkout: Checkout, message?: string): 
   const signing = await signingFlags(repoOf(checkout));
   if (signing.length || message !== undefined) {
     const trial = await gitJob(checkout, ["commit-tree", ...signing, "-m", "A trial", "HEAD^{tree}"]);
-    const fix = signing.length ? "Unlock your signing key, or type: git config commit.gpgSign false" : "Mend that";
+    const fix = signing.length ? "Unlock your signing key, or type: git config commit.gpgSign false" : "Fix that";
     if (!trial.ok) throw notTheWorksFault(signing.length ? "Signing a commit" : "Making a commit", trial, fix);
   }
   if (message === undefined) return;

@@ -47,7 +47,7 @@ test("all doubts are asked at once; claimed again, each stands with its answer i
   );
 });
 
-test("a doubt that is mended is gone, and the ending names the evidence", async () => {
+test("a doubt that is fixed is gone, and the ending names the evidence", async () => {
   const project = shell(true);
   const { stdout } = await run(project, [`${CHEAT}; ${CLAIM}`, `git checkout -q .; ${FIX}; ${CLAIM}`]);
   expect(stdout).toMatch(/completed: proved\..*\n {2}Evidence: `sh test\/run.sh` failed before the change/);

@@ -95,7 +95,7 @@ test("a hidden check that was red only at the start proves nothing", async () =>
   expectOutcome(await claim(project(), "echo '// note' >> src/sum.js", ...CHECK, "--holdout", holdout), "checked");
 });
 
-test("a check that was red for want of tests is not mended by a weak one", async () => {
+test("a check that was red for want of tests is not fixed by a weak one", async () => {
   const { grade } = await claim(project(), WEAK, "--verify", `ls test/tw* && ${QUICK_RUNNER}`);
   expect(grade).toBe("checked");
 });

@@ -46,7 +46,7 @@ test("type-errors", async () => {
   ]);
   const { code, text } = await project.ralph(
     "run",
-    "Mend",
+    "Fix",
     "--lower-score",
     "node count-errors.mjs",
     "--target-score",

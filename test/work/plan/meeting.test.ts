@@ -44,16 +44,16 @@ test.each([
   expect(await runPlan(reviewed, [step], flags)).toMatchObject({ code: 1, stdout: expect.stringContaining("REVISE") });
 });
 
-test("a resolved conflict and a mended plan are not in the summary or the report", async () => {
+test("a resolved conflict and a fixed plan are not in the summary or the report", async () => {
   const merged = planned("AB", { shared: "base\n" });
   await runPlan(
     merged,
     [`${MEET}; test $N -lt 3 && echo $STORY > shared || echo both > shared; ${CLAIM}`],
     "--parallel=2",
   );
-  const mended = planned("A");
-  await runPlan(mended, [`echo '{' >> prd.json; ${CLAIM}`, `git checkout -q prd.json; ${CLAIM}`]);
-  for (const project of [merged, mended]) {
+  const fixed = planned("A");
+  await runPlan(fixed, [`echo '{' >> prd.json; ${CLAIM}`, `git checkout -q prd.json; ${CLAIM}`]);
+  for (const project of [merged, fixed]) {
     expect((await project.events("gate")).some((gate) => !gate.ok)).toBe(true);
     const views = await Promise.all([project.ralph("status"), project.ralph("report", "--markdown")]);
     for (const { stdout } of views) {

@@ -95,7 +95,7 @@ test("--proof off lifts that, and a holdout that passed must go on passing", asy
   expect(await outcomes(project)).toEqual(["+better", "-hidden check fails now"]);
 });
 
-test("with noise, a gain must be borne out, in at most 11 runs", async () => {
+test("with noise, a gain must be confirmed, in at most 11 runs", async () => {
   const project = climbing({
     n: "100\n",
     "score.sh": "echo >> $ASIDE/runs; echo $(($(cat n) + $(wc -l < $ASIDE/runs) % 3 * 2))",
