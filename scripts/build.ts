@@ -88,5 +88,5 @@ const licences = [...bundled].sort().map((folder) => {
 });
 write("dist/THIRD-PARTY-LICENSES", licences.join("\n"));
 writeManifest(".");
-write("docs/options.md", optionsPage());
-write("docs/runners.md", runnersPage());
+write("docs/reference/options.md", optionsPage());
+write("docs/reference/runners.md", runnersPage());

@@ -11,7 +11,7 @@ export function runnersPage(): string {
     ];
   });
   const intro = [
-    "<!-- Made by npm run bundle, from src/rules/test-runners.ts. -->",
+    "<!-- Made by npm run bundle, from src/project/test-runners.ts. -->",
     "# Test runners",
     "`ralph init` finds these, and writes the flags for you. [Gates](gates.md#--junit-file) says what a report adds.",
   ];

@@ -1,7 +1,7 @@
 export const KB = 1024;
 export const MB = 1024 * KB;
 
-/** The largest inputs that we read. docs/formats.md lists them. */
+/** The largest inputs that we read. docs/reference/formats.md lists them. */
 export const LIMITS = {
   prompt: MB,
   settings: 64 * KB,

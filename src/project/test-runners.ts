@@ -1,7 +1,7 @@
 import type { ProjectFacts } from "./facts.ts";
 import { scriptsIn, scriptsOf } from "./scripts.ts";
 
-// Every test runner that we know. `ralph init`, the permissions, the hints of --junit and docs/runners.md all read this.
+// Every test runner that we know. `ralph init`, the permissions, the hints of --junit and docs/reference/runners.md all read this.
 
 /** A run of a check that failed. */
 export interface FailedRun {

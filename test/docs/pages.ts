@@ -6,7 +6,7 @@ import { ROOT } from "../support/project.ts";
 export const PAGES = [
   "README.md",
   "examples/README.md",
-  ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`),
+  ...readdirSync(join(ROOT, "docs"), { recursive: true }).map((name) => `docs/${name}`),
 ].filter((name) => name.endsWith(".md"));
 
 const tokensOf = (page) => new MarkdownIt({ html: true }).parse(readFileSync(join(ROOT, page), "utf8"), {});

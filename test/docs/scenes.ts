@@ -117,9 +117,9 @@ async function morning() {
 }
 
 export const SCENES = {
-  "docs/fix-a-bug.md": fixABug,
-  "docs/build-a-feature.md": buildAFeature,
-  "docs/climb.md": climb,
-  "docs/overnight.md": overnight,
-  "docs/morning.md": morning,
+  "docs/guides/fix-a-bug.md": fixABug,
+  "docs/guides/build-a-feature.md": buildAFeature,
+  "docs/guides/climb.md": climb,
+  "docs/guides/overnight.md": overnight,
+  "docs/guides/morning.md": morning,
 };
