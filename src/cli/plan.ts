@@ -121,8 +121,10 @@ async function makePlan(invocation: Invocation, from: string): Promise<number> {
   const code = await startAndWatch(prepared, flags);
   if (!code && !flags.json) {
     print("");
-    showPlan(readFullPlan(path, name), path, invocation);
-    print(`To work through it: ${await commandForPlan(dir, path, resolve(dir, from))}`);
+    const made = readFullPlan(path, name);
+    showPlan(made, path, invocation);
+    const hasOwnChecks = made.stories.some((story) => story.verify.length);
+    print(`To work through it: ${await commandForPlan(dir, path, resolve(dir, from), hasOwnChecks)}`);
   }
   return code;
 }

@@ -124,5 +124,5 @@ export function planningBrief(path: string): string {
 - Each story must be small enough for one agent with no memory to finish in one sitting, with at most 8 criteria, and must leave the project's checks passing.
 - Every criterion must be checkable: name the input and the result. Never "works correctly".
 - The lowest priority goes first. In dependsOn list the ids that a story really needs; stories with none may run side by side.
-- In verify put shell commands that prove that one story, where such commands exist.`;
+- In verify put shell commands that prove that one story, where such commands exist. If the project has no tests yet, the first story sets them up, with a .gitignore, and each story names their command.`;
 }

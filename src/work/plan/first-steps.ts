@@ -13,10 +13,16 @@ import { runnersIn } from "../../project/test-runners.ts";
 import { isPlanNote } from "../../store/plan-files.ts";
 
 /** A plan needs git and a clean tree. `source` is the file that it is made from, which is committed along with it. */
-export async function commandForPlan(dir: string, plan: string, source: string): Promise<string> {
+export async function commandForPlan(
+  dir: string,
+  plan: string,
+  source: string,
+  hasOwnChecks: boolean,
+): Promise<string> {
   const [tests] = surveyChecks(dir).checks.filter(({ purpose }) => purpose === "tests");
   const check = tests ? lineOf(tests) : checkNamedIn(`${readIfThere(source)}\n${readIfThere(plan)}`);
-  const run = `ralph run --prd ${quote(pathFrom(dir, plan))} --verify ${check ? quote(check) : '"your test command"'}`;
+  const verify = check ? ` --verify ${quote(check)}` : hasOwnChecks ? "" : ' --verify "your test command"';
+  const run = `ralph run --prd ${quote(pathFrom(dir, plan))}${verify}`;
   const repo = findRepo(dir);
   if (!repo) return `git init && git add -A && git commit --allow-empty -m "Start the project" && ${run}`;
   const dirty = (await dirtyPaths(repo))
