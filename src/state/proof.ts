@@ -160,7 +160,6 @@ export function countGrades({ stories = [] }: Proof): string {
 
 /** Only a completed run has one, for as long as its work stands. */
 export function gradeOf(run: Run): Grade | undefined {
-  if (run.makesPlan) return undefined;
   return run.status === "completed" && !run.rolledBack && !isBlockedByCi(run) ? run.proof?.grade : undefined;
 }
 

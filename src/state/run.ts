@@ -46,7 +46,7 @@ export interface Run extends Driver {
   published?: EventOf<"published">;
   git: boolean;
   task: string;
-  /** Its agent only writes a plan, and its check only reads that. So no code runs, and there is no grade. */
+  /** Its agent only writes a plan, and its check only reads that. So none of the project's code runs. */
   makesPlan?: boolean;
   status: Status;
   reason: string;

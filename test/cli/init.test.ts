@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { CLAIM, DONE, Project } from "../support/project.ts";
+import { alive, CLAIM, DONE, Project, until } from "../support/project.ts";
 import { Session } from "../support/session.ts";
 
 const scripts = (all) => ({ "package.json": JSON.stringify({ scripts: all }) });
@@ -32,4 +32,23 @@ test("with no check to find, nothing is written", async () => {
   const project = new Project();
   expect((await project.ralph("init")).code).toBe(1);
   expect(project.has(".claude")).toBe(false);
+});
+
+const HANGS = scripts({ test: 'sleep 300 & echo $! > "$ASIDE/pid"; wait' });
+
+test("a command that does not end is shown, ended and not written", async () => {
+  const project = new Project(HANGS);
+  const { code, text } = await project.ralph("init", "--verify-timeout", "3s");
+  expect(text).toMatch(/→ npm test\n.*does not end/s);
+  expect(code).toBe(1);
+  expect(project.has(".claude")).toBe(false);
+});
+
+test("stopping init ends all that it started", async () => {
+  const project = new Project(HANGS);
+  const init = project.start("init");
+  const pid = await until(() => project.has("../aside/pid") && project.read("../aside/pid"));
+  init.kill("SIGINT");
+  expect((await init.done).code).toBe(130);
+  await until(() => !alive(pid));
 });

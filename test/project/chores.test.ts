@@ -66,6 +66,7 @@ test.each([
   ],
   ["uv", { "pyproject.toml": "[tool.pytest]\n[tool.ruff]", "uv.lock": "" }, ["uv run pytest", "uv run ruff check ."]],
   ["Bun with a script", { "package.json": LIBRARY, "bun.lock": "", "a.test.ts": "" }, ["bun run test"]],
+  ["a linter for CI", { "package.json": { scripts: { "lint:ci": "eslint ." } } }, ["npm run lint:ci"]],
   [".NET", { "App.sln": "" }, ["dotnet test"]],
 ])("the checks of %s", (_what, files, lines) => {
   expect(surveyChecks(folder(files)).checks.map((check) => lineOf(check))).toEqual(lines);
@@ -79,4 +80,10 @@ test("a script that is no check is passed over, with the reason", () => {
     "the script `test` in package.json: with --watchAll it never ends",
     "the script `lint` in package.json: with --fix it rewrites files",
   ]);
+});
+
+test("the tools that a project depends on may be run by themselves", () => {
+  const { commands } = choresIn(folder({ "package.json": { devDependencies: { prettier: "3", vite: "7" } } }));
+  expect(commands).toEqual(expect.arrayContaining(["npx prettier", "npx vite build", "npm pkg set", "node --test"]));
+  expect(commands).not.toContain("npx eslint");
 });
