@@ -41,11 +41,22 @@ export function patternOf(glob: string): string {
 }
 
 export function showPermissions({ commands, scripts, chores }: Permissions): string {
-  const listed = [...new Set([...commands, ...(chores?.shown.slice(0, MOST_SHOWN) ?? []), ...GIT_WRITES])]
-    .map(codeSpan)
-    .join(", ");
+  const usual = [...(chores?.shown.slice(0, MOST_SHOWN) ?? []), ...GIT_WRITES].filter(
+    (each) => !commands.includes(each),
+  );
+  const listed = [...commands.map(codeSpan), ...byProgram(usual)].join(", ");
   return [
     `You may edit files, and run these commands with any arguments: ${listed}, and git's commands that only read. Others may be denied.${chores?.managers.length ? " Install nothing globally." : ""}`,
     ...scripts.map(({ check, command }) => `Run ${codeSpan(check)} as: ${codeSpan(command)}`),
   ].join("\n");
+}
+
+/** As in `git add|commit`. */
+function byProgram(commands: string[]): string[] {
+  const groups = new Map<string, string[]>();
+  for (const command of new Set(commands)) {
+    const [, start = command, last] = /^(.*) (\S+)$/.exec(command) ?? [];
+    groups.set(start, [...(groups.get(start) ?? []), ...(last ? [last] : [])]);
+  }
+  return [...groups].map(([start, lasts]) => codeSpan(`${start} ${lasts.join("|")}`.trim()));
 }

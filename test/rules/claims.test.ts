@@ -56,7 +56,7 @@ test.each([
 });
 
 test.each([
-  [["it's"], false, "Resume with --allow 'it'\\''s', or with --yolo"],
+  [["it's"], false, "To allow that, type: ralph resume --allow 'it'\\''s'"],
   [["npm i"], true, undefined],
   [["npm i"], undefined, undefined],
   [[], false, undefined],

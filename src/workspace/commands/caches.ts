@@ -6,7 +6,6 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { orUndefined } from "../../common/errors.ts";
 import { listFolder } from "../../common/files.ts";
-import { factsOf } from "../../project/facts.ts";
 
 /** Each begins empty, and fills from the network. */
 const VARIABLES = [
@@ -42,8 +41,8 @@ export function cachesIn(folder: string, project: string): Caches {
   if (existsSync(downloads)) env.GOPROXY = `${pathToFileURL(downloads).href},${GOPROXY || GO_DEFAULT}`;
   env.GOFLAGS = `${process.env.GOFLAGS ?? ""} -modcacherw`.trim();
 
-  if (factsOf(project).has("Cargo.toml"))
-    env.CARGO_HOME = cargoHome(CARGO_HOME || join(homedir(), ".cargo"), own("cargo"));
+  const hasCrate = [".", ...listFolder(project)].some((name) => existsSync(join(project, name, "Cargo.toml")));
+  if (hasCrate) env.CARGO_HOME = cargoHome(CARGO_HOME || join(homedir(), ".cargo"), own("cargo"));
   // A node_modules names its store, and pnpm refuses any other.
   const pnpm = PNPM_HOME || join(XDG_DATA_HOME || join(homedir(), ".local", "share"), "pnpm");
   const hasStore = existsSync(join(pnpm, "store"));
