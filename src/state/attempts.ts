@@ -1,6 +1,6 @@
 // The latest iterations on one task or story: what each tried, and how it failed.
 
-import { digest, oneLine } from "../common/text.ts";
+import { clip, collapse, digest, oneLine } from "../common/text.ts";
 import type { Event, GateResult } from "./events.ts";
 import type { Lane } from "./lane.ts";
 import { withoutPromises } from "./reply.ts";
@@ -8,6 +8,8 @@ import type { Run } from "./run.ts";
 
 const ATTEMPTS_KEPT = 10;
 const FAILURES_KEPT = 20;
+/** In characters, from the start and the end, where an agent sums up. */
+const WORDS_KEPT = 400;
 
 /** What differs between two runs of a check that fail in the same way: durations, times, addresses, temporary names. */
 const NOISE =
@@ -55,15 +57,17 @@ export function attemptsAfter(run: Run, lane: Lane, event: Event): Attempts | un
   }
   if (event.type !== "iteration-ended" || !countsAsAttempt(lane, event)) return lane.tried;
   const { iteration, claimed } = event;
-  const words = oneLine(lane.reply?.error ?? withoutPromises(lane.reply?.words ?? ""), 300);
+  const words = collapse(clip(lane.reply?.error ?? withoutPromises(lane.reply?.words ?? ""), WORDS_KEPT));
   const attempt = { iteration, words, claimed, failed: failedIn(failures, lane) };
   return { past: [...past, attempt].slice(-ATTEMPTS_KEPT), failures: [] };
 }
 
 /** Only --escalate compares outputs, so no other run pays for their digests. */
-function failureOf({ settings }: Run, { kind, name, summary, detail = "" }: GateResult): Failure {
+function failureOf({ settings }: Run, { kind, name, summary, detail = "", verbatim }: GateResult): Failure {
   const same = settings.escalate ? digest(`${name} ${summary} ${detail}`.replace(NOISE, "")) : "";
-  return { kind, name, summary, digest: same };
+  // A reviewer's or the proof's detail begins with its reason. A check's output seldom does.
+  const reason = verbatim ? "" : oneLine(detail, 200);
+  return { kind, name, summary: reason ? `${oneLine(summary)}: ${reason}` : oneLine(summary), digest: same };
 }
 
 /** A report's names of the failing tests say more than a check's output. */
@@ -73,7 +77,7 @@ function failedIn(failures: Failure[], { trend, iteration }: Lane): Attempt["fai
   const tests = trend?.failing?.find((round) => round.iteration === iteration && round.count > 0);
   return {
     kinds: [...new Set(failures.map(({ kind }) => kind))],
-    summary: `${oneLine(telling.name, 100)}: ${oneLine(telling.summary, 200)}`,
+    summary: `${oneLine(telling.name, 100)}: ${telling.summary}`,
     digest: tests?.digest ?? failures.map((failure) => failure.digest).join(),
   };
 }

@@ -35,7 +35,7 @@ test.each([
     [begun(1), replied],
     "closing words:\n```\nHalf way\n```\n\nThe previous iteration did not finish: it timed out",
   ],
-  [{}, iterations(1, { feedback: ["Fix this"] }), "\n\nMend this"],
+  [{}, iterations(1, { feedback: ["Fix this"] }), "\n\nFix this"],
 ])("the footer for %j", (settings, events, said) => {
   expect(promptOf(settings, events)).toContain(said);
 });
@@ -112,4 +112,11 @@ test("an iteration that failed nothing is listed only for an agent that takes ov
   const events = [...attempt(1, "Looked", true), ...attempt(2, "Looked again", true)];
   expect(promptOf(settings, events)).not.toContain("1. Looked");
   expect(promptOf(settings, [...events, { type: "escalated", level: 1 }])).toMatch(/taken over.*1\. Looked\n/s);
+});
+
+test("a line keeps what its agent concluded, and what the reviewer objected to", () => {
+  const objection = { type: "gate", ...result("review", false, { kind: "review", detail: "It drops the sign" }) };
+  const long = [begun(1), { type: "replied", iteration: 1, words: `${"I looked. ".repeat(99)}Ruled out: X` }];
+  const prompt = promptOf({}, [...long, objection, ended(1), ...attempt(2, "Again")]);
+  expect(prompt).toContain("Ruled out: X → review: failed: It drops the sign");
 });
