@@ -70,7 +70,7 @@ async function agents(dir: string): Promise<Finding[]> {
     if (!version) return inUse.includes(name) ? [["!", missing]] : [];
     if (name === "claude" && inUse.includes(name) && isOlder(version, "2.1.139"))
       return [["!", `claude ${version} is too old for the plugin, which needs 2.1.139. Type: claude update`]];
-    return [["✓", `${name} ${version}`]];
+    return [["✓", version.startsWith(name) ? version : `${name} ${version}`]];
   });
   if (defaults.agent_command || found.some((agent) => agent.version)) return lines;
   const names = Object.keys(ADAPTERS).join(", ");

@@ -13,14 +13,15 @@ import type { Notice } from "../store/told.ts";
 export function agentWarnings(settings: Settings, mode: Mode, checks: string[] = [], sessionModel?: string): Notice[] {
   const { startsAgents } = DRIVERS[mode];
   const workers = startsAgents ? workersOf(settings) : [{ ...agentFrom("claude"), model: sessionModel }];
-  const warnings: Notice[] = workers.flatMap(({ name, adapter }) => {
+  const programs = [...new Map(workers.map((worker) => [worker.name, worker])).values()];
+  const warnings: Notice[] = programs.flatMap(({ name, adapter }) => {
     const caveat = adapter ? adapter.caveat : "it runs with all your permissions";
     return caveat && !settings.yolo
       ? `${adapter ? name : "--agent-command"} cannot enforce the permission limits: ${caveat}.`
       : [];
   });
   const allChecks = [...judgingCommands(settings), ...checks];
-  if (startsAgents) warnings.push(...workers.flatMap((worker) => checkWarnings(worker, settings, allChecks)));
+  if (startsAgents) warnings.push(...programs.flatMap((worker) => checkWarnings(worker, settings, allChecks)));
   if (settings.max_tokens && !workers[0]?.adapter)
     warnings.push("--agent-command reports no tokens, so --max-tokens counts only a reviewer's.");
   if (!settings.reviewer) return warnings;

@@ -97,7 +97,10 @@ export const agent: Kind<string> = {
 };
 
 export const agents: Kind<string> = {
-  schema: z.string().check(z.regex(new RegExp(`^${AGENT}(, ?${AGENT})*$`))),
+  schema: z.pipe(
+    z.transform((value) => (Array.isArray(value) ? value.join(",") : value)),
+    z.string().check(z.regex(new RegExp(`^${AGENT}(, ?${AGENT})*$`))),
+  ),
   expects: `one of ${AGENT_NAMES.join(", ")}, or several with commas between`,
   placeholder: "AGENT[,AGENT]",
 };

@@ -15,6 +15,7 @@ export function inherit(
   if (flags.lower_score) delete inherited.raise_score;
   if (flags.raise_score) delete inherited.lower_score;
   if (flags.agent) delete inherited.agent_command;
+  if (flags.agent_command || (flags.agent && !flags.agent.includes(","))) delete inherited.escalate;
   const isItsCheck = (check: string) => !!inherited.verify?.includes(check) || /junit|\.xml/i.test(check);
   if (inherited.junit && inherited.verify && flags.verify && !flags.junit && !flags.verify.some(isItsCheck)) {
     notices.push("junit in .claude/ralph.yaml goes with its own verify, so it is left out. To keep it, add --junit.");
