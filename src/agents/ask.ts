@@ -7,13 +7,14 @@ import { SWITCHED_OFF } from "../store/runs.ts";
 import { ownState } from "../store/state-file.ts";
 import { type Ask, callAgent } from "./call.ts";
 import { type Failure, retryAt } from "./failures.ts";
-import { type Agent, cannotRun, labelOf } from "./roster.ts";
+import { type Agent, cannotRun, labelOf, workersOf } from "./roster.ts";
 
 /** Usage limits that we know of, so that an agent is not asked again before its time. */
 const limited = new Map<string, Failure>();
 
 /** Gets one turn out of the first agent that can work, waiting while none can. */
 export async function askAgents(checkout: Checkout, agents: Agent[], ask: Ask): Promise<Turn> {
+  const hasSeveral = workersOf(checkout.settings).length > 1;
   for (;;) {
     const failures: Failure[] = [];
     for (const [index, agent] of agents.entries()) {
@@ -21,7 +22,7 @@ export async function askAgents(checkout: Checkout, agents: Agent[], ask: Ask): 
       let failure = limited.get(key);
       if ((failure?.resetAt ?? 0) <= Date.now()) {
         const turn = await callAgent(checkout, agent, ask);
-        if (!turn.failure) return turn;
+        if (!turn.failure) return { ...turn, agent: key };
         failure = turn.failure;
         if (failure.cause !== "outage") throw new Halt(cannotRun(agent, failure));
         // Tries that fail late cost money too.
@@ -31,7 +32,7 @@ export async function askAgents(checkout: Checkout, agents: Agent[], ask: Ask): 
         const next = agents[index + 1];
         if (next) checkout.notice(`${key} is unavailable, so ${labelOf(next)} stands in: ${failure.message}`);
       }
-      if (failure) failures.push(failure);
+      if (failure) failures.push(hasSeveral ? { ...failure, message: `${key}: ${failure.message}` } : failure);
     }
     const [soonest] = failures.sort((a, b) => (a.resetAt ?? 0) - (b.resetAt ?? 0));
     if (soonest) await waitOut(checkout, soonest);

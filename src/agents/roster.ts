@@ -50,7 +50,8 @@ export function missingAgent(agents: Agent[]): Ending | undefined {
   return agent && cannotRun(agent, { cause: "missing", message: "it was not found on PATH" });
 }
 
-export function cannotRun({ name, adapter }: Agent, { cause, message }: Failure): Ending {
+export function cannotRun(agent: Agent, { cause, message }: Failure): Ending {
+  const { adapter } = agent;
   const fixes: Partial<Record<Failure["cause"], string>> = {
     missing: adapter ? `Install it: ${adapter.install}` : "Correct --agent-command",
     login: `Log in: ${adapter?.login ?? "see that agent's manual"}`,
@@ -60,5 +61,5 @@ export function cannotRun({ name, adapter }: Agent, { cause, message }: Failure)
     context: "Type /compact or /clear, or go on with fresh agents",
   };
   const fix = fixes[cause] ?? "Run it by hand to see what it needs";
-  return { status: "failed", reason: `${name} cannot run: ${message.replace(/\.+$/, "")}. ${fix}` };
+  return { status: "failed", reason: `${labelOf(agent)} cannot run: ${message.replace(/\.+$/, "")}. ${fix}` };
 }

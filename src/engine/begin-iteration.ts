@@ -31,6 +31,8 @@ export interface DriverTerms {
   permissionsFor?(checks: string[]): Permissions | undefined;
   /** Called once it is sure that the iteration begins. */
   beforePrompt?(): void;
+  /** Which agent has the work, where that can change. */
+  agent?(): string | undefined;
 }
 
 /** What the agent of the current iteration was sent. */
@@ -55,7 +57,7 @@ function instruct(
   checkout: Checkout,
   next: NextIteration,
   state: State,
-  { permissionsFor, beforePrompt }: DriverTerms,
+  { permissionsFor, beforePrompt, agent }: DriverTerms,
 ): Instructions {
   beforePrompt?.();
   const { loop, lane } = checkout;
@@ -74,6 +76,7 @@ function instruct(
     iteration,
     cap: capOf(loop.run),
     story: lane.story?.id,
+    agent: agent?.(),
     before: { mark: before.fingerprint, tree: before.tree },
   });
   saveState(loop, state, { iteration: loop.run.iteration });

@@ -21,7 +21,13 @@ export async function finishIteration(checkout: Checkout, turn: Turn): Promise<E
   const { iteration, before, last } = checkout.lane;
   const sent = readIfThere(sentPath(checkout)) ?? "";
   const words = closingWords(turn.reply, sent);
-  checkout.record({ type: "replied", iteration, words, error: turn.error });
+  checkout.record({
+    type: "replied",
+    iteration,
+    words,
+    error: turn.error,
+    agent: checkout.settings.escalate ? turn.agent : undefined,
+  });
   await followRenamedBranch(checkout);
   await leaveOutGenerated(checkout);
   const changed = changedBetween(before, await takeCheckpoint(checkout, iteration));

@@ -11,6 +11,8 @@ import { findPromises, isBlocked } from "./tags.ts";
 /** What a driver reports of one iteration. */
 export interface Turn {
   reply: string;
+  /** Which of the agents that we start took the turn. */
+  agent?: string;
   /** Digests of the tool calls. Absent when unknown, which differs from none. */
   calls?: string[];
   /** Commands and tools that the agent was refused. */

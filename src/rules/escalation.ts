@@ -13,8 +13,11 @@ const PATIENCE = 3;
 
 /** While an agent is left to take over, no stall ends the run. */
 export function canEscalate(run: Run, lane: Lane): boolean {
-  const { escalate, agent = "" } = run.settings;
-  return !!escalate && DRIVERS[run.mode].startsAgents && escalationOf(run, lane).level + 1 < agent.split(",").length;
+  return !!run.settings.escalate && DRIVERS[run.mode].startsAgents && agentsLeft(run, lane) > 0;
+}
+
+function agentsLeft(run: Run, lane: Lane): number {
+  return (run.settings.agent ?? "").split(",").length - escalationOf(run, lane).level - 1;
 }
 
 /** Why the next agent takes the next iteration, if it does. */
@@ -27,7 +30,10 @@ export function reasonToEscalate(run: Run, lane: Lane): string | undefined {
     return `${plural(lane.idle, "idle iteration")} in a row would have stalled the run`;
   const { attempts } = escalationOf(run, lane);
   const rounds = attempts ? (lane.tried?.past ?? []).slice(-attempts) : [];
-  if (lane.story && rounds.length > 0 && lane.attempts >= max_attempts - 1) return "this is the story's last attempt";
+  // Each agent that is left gets one of the story's attempts.
+  const attemptsLeft = lane.story && rounds.length > 0 ? max_attempts - lane.attempts : Number.POSITIVE_INFINITY;
+  if (attemptsLeft <= 1) return "this is the story's last attempt";
+  if (attemptsLeft <= agentsLeft(run, lane)) return `the story has ${attemptsLeft} attempts left`;
   if (rounds.filter((round) => wasRefused(run, round)).length >= PATIENCE) return `${PATIENCE} claims were refused`;
   const last = rounds.at(-1)?.failed;
   const same = rounds.slice(-PATIENCE).filter(({ failed }) => last && failed?.digest === last.digest);

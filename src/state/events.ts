@@ -252,7 +252,14 @@ export type NewEvent =
   | { type: "baseline"; red: string[]; tree?: string }
   | { type: "baseline-moved" }
   | { type: "checkpoint"; iteration: number; tree: string; head?: string; from?: string; skipped: string[] }
-  | { type: "iteration-started"; iteration: number; cap: number; story?: string; before: StoredSnapshot }
+  | {
+      type: "iteration-started";
+      iteration: number;
+      cap: number;
+      story?: string;
+      agent?: string;
+      before: StoredSnapshot;
+    }
   | { type: "spent"; tokens: number; cost?: number; reviewer?: boolean; agent?: string }
   | { type: "escalated"; level: number; from: string; to: string; reason: string }
   | { type: "denied"; what: string }
@@ -264,7 +271,7 @@ export type NewEvent =
   | ({ type: "proof" } & Proof)
   | { type: "criteria"; criteria: string[] }
   | ({ type: "review"; story?: string } & Review)
-  | { type: "replied"; iteration: number; words: string; error?: string }
+  | { type: "replied"; iteration: number; words: string; error?: string; agent?: string }
   | {
       type: "iteration-ended";
       iteration: number;

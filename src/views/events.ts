@@ -54,6 +54,11 @@ export function ciLine({ state, summary, commit }: CiVerdict): string {
   return `${mark}CI${commit ? ` on ${commit.slice(0, 7)}` : ""}: ${oneLine(summary, 1000)}`;
 }
 
+export function takeoverLine({ from, to, reason }: EventOf<"escalated">): string {
+  const what = from === to ? ", which stood in, keeps the work" : ` takes over from ${oneLine(from)}`;
+  return `${oneLine(to)}${what}: ${reason}`;
+}
+
 export function withheldLine(paths: string[]): string {
   return `Kept out of commits, checkpoints and reviews, as yours, once ignored, a check's output or likely secret: ${oneLine(paths.join(", "), 1000)}`;
 }
@@ -114,10 +119,10 @@ function wordsFor(event: Event): string[] {
     case "notice":
       return [oneLine(event.text, 2000)];
     case "escalated":
-      return [`${oneLine(event.to)} takes over from ${oneLine(event.from)}: ${event.reason}`];
+      return [takeoverLine(event)];
     case "iteration-started":
       return [
-        `Iteration ${event.iteration}${event.cap ? ` of ${event.cap}` : ""}${event.story ? `: ${oneLine(event.story)}` : ""}`,
+        `Iteration ${event.iteration}${event.cap ? ` of ${event.cap}` : ""}${event.story ? `: ${oneLine(event.story)}` : ""}${event.agent ? ` (${oneLine(event.agent)})` : ""}`,
       ];
     case "replied":
       return [

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { fakeAgent, says } from "../support/fake-agent.ts";
 import { planned } from "../support/plans.ts";
-import { DONE, Project } from "../support/project.ts";
+import { DONE, Project, until } from "../support/project.ts";
 
 const FLAGS = ["--agent", "claude:cheap,claude:dear", "--escalate"];
 const BLOCKED = "<promise>BLOCKED - no key</promise>";
@@ -23,6 +23,7 @@ test("a task goes to the next agent after three refused claims, and the report h
   expect(called()).toBe("cheap cheap cheap dear");
   expect(project.read("../aside/claude-4")).toMatch(/You have taken over[\s\S]*1\. Tried way/);
   expect(stdout).toContain("claude:dear takes over from claude:cheap: 3 claims were refused");
+  expect(stdout).toContain("Iteration 4 of 50 (claude:dear)");
   expect((await project.ralph("log")).stdout).toContain("claude:dear takes over");
   const report = (await project.ralph("report", "--markdown")).stdout;
   expect(report).toMatch(/claude:cheap: \$0\.03, .* · claude:dear: \$2\.00/);
@@ -78,4 +79,29 @@ test("--escalate with one agent is refused, with the fix", async () => {
   const { code, text } = await new Project().ralph("run", "Work", "--escalate");
   expect(code).toBe(2);
   expect(text).toContain("Add --agent claude:sonnet,claude:opus");
+});
+
+test("the project's file may list the agents, and its escalate gives way to one agent by flag", async () => {
+  const project = new Project({ ".claude/ralph.yaml": "agent:\n  - claude:cheap\n  - claude:dear\nescalate: true" });
+  expect((await project.ralph("run", "Work", "--dry-run")).stdout).toMatch(/agent +claude:cheap,claude:dear/);
+  expect((await project.ralph("run", "Work", "--dry-run", "--agent", "claude")).code).toBe(0);
+});
+
+const DOWN = says("API Error: 503 overloaded", { is_error: true });
+
+test("a stand-in that gets stuck keeps the work, and the one that was down is not blamed", async () => {
+  const project = new Project();
+  twoModels(project, DOWN, dearly("Hm"));
+  const { stdout } = await project.ralph("run", "Work", FLAGS, "--stall-limit", "1");
+  expect(stdout).toContain("claude:dear, which stood in, keeps the work");
+});
+
+test("a wait names the agent that is down", async () => {
+  const project = new Project();
+  twoModels(project, cheaply("Hm"), DOWN);
+  const { output } = project.start("run", "Work", FLAGS, "--stall-limit", "1");
+  await until(
+    () => /Waiting.*claude:dear: API Error: 503/.test(output.stdout),
+    () => output.stdout,
+  );
 });

@@ -28,6 +28,7 @@ test.each([
   ["a stall", {}, iterations(5, { idle: true }), "would have stalled"],
   ["a stall at the lowest limit", { stall_limit: 1 }, iterations(1, { idle: true }), "would have stalled"],
   ["two of three attempts", {}, [STORY, ...iterations(2)], "last attempt"],
+  ["one of three attempts, with three agents", THREE, [STORY, ...iterations(1)], "2 attempts left"],
   ["three refused claims", {}, outputs(["a", "b", "c"], { claimed: true }), "claims were refused"],
   ["the same output", {}, outputs(["a", "a", "a"]), "same failures"],
   ["the same output but for times", {}, outputs(["a (1.2ms)", "a (13ms)", "a (2 s)"]), "same failures"],

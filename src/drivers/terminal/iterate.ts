@@ -12,16 +12,22 @@ import type { Checkout } from "../../store/checkout.ts";
 export async function iterate(checkout: Checkout): Promise<Ending | undefined> {
   const permissionsFor = (checks: string[]) =>
     checkout.settings.yolo ? undefined : permissionsIn(checkout.dir, checkout.path(), checkout.run, checks);
-  const step = await beginIteration(checkout, { permissionsFor, beforePrompt: () => escalateIfDue(checkout) });
+  const agents = () => workersOf(checkout.settings).slice(escalationOf(checkout.run, checkout.lane).level);
+  const step = await beginIteration(checkout, {
+    permissionsFor,
+    beforePrompt: () => escalateIfDue(checkout),
+    agent: () => (checkout.settings.escalate ? agents().map(labelOf)[0] : undefined),
+  });
   if (isEnding(step)) return step;
-  const agents = workersOf(checkout.settings).slice(escalationOf(checkout.run, checkout.lane).level);
-  return finishIteration(checkout, await askAgents(checkout, agents, step));
+  return finishIteration(checkout, await askAgents(checkout, agents(), step));
 }
 
 function escalateIfDue(checkout: Checkout): void {
   const { run, lane } = checkout;
   const reason = reasonToEscalate(run, lane);
   const { level } = escalationOf(run, lane);
-  const [from, to] = workersOf(run.settings).slice(level).map(labelOf);
+  const [present, to] = workersOf(run.settings).slice(level).map(labelOf);
+  // In an outage, another has stood in for it.
+  const from = lane.reply?.agent ?? present;
   if (reason && from && to) checkout.record({ type: "escalated", level: level + 1, from, to, reason });
 }
