@@ -29,6 +29,7 @@ import { type LatestResult, resultsAfter, slowChecksAfter } from "./results.ts";
 import type { Climb } from "./score.ts";
 import { climbAfter } from "./score.ts";
 import { type Spend, withSpend } from "./spend.ts";
+import { type Rollback, withRollback } from "./undone.ts";
 
 const NOTES_KEPT = 10;
 
@@ -116,7 +117,10 @@ export interface Run extends Driver {
   proof?: Proof;
   /** How it left the files when it last stopped. */
   stopPoint?: StopPoint;
+  /** The latest rollback, until the run is resumed. */
   rolledBack?: EventOf<"rolled-back">;
+  /** All of them, which tell what work stands. */
+  rollbacks?: Rollback[];
   /** The user has typed the command, and the state file is about to go. */
   isCancelling?: boolean;
   assumptions?: Assumption[];
@@ -242,9 +246,13 @@ function runChange(run: Run, event: Event): Partial<Run> {
     case "cancelling":
       return { isCancelling: true };
     case "replied": {
-      const where = { iteration: event.iteration, story: laneOf(run, event.lane ?? "").story?.id };
-      return { assumptions: withAssumptions(run.assumptions ?? [], event.words, where) };
+      const where = { iteration: event.iteration, story: laneOf(run, event.lane ?? "").story?.id, lane: event.lane };
+      return { assumptions: withAssumptions(run, event, where) };
     }
+    case "attempt":
+      return event.isUndone
+        ? { assumptions: run.assumptions?.filter(({ iteration }) => iteration !== event.iteration) }
+        : {};
     case "published":
       return { published: event, pullRequest: event.url ?? run.pullRequest };
     case "denied":
@@ -369,21 +377,26 @@ function afterRollback(run: Run, event: EventOf<"rolled-back">): Partial<Run> {
     stopPoint: undefined,
   }));
   const before = standingBefore(run, event);
-  const restored = before && {
-    notes: before.notes,
-    hasDroppedFollowUps: true,
-    ...(!run.plan && { proof: before.proof }),
-  };
+  const restored = before && { notes: before.notes, hasDroppedFollowUps: true };
   const lane = before &&
     !run.plan && { ...before.lane, ...(!event.isRoundEnd && { reply: undefined, proof: undefined }) };
   const main = { ...(lanes[""] ?? NEW_LANE), ...lane, ...(reopened.length > 0 && { story: undefined, attempts: 0 }) };
   const cleared = { changes: undefined, gates: [], recheck: undefined, isBranchReleased: false, landedIn: undefined };
-  const change = { ...cleared, ...restored, stopPoint, rolledBack: event, lanes: { ...lanes, "": main } };
-  if (!reopened.length || !run.plan) return change;
+  const undone = { rolledBack: event, rollbacks: withRollback(run, event) };
+  const change = { ...cleared, ...restored, ...undone, stopPoint, lanes: { ...lanes, "": main } };
+  if (!run.plan) return { ...change, proof: proofThatStands(run, event) };
+  if (!reopened.length) return change;
   // The baseline has the tests of stories that are gone, so it is taken again.
   const total = run.plan.total - (event.dropped?.length ?? 0);
-  const plan = { ...run.plan, total, passed: Math.max(0, run.plan.passed - reopened.length) };
+  const less = (count: number) => Math.max(0, count - reopened.length);
+  const plan = { ...run.plan, total, passed: less(run.plan.passed), landed: less(run.plan.landed) };
   return { ...change, plan, failedAtBaseline: undefined, proof: withoutStories(run.proof, reopened, plan.passed) };
+}
+
+/** A task's proof is of finished rounds, so a round that is cut into has none. */
+function proofThatStands(run: Run, event: EventOf<"rolled-back">): Proof | undefined {
+  if (event.isRoundEnd) return standingBefore(run, event)?.proof;
+  return event.iteration < run.iteration ? followUpsAfter(run, event)?.at(-1)?.before.proof : run.proof;
 }
 
 function holdoutChange(run: Run, { ok, baseline }: EventOf<"gate">): Partial<Run> {

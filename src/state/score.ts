@@ -4,8 +4,12 @@ import type { Event, EventOf } from "./events.ts";
 import type { LatestResult } from "./results.ts";
 import { latestFrom } from "./results.ts";
 import type { Run } from "./run.ts";
+import { isRolledBack, withRollback } from "./undone.ts";
 
 const ATTEMPTS_KEPT = 12;
+const STEPS_KEPT = 500;
+
+export type Attempt = EventOf<"attempt"> & { isRolledBack?: boolean };
 
 /** How the start read, which later readings are held to. */
 export interface ScoreTerms {
@@ -37,9 +41,11 @@ export interface Climb extends ScoreTerms {
   /** The climb has just begun or resumed, so no turn has shown whether it is at its end. */
   mayBeAtEnd?: boolean;
   kept: number;
+  /** The attempts that were kept, with those that have been rolled back since. */
+  steps: { iteration: number; score: number }[];
   /** Iterations in a row with no gain. */
   iterationsWithoutGain: number;
-  attempts: EventOf<"attempt">[];
+  attempts: Attempt[];
   /** The files are being changed, and must end as this tree. With `isUndo`, the commits go back too. */
   pendingRestore?: { tree: string; isUndo?: boolean };
   /** The identities of commits that the user made while it was stopped. */
@@ -50,7 +56,8 @@ export interface Climb extends ScoreTerms {
   notUndone?: string[];
 }
 
-export function climbAfter({ climb, gates, settings }: Run, event: Event): Climb | undefined {
+export function climbAfter(run: Run, event: Event): Climb | undefined {
+  const { climb, gates, settings } = run;
   if (event.type === "measured") {
     const { command, score, unit, code, summit, under, isNoisy } = event;
     const begun = {
@@ -60,6 +67,7 @@ export function climbAfter({ climb, gates, settings }: Run, event: Event): Climb
       start: score,
       iteration: 0,
       kept: 0,
+      steps: [],
       iterationsWithoutGain: 0,
       attempts: [],
       mayBeAtEnd: true,
@@ -102,6 +110,7 @@ export function climbAfter({ climb, gates, settings }: Run, event: Event): Climb
     case "rolled-back":
       return {
         ...climb,
+        ...whatStands(climb, run, event),
         best: { ...climb.best, tree: event.tree ?? climb.best.tree },
         measuredUnder: undefined,
         gates: [],
@@ -143,11 +152,31 @@ function afterAttempt(climb: Climb, attempt: EventOf<"attempt">, gates: LatestRe
     iteration,
     gates: current,
     kept: climb.kept + 1,
+    steps: [...climb.steps, { iteration, score }].slice(-STEPS_KEPT),
     pendingRestore: undefined,
+  };
+}
+
+function whatStands(climb: Climb, run: Run, event: EventOf<"rolled-back">): Partial<Climb> {
+  const rollbacks = withRollback(run, event);
+  const before = climb.steps.filter((step) => !isRolledBack(run.rollbacks, step));
+  const after = climb.steps.filter((step) => !isRolledBack(rollbacks, step));
+  const { iteration, score } = after.at(-1) ?? { iteration: 0, score: climb.start };
+  // The checkpoint of an attempt has its files, even if they were not kept.
+  const own = climb.attempts.find((attempt) => attempt.iteration === event.iteration);
+  return {
+    iteration,
+    bestScore: own?.score ?? score,
+    kept: event.iteration ? climb.kept - before.length + after.length : 0,
+    attempts: climb.attempts.map((attempt) => ({ ...attempt, isRolledBack: isRolledBack(rollbacks, attempt) })),
   };
 }
 
 /** The reviewer and the commit have their say only when a climb ends. */
 export function isLastGate({ kind }: { kind: string }): boolean {
   return kind === "review" || kind === "commit";
+}
+
+export function isKept(attempt?: Attempt): boolean {
+  return !!attempt?.summit && !attempt.isRolledBack;
 }

@@ -26,6 +26,7 @@ function branchLine(loop: Loop): Phrase[] {
   if (landedIn) return [[`The branch ${branch} has been merged into ${landedIn}`]];
   if (run.status === "running" || (worktree && !delivered))
     return [[`On the branch ${branch}${worktree ? `, in ${loop.main.dir}` : ""}`]];
+  if (run.rolledBack?.iteration === 0) return [[`None of its work is left on the branch ${branch}`]];
   if (worktree ? !delivered?.inTheWay : !run.plan?.landed) return [[`Nothing is committed on ${branch}`]];
   if (run.status !== "completed" || run.rolledBack) return [[`The unfinished work is on the branch ${branch}`]];
   const here = `The work is on the branch ${branch}`;
@@ -42,7 +43,9 @@ function branchLine(loop: Loop): Phrase[] {
   return [[`${here}. To merge it: `, typed(steps.filter(Boolean).join(" && "))]];
 }
 
-export function publicationOf({ published, pullRequest, ci, id }: Run): Phrase[] {
+export function publicationOf({ published, pullRequest, rolledBack, ci, id }: Run): Phrase[] {
+  if (pullRequest && rolledBack && (!published || published.at < rolledBack.at))
+    return [[`${pullRequest} still has the work that was rolled back. To update it: `, typed(`ralph pr --run ${id}`)]];
   if (!published) return pullRequest ? [[`Pull request: ${pullRequest}`]] : [];
   if (!published.url && pullRequest) {
     const retry = ci?.state === "closed" ? [] : [". To try again: ", typed(`ralph pr --run ${id}`)];

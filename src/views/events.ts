@@ -172,7 +172,10 @@ function wordsFor(event: Event): string[] {
     case "story-dropped":
       return [`${oneLine(event.id)} has left the plan`];
     case "rolled-back":
-      return [`Rolled back to iteration ${event.iteration}; the files before that are in ${event.saved}`];
+      return [
+        `Rolled back to ${event.iteration ? `iteration ${event.iteration}` : "the start"}; the files before that are in ${event.saved}`,
+        ...(event.reopened?.length ? [`No longer passed: ${oneLine(event.reopened.join(", "), 1000)}`] : []),
+      ];
     case "published":
       return [publicationLine(event)];
     case "ended":

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { codeSpan, oneLine } from "../common/text.ts";
 import { resumeAllowing } from "../rules/endings.ts";
+import { standingAssumptions } from "../state/assumptions.ts";
 import type { Doubt } from "../state/proof.ts";
 import { showAnswer, showDoubt } from "../state/proof.ts";
 import type { Reviewed } from "../state/review.ts";
@@ -39,7 +40,7 @@ export function needsOf(loop: Loop, reviewed: Reviewed): Need[] {
   const blocked = (run.plan?.setAside.slice(0, 20) ?? []).map(
     (story): Need => ({ kind: "blocked", phrase: setAsidePhrase(story) }),
   );
-  const assumptions = (run.assumptions ?? []).map(
+  const assumptions = standingAssumptions(run).map(
     ({ text, iteration, story }): Need => ({
       kind: "assumption",
       phrase: [`Assumed in ${story ? oneLine(story) : `iteration ${iteration}`}: ${text}`],

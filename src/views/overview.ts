@@ -30,11 +30,13 @@ const MEANINGS: Partial<Record<Grade, string>> = {
 
 const UNCHECKED = "No gate checked this work. Read it before you rely on it";
 
+/** A status, or what says more to a person. JSON and exit codes have only the status. */
+export type State = Status | "undone" | "partly undone" | "restored";
+
 /** Where a run stands now. The terminal, the page and the Markdown all say it in these words. */
 export interface Overview {
   id: string;
-  /** "undone" once it is rolled back. */
-  state: Status | "undone";
+  state: State;
   isWaiting: boolean;
   tone: "good" | "warning" | "bad";
   /** The grade, or the score from start to best. */
@@ -73,7 +75,7 @@ export function overviewOf(loop: Loop, reader: Mode): Overview {
   const results = run.gates.filter(({ kind, ok }) => !ok || (kind !== "proof" && kind !== "commit"));
   return {
     id: run.id,
-    state: rolledBack ? "undone" : status,
+    state: rolledBack ? stateAfter(run, rolledBack) : status,
     isWaiting,
     tone: isFine ? "good" : isStopped ? "bad" : "warning",
     lead: rolledBack ? undefined : leadOf(run, isDone && reviewed.isReviewed, hasNoDoubt),
@@ -114,9 +116,16 @@ export function leadLine({ lead, tally }: Overview): string {
   return [lead, tally].filter(Boolean).join(": ");
 }
 
-function undoneReason({ worktree }: Run, { iteration, saved }: EventOf<"rolled-back">): Phrase {
+function stateAfter(run: Run, { iteration, reopened = [] }: EventOf<"rolled-back">): State {
+  if (!iteration) return "undone";
+  return iteration < run.iteration || reopened.length ? "partly undone" : "restored";
+}
+
+function undoneReason(run: Run, rollback: EventOf<"rolled-back">): Phrase {
+  const { iteration, saved } = rollback;
+  if (stateAfter(run, rollback) === "restored") return [`the files are as iteration ${iteration} left them`];
   const what = iteration ? `its work after iteration ${iteration} was rolled back` : "all its work was rolled back";
-  return [`${what}. To get that back: `, typed(restoreCommand(saved, worktree))];
+  return [`${what}. To get that back: `, typed(restoreCommand(saved, run.worktree))];
 }
 
 function waitingFor({ waiting }: Run): string {
@@ -184,7 +193,7 @@ function nextSteps(run: Run, status: Status, reader: Mode): Phrase {
   if (status === "running")
     return [onRun('ralph steer "note"'), " to guide it, ", onRun("ralph pause"), " or ", cancel, " to stop it"];
   if (run.rolledBack?.isRoundEnd) return [resume, " to finish it as it is, or ", more, " for something else"];
-  if (run.rolledBack) return [resume, " to do it anew"];
+  if (run.rolledBack) return [resume, run.rolledBack.iteration ? " to go on from there" : " to start again"];
   if (status === "completed" && run.worktree) {
     const clean = [typed("ralph clean"), " to remove the worktree"];
     return run.landedIn ? clean : [onRun("ralph diff --all"), " to read it, ", more, " for more, ", ...clean];

@@ -3,6 +3,7 @@ import { capitalized, clip, codeSpan, fenced, firstFew, oneLine, plain } from ".
 import type { FileDiff } from "../../git/file-diffs.ts";
 import { withoutPromises } from "../../state/reply.ts";
 import type { Criterion } from "../../state/review.ts";
+import { isKept } from "../../state/score.ts";
 import { showReading } from "../../work/score/words.ts";
 import { showCriterion, showShownBy, showStatus } from "../criteria.ts";
 import { leadLine } from "../overview.ts";
@@ -32,7 +33,7 @@ export function reportMarkdown(report: Report): string {
       ? ""
       : withoutPromises(run.lanes[""]?.reply?.words || (report.timeline.findLast(({ words }) => words)?.words ?? ""));
   const kept = report.timeline.flatMap(({ attempt }) =>
-    attempt?.summit ? `${showReading(attempt)}${attempt.words && `: ${inert(attempt.words)}`}` : [],
+    attempt && isKept(attempt) ? `${showReading(attempt)}${attempt.words && `: ${inert(attempt.words)}`}` : [],
   );
   const parts = [
     title && `## ${inert(title)}`,

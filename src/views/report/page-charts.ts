@@ -1,6 +1,6 @@
 import { showCost, showCount, showDuration } from "../../common/units.ts";
 import type { Settings } from "../../options/table.ts";
-import type { Climb } from "../../state/score.ts";
+import { type Climb, isKept } from "../../state/score.ts";
 import { showScore } from "../../work/score/words.ts";
 import type { CheckHistory } from "./checks.ts";
 import { type Html, html, linkTo, prose } from "./html.ts";
@@ -67,9 +67,9 @@ export function scoreHtml(
   const worst = lower_score ? high : low;
   const x = (at: number) => ((at / entries.length) * 100).toFixed(2);
   const y = (score: number) => (high > low ? ((high - score) / (high - low)) * 100 : 50).toFixed(2);
-  const steps = entries.map(({ attempt }, at) => `H${x(at + 1)}${attempt?.summit ? `V${y(attempt.score ?? 0)}` : ""}`);
+  const steps = entries.map(({ attempt }, at) => `H${x(at + 1)}${isKept(attempt) ? `V${y(attempt?.score ?? 0)}` : ""}`);
   const dots = entries.map(({ attempt, anchor, title, outcome }, at) => {
-    const kind = attempt?.score === undefined ? "none" : attempt.summit ? "kept" : "undone";
+    const kind = attempt?.score === undefined ? "none" : isKept(attempt) ? "kept" : "undone";
     const top = y(attempt?.score ?? worst);
     return html`<a class="dot ${kind}" href="#${anchor}" style="left:${x(at + 1)}%;top:${top}%" title="${title}: ${outcome.text}" aria-label="${title}: ${outcome.text}"></a>`;
   });

@@ -13,7 +13,14 @@ import type { RoundRow } from "./rounds.ts";
 import type { StoryRow } from "./stories.ts";
 import { STYLE } from "./style.ts";
 
-const STATE_TONES = { passed: "good", "set aside": "bad", "in progress": "warning", open: "plain" };
+const STATE_TONES = {
+  passed: "good",
+  "set aside": "bad",
+  "in progress": "warning",
+  unfinished: "warning",
+  "rolled back": "warning",
+  open: "plain",
+};
 
 /** One page with no script and nothing to fetch. */
 export function reportPage(report: Report): string {

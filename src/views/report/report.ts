@@ -36,13 +36,15 @@ const HEADLINES: Record<Overview["state"], string> = {
   paused: "Paused",
   cancelled: "Cancelled",
   undone: "Undone",
+  "partly undone": "Partly undone",
+  restored: "Restored",
 };
 
 /** The overview of a run, with all its history. */
 export interface Report extends Overview {
   run: Run;
   headline: string;
-  /** For a run that is going on, or that ended with nobody to see. */
+  /** For a run that is going on, was rolled back, or ended with nobody to see. */
   asOf?: string;
   /** What the run is about, if that can be said whole in a line. */
   title?: string;
@@ -60,8 +62,8 @@ export async function reportOf(loop: Loop): Promise<Report> {
   const { run } = loop;
   const overview = overviewOf(loop, "runner");
   const events = loop.events();
-  const timeline = timelineOf(events, overview.state === "running");
-  const stories = storyRows(loop, events, timeline);
+  const timeline = timelineOf(events, run, overview.state === "running");
+  const stories = storyRows(loop, events, timeline, overview.state === "running");
   await addDiffs(loop, stories, timeline);
   const task = taskOf(loop);
   return masked(loop, {
@@ -86,8 +88,10 @@ export async function reportOf(loop: Loop): Promise<Report> {
 }
 
 function asOf(loop: Loop, { state }: Overview): string | undefined {
-  if (loop.run.status !== "running") return undefined;
+  const { status, rolledBack } = loop.run;
   const moment = (time: number) => showMoment(time, 0);
+  if (rolledBack) return `Rolled back on ${moment(Date.parse(rolledBack.at))}.`;
+  if (status !== "running") return undefined;
   if (state === "running") return `As of ${moment(Date.now())}. This page does not update itself.`;
   return `Its last sign of life was on ${moment(lastSignOfLife(loop))}.`;
 }

@@ -12,7 +12,7 @@ import { openDoubts } from "../criteria.ts";
 import type { Entry } from "./timeline.ts";
 
 export interface StoryRow extends StoryRef {
-  state: "passed" | "set aside" | "in progress" | "open";
+  state: "passed" | "set aside" | "in progress" | "unfinished" | "rolled back" | "open";
   /** The story's commit, why it was set aside, or what it waits for. */
   remark: string;
   grade?: Grade | "changed behaviour";
@@ -25,7 +25,7 @@ export interface StoryRow extends StoryRef {
   diff?: Diff;
 }
 
-export function storyRows(loop: Loop, events: Event[], timeline: Entry[]): StoryRow[] {
+export function storyRows(loop: Loop, events: Event[], timeline: Entry[], isLive: boolean): StoryRow[] {
   const listed = events.findLast((event) => event.type === "plan")?.stories ?? [];
   const landed = new Map(passedStories(events).map((story) => [story.id, story]));
   const aside = new Map(loop.run.plan?.setAside.map((story) => [story.id, story]));
@@ -47,12 +47,13 @@ export function storyRows(loop: Loop, events: Event[], timeline: Entry[]): Story
 
   return [...stories].map(([id, title]): StoryRow => {
     const entries = entriesOf.get(id) ?? [];
+    const standing = entries.filter(({ isRolledBack }) => !isRolledBack);
     const row = {
       id,
       title,
       entries,
       evidence: [],
-      summary: withoutPromises(entries.findLast(({ words }) => words)?.words ?? ""),
+      summary: withoutPromises(standing.findLast(({ words }) => words)?.words ?? ""),
     };
     const [commit, skipped, lane] = [landed.get(id), aside.get(id), begun.get(id)];
     if (hasPassed(id)) {
@@ -71,8 +72,13 @@ export function storyRows(loop: Loop, events: Event[], timeline: Entry[]): Story
       const tip = `refs/heads/${skipped.branch}`;
       return { ...row, state: "set aside", remark: skipped.reason, range: [skipped.left ?? `${tip}^`, tip] };
     }
-    if (lane?.story)
-      return { ...row, state: "in progress", remark: "", range: [lane.story.tree, lane.known ?? lane.story.tree] };
+    const isAtWork = isLive && !!lane;
+    if (entries.length && !standing.length && !isAtWork) return { ...row, state: "rolled back", remark: "" };
+    if (lane?.story) {
+      const range: StoryRow["range"] = [lane.story.tree, lane.known ?? lane.story.tree];
+      return { ...row, state: isAtWork ? "in progress" : "unfinished", remark: "", range };
+    }
+    if (entries.length) return { ...row, state: "unfinished", remark: "" };
     const waits = planned.get(id)?.dependsOn.filter((other) => !hasPassed(other)) ?? [];
     const named = waits.map((other) => (aside.has(other) ? `${other} (set aside)` : other));
     return { ...row, state: "open", remark: named.length ? `waits for ${firstFew(named, 5).join(", ")}` : "not begun" };

@@ -3,6 +3,9 @@ import type { Diff } from "../../git/file-diffs.ts";
 import { findPromises, isBlocked } from "../../rules/tags.ts";
 import type { Event, EventOf, GateResult } from "../../state/events.ts";
 import type { Grade } from "../../state/proof.ts";
+import type { Run } from "../../state/run.ts";
+import type { Attempt } from "../../state/score.ts";
+import { isRolledBack, type Rollback } from "../../state/undone.ts";
 import { outcomeOfAttempt, showReading } from "../../work/score/words.ts";
 import { describe, laneLabel } from "../events.ts";
 
@@ -28,7 +31,8 @@ export interface Entry {
   outcome: { text: string; tone: "good" | "bad" | "warning" | "plain" };
   /** The entry's files are not the run's: they were undone, set aside, or have not landed. */
   isAside?: boolean;
-  attempt?: EventOf<"attempt">;
+  isRolledBack?: boolean;
+  attempt?: Attempt;
   grade?: Grade;
   evidence?: string[];
   trees?: [string, string];
@@ -41,14 +45,17 @@ interface Draft extends Omit<Entry, "outcome"> {
   closing?: EventOf<"iteration-ended">;
   fate?: "story passed" | "set aside" | "accepted";
   isOpen: boolean;
+  /** The latest iteration whose work was in the files. */
+  upTo: number;
 }
 
-export function timelineOf(events: Event[], isLive: boolean): Entry[] {
+export function timelineOf(events: Event[], { rollbacks }: Run, isLive: boolean): Entry[] {
   const drafts: Draft[] = [];
   const latest = new Map<string, Draft>();
   const tries = new Map<number, number>();
+  let upTo = 0;
   const begin = (event: Event, kind: Entry["kind"], title: string, anchor = `entry-${drafts.length}`): Draft => {
-    const empty = { ms: 0, tokens: 0, cost: 0, words: "", gates: [], notes: [] };
+    const empty = { ms: 0, tokens: 0, cost: 0, words: "", gates: [], notes: [], upTo };
     const draft = { ...empty, kind, title, anchor, lane: event.lane ?? "", at: event.at, isOpen: kind === "iteration" };
     drafts.push(draft);
     return draft;
@@ -62,6 +69,7 @@ export function timelineOf(events: Event[], isLive: boolean): Entry[] {
 
   for (const event of events) {
     const own = latest.get(event.lane ?? "");
+    if (event.type === "iteration-started" || event.type === "rolled-back") upTo = event.iteration;
     if (event.type === "started") begin(event, "checks", START).notes.push(...describe(event));
     else if (event.type === "iteration-started") {
       const { iteration, story } = event;
@@ -73,12 +81,13 @@ export function timelineOf(events: Event[], isLive: boolean): Entry[] {
           : begin(event, "iteration", title, anchor);
       if (own) own.isOpen = false;
       latest.set(draft.lane, Object.assign(draft, { iteration, story }));
-    } else if (event.type === "ended" || event.type === "resumed") {
+    } else if (event.type === "ended" || event.type === "resumed" || event.type === "rolled-back") {
       for (const draft of latest.values()) draft.isOpen = false;
       const last = drafts.at(-1);
       if (event.type === "ended" && event.status === "completed" && last?.kind === "iteration")
         last.fate ??= "accepted";
-      between(event, "events", "").notes.push(...describe(event));
+      // Days may lie between these, so each has its own time.
+      begin(event, "events", "").notes.push(...describe(event));
     } else if (own && (own.isOpen || concerns(own, event))) take(own, event);
     else if (event.type === "gate") {
       if (event.kind !== "commit" || !event.ok)
@@ -87,8 +96,8 @@ export function timelineOf(events: Event[], isLive: boolean): Entry[] {
     else if (event.type !== "story-started" && describe(event).length)
       between(event, "events", "").notes.push(...describe(event));
   }
-  markAside(drafts);
-  return drafts.map((draft) => ({ ...draft, outcome: outcomeOf(draft, isLive) }));
+  markAside(drafts, rollbacks);
+  return drafts.map((draft) => ({ ...draft, outcome: withRollback(outcomeOf(draft, isLive), draft) }));
 }
 
 /** What becomes of a story is journalled after its iteration has ended. */
@@ -118,14 +127,22 @@ function take(draft: Draft, event: Event): void {
   if (event.type === "story-skipped") draft.fate = "set aside";
 }
 
-function markAside(drafts: Draft[]): void {
+function markAside(drafts: Draft[], rollbacks?: Rollback[]): void {
   const fates = new Map<string | undefined, Draft["fate"]>();
   for (const draft of drafts.toReversed()) {
     if (draft.fate && draft.story) fates.set(draft.story, draft.fate);
     const fate = draft.story && fates.get(draft.story);
-    draft.isAside =
-      !!draft.attempt?.isUndone || fate === "set aside" || (!!draft.lane && !!draft.story && fate !== "story passed");
+    const { attempt, story, lane, upTo } = draft;
+    const wasNeverKept = !!attempt?.isUndone || fate === "set aside" || (!!lane && !!story && fate !== "story passed");
+    draft.isRolledBack = !wasNeverKept && isRolledBack(rollbacks, { iteration: upTo, story, lane: story && lane });
+    draft.isAside = wasNeverKept || draft.isRolledBack;
+    if (attempt) draft.attempt = { ...attempt, isRolledBack: draft.isRolledBack };
   }
+}
+
+function withRollback(outcome: Entry["outcome"], { isRolledBack, attempt }: Draft): Entry["outcome"] {
+  if (!isRolledBack) return outcome;
+  return { text: attempt?.summit ? outcome.text : `${outcome.text}; rolled back`, tone: "plain" };
 }
 
 function outcomeOf(draft: Draft, isLive: boolean): Entry["outcome"] {

@@ -1,5 +1,5 @@
 import type { EventOf } from "../../state/events.ts";
-import type { Climb } from "../../state/score.ts";
+import type { Attempt, Climb } from "../../state/score.ts";
 import { rounded } from "./reading.ts";
 
 export function showScore(value: number, { unit, isNoisy }: Pick<Climb, "unit" | "isNoisy">): string {
@@ -15,6 +15,7 @@ export function showClimb(climb: Climb): string {
   return `${showScore(climb.start, climb)} → ${showScore(climb.bestScore, climb)}`;
 }
 
-export function outcomeOfAttempt({ summit, isUndone, why }: EventOf<"attempt">): string {
+export function outcomeOfAttempt({ summit, isUndone, isRolledBack, why }: Attempt): string {
+  if (summit && isRolledBack) return `${why}, but rolled back`;
   return summit ? `kept: ${why}` : isUndone ? `undone: ${why}` : why;
 }

@@ -44,7 +44,7 @@ async function committedRange(loop: Loop, repo: Repo): Promise<[string, string] 
   const { run } = loop;
   const { lane } = loop.main;
   const base = baseCommitOf(run);
-  const isCommitted = run.worktree ? !!run.delivered : !lane.story;
+  const isCommitted = run.worktree ? !!run.delivered : !lane.story && !run.rolledBack;
   const head = run.status !== "running" && isCommitted && run.stopPoint?.head;
   if (!base || !head) return undefined;
   const trees = await treesOf(repo, [base, head]);
