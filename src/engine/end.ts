@@ -9,7 +9,7 @@ import { LOADERS as PROCESS_LOADERS } from "../process/load.ts";
 import { isCiOpen } from "../state/ci.ts";
 import { type Ending, keepsStateFile, type StopPoint } from "../state/events.ts";
 import { branchOf } from "../state/run.ts";
-import { lastSignOfLife } from "../store/heartbeat.ts";
+import { lastActiveAt, lastSignOfLife } from "../store/heartbeat.ts";
 import type { Loop } from "../store/loop.ts";
 import { isDriven, unrecordedEnding } from "../store/runs.ts";
 import { markerPath, ownState, removeState, restoreIfSwept, saveState } from "../store/state-file.ts";
@@ -36,6 +36,7 @@ export async function end(loop: Loop, ending: Ending, tell = notify): Promise<vo
   // An interrupted hook has about a second to live, and a late ending must add no time.
   const hurried = ending.late || (loop.signal.aborted && !loop.driver.staysAlive && ending.status === "paused");
   const time = ending.lastActive ?? (ending.late ? lastSignOfLife(loop) : Date.now());
+  const lastActive = ending.late ? (ending.lastActive ?? lastActiveAt(loop)) : undefined;
   const noSummary = (error: unknown) => void loop.notice(`No summary of changes: ${messageOf(error)}`);
   const finishing = () => finishInterrupted(loop).catch((error: unknown) => loop.notice(messageOf(error)));
   if (!hurried) await finishing();
@@ -48,7 +49,7 @@ export async function end(loop: Loop, ending: Ending, tell = notify): Promise<vo
       return false;
     restoreIfSwept(loop);
     const { state } = ownState(loop) ?? {};
-    loop.record({ type: "ended", ...ending, lastActive: undefined, left: { time, ...files } });
+    loop.record({ type: "ended", ...ending, lastActive, left: { time, ...files } });
     remove(markerPath(loop));
     if (!keepsStateFile(ending.status)) removeState(loop);
     else if (state) saveState(loop, state, { active: false });

@@ -24,7 +24,7 @@ import { baseCommitOf, branchOf, type Run } from "../state/run.ts";
 import { freeFileName, pointSessionAt } from "../store/create.ts";
 import { editedSettings, loosenedBy } from "../store/edits.ts";
 import { excludeFromGit } from "../store/exclude.ts";
-import { lastSignOfLife } from "../store/heartbeat.ts";
+import { lastActiveAt, lastSignOfLife } from "../store/heartbeat.ts";
 import type { Loop } from "../store/loop.ts";
 import { MAIN_FILE } from "../store/places.ts";
 import { isAwaitingCi, isDriven, requireWorkTree, unrecordedEnding } from "../store/runs.ts";
@@ -80,7 +80,8 @@ export async function resume(loop: Loop, driver: Driver, flags: Flags, occasion:
     const missed =
       unrecordedEnding(loop) ??
       (wasRunning ? { status: "paused" as const, reason: "taken over", late: true } : undefined);
-    if (missed) loop.record({ type: "ended", ...missed, left: { time: lastSignOfLife(loop) } });
+    if (missed)
+      loop.record({ type: "ended", ...missed, lastActive: lastActiveAt(loop), left: { time: lastSignOfLife(loop) } });
     const settings = { ...edited, ...limitsFor(loop.run, edited, given, by, !!reopening) };
     const { run } = loop;
     const file = ownState(loop) ? run.file : freeFileName(loop.home, run.id, tracked);

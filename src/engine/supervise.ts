@@ -1,5 +1,5 @@
 import { InputError, messageOf, orUndefined } from "../common/errors.ts";
-import { type Ending, Halt, isEnding } from "../state/events.ts";
+import { BY_ESC, type Ending, Halt, isEnding } from "../state/events.ts";
 import { heartbeat } from "../store/heartbeat.ts";
 import type { Loop } from "../store/loop.ts";
 import { withoutStateFile } from "../store/runs.ts";
@@ -50,11 +50,9 @@ export function haltOnSignals(loop: Loop, hasTerminal: boolean): () => void {
   const outlivesHangUp = loop.driver.staysAlive && !hasTerminal;
   const onSignal = (signal: NodeJS.Signals) => {
     if (signal === "SIGHUP" && outlivesHangUp) return;
-    loop.halt({
-      status: "paused",
-      signal,
-      reason: signal === "SIGINT" ? "interrupted by Ctrl-C" : `interrupted (${signal})`,
-    });
+    // Claude Code answers Esc by ending the hook.
+    const other = loop.driver.staysAlive ? `interrupted (${signal})` : BY_ESC;
+    loop.halt({ status: "paused", signal, reason: signal === "SIGINT" ? "interrupted by Ctrl-C" : other });
   };
   for (const signal of SIGNALS) process.on(signal, onSignal);
   return () => {

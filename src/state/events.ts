@@ -36,10 +36,17 @@ export interface Ending {
   limit?: Limit;
   /** The signal that interrupted it. */
   signal?: string;
-  /** The loop stopped some time ago, so the time since the last event is not counted. */
+  /** The loop stopped some time ago, so its time is counted only up to `lastActive`. */
   late?: boolean;
-  /** For a late ending: when the agent was last at work, if the driver knows. */
+  /** For a late ending: when it was last at work. Without it, that is at the last event. */
   lastActive?: number;
+}
+
+export const BY_ESC = "you interrupted it";
+
+/** It stopped without anyone asking it to: it was killed, or lost its terminal or its session. */
+export function isInterrupted({ status, reason, late, signal }: Omit<Ending, "status"> & { status: Status }): boolean {
+  return status === "paused" && reason !== BY_ESC && (signal ? signal !== "SIGINT" : !!late);
 }
 
 /** A run's own checkout, under --worktree. */

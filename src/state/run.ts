@@ -53,6 +53,9 @@ export interface Run extends Driver {
   reason: string;
   limit?: Limit;
   signal?: string;
+  /** Its ending was noticed later, and it was last at work at `lastActive`. */
+  late?: boolean;
+  lastActive?: number;
   settings: Settings;
   resumed?: boolean;
   resumedBy?: Resumer;
@@ -178,9 +181,8 @@ export function apply(run: Run, event: Event): Run {
     const lanes = { ...run.lanes, "": { ...laneOf(run, ""), hasNewNote: true } };
     return { ...run, notes: withNote(run, event.note), lanes };
   }
-  const counted = run.status === "running" && !(event.type === "ended" && event.late);
-  const passed = counted ? Math.max(0, Date.parse(event.at) - Date.parse(run.at)) : 0;
-  const elapsed = Math.max(0, run.elapsed + passed - (event.type === "slept" ? event.ms : 0));
+  const now = event.type === "ended" && event.late ? (event.lastActive ?? 0) : Date.parse(event.at);
+  const elapsed = Math.max(0, elapsedAt(run, now) - (event.type === "slept" ? event.ms : 0));
   const name = event.lane ?? "";
   const lane = laneOf(run, name);
   const lanes = { ...run.lanes, [name]: laneAfter(run, lane, event) };
@@ -299,13 +301,13 @@ function runChange(run: Run, event: Event): Partial<Run> {
     case "changes":
       return { changes: event };
     case "ended": {
-      const { status, reason, limit, signal } = event;
+      const { status, reason, limit, signal, late, lastActive } = event;
       // A run that was stored without it stopped at its last event.
       const stopped = event.left ?? { time: Date.parse(event.late ? run.at : event.at) };
       const stopPoint = run.status === "running" ? stopped : run.stopPoint;
       const delivered = status === "completed" ? undefined : run.delivered;
       const recheck = status === "completed" ? undefined : run.recheck;
-      return { status, reason, limit, signal, waiting: undefined, stopPoint, delivered, recheck };
+      return { status, reason, limit, signal, late, lastActive, waiting: undefined, stopPoint, delivered, recheck };
     }
     default:
       return {};
@@ -325,6 +327,8 @@ function afterResume(run: Run, event: EventOf<"resumed">): Partial<Run> {
     reason: "",
     limit: undefined,
     signal: undefined,
+    late: undefined,
+    lastActive: undefined,
     tries: 0,
     holdoutFailures: 0,
     changes: undefined,

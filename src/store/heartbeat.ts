@@ -11,8 +11,13 @@ export function heartbeat(loop: Loop): void {
 }
 
 export function lastSignOfLife(loop: Loop): number {
+  return lastActiveAt(loop) + AFTERLIFE_MS;
+}
+
+/** When its driver was last seen at work. */
+export function lastActiveAt(loop: Loop): number {
   const { at, host } = loop.run;
   const file = loop.driver.staysAlive ? loop.path("pulse") : host.transcript;
   const written = orUndefined(() => statSync(file ?? "").mtimeMs) ?? 0;
-  return Math.max(Date.parse(at), written) + AFTERLIFE_MS;
+  return Math.max(Date.parse(at), Math.floor(written));
 }

@@ -71,11 +71,11 @@ export function unrecordedEnding(loop: Loop): Ending | undefined {
   return isSessionIdle(loop) ? { status: "paused", reason, late: true } : undefined;
 }
 
-export function currentStatus(loop: Loop): { status: Status; reason: string; signal?: string } {
+export function currentStatus(loop: Loop): { status: Status; reason: string; signal?: string; late?: boolean } {
   const { run } = loop;
   if (!isCiOpen(run)) return unrecordedEnding(loop) ?? run;
   if (isAwaitingCi(loop)) return { status: "running", reason: "the work is done, and waits for CI" };
-  return run.ci?.ending ?? { status: "paused", reason: "its runner is gone, and CI has not been heard" };
+  return run.ci?.ending ?? { status: "paused", reason: "its runner is gone, and CI has not been heard", late: true };
 }
 
 /** A runner is waiting for the checks of a completed run's pull request. */

@@ -5,7 +5,7 @@ import { quote } from "../process/shell.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import type { CiVerdict } from "../state/ci.ts";
 import { NOT_ASKED } from "../state/ci.ts";
-import type { Event, EventOf, GateResult } from "../state/events.ts";
+import { type Ending, type Event, type EventOf, type GateResult, isInterrupted } from "../state/events.ts";
 import { outcomeOfAttempt, showReading } from "../work/score/words.ts";
 import type { Tone } from "./line.ts";
 import type { Phrase } from "./phrase.ts";
@@ -72,6 +72,10 @@ export function withReason(status: string, reason: string): string {
   return reason.startsWith(`${status} `) ? reason : `${status}: ${reason}`;
 }
 
+function endingLine(ending: Ending): string {
+  return `Ended as ${withReason(isInterrupted(ending) ? "interrupted" : ending.status, ending.reason)}`;
+}
+
 function undoLines({ files = [], commits = [], saved }: EventOf<"restored">): string[] {
   return [
     ...(files.length ? [`Put back: ${oneLine(files.join(", "), 2000)}. ralph diff shows the attempt`] : []),
@@ -104,10 +108,7 @@ function wordsFor(event: Event): string[] {
     }
     case "ci":
       if (event.summary === NOT_ASKED) return [];
-      return [
-        ciLine(event),
-        ...(event.ending ? [`Ended as ${withReason(event.ending.status, event.ending.reason)}`] : []),
-      ];
+      return [ciLine(event), ...(event.ending ? [endingLine(event.ending)] : [])];
     case "branch-renamed":
       return [`The branch is now called ${event.branch}`];
     case "landed":
@@ -179,7 +180,7 @@ function wordsFor(event: Event): string[] {
     case "published":
       return [publicationLine(event)];
     case "ended":
-      return [`Ended as ${withReason(event.status, event.reason)}`];
+      return [endingLine(event)];
     default:
       return [];
   }

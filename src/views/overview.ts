@@ -4,7 +4,7 @@ import { showCost, showCount, showDuration, showMoment } from "../common/units.t
 import { capOf } from "../rules/budget.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import { isCiOpen } from "../state/ci.ts";
-import type { EventOf, GateResult, Mode, Status } from "../state/events.ts";
+import { type EventOf, type GateResult, isInterrupted, type Mode, type Status } from "../state/events.ts";
 import { currentFollowUp } from "../state/follow-up.ts";
 import type { Grade } from "../state/proof.ts";
 import { countGrades, gradeOf } from "../state/proof.ts";
@@ -12,6 +12,7 @@ import { wasChecked } from "../state/results.ts";
 import type { Criterion } from "../state/review.ts";
 import type { Run } from "../state/run.ts";
 import { elapsedAt } from "../state/run.ts";
+import { lastActiveAt } from "../store/heartbeat.ts";
 import type { Loop } from "../store/loop.ts";
 import { currentStatus, isDriven } from "../store/runs.ts";
 import { showClimb } from "../work/score/words.ts";
@@ -31,7 +32,7 @@ const MEANINGS: Partial<Record<Grade, string>> = {
 const UNCHECKED = "No gate checked this work. Read it before you rely on it";
 
 /** A status, or what says more to a person. JSON and exit codes have only the status. */
-export type State = Status | "undone" | "partly undone" | "restored";
+export type State = Status | "interrupted" | "undone" | "partly undone" | "restored";
 
 /** Where a run stands now. The terminal, the page and the Markdown all say it in these words. */
 export interface Overview {
@@ -63,19 +64,21 @@ export interface Overview {
 /** `reader` decides which commands are suggested. */
 export function overviewOf(loop: Loop, reader: Mode): Overview {
   const { run } = loop;
-  const { status, reason } = currentStatus(loop);
+  const current = currentStatus(loop);
+  const { status, reason } = current;
   const { changes, rolledBack } = run;
   const isWaiting = status === "running" && (!!run.waiting || isCiOpen(run));
   const reviewed = reviewOf(loop);
   const isDone = status === "completed" && !rolledBack;
   const hasNoDoubt = isDone && !openDoubts(run, reviewed).length;
   const isFine = hasNoDoubt && (!run.ci || run.ci.state === "passed");
+  const state = rolledBack ? stateAfter(run, rolledBack) : isInterrupted(current) ? "interrupted" : status;
   const isStopped = !rolledBack && !["completed", "running", "paused", "cancelled"].includes(status);
   // The grade says what the proof found, and a commit that was made is no news.
   const results = run.gates.filter(({ kind, ok }) => !ok || (kind !== "proof" && kind !== "commit"));
   return {
     id: run.id,
-    state: rolledBack ? stateAfter(run, rolledBack) : status,
+    state,
     isWaiting,
     tone: isFine ? "good" : isStopped ? "bad" : "warning",
     lead: rolledBack ? undefined : leadOf(run, isDone && reviewed.isReviewed, hasNoDoubt),
@@ -86,6 +89,7 @@ export function overviewOf(loop: Loop, reader: Mode): Overview {
       : [reason || (isWaiting ? waitingFor(run) : oneLine(currentFollowUp(run)?.title ?? run.task, 80))],
     ci: run.ci && run.status === "completed" ? ciLine(run.ci) : undefined,
     evidence: [
+      ...(state === "interrupted" ? cutShort(run) : []),
       ...evidenceOf(run),
       ...changedBehaviours(run, reviewed),
       ...(isDone ? unreviewedLine(run, reviewed) : []),
@@ -130,6 +134,13 @@ function undoneReason(run: Run, rollback: EventOf<"rolled-back">): Phrase {
 
 function waitingFor({ waiting }: Run): string {
   return `waiting${waiting?.until ? ` until ${showMoment(waiting.until)}` : ""}: ${waiting?.reason}`;
+}
+
+/** The results that are shown are from before these. */
+function cutShort({ lanes }: Run): string[] {
+  return Object.entries(lanes).flatMap(([name, { open, iteration }]) =>
+    open ? `${laneLabel(name)}Iteration ${iteration} was cut short, and its work is not checked` : [],
+  );
 }
 
 /** What the grade stands on. */
@@ -180,7 +191,12 @@ function spendByAgent({ spend = [], settings }: Run): string[] {
 
 /** The clock runs only while a driver is alive. */
 export function timeSpent(loop: Loop): number {
-  return isDriven(loop) ? elapsedAt(loop.run, Date.now()) : loop.run.elapsed;
+  return loop.run.status === "running" ? elapsedAt(loop.run, lastAtWork(loop)) : loop.run.elapsed;
+}
+
+/** For a run whose journal has no ending. */
+export function lastAtWork(loop: Loop): number {
+  return isDriven(loop) ? Date.now() : lastActiveAt(loop);
 }
 
 function nextSteps(run: Run, status: Status, reader: Mode): Phrase {

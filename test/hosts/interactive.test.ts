@@ -63,7 +63,7 @@ test("after a crash, and after /clear, the new session says that a loop is waiti
   await until(() => model.requests.length);
   process.kill(first.pid, "SIGKILL");
   const second = await open(project);
-  await second.see("A Ralph loop is waiting at iteration 1 (paused: its Claude Code session is gone)");
+  await second.see("A Ralph loop is waiting at iteration 1 (interrupted: its Claude Code session is gone)");
   await second.type("/ralph-resume");
   await until(() => model.requests.length > 1);
   second.key("Escape");

@@ -5,7 +5,7 @@ import { clip, oneLine } from "../../common/text.ts";
 import { end, recordMissedEnding } from "../../engine/end.ts";
 import { notify } from "../../engine/notify.ts";
 import { beginsFresh } from "../../rules/drivers.ts";
-import { keepsStateFile } from "../../state/events.ts";
+import { isInterrupted, keepsStateFile } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
 import { sessionPointer } from "../../store/places.ts";
 import { currentStatus, isDriven, isLive, runsAround, unrecordedEnding, withoutStateFile } from "../../store/runs.ts";
@@ -114,11 +114,14 @@ export async function onSessionStart({ dir, payload }: Call): Promise<Answer> {
   const lines: string[] = [];
   for (const loop of runsAround(dir).filter((each) => each.home === dir && keepsStateFile(each.run.status))) {
     if (!loop.driver.staysAlive && !isDriven(loop)) await recordMissedEnding(loop);
-    const { status, reason } = currentStatus(loop);
+    const current = currentStatus(loop);
+    const { status, reason } = current;
     const { id, iteration, task, owner } = loop.run;
     const unsure = status === "running" && !owner;
     if (!unsure && (status === "running" || !keepsStateFile(status))) continue;
-    const why = unsure ? "unless its session is still open" : `${status}: ${oneLine(reason, 100)}`;
+    const why = unsure
+      ? "unless its session is still open"
+      : `${isInterrupted(current) ? "interrupted" : status}: ${oneLine(reason, 100)}`;
     lines.push(
       `A Ralph loop is waiting at iteration ${iteration} (${why}): "${oneLine(task, 60)}". Type /ralph-resume --run ${id} to go on, or /cancel-ralph --run ${id}.`,
     );

@@ -5,7 +5,7 @@ import { sentPath } from "../../engine/begin-iteration.ts";
 import { withEditedState } from "../../gates/edits.ts";
 import { ownerOf } from "../../process/owner.ts";
 import type { Ending, HostMemory } from "../../state/events.ts";
-import { type Driver, keepsStateFile } from "../../state/events.ts";
+import { BY_ESC, type Driver, keepsStateFile } from "../../state/events.ts";
 import { Loop } from "../../store/loop.ts";
 import { runFolderOf, sessionPointer } from "../../store/places.ts";
 import { describe } from "../../views/events.ts";
@@ -15,7 +15,7 @@ import { clearLine, followForLine, modOf } from "./live-line.ts";
 import type { Payload } from "./protocol.ts";
 import { cursorsAtEnd, type Reading } from "./transcript.ts";
 
-export const ESCAPED: Ending = { status: "paused", reason: "you interrupted it", late: true };
+export const ESCAPED: Ending = { status: "paused", reason: BY_ESC, late: true };
 
 /** One call of the hook. */
 export interface Call {

@@ -4,14 +4,13 @@ import { oneLine } from "../../common/text.ts";
 import { showMoment } from "../../common/units.ts";
 import { isCiOpen } from "../../state/ci.ts";
 import type { Run } from "../../state/run.ts";
-import { lastSignOfLife } from "../../store/heartbeat.ts";
 import type { Loop } from "../../store/loop.ts";
 import { copyPath } from "../../store/state-file.ts";
 import { parseState } from "../../store/state-format.ts";
 import { composeTask } from "../../work/task-text.ts";
 import { masked } from "../../workspace/secrets/mask.ts";
 import type { Overview } from "../overview.ts";
-import { overviewOf } from "../overview.ts";
+import { lastAtWork, overviewOf } from "../overview.ts";
 import type { FinalChange } from "./change.ts";
 import { addDiffs, finalChange } from "./change.ts";
 import type { CheckHistory } from "./checks.ts";
@@ -34,6 +33,7 @@ const HEADLINES: Record<Overview["state"], string> = {
   budget: "Not done: out of budget",
   failed: "Failed",
   paused: "Paused",
+  interrupted: "Interrupted",
   cancelled: "Cancelled",
   undone: "Undone",
   "partly undone": "Partly undone",
@@ -62,8 +62,9 @@ export async function reportOf(loop: Loop): Promise<Report> {
   const { run } = loop;
   const overview = overviewOf(loop, "runner");
   const events = loop.events();
-  const timeline = timelineOf(events, run, overview.state === "running");
-  const stories = storyRows(loop, events, timeline, overview.state === "running");
+  const isLive = overview.state === "running";
+  const timeline = timelineOf(events, run, { isLive, until: lastAtWork(loop) });
+  const stories = storyRows(loop, events, timeline, isLive);
   await addDiffs(loop, stories, timeline);
   const task = taskOf(loop);
   return masked(loop, {
@@ -88,12 +89,12 @@ export async function reportOf(loop: Loop): Promise<Report> {
 }
 
 function asOf(loop: Loop, { state }: Overview): string | undefined {
-  const { status, rolledBack } = loop.run;
+  const { status, rolledBack, lastActive } = loop.run;
   const moment = (time: number) => showMoment(time, 0);
   if (rolledBack) return `Rolled back on ${moment(Date.parse(rolledBack.at))}.`;
-  if (status !== "running") return undefined;
-  if (state === "running") return `As of ${moment(Date.now())}. This page does not update itself.`;
-  return `Its last sign of life was on ${moment(lastSignOfLife(loop))}.`;
+  if (state === "running") return status === "running" ? `As of ${moment(Date.now())}.` : undefined;
+  const last = status === "running" ? lastAtWork(loop) : state === "interrupted" && lastActive;
+  return last ? `Its last sign of life was on ${moment(last)}.` : undefined;
 }
 
 function taskOf(loop: Loop): string {

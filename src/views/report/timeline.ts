@@ -49,7 +49,12 @@ interface Draft extends Omit<Entry, "outcome"> {
   upTo: number;
 }
 
-export function timelineOf(events: Event[], { rollbacks }: Run, isLive: boolean): Entry[] {
+/** `until` is how long an iteration has gone on, if the journal does not end it. */
+export function timelineOf(
+  events: Event[],
+  { rollbacks }: Run,
+  { isLive, until }: { isLive: boolean; until: number },
+): Entry[] {
   const drafts: Draft[] = [];
   const latest = new Map<string, Draft>();
   const tries = new Map<number, number>();
@@ -65,6 +70,12 @@ export function timelineOf(events: Event[], { rollbacks }: Run, isLive: boolean)
     const goesOn = last && last.kind !== "iteration" && last.lane === (event.lane ?? "");
     if (!goesOn || (kind === "checks" && last.gates.length && last.title !== title)) return begin(event, kind, title);
     return kind === "checks" ? Object.assign(last, { kind, title }) : last;
+  };
+  const closeAll = (time: number) => {
+    for (const draft of latest.values()) {
+      if (draft.isOpen) draft.ms = Math.max(draft.ms, time - Date.parse(draft.at));
+      draft.isOpen = false;
+    }
   };
 
   for (const event of events) {
@@ -82,7 +93,8 @@ export function timelineOf(events: Event[], { rollbacks }: Run, isLive: boolean)
       if (own) own.isOpen = false;
       latest.set(draft.lane, Object.assign(draft, { iteration, story }));
     } else if (event.type === "ended" || event.type === "resumed" || event.type === "rolled-back") {
-      for (const draft of latest.values()) draft.isOpen = false;
+      const isLate = event.type === "ended" && event.late;
+      closeAll(isLate ? (event.lastActive ?? 0) : Date.parse(event.at));
       const last = drafts.at(-1);
       if (event.type === "ended" && event.status === "completed" && last?.kind === "iteration")
         last.fate ??= "accepted";
@@ -96,8 +108,10 @@ export function timelineOf(events: Event[], { rollbacks }: Run, isLive: boolean)
     else if (event.type !== "story-started" && describe(event).length)
       between(event, "events", "").notes.push(...describe(event));
   }
+  const atWork = new Set([...latest.values()].filter(({ isOpen }) => isOpen && isLive));
+  closeAll(until);
   markAside(drafts, rollbacks);
-  return drafts.map((draft) => ({ ...draft, outcome: withRollback(outcomeOf(draft, isLive), draft) }));
+  return drafts.map((draft) => ({ ...draft, outcome: withRollback(outcomeOf(draft, atWork.has(draft)), draft) }));
 }
 
 /** What becomes of a story is journalled after its iteration has ended. */
@@ -145,7 +159,7 @@ function withRollback(outcome: Entry["outcome"], { isRolledBack, attempt }: Draf
   return { text: attempt?.summit ? outcome.text : `${outcome.text}; rolled back`, tone: "plain" };
 }
 
-function outcomeOf(draft: Draft, isLive: boolean): Entry["outcome"] {
+function outcomeOf(draft: Draft, isAtWork: boolean): Entry["outcome"] {
   const { kind, attempt, closing, error, fate, words, story, trees } = draft;
   const results = [...new Map(draft.gates.map((gate) => [gate.name, gate])).values()];
   const [failed, ...alsoFailed] = results.filter(({ ok }) => !ok);
@@ -160,8 +174,7 @@ function outcomeOf(draft: Draft, isLive: boolean): Entry["outcome"] {
   }
   if (fate === "set aside") return { text: isGivenUp ? "gave up; set aside" : fate, tone: "bad" };
   if (fate) return { text: fate, tone: "good" };
-  if (kind === "iteration" && !closing)
-    return { text: draft.isOpen && isLive ? "in progress" : "cut short", tone: "warning" };
+  if (kind === "iteration" && !closing) return { text: isAtWork ? "in progress" : "cut short", tone: "warning" };
   if (error) return { text: `did not finish: ${oneLine(error, 60)}`, tone: "bad" };
   if (isGivenUp) return { text: "gave up", tone: "bad" };
   if (failed?.question) return { text: "claim doubted", tone: "warning" };
