@@ -8,11 +8,13 @@ import * as engine from "../engine/rollback.ts";
 import { diffLines } from "../git/diff.ts";
 import type { Repo } from "../git/repo.ts";
 import type { OwnWorktree } from "../state/events.ts";
+import { isRolledBack } from "../state/undone.ts";
 import { restoreCommand } from "../views/branch.ts";
 import { reportMarkdown } from "../views/report/markdown.ts";
 import { reportPage } from "../views/report/page.ts";
 import { reportOf } from "../views/report/report.ts";
 import { findCheckpoint, wholeRun } from "../workspace/checkpoints/find.ts";
+import { iterationsWithoutCheckpoint } from "../workspace/checkpoints/present.ts";
 import { type Action, type Invocation, iterationFrom, requireRun } from "./command.ts";
 import { print, screen, warn } from "./terminal.ts";
 
@@ -32,12 +34,26 @@ async function treesToCompare(
   invocation: Invocation,
 ): Promise<{ repo: Repo; from?: string; tree: string; nothing: string }> {
   const [word] = invocation.words;
+  const loop = requireRun(invocation);
   if (invocation.flags.all) {
     if (word !== undefined) throw new InputError("--all shows every iteration. Give it, or a number.");
-    return { ...(await wholeRun(requireRun(invocation))), nothing: "The run changed no file." };
+    const { caveat, ...trees } = await wholeRun(loop);
+    if (caveat) warn(caveat);
+    const isUndone = loop.run.rolledBack?.iteration === 0;
+    return { ...trees, nothing: isUndone ? "All its work was rolled back." : "The run changed no file." };
   }
   const wanted = word === undefined ? undefined : iterationFrom(word, "ralph diff");
-  const { iteration, skipped, ...trees } = await findCheckpoint(requireRun(invocation), wanted);
+  const open = (await iterationsWithoutCheckpoint(loop)).findLast(
+    (each) => each.iteration === (wanted ?? each.iteration),
+  );
+  if (open) {
+    warn(`Iteration ${open.iteration} has not ended. This is its work so far.`);
+    return { ...(await findCheckpoint(loop, 0)), ...open, nothing: "It has changed no file." };
+  }
+  const { iteration, skipped, lane, ...trees } = await findCheckpoint(loop, wanted);
+  const begun = loop.events().filter((event) => event.type === "iteration-started");
+  const story = begun.findLast((event) => event.iteration === iteration)?.story;
+  if (isRolledBack(loop.run.rollbacks, { iteration, story, lane })) warn(`Iteration ${iteration} was rolled back.`);
   if (skipped.length) warn(`Not in the checkpoint: ${skipped.join(", ")}`);
   return { ...trees, nothing: iteration ? `Iteration ${iteration} changed no file.` : "Checkpoint 0 is the start." };
 }

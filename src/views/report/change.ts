@@ -7,6 +7,7 @@ import { toGitPath } from "../../git/paths.ts";
 import type { Loop } from "../../store/loop.ts";
 import { noteTest } from "../../store/plan-files.ts";
 import { wholeRun } from "../../workspace/checkpoints/find.ts";
+import { iterationsWithoutCheckpoint } from "../../workspace/checkpoints/present.ts";
 import { ownershipOf } from "../../workspace/ownership/rule.ts";
 import type { StoryRow } from "./stories.ts";
 import type { Entry } from "./timeline.ts";
@@ -21,6 +22,8 @@ export interface FinalChange {
   more: number;
   /** Why there are no diffs, if there are none to be had. */
   lacking?: string;
+  /** What they leave out. */
+  caveat?: string;
 }
 
 type Range = [from: string, to: string];
@@ -31,7 +34,7 @@ export async function finalChange(loop: Loop): Promise<FinalChange> {
   const whole = await wholeRun(loop).catch(() => undefined);
   if (!whole) return none(loop.run.first ? PRUNED : "There are no diffs, since the run took no checkpoints.");
 
-  const { repo, from, tree } = whole;
+  const { repo, from, tree, caveat } = whole;
   const { verify = [], judge_files = [] } = loop.settings;
   const [{ files, more } = { files: [], more: 0 }] = await diffsOf(loop, [[from, tree]], MB);
 
@@ -50,11 +53,17 @@ export async function finalChange(loop: Loop): Promise<FinalChange> {
     isWork: title !== GROUPS.planFiles,
     files: files.filter(({ path }) => groupOf(path) === title),
   }));
-  return { groups: groups.filter((group) => group.files.length), more };
+  return { groups: groups.filter((group) => group.files.length), more, caveat };
 }
 
 /** Gives each story and iteration its diff. */
 export async function addDiffs(loop: Loop, stories: StoryRow[], timeline: Entry[]): Promise<void> {
+  for (const { iteration, from, tree } of await iterationsWithoutCheckpoint(loop)) {
+    const entry = timeline.findLast((each) => each.iteration === iteration);
+    const story = stories.find(({ id }) => id === entry?.story);
+    if (entry) entry.trees = [from, tree];
+    if (story?.range) story.range = [story.range[0], tree];
+  }
   const ofStories = await diffsOf(
     loop,
     stories.map(({ range }) => range),

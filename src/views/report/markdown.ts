@@ -45,7 +45,7 @@ export function reportMarkdown(report: Report): string {
     ...section("Rounds", ...report.rounds.slice(-MOST_ROUNDS).flatMap(roundLines)),
     ...section("Stories", bullets(stories.map(storyLines))),
     ...section("What was kept", bullets(kept)),
-    ...section("What changed", ...(summary ? [fenced(plain(summary))] : []), ...files),
+    ...section("What changed", ...(summary ? [fenced(plain(summary))] : []), ...files, change.caveat ?? ""),
     ...section(
       "Checks",
       bullets([

@@ -88,13 +88,14 @@ function criteriaHtml({ criteria }: Report): Html | false {
   );
 }
 
-function changeHtml({ id, change: { groups, more, lacking }, state }: Report): Html {
+function changeHtml({ id, change: { groups, more, lacking, caveat }, state }: Report): Html {
   const blocks = groups.map(({ title, files, isWork }, at) => {
     const diff = { files, more: at === groups.length - 1 ? more : 0 };
     return html`<h3>${title}</h3>${diffHtml(diff, `ralph diff --all --run ${id}`, isWork ? 120 : 0)}`;
   });
+  const title = ["running", "interrupted", "paused"].includes(state) ? "The change so far" : "The final change";
   const nothing = lacking ?? (state === "undone" ? "Nothing of the run is left in the files." : "No file has changed.");
-  return html`<section><h2>${state === "running" ? "The change so far" : "The final change"}</h2>${blocks.length ? blocks : html`<p class="soft">${nothing}</p>`}</section>`;
+  return html`<section><h2>${title}</h2>${blocks.length ? blocks : html`<p class="soft">${nothing}</p>`}${!!caveat && html`<p class="soft">${caveat}</p>`}</section>`;
 }
 
 function checksHtml(checks: CheckHistory[]): Html {

@@ -11,6 +11,7 @@ import { baseCommitOf, branchOf } from "../../state/run.ts";
 import type { Checkout } from "../../store/checkout.ts";
 import type { Loop } from "../../store/loop.ts";
 import { withoutOutput } from "../ownership/rule.ts";
+import { presentFiles } from "./present.ts";
 import { refsOf } from "./take.ts";
 
 /** An iteration's checkpoint; the latest if none is named. */
@@ -32,11 +33,20 @@ export async function findCheckpoint(loop: Loop, iteration?: number): Promise<Ev
   return { ...found, repo };
 }
 
+interface LatestWork {
+  tree: string;
+  /** What the tree leaves out, in words. */
+  caveat?: string;
+}
+
 /** The trees before and after the whole run. What the user changed while it was stopped is in both. */
-export async function wholeRun(loop: Loop): Promise<{ repo: Repo; from: string; tree: string }> {
+export async function wholeRun(loop: Loop): Promise<{ repo: Repo; from: string } & LatestWork> {
   const { repo, ...first } = await findCheckpoint(loop, 0);
-  const [before, after] = (await committedRange(loop, repo)) ?? [first.tree, await latestWork(loop, repo, first.tree)];
-  return { repo, from: await withOthersChanges(loop.events(), repo, before), tree: after };
+  const [before = first.tree, committed] = (await committedRange(loop, repo)) ?? [];
+  const from = await withOthersChanges(loop.events(), repo, before);
+  if (committed) return { repo, from, tree: committed };
+  const { tree, caveat } = await latestWork(loop, repo, first.tree);
+  return { repo, from, tree: await withoutOutput(loop.main, repo, tree, first.tree), caveat };
 }
 
 /** Where all the work is in commits, they say what the run delivers. */
@@ -52,13 +62,19 @@ async function committedRange(loop: Loop, repo: Repo): Promise<[string, string] 
   return before && after ? [before, after] : undefined;
 }
 
-async function latestWork(loop: Loop, repo: Repo, first: string): Promise<string> {
+async function latestWork(loop: Loop, repo: Repo, first: string): Promise<LatestWork> {
   const { run } = loop;
   const stopped = run.status === "running" ? undefined : run.stopPoint?.tree;
+  if (stopped) return { tree: stopped };
   // Stories that run side by side have checkpoints in their worktrees, and only the branch has them all.
-  const isSideBySide = run.checkpoint?.lane && run.plan;
-  const latest = isSideBySide ? await treeOf(repo, await tipOf(repo, branchOf(run))) : run.checkpoint?.tree;
-  return withoutOutput(loop.main, repo, stopped ?? latest ?? first, first);
+  if (run.checkpoint?.lane || Object.keys(run.lanes).some(Boolean)) {
+    const tree = await treeOf(repo, await tipOf(repo, branchOf(run)));
+    return { tree, caveat: "This leaves out the stories that have not landed." };
+  }
+  const present = await presentFiles(loop.main);
+  if (!present) return { tree: run.checkpoint?.tree ?? first, caveat: "This is up to the last checkpoint." };
+  const caveat = present.hasLaterChanges ? "This leaves out what has changed since its last sign of life." : undefined;
+  return { tree: present.tree, caveat };
 }
 
 /** What the user changed while the run was stopped is not undone with it. */
