@@ -8,11 +8,14 @@ import { workKindOf } from "../options/work.ts";
 import { LOADERS as PROCESS_LOADERS } from "../process/load.ts";
 import { isCiOpen } from "../state/ci.ts";
 import { type Ending, keepsStateFile, type StopPoint } from "../state/events.ts";
+import { proofAfter } from "../state/proof.ts";
+import { reviewedIn } from "../state/review.ts";
 import { branchOf } from "../state/run.ts";
 import { lastActiveAt, lastSignOfLife } from "../store/heartbeat.ts";
 import type { Loop } from "../store/loop.ts";
 import { isDriven, unrecordedEnding } from "../store/runs.ts";
 import { markerPath, ownState, removeState, restoreIfSwept, saveState } from "../store/state-file.ts";
+import { openDoubts } from "../views/criteria.ts";
 import type { Stopped, Stopping } from "../work/work.ts";
 import { withOthersChanges } from "../workspace/checkpoints/find.ts";
 import { takeCheckpoint, takeSnapshot } from "../workspace/checkpoints/take.ts";
@@ -49,7 +52,7 @@ export async function end(loop: Loop, ending: Ending, tell = notify): Promise<vo
       return false;
     restoreIfSwept(loop);
     const { state } = ownState(loop) ?? {};
-    loop.record({ type: "ended", ...ending, lastActive, left: { time, ...files } });
+    loop.record({ type: "ended", ...ending, lastActive, left: { time, ...files }, doubts: doubtsLeft(loop, ending) });
     remove(markerPath(loop));
     if (!keepsStateFile(ending.status)) removeState(loop);
     else if (state) saveState(loop, state, { active: false });
@@ -63,6 +66,14 @@ export async function end(loop: Loop, ending: Ending, tell = notify): Promise<vo
   if (loop.driver.staysAlive || !loop.signal.aborted) removeCheckouts(loop);
   // The runner tells of the end once CI has spoken.
   if (!isCiOpen(loop.run)) await tell(loop, ending.status, ending.reason);
+}
+
+/** How many, if a completed run has any. */
+function doubtsLeft(loop: Loop, ending: Ending): number | undefined {
+  const event = { type: "ended", at: loop.run.at, ...ending } as const;
+  const proof = ending.status === "completed" ? proofAfter(loop.run, event) : undefined;
+  if (!proof?.doubts.length) return undefined;
+  return openDoubts({ proof }, reviewedIn([...loop.events(), event])).length || undefined;
 }
 
 /** Journals an ending that nobody was there to see, and ends what a dead driver left. Returns their names. */

@@ -294,6 +294,8 @@ export type NewEvent =
   | {
       type: "plan";
       branch: string;
+      /** Its project and description. */
+      title?: string;
       /** The branch that it was cut from. */
       from?: string;
       base: string;
@@ -424,7 +426,7 @@ export type NewEvent =
       dropped?: string[];
       isRoundEnd?: boolean;
     }
-  | ({ type: "ended"; left?: StopPoint } & Ending);
+  | ({ type: "ended"; left?: StopPoint; doubts?: number } & Ending);
 
 /** A line of the journal. `lane` is set on events of a story that runs in a worktree, and `endsTakeback` on the result of one. */
 export type Event = NewEvent & { at: string; lane?: string; endsTakeback?: boolean };

@@ -6,6 +6,7 @@ import type { Run } from "./run.ts";
 const MOST_GROWTH = 3;
 
 export interface PlanProgress {
+  title?: string;
   branch: string;
   base: string;
   total: number;
@@ -36,8 +37,8 @@ export function planAfter(run: Run, event: Event): PlanProgress | undefined {
     const stories = [...event.stories, ...(run.followUps ?? [])];
     const total = stories.length;
     const passed = stories.filter((story) => story.passes).length;
-    const { branch, base, leftOut, manualSteps, unsure } = event;
-    const counts = { branch, base, total, passed, leftOut, manualSteps };
+    const { title, branch, base, leftOut, manualSteps, unsure } = event;
+    const counts = { title, branch, base, total, passed, leftOut, manualSteps };
     const open = total - passed;
     if (event.fresh || !plan) {
       const spent = run.iteration - unfinished(run);

@@ -145,6 +145,11 @@ export function laneOf(run: Run, name: string): Lane {
   return run.lanes[name] ?? NEW_LANE;
 }
 
+/** What it is about. The task of a plan may be only the name of its file. */
+export function subjectOf({ plan, task }: Run): string {
+  return plan?.title || task;
+}
+
 /** The branch that it commits on, if it commits. */
 export function branchOf({ worktree, plan }: Run): string | undefined {
   return worktree?.branch ?? (plan?.branch || undefined);

@@ -14,7 +14,7 @@ export function reviewOf(loop: Loop): Reviewed {
 }
 
 /** The doubts that no reviewer has found to be asked for. */
-export function openDoubts({ proof }: Run, reviewed: Reviewed): Doubt[] {
+export function openDoubts({ proof }: Pick<Run, "proof">, reviewed: Reviewed): Doubt[] {
   return proof?.doubts.filter((doubt) => !rulingOn(doubt, reviewed)?.askedFor) ?? [];
 }
 

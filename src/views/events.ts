@@ -1,4 +1,4 @@
-import { oneLine, plain, plural } from "../common/text.ts";
+import { firstFew, oneLine, plain, plural } from "../common/text.ts";
 import { showDuration, showMoment } from "../common/units.ts";
 import { showPaths } from "../git/paths.ts";
 import { quote } from "../process/shell.ts";
@@ -6,6 +6,7 @@ import { DRIVERS } from "../rules/drivers.ts";
 import type { CiVerdict } from "../state/ci.ts";
 import { NOT_ASKED } from "../state/ci.ts";
 import { type Ending, type Event, type EventOf, type GateResult, isInterrupted } from "../state/events.ts";
+import { showDoubt } from "../state/proof.ts";
 import { outcomeOfAttempt, showReading } from "../work/score/words.ts";
 import type { Tone } from "./line.ts";
 import type { Phrase } from "./phrase.ts";
@@ -139,7 +140,13 @@ function wordsFor(event: Event): string[] {
     case "gate":
       return [gateLine(event) + (event.baseline ? ", before any work" : "")];
     case "proof":
-      return event.obstacles.map((obstacle) => `Not proved: ${obstacle}`);
+      return [
+        ...firstFew(
+          event.doubts.map((doubt) => `Doubt: ${showDoubt(doubt)}`),
+          5,
+        ),
+        ...event.obstacles.map((obstacle) => `Not proved: ${obstacle}`),
+      ];
     case "baseline-moved":
       return ["The baseline is moved to the files as they are now"];
     case "plan": {
@@ -180,7 +187,7 @@ function wordsFor(event: Event): string[] {
     case "published":
       return [publicationLine(event)];
     case "ended":
-      return [endingLine(event)];
+      return [event.doubts ? `Ended with ${plural(event.doubts, "doubt")}: it may not be done` : endingLine(event)];
     default:
       return [];
   }

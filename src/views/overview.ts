@@ -6,12 +6,12 @@ import { DRIVERS } from "../rules/drivers.ts";
 import { isCiOpen } from "../state/ci.ts";
 import { type EventOf, type GateResult, isInterrupted, type Mode, type Status } from "../state/events.ts";
 import { currentFollowUp } from "../state/follow-up.ts";
-import type { Grade } from "../state/proof.ts";
-import { countGrades, gradeOf } from "../state/proof.ts";
+import type { Doubt, Grade } from "../state/proof.ts";
+import { countGrades, gradeOf, showDoubt } from "../state/proof.ts";
 import { wasChecked } from "../state/results.ts";
 import type { Criterion } from "../state/review.ts";
 import type { Run } from "../state/run.ts";
-import { elapsedAt } from "../state/run.ts";
+import { elapsedAt, subjectOf } from "../state/run.ts";
 import { lastActiveAt } from "../store/heartbeat.ts";
 import type { Loop } from "../store/loop.ts";
 import { currentStatus, isDriven } from "../store/runs.ts";
@@ -29,10 +29,11 @@ const MEANINGS: Partial<Record<Grade, string>> = {
   unchecked: 'There was no check. To prove the work, add --verify "your test command"',
 };
 
+const LONGEST_REASON = 240;
 const UNCHECKED = "No gate checked this work. Read it before you rely on it";
 
 /** A status, or what says more to a person. JSON and exit codes have only the status. */
-export type State = Status | "interrupted" | "undone" | "partly undone" | "restored";
+export type State = Status | "doubted" | "interrupted" | "undone" | "partly undone" | "restored";
 
 /** Where a run stands now. The terminal, the page and the Markdown all say it in these words. */
 export interface Overview {
@@ -70,10 +71,11 @@ export function overviewOf(loop: Loop, reader: Mode): Overview {
   const isWaiting = status === "running" && (!!run.waiting || isCiOpen(run));
   const reviewed = reviewOf(loop);
   const isDone = status === "completed" && !rolledBack;
-  const hasNoDoubt = isDone && !openDoubts(run, reviewed).length;
-  const isFine = hasNoDoubt && (!run.ci || run.ci.state === "passed");
-  const state = rolledBack ? stateAfter(run, rolledBack) : isInterrupted(current) ? "interrupted" : status;
+  const doubts = openDoubts(run, reviewed);
+  const state = stateOf(run, current, doubts);
+  const isFine = state === "completed" && (!run.ci || run.ci.state === "passed");
   const isStopped = !rolledBack && !["completed", "running", "paused", "cancelled"].includes(status);
+  const tally = isDone ? tallyOf(reviewed) : undefined;
   // The grade says what the proof found, and a commit that was made is no news.
   const results = run.gates.filter(({ kind, ok }) => !ok || (kind !== "proof" && kind !== "commit"));
   return {
@@ -81,16 +83,16 @@ export function overviewOf(loop: Loop, reader: Mode): Overview {
     state,
     isWaiting,
     tone: isFine ? "good" : isStopped ? "bad" : "warning",
-    lead: rolledBack ? undefined : leadOf(run, isDone && reviewed.isReviewed, hasNoDoubt),
-    tally: isDone ? tallyOf(reviewed) : undefined,
+    lead: leadOf(run, state, reviewed.isReviewed),
+    tally: state === "completed" ? tally : undefined,
     criteria: inOrder(reviewed),
-    reason: rolledBack
-      ? undoneReason(run, rolledBack)
-      : [reason || (isWaiting ? waitingFor(run) : oneLine(currentFollowUp(run)?.title ?? run.task, 80))],
+    reason: reasonOf(run, state, reason, doubts),
     ci: run.ci && run.status === "completed" ? ciLine(run.ci) : undefined,
     evidence: [
       ...(state === "interrupted" ? cutShort(run) : []),
+      ...(isCiOpen(run) && gradeOf(run) ? [`Before CI, the work was ${gradeOf(run)}`] : []),
       ...evidenceOf(run),
+      ...(state === "doubted" && tally ? [tally] : []),
       ...changedBehaviours(run, reviewed),
       ...(isDone ? unreviewedLine(run, reviewed) : []),
     ],
@@ -105,13 +107,33 @@ export function overviewOf(loop: Loop, reader: Mode): Overview {
   };
 }
 
-function leadOf(run: Run, isReviewed: boolean, isFine: boolean): string | undefined {
-  const { climb, iteration } = run;
+function stateOf(run: Run, current: ReturnType<typeof currentStatus>, doubts: Doubt[]): State {
+  if (run.rolledBack) return stateAfter(run, run.rolledBack);
+  if (isInterrupted(current)) return "interrupted";
+  return current.status === "completed" && doubts.length ? "doubted" : current.status;
+}
+
+function reasonOf(run: Run, state: State, reason: string, [doubt, ...others]: Doubt[]): Phrase {
+  if (run.rolledBack) return undoneReason(run, run.rolledBack);
+  if (state === "doubted" && doubt) {
+    const where = doubt.story ? `in ${oneLine(doubt.story)}, ` : "";
+    const more = others.length
+      ? `. There ${others.length > 1 ? "are" : "is"} ${plural(others.length, "more doubt")}`
+      : "";
+    return [`${where}${oneLine(showDoubt(doubt), LONGEST_REASON)}${more}`];
+  }
+  return [reason || (run.waiting ? waitingFor(run) : oneLine(currentFollowUp(run)?.title ?? subjectOf(run), 80))];
+}
+
+function leadOf(run: Run, state: State, isReviewed: boolean): string | undefined {
+  const { climb, iteration, rolledBack } = run;
+  if (rolledBack) return undefined;
   if (climb) return `${showClimb(climb)} in ${plural(iteration, "iteration")}, ${climb.kept} kept`;
+  if (state !== "completed") return undefined;
   const grade = gradeOf(run);
   if (!isReviewed) return grade;
   // A model's word lifts the alarm, and never the grade.
-  if (grade === "doubted" && isFine) return "reviewed, with a changed behaviour";
+  if (grade === "doubted") return "reviewed, with a changed behaviour";
   return grade ? `${grade} and reviewed` : "reviewed";
 }
 

@@ -4,7 +4,7 @@ import { capOf } from "../rules/budget.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import { keepsStateFile, type Mode } from "../state/events.ts";
 import { gradeOf } from "../state/proof.ts";
-import { branchOf } from "../state/run.ts";
+import { branchOf, subjectOf } from "../state/run.ts";
 import { findRun } from "../store/find.ts";
 import type { Loop } from "../store/loop.ts";
 import {
@@ -34,7 +34,7 @@ export function statusOf(dir: string, reader: Mode, id?: string): ViewLine[] {
   const { start, resume } = DRIVERS[reader].commands;
   const lines = [
     ...full.flatMap((loop) => summary(loop, reader)),
-    ...others.map((loop) => `Also ${brief(loop)} · ${oneLine(loop.run.task, 40)}`),
+    ...others.map((loop) => `Also ${brief(loop)} · ${oneLine(subjectOf(loop.run), 40)}`),
     ...(id ? [] : unownedStateFilesIn(dir, runs)).map(
       ({ path, found }) =>
         found.problem ?? `${path} (iteration ${found.state.fields.iteration ?? 1}): ${UNOWNED}. ${resume} adopts it.`,

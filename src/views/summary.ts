@@ -3,6 +3,7 @@ import type { Mode } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { gateLine, withReason } from "./events.ts";
 import type { ViewLine } from "./line.ts";
+import type { Need } from "./needs.ts";
 import { leadLine, overviewOf } from "./overview.ts";
 import { phraseText } from "./phrase.ts";
 
@@ -17,17 +18,22 @@ export function summary(loop: Loop, reader: Mode): ViewLine[] {
   const why = lead ? `${lead}. ${capitalized(phraseText(reason))}` : phraseText(reason);
   const facts = [...evidence, figures.join(" · "), ...firstFew(gates.map(gateLine), 8), ci ?? [], changed ?? []].flat();
   const older = needs.filter(({ kind }) => kind === "assumption").slice(0, -MOST_ASSUMPTIONS);
-  const warnings = needs
-    // The first line names the criteria.
-    .filter((need) => !older.includes(need) && need.kind !== "criterion")
-    .map(({ phrase, answer }) => `${phraseText(phrase)}${answer ? ` ${answer}` : ""}`);
+  const doubts = needs.filter(({ kind }) => kind === "doubt");
+  // The tally names the criteria.
+  const others = needs.filter((need) => !older.includes(need) && need.kind !== "criterion" && need.kind !== "doubt");
+  const warning = ({ phrase, answer }: Need): ViewLine => {
+    const text = phraseText(phrase);
+    const isSaid = doubts.length === 1 && text === `Doubt: ${why}.`;
+    return { text: indented([!isSaid && text, answer].filter(Boolean).join(" ")), tone: "warning" };
+  };
   return [
     {
       text: plain(`Ralph ${id} ${withReason(state, why)}`),
-      tone: state === "completed" && tone !== "bad" ? tone : "heading",
+      tone: (state === "completed" || state === "doubted") && tone !== "bad" ? tone : "heading",
     },
+    ...doubts.map(warning),
     ...facts.map(indented),
-    ...warnings.map((text): ViewLine => ({ text: indented(text), tone: "warning" })),
+    ...others.map(warning),
     ...whereabouts.map((phrase) => indented(phraseText(phrase))),
     indented(`Next: ${phraseText(next)}`),
   ];

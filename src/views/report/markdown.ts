@@ -38,7 +38,7 @@ export function reportMarkdown(report: Report): string {
   const parts = [
     title && `## ${inert(title)}`,
     `**${headline}${lead ? `: ${inert(lead)}` : ""}**. ${capitalized(said(reason))}`,
-    report.asOf,
+    [run.plan?.branch && `On the branch ${code(run.plan.branch)}.`, report.asOf].filter(Boolean).join(" "),
     bullets(evidence.map(inert)),
     ...section("Needs a person", bullets(doubts)),
     ...section("Criteria", criteriaTable(report.criteria)),

@@ -1,6 +1,7 @@
 import { capitalized, oneLine, plural } from "../../common/text.ts";
 import { showMoment } from "../../common/units.ts";
 import { quote } from "../../process/shell.ts";
+import { branchOf, subjectOf } from "../../state/run.ts";
 import { showCriterion, showShownBy, showStatus } from "../criteria.ts";
 import { onRun } from "../phrase.ts";
 import type { CheckHistory } from "./checks.ts";
@@ -45,6 +46,7 @@ ${promptHtml(report)}
 
 function verdictHtml(report: Report): Html {
   const { id, run, title, headline, lead, tone, reason, evidence, figures, changed, asOf, whereabouts, next } = report;
+  const branch = branchOf(run);
   const [first = "", ...rest] = reason;
   const why =
     report.state === "running" && !report.isWaiting
@@ -54,8 +56,8 @@ function verdictHtml(report: Report): Html {
   const steps = next.map((part) =>
     typeof part !== "string" && part.command === "ralph report" ? onRun("ralph log") : part,
   );
-  return html`<header class="${tone}"><p class="eyebrow">Ralph run ${id} · ${showMoment(Date.parse(run.startedAt), 0)}</p>
-<p class="title" dir="auto">${title ?? oneLine(run.task, 140)}</p>
+  return html`<header class="${tone}"><p class="eyebrow">Ralph run ${id} · ${showMoment(Date.parse(run.startedAt), 0)}${!!branch && html` · <code>${branch}</code>`}</p>
+<p class="title" dir="auto">${title ?? oneLine(subjectOf(run), 140)}</p>
 <h1>${headline}${!!lead && html`<span class="lead">: ${lead}</span>`}</h1>
 ${!!report.tally && html`<p class="reason">${prose(report.tally)}</p>`}${why.length > 0 && html`<p class="reason">${phraseHtml(why, id)}</p>`}${!!asOf && html`<p class="soft">${asOf}</p>`}
 ${evidence.length > 0 && html`<ul class="evidence">${evidence.map((line) => html`<li>${prose(line)}</li>`)}</ul>`}

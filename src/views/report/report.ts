@@ -3,7 +3,7 @@ import { readIfThere } from "../../common/files.ts";
 import { oneLine } from "../../common/text.ts";
 import { showMoment } from "../../common/units.ts";
 import { isCiOpen } from "../../state/ci.ts";
-import type { Run } from "../../state/run.ts";
+import { type Run, subjectOf } from "../../state/run.ts";
 import type { Loop } from "../../store/loop.ts";
 import { copyPath } from "../../store/state-file.ts";
 import { parseState } from "../../store/state-format.ts";
@@ -27,6 +27,7 @@ const LONGEST_TITLE = 90;
 const HEADLINES: Record<Overview["state"], string> = {
   running: "Still running",
   completed: "Completed",
+  doubted: "Doubted: it may not be done",
   "max-iterations": "Not done: out of iterations",
   blocked: "Blocked",
   stalled: "Stalled",
@@ -70,14 +71,11 @@ export async function reportOf(loop: Loop): Promise<Report> {
   return masked(loop, {
     ...overview,
     run,
-    headline: overview.isWaiting
-      ? isCiOpen(run)
-        ? "Completed, and waiting for CI"
-        : "Waiting"
-      : HEADLINES[overview.state],
+    headline: overview.isWaiting ? (isCiOpen(run) ? "Waiting for CI" : "Waiting") : HEADLINES[overview.state],
     asOf: asOf(loop, overview),
     title:
-      run.followUps?.findLast(({ isAfterLanding }) => isAfterLanding)?.title ?? titleOf(run.plan ? run.task : task),
+      run.followUps?.findLast(({ isAfterLanding }) => isAfterLanding)?.title ??
+      titleOf(run.plan ? subjectOf(run) : task),
     task,
     sent: readIfThere(loop.path("prompt.txt")) ?? "",
     change: await finalChange(loop),

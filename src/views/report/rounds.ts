@@ -1,7 +1,7 @@
 import { isAskedFor, takesFollowUp } from "../../state/follow-up.ts";
 import type { Grade } from "../../state/proof.ts";
 import { withoutPromises } from "../../state/reply.ts";
-import type { Run } from "../../state/run.ts";
+import { type Run, subjectOf } from "../../state/run.ts";
 import type { Entry } from "./timeline.ts";
 
 /** The first task, or one follow-up. */
@@ -21,7 +21,7 @@ export interface RoundRow {
 export function roundRows(run: Run, timeline: Entry[]): RoundRow[] {
   const { followUps = [], proof } = run;
   if (!followUps.length) return [];
-  const first = { id: "", title: run.task, text: "", sources: [], afterIteration: 0, isAfterLanding: false };
+  const first = { id: "", title: subjectOf(run), text: "", sources: [], afterIteration: 0, isAfterLanding: false };
   const rounds = [first, ...followUps];
   const rows = rounds.map(({ id, title, text, sources, afterIteration }, at): RoundRow => {
     const next = followUps[at];

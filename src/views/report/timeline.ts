@@ -173,6 +173,7 @@ function outcomeOf(draft: Draft, isAtWork: boolean): Entry["outcome"] {
     };
   }
   if (fate === "set aside") return { text: isGivenUp ? "gave up; set aside" : fate, tone: "bad" };
+  if (fate && draft.grade === "doubted") return { text: `${fate}, with a doubt`, tone: "warning" };
   if (fate) return { text: fate, tone: "good" };
   if (kind === "iteration" && !closing) return { text: isAtWork ? "in progress" : "cut short", tone: "warning" };
   if (error) return { text: `did not finish: ${oneLine(error, 60)}`, tone: "bad" };

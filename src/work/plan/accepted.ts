@@ -88,7 +88,8 @@ export function planEvent(plan: Plan, { story, prd = "" }: Settings, where: Plan
   const manualSteps = firstFew(manualStepsOf({ ...plan, stories: storiesInScope(plan, story) }), 10);
   const unsure = unsureOf(plan, prd);
   const { branch, base, from } = where;
-  return { type: "plan", branch, base, from, stories, fresh, leftOut, manualSteps, unsure };
+  const title = oneLine([plan.project, plan.description].filter(Boolean).join(": "));
+  return { type: "plan", title, branch, base, from, stories, fresh, leftOut, manualSteps, unsure };
 }
 
 /** Compares the plan file with our copy: puts flags back, and takes in every change that loosens nothing. */
