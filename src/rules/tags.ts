@@ -1,5 +1,5 @@
 import { proseLines } from "../common/markdown.ts";
-import { collapse, unixLines } from "../common/text.ts";
+import { collapse, oneLine, unixLines } from "../common/text.ts";
 
 export interface Tag {
   text: string;
@@ -52,13 +52,36 @@ export function isBlocked(promise: string): boolean {
   return /^BLOCKED(?![\p{L}\p{N}])/u.test(promise);
 }
 
-/** Every `<name>…</name>` in a reply, leaving out a verbatim echo of what we sent. `stands` gets the rest of its line. */
+/** What the agent has marked for a person. A tag that is only spoken of, or holds no words, marks nothing. */
+export function findNeeds(reply: string, sent = ""): string[] {
+  return placeTags(reply, "needs-you", sent)
+    .filter(({ text, before, after }) => before !== undefined && !isSpokenOf(before, after) && WORD.test(text))
+    .filter(({ text }) => !/^\W*(none|nothing|n\/a)\W*$/i.test(text))
+    .map(({ text }) => oneLine(text, 600));
+}
+
+/** Every `<name>…</name>` in a reply. `stands` gets the rest of its line. */
 export function findTags(
   reply: string,
   name: string,
   sent = "",
   stands = (_text: string, _before: string, _after: string) => true,
 ): Tag[] {
+  return placeTags(reply, name, sent).map(({ text, before, after }) => ({
+    text,
+    meant: before !== undefined && !isDeclined(before, after) && stands(text, before, after),
+  }));
+}
+
+/** A tag with the rest of its line. In a code block or a quotation, it has no `before`. */
+interface PlacedTag {
+  text: string;
+  before?: string;
+  after: string;
+}
+
+/** Leaves out a verbatim echo of what we sent. */
+function placeTags(reply: string, name: string, sent: string): PlacedTag[] {
   const echo = unixLines(sent).trim();
   const text = echo ? unixLines(reply).replaceAll(echo, "") : unixLines(reply);
   const matches = [...text.matchAll(new RegExp(`<${name}>((?:(?!</?${name}>)[^]){0,2000})</${name}>`, "g"))];
@@ -69,15 +92,22 @@ export function findTags(
     while (line && line.offset + line.text.length <= index) line = prose.next().value;
     const before = line && line.offset <= index ? text.slice(line.offset, index).slice(-2000) : undefined;
     const [after = ""] = text.slice(index + whole.length, index + whole.length + 300).split("\n");
-    const said = collapse(inner);
-    return { text: said, meant: before !== undefined && !isDeclined(before, after) && stands(said, before, after) };
+    return { text: collapse(inner), before, after };
   });
 }
 
 function isDeclined(before: string, after: string): boolean {
-  if (!WORD.test(before.replace(/^\s*\d+[.)]/, "") + after)) return false;
-  const isInCode = (before.match(/`+/g)?.length ?? 0) % 2 === 1 && after.includes("`");
-  return isInCode || new RegExp(DECLINES, "i").test(sentenceAround(before, after));
+  if (isAlone(before, after)) return false;
+  return isSpokenOf(before, after) || new RegExp(DECLINES, "i").test(sentenceAround(before, after));
+}
+
+function isAlone(before: string, after: string): boolean {
+  return !WORD.test(before.replace(/^\s*\d+[.)]/, "") + after);
+}
+
+/** In a code span, among other words. */
+function isSpokenOf(before: string, after: string): boolean {
+  return !isAlone(before, after) && (before.match(/`+/g)?.length ?? 0) % 2 === 1 && after.includes("`");
 }
 
 /** With § for the tag. */

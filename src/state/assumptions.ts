@@ -1,16 +1,20 @@
 import { proseLines } from "../common/markdown.ts";
 import { oneLine } from "../common/text.ts";
-import { withoutPromises } from "./reply.ts";
+import { withoutNeeds, withoutPromises } from "./reply.ts";
 import type { Run } from "./run.ts";
 import { isRolledBack, type Origin } from "./undone.ts";
 
-const KEPT = 12;
+const ASSUMED_KEPT = 12;
+const MARKED_KEPT = 30;
 const HEADING = /^\W*assumptions?( made)?\W*$/i;
 const SAYS_SO = /\b(I|we)(['’]ve| have| am|['’]m)? assum|^\W*assum(ed|ing|ption)\b|\bon the assumption\b/i;
 const SAYS_NOT = /^\W*assumptions?\W+(none|n\/a)\b|\bassumed nothing\b/i;
 
+/** Something that the agent has said, and that a person should know. */
 export interface Assumption extends Origin {
   text: string;
+  /** The agent marked it with the tag. The others are found by their words. */
+  isMarked?: boolean;
 }
 
 type Noted = Pick<Run, "assumptions" | "rollbacks">;
@@ -20,13 +24,26 @@ export function standingAssumptions({ assumptions = [], rollbacks }: Noted): Ass
   return assumptions.filter((each) => !isRolledBack(rollbacks, each));
 }
 
-export function withAssumptions(run: Noted, { words }: { words: string }, where: Origin): Assumption[] {
+export function withAssumptions(
+  run: Noted,
+  { words, needs = [] }: { words: string; needs?: string[] },
+  where: Origin,
+): Assumption[] {
   const known = new Set(standingAssumptions(run).map(({ text }) => text));
-  const fresh = [...new Set(assumedIn(words))].filter((text) => !known.has(text));
-  return [...(run.assumptions ?? []), ...fresh.map((text) => ({ text, ...where }))].slice(-KEPT);
+  const fresh = (texts: string[]) =>
+    [...new Set(texts)].filter((text) => !known.has(text)).map((text) => ({ text, ...where }));
+  const all: Assumption[] = [
+    ...(run.assumptions ?? []),
+    ...fresh(needs).map((each) => ({ ...each, isMarked: true })),
+    ...fresh(assumedIn(withoutNeeds(words))),
+  ];
+  return [
+    ...all.filter(({ isMarked }) => isMarked).slice(-MARKED_KEPT),
+    ...all.filter(({ isMarked }) => !isMarked).slice(-ASSUMED_KEPT),
+  ];
 }
 
-/** They are found by their words, in English. */
+/** For an agent that does not use the tag. It works only in English. */
 function assumedIn(words: string): string[] {
   if (!/assum/i.test(words)) return [];
   const found: string[] = [];

@@ -278,7 +278,15 @@ export type NewEvent =
   | ({ type: "proof" } & Proof)
   | { type: "criteria"; criteria: string[] }
   | ({ type: "review"; story?: string } & Review)
-  | { type: "replied"; iteration: number; words: string; error?: string; agent?: string }
+  | {
+      type: "replied";
+      iteration: number;
+      words: string;
+      /** What the agent marked for a person, anywhere in its reply. */
+      needs?: string[];
+      error?: string;
+      agent?: string;
+    }
   | {
       type: "iteration-ended";
       iteration: number;

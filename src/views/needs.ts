@@ -17,7 +17,7 @@ import { typed } from "./phrase.ts";
 
 /** Something that a person should look at. */
 export interface Need {
-  kind: "doubt" | "blocked" | "assumption" | "criterion" | "note";
+  kind: "doubt" | "blocked" | "marked" | "assumption" | "criterion" | "note";
   phrase: Phrase;
   /** What the agent said to it. */
   answer?: string;
@@ -40,12 +40,12 @@ export function needsOf(loop: Loop, reviewed: Reviewed): Need[] {
   const blocked = (run.plan?.setAside.slice(0, 20) ?? []).map(
     (story): Need => ({ kind: "blocked", phrase: setAsidePhrase(story) }),
   );
-  const assumptions = standingAssumptions(run).map(
-    ({ text, iteration, story }): Need => ({
-      kind: "assumption",
-      phrase: [`Assumed in ${story ? oneLine(story) : `iteration ${iteration}`}: ${text}`],
-    }),
-  );
+  const assumptions = standingAssumptions(run).map(({ text, iteration, story, isMarked }): Need => {
+    const where = story ? oneLine(story) : `iteration ${iteration}`;
+    return isMarked
+      ? { kind: "marked", phrase: [`The agent notes in ${where}: ${text}`] }
+      : { kind: "assumption", phrase: [`Assumed in ${where}: ${text}`] };
+  });
   return [
     ...doubts,
     ...blocked,

@@ -1,4 +1,4 @@
-import { capitalized, firstFew, plain } from "../common/text.ts";
+import { capitalized, firstFew, plain, plural } from "../common/text.ts";
 import type { Mode } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { gateLine, withReason } from "./events.ts";
@@ -9,6 +9,7 @@ import { phraseText } from "./phrase.ts";
 
 /** The report has them all. */
 const MOST_ASSUMPTIONS = 3;
+const MOST_MARKED = 8;
 
 /** Where a run stands, in a few lines. `reader` decides which commands are suggested. */
 export function summary(loop: Loop, reader: Mode): ViewLine[] {
@@ -17,7 +18,10 @@ export function summary(loop: Loop, reader: Mode): ViewLine[] {
   const lead = leadLine(overview);
   const why = lead ? `${lead}. ${capitalized(phraseText(reason))}` : phraseText(reason);
   const facts = [...evidence, figures.join(" · "), ...firstFew(gates.map(gateLine), 8), ci ?? [], changed ?? []].flat();
-  const older = needs.filter(({ kind }) => kind === "assumption").slice(0, -MOST_ASSUMPTIONS);
+  const older = [
+    ...needs.filter(({ kind }) => kind === "marked").slice(0, -MOST_MARKED),
+    ...needs.filter(({ kind }) => kind === "assumption").slice(0, -MOST_ASSUMPTIONS),
+  ];
   const doubts = needs.filter(({ kind }) => kind === "doubt");
   // The tally names the criteria.
   const others = needs.filter((need) => !older.includes(need) && need.kind !== "criterion" && need.kind !== "doubt");
@@ -34,6 +38,7 @@ export function summary(loop: Loop, reader: Mode): ViewLine[] {
     ...doubts.map(warning),
     ...facts.map(indented),
     ...others.map(warning),
+    ...(older.length ? [indented(`The report has ${plural(older.length, "earlier note")} of the agent's`)] : []),
     ...whereabouts.map((phrase) => indented(phraseText(phrase))),
     indented(`Next: ${phraseText(next)}`),
   ];

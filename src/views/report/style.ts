@@ -38,7 +38,7 @@ header footer code { color: var(--text) }
 
 .needs li { padding: .35rem 1rem; border-left: 4px solid var(--line) }
 .needs li + li, .rows > * + *, .folded > *, .file + .file { border-top: 1px solid var(--line) }
-.needs .doubt { border-left-color: var(--warning) } .needs .blocked { border-left-color: var(--bad) }
+.needs :is(.doubt, .marked) { border-left-color: var(--warning) } .needs .blocked { border-left-color: var(--bad) }
 .needs .assumption { border-left-color: var(--accent) }
 .answer { color: var(--soft) }
 .criteria { width: 100%; border-collapse: collapse; table-layout: fixed; overflow-wrap: anywhere }
