@@ -5,6 +5,7 @@ import { leaveOutGenerated } from "../gates/load.ts";
 import type { Turn } from "../rules/claims.ts";
 import { allPass, deniedOutright, isIdle, isLastIteration } from "../rules/endings.ts";
 import { feedbackOn, feedbackOnEnded } from "../rules/footer.ts";
+import { findNeeds } from "../rules/tags.ts";
 import { type Ending, isEnding } from "../state/events.ts";
 import type { Checkout } from "../store/checkout.ts";
 import { currentTask } from "../work/task-text.ts";
@@ -15,16 +16,19 @@ import { sentPath } from "./begin-iteration.ts";
 import { loadWork } from "./load.ts";
 
 const WORDS = 2000;
+const NEEDS = 10;
 
 /** Closes an iteration: checkpoint, edits and verdict. With no ending, `beginIteration` comes next. */
 export async function finishIteration(checkout: Checkout, turn: Turn): Promise<Ending | undefined> {
   const { iteration, before, last } = checkout.lane;
   const sent = readIfThere(sentPath(checkout)) ?? "";
   const words = closingWords(turn.reply, sent);
+  const needs = findNeeds(turn.reply, sent).slice(-NEEDS);
   checkout.record({
     type: "replied",
     iteration,
     words,
+    needs: needs.length ? needs : undefined,
     error: turn.error,
     agent: checkout.settings.escalate ? turn.agent : undefined,
   });
