@@ -44,7 +44,8 @@ export function nextPrompt(
   const { last, reply } = lane;
   const fresh = beginsFresh(run);
   const footer = [
-    `Ralph loop, iteration ${iteration}${cap ? ` of ${cap}` : ""}.${iteration > 1 ? " Earlier work is in the files: go on from there." : ""} Nobody will answer questions: decide, note what you assumed, and go on.`,
+    `Ralph loop, iteration ${iteration}${cap ? ` of ${cap}` : ""}.${iteration > 1 ? " Earlier work is in the files: go on from there." : ""} Nobody will answer questions: decide, and go on.`,
+    "In your last message, put each risk or assumption that the user must know of in `<needs-you>…</needs-you>`.",
     lane.wasStopped && resumedLine(run),
     assignment.text,
     ...(assignment.rules ? [assignment.rules] : [howToFinish(run), adviceFor(run.settings, assignment)]),
