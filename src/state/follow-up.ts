@@ -24,7 +24,11 @@ export interface FollowUp extends Omit<Words, "taken"> {
   /** The last iteration whose work it begins from, which is earlier after a rollback. */
   buildsOn: number;
   /** How the run stood before it, and stands again if it is rolled back. */
-  before: { proof?: Proof; notes: string[]; lane: Pick<Lane, "base" | "baseline" | "asked" | "reply" | "proof"> };
+  before: {
+    proof?: Proof;
+    notes: string[];
+    lane: Pick<Lane, "base" | "baseline" | "asked" | "doubted" | "reply" | "checkpoint" | "proof">;
+  };
   /** As a story, it has passed. */
   passes?: boolean;
   /** The work before it had been merged into the base. */
@@ -116,7 +120,7 @@ function afterRollback(
 }
 
 function withNew(run: Run, { taken, ...words }: NonNullable<EventOf<"resumed">["followUp"]>): FollowUp[] {
-  const { base, baseline = {}, asked, reply, proof } = run.lanes[""] ?? {};
+  const { base, baseline = {}, asked, doubted, reply, checkpoint, proof } = run.lanes[""] ?? {};
   const followUp: FollowUp = {
     ...words,
     role: run.climb ? "note" : run.plan ? "story" : "task",
@@ -125,7 +129,7 @@ function withNew(run: Run, { taken, ...words }: NonNullable<EventOf<"resumed">["
     before: {
       proof: run.plan ? undefined : run.proof,
       notes: run.notes,
-      lane: { base, baseline, asked, reply, proof },
+      lane: { base, baseline, asked, doubted, reply, checkpoint, proof },
     },
   };
   return [...(run.followUps ?? []), followUp].slice(-FOLLOW_UPS_KEPT);

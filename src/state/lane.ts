@@ -3,6 +3,7 @@ import { type BaselineResults, isBaselineCheck, withResult } from "./baseline.ts
 import { type Escalation, escalationAfter } from "./escalation.ts";
 import type { Event, EventOf, Snapshot, StopPoint } from "./events.ts";
 import type { Doubt, Proof } from "./proof.ts";
+import { type Said, summaryFrom } from "./reply.ts";
 import type { Run } from "./run.ts";
 import type { Trend } from "./trend.ts";
 import { trendAfter } from "./trend.ts";
@@ -44,6 +45,8 @@ export interface Lane {
   /** The doubts that have been put to the agent, with its answers. */
   asked?: Doubt[];
   askedIn?: number;
+  /** The claim that raised the first of them. */
+  doubted?: Said;
   /** Of the latest claim, if the proof accepted it. */
   proof?: Proof;
   /** A takeback that has begun, and must be finished before the files are looked at. */
@@ -154,7 +157,7 @@ function laneChange(run: Run, lane: Lane, event: Event): Partial<Lane> {
       };
     }
     case "asked":
-      return { asked: event.doubts, askedIn: lane.iteration };
+      return { asked: event.doubts, askedIn: lane.iteration, doubted: lane.doubted ?? latestSaid(lane) };
     case "proof": {
       const { grade, evidence, doubts, obstacles, shortfalls, notes, unchanged, settled } = event;
       return { proof: { grade, evidence, doubts, obstacles, shortfalls, notes, unchanged, settled } };
@@ -186,6 +189,7 @@ function laneChange(run: Run, lane: Lane, event: Event): Partial<Lane> {
         last,
         baseline,
         asked: undefined,
+        doubted: undefined,
         proof: undefined,
         isRefusedByHook: false,
       };
@@ -195,10 +199,22 @@ function laneChange(run: Run, lane: Lane, event: Event): Partial<Lane> {
   }
 }
 
+type Telling = Pick<Lane, "reply" | "checkpoint" | "doubted">;
+
+function latestSaid({ reply, checkpoint }: Telling): Said {
+  return { words: reply?.words ?? "", tree: checkpoint };
+}
+
+/** What the agent says that it did for this task or story. */
+export function summaryOf(lane: Telling): string {
+  return summaryFrom(latestSaid(lane), lane.doubted);
+}
+
 export function withoutFeedback({ last, story, ...lane }: Lane): Lane {
   return {
     ...lane,
     asked: undefined,
+    doubted: undefined,
     last: last && { ...last, feedback: [] },
     story: story && { ...story, feedback: [] },
   };

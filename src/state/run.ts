@@ -388,7 +388,10 @@ function afterRollback(run: Run, event: EventOf<"rolled-back">): Partial<Run> {
   const before = standingBefore(run, event);
   const restored = before && { notes: before.notes, hasDroppedFollowUps: true };
   const lane = before &&
-    !run.plan && { ...before.lane, ...(!event.isRoundEnd && { reply: undefined, proof: undefined }) };
+    !run.plan && {
+      ...before.lane,
+      ...(!event.isRoundEnd && { reply: undefined, doubted: undefined, proof: undefined }),
+    };
   const main = { ...(lanes[""] ?? NEW_LANE), ...lane, ...(reopened.length > 0 && { story: undefined, attempts: 0 }) };
   const cleared = { changes: undefined, gates: [], recheck: undefined, isBranchReleased: false, landedIn: undefined };
   const undone = { rolledBack: event, rollbacks: withRollback(run, event) };

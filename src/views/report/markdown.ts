@@ -1,7 +1,6 @@
 import { closingNothing } from "../../common/markdown.ts";
 import { capitalized, clip, codeSpan, fenced, firstFew, oneLine, plain } from "../../common/text.ts";
 import type { FileDiff } from "../../git/file-diffs.ts";
-import { withoutPromises } from "../../state/reply.ts";
 import type { Criterion } from "../../state/review.ts";
 import { isKept } from "../../state/score.ts";
 import { showReading } from "../../work/score/words.ts";
@@ -12,6 +11,7 @@ import { commandFor, splitAtCode } from "../phrase.ts";
 import type { Report } from "./report.ts";
 import type { RoundRow } from "./rounds.ts";
 import type { StoryRow } from "./stories.ts";
+import { summaryIn } from "./timeline.ts";
 
 const MOST_LISTED = 100;
 const MOST_ROUNDS = 15;
@@ -28,10 +28,7 @@ export function reportMarkdown(report: Report): string {
     .filter(({ isLocal }) => !isLocal)
     .map(({ phrase, answer }) => said([...phrase, answer ? ` ${answer}` : ""]));
   const files = change.groups.flatMap((group) => [`**${group.title}**`, bullets(group.files.map(fileLine))]);
-  const summary =
-    stories.length || run.climb || run.rolledBack || report.rounds.length
-      ? ""
-      : withoutPromises(run.lanes[""]?.reply?.words || (report.timeline.findLast(({ words }) => words)?.words ?? ""));
+  const summary = stories.length || run.climb || report.rounds.length ? "" : summaryIn(report.timeline);
   const kept = report.timeline.flatMap(({ attempt }) =>
     attempt && isKept(attempt) ? `${showReading(attempt)}${attempt.words && `: ${inert(attempt.words)}`}` : [],
   );

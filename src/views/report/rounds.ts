@@ -1,7 +1,7 @@
 import { isAskedFor, takesFollowUp } from "../../state/follow-up.ts";
+import { summaryOf } from "../../state/lane.ts";
 import type { Grade } from "../../state/proof.ts";
-import { withoutPromises } from "../../state/reply.ts";
-import { type Run, subjectOf } from "../../state/run.ts";
+import { laneOf, type Run, subjectOf } from "../../state/run.ts";
 import type { Entry } from "./timeline.ts";
 
 /** The first task, or one follow-up. */
@@ -13,7 +13,7 @@ export interface RoundRow {
   asked: string;
   standing: Grade | "done" | "not done";
   entries: Entry[];
-  /** The last agent's closing words. */
+  /** What the agent says that it did. */
   summary: string;
 }
 
@@ -25,8 +25,8 @@ export function roundRows(run: Run, timeline: Entry[]): RoundRow[] {
   const rounds = [first, ...followUps];
   const rows = rounds.map(({ id, title, text, sources, afterIteration }, at): RoundRow => {
     const next = followUps[at];
-    const reply = next ? next.before.lane.reply : run.lanes[""]?.reply;
-    const last = next?.buildsOn ?? (run.hasDroppedFollowUps ? reply?.iteration : undefined) ?? run.iteration;
+    const lane = next ? next.before.lane : laneOf(run, "");
+    const last = next?.buildsOn ?? (run.hasDroppedFollowUps ? lane.reply?.iteration : undefined) ?? run.iteration;
     const grade = (proof?.stories ?? (id ? [] : [{ id, grade: proof?.grade }])).find((part) => part.id === id)?.grade;
     return {
       id,
@@ -35,7 +35,7 @@ export function roundRows(run: Run, timeline: Entry[]): RoundRow[] {
       standing: next || takesFollowUp(run) ? (grade ?? "done") : "not done",
       entries: timeline.filter(({ iteration = 0 }) => iteration > afterIteration && iteration <= last),
       // A plan's stories have their own.
-      summary: run.plan ? "" : withoutPromises(reply?.words ?? ""),
+      summary: run.plan ? "" : summaryOf(lane),
     };
   });
   return rows.slice(

@@ -3,13 +3,12 @@ import { firstFew } from "../../common/text.ts";
 import type { Diff } from "../../git/file-diffs.ts";
 import type { Event, StoryRef } from "../../state/events.ts";
 import type { Grade } from "../../state/proof.ts";
-import { withoutPromises } from "../../state/reply.ts";
 import { reviewedIn } from "../../state/review.ts";
 import type { Loop } from "../../store/loop.ts";
 import { acceptedPlan } from "../../work/plan/accepted.ts";
 import { passedStories } from "../../work/plan/history.ts";
 import { openDoubts } from "../criteria.ts";
-import type { Entry } from "./timeline.ts";
+import { type Entry, summaryIn } from "./timeline.ts";
 
 export interface StoryRow extends StoryRef {
   state: "passed" | "set aside" | "in progress" | "unfinished" | "rolled back" | "open";
@@ -18,7 +17,7 @@ export interface StoryRow extends StoryRef {
   grade?: Grade | "changed behaviour";
   evidence: string[];
   entries: Entry[];
-  /** The last agent's closing words. */
+  /** What the agent says that it did. */
   summary: string;
   /** What to compare, to see all its work. */
   range?: [string, string];
@@ -53,7 +52,7 @@ export function storyRows(loop: Loop, events: Event[], timeline: Entry[], isLive
       title,
       entries,
       evidence: [],
-      summary: withoutPromises(standing.findLast(({ words }) => words)?.words ?? ""),
+      summary: summaryIn(entries),
     };
     const [commit, skipped, lane] = [landed.get(id), aside.get(id), begun.get(id)];
     if (hasPassed(id)) {

@@ -3,6 +3,7 @@ import type { Diff } from "../../git/file-diffs.ts";
 import { findPromises, isBlocked } from "../../rules/tags.ts";
 import type { Event, EventOf, GateResult } from "../../state/events.ts";
 import type { Grade } from "../../state/proof.ts";
+import { summaryFrom } from "../../state/reply.ts";
 import type { Run } from "../../state/run.ts";
 import type { Attempt } from "../../state/score.ts";
 import { isRolledBack, type Rollback } from "../../state/undone.ts";
@@ -112,6 +113,14 @@ export function timelineOf(
   closeAll(until);
   markAside(drafts, rollbacks);
   return drafts.map((draft) => ({ ...draft, outcome: withRollback(outcomeOf(draft, atWork.has(draft)), draft) }));
+}
+
+/** What the agent says that it did, in those of these entries that stand. */
+export function summaryIn(entries: Entry[]): string {
+  const spoken = entries.filter(({ words, isRolledBack }) => words && !isRolledBack);
+  const said = (entry?: Entry) => entry && { words: entry.words, tree: entry.trees?.[1] };
+  const doubted = spoken.find(({ gates }) => gates.some(({ kind, question }) => kind === "proof" && question));
+  return summaryFrom(said(spoken.at(-1)) ?? { words: "" }, said(doubted));
 }
 
 /** What becomes of a story is journalled after its iteration has ended. */
