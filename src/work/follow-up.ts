@@ -7,7 +7,7 @@ import { absolutePath, toText } from "../git/paths.ts";
 import { takeFiles } from "../git/trees.ts";
 import type { Conflict, GateResult } from "../state/events.ts";
 import { type FollowUp, followUpIn, isAskedFor } from "../state/follow-up.ts";
-import { withoutPromises } from "../state/reply.ts";
+import { summaryOf } from "../state/lane.ts";
 import type { Run } from "../state/run.ts";
 import type { Checkout } from "../store/checkout.ts";
 import { keepTree } from "../workspace/checkpoints/take.ts";
@@ -28,7 +28,7 @@ export function describeFollowUp({ followUps = [], recheck }: Run, followUp: Fol
     .slice(-10)
     .map((each) => fenced(isAskedFor(each) ? clip(each.text, EARLIER_TEXT) : each.title));
   const notes = followUps.flatMap((each) => each.before.notes).slice(-10);
-  const summary = withoutPromises(before.lane.reply?.words ?? "");
+  const summary = summaryOf(before.lane);
   const standing = recheck
     ? "It follows the work below. All of that must hold too."
     : "It follows the work below, which is done and in the files.";

@@ -6,6 +6,7 @@ import { clip, fenced } from "../../common/text.ts";
 import { patchBetween } from "../../git/diff.ts";
 import { git } from "../../git/git.ts";
 import type { GateResult } from "../../state/events.ts";
+import { summaryOf } from "../../state/lane.ts";
 import type { Doubt } from "../../state/proof.ts";
 import { showAnswer, showDoubt } from "../../state/proof.ts";
 import type { Checkout } from "../../store/checkout.ts";
@@ -39,7 +40,8 @@ export async function requestFor(
   gates: GateResult[],
   earlier: string[],
 ): Promise<string> {
-  const { task, summary, criteria = [], wholeSince } = submission;
+  const { task, criteria = [], wholeSince } = submission;
+  const summary = checkout.lane.doubted ? summaryOf(checkout.lane) : submission.summary;
   const doubts = doubtsToRule(checkout).map((doubt) => `${showDoubt(doubt)}. ${showAnswer(doubt)}`);
   const objections = earlier.slice(-REVIEWS_RECALLED).join("\n\n");
   return [

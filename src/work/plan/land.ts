@@ -7,6 +7,7 @@ import { writePlan } from "../../plans/file.ts";
 import { withPassed } from "../../plans/marks.ts";
 import { allPass } from "../../rules/endings.ts";
 import type { Ending, EventOf, GateResult } from "../../state/events.ts";
+import { summaryOf } from "../../state/lane.ts";
 import type { Checkout } from "../../store/checkout.ts";
 import type { Loop } from "../../store/loop.ts";
 import { isAway, planPath } from "../../store/plan-files.ts";
@@ -65,7 +66,7 @@ async function commitAsPassed(checkout: Checkout, story: StartedStory, round: Ro
   const noted = mentions(progress, story.progress, story.id);
   const removeEntry = noted
     ? undefined
-    : addEntry(progress, story, await masked(checkout.loop, round.submission?.summary ?? ""));
+    : addEntry(progress, story, await masked(checkout.loop, summaryOf(checkout.lane)));
   if (!isAway(loop)) writePlan(planPath(loop), passed);
   let landed = false;
   try {
