@@ -6,7 +6,8 @@ import { isAlive } from "../process/owner.ts";
 import type { Event } from "../state/events.ts";
 import type { Loop } from "../store/loop.ts";
 import { isAwaitingCi, isDriven, runsAround } from "../store/runs.ts";
-import { describe, laneLabel, TONES } from "../views/events.ts";
+import { isLongName } from "../views/check-name.ts";
+import { describe, laneLabel, quoted, TONES } from "../views/events.ts";
 import { joinLines } from "../views/line.ts";
 import { paint } from "../views/paint.ts";
 import { shownRuns, statusJson, statusLine, statusOf } from "../views/status.ts";
@@ -32,10 +33,16 @@ export const status: Action = async ({ dir, flags }) => {
 
 export const log: Action = async (invocation) => {
   const loop = requireRun(invocation);
+  const named = new Set<string>();
+  let day: string | undefined;
   const show = (event: Event) => {
     if (invocation.flags.json) return printJson(event);
     const label = `${showClock(event.at)} ${laneLabel(event.lane)}`;
-    const texts = describe(event).flatMap((text) => text.split("\n"));
+    const texts = [...describe(event), ...detailsOf(event, named)].flatMap((text) => text.split("\n"));
+    if (!texts.length) return;
+    const today = new Date(event.at).toDateString();
+    if (day && day !== today) print(today);
+    day = today;
     for (const text of texts)
       screen.write(`${plain(label)}${paint({ text, tone: TONES[event.type] }, screen.fancy)}\n`);
   };
@@ -45,6 +52,16 @@ export const log: Action = async (invocation) => {
     loop.journal.refresh();
   }
 };
+
+/** What only the log has room for. `named` are the long checks that it has given whole. */
+function detailsOf(event: Event, named: Set<string>): string[] {
+  if (event.type === "score-failed") return [quoted(event.output)];
+  if (event.type !== "gate") return [];
+  const isNew = isLongName(event.name) && !named.has(event.name);
+  named.add(event.name);
+  const output = event.kind === "commit" && event.verbatim && event.detail;
+  return [...(isNew ? [`That check in full:\n${quoted(event.name)}`] : []), ...(output ? [quoted(output)] : [])];
+}
 
 /** The pull request and its checks come after the ending. */
 function hasMoreToSay(loop: Loop): boolean {

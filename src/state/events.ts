@@ -350,6 +350,8 @@ export type NewEvent =
       url?: string;
       draft?: boolean;
       problem?: string;
+      /** There was nothing to push, so trying again is of no use. */
+      isEmpty?: boolean;
       /** The first few commits from before the run that went with it. */
       carried?: string[];
     }
@@ -378,6 +380,7 @@ export type NewEvent =
       isGain?: boolean;
       isNoisy?: boolean;
     }
+  | { type: "score-failed"; output: string }
   | { type: "summit-moved"; summit: BestFiles; owed?: Climb["pendingRestore"]; commits: string[] }
   | { type: "not-undone"; files: string[] }
   | { type: "restoring"; tree: string; isUndo?: boolean }

@@ -47,6 +47,7 @@ export function publicationOf({ published, pullRequest, rolledBack, ci, id }: Ru
   if (pullRequest && rolledBack && (!published || published.at < rolledBack.at))
     return [[`${pullRequest} still has the work that was rolled back. To update it: `, typed(`ralph pr --run ${id}`)]];
   if (!published) return pullRequest ? [[`Pull request: ${pullRequest}`]] : [];
+  if (published.isEmpty) return [[publicationLine(published)]];
   if (!published.url && pullRequest) {
     const retry = ci?.state === "closed" ? [] : [". To try again: ", typed(`ralph pr --run ${id}`)];
     return [[`✗ ${pullRequest} is not up to date: ${published.problem}`, ...retry]];

@@ -6,6 +6,7 @@ import type { Criterion, Reviewed } from "../state/review.ts";
 import { reviewedIn, rulingOn } from "../state/review.ts";
 import type { Run } from "../state/run.ts";
 import type { Loop } from "../store/loop.ts";
+import { shortName } from "./check-name.ts";
 
 const NOT_ONE_BY_ONE = "not checked one by one";
 
@@ -52,8 +53,8 @@ export function showShownBy({ status, shownBy, unknownName, failedOnOldCode }: C
   if (unknownName)
     return `none: the reviewer named ${codeSpan(unknownName)}, which is no check and no test that passed`;
   if (!shownBy) return status === "met" ? "none: the reviewer's word" : "none";
-  if (failedOnOldCode === undefined) return codeSpan(shownBy);
-  return `${codeSpan(shownBy)}, which ${failedOnOldCode ? "failed on the old code" : "passed on the old code too"}`;
+  if (failedOnOldCode === undefined) return codeSpan(shortName(shownBy));
+  return `${codeSpan(shortName(shownBy))}, which ${failedOnOldCode ? "failed on the old code" : "passed on the old code too"}`;
 }
 
 export function showCriterion({ story, text }: Criterion): string {

@@ -1,4 +1,4 @@
-import { firstFew, oneLine, plain, plural } from "../common/text.ts";
+import { clip, firstFew, oneLine, plain, plural } from "../common/text.ts";
 import { showDuration, showMoment } from "../common/units.ts";
 import { showPaths } from "../git/paths.ts";
 import { quote } from "../process/shell.ts";
@@ -8,9 +8,12 @@ import { NOT_ASKED } from "../state/ci.ts";
 import { type Ending, type Event, type EventOf, type GateResult, isInterrupted } from "../state/events.ts";
 import { showDoubt } from "../state/proof.ts";
 import { outcomeOfAttempt, showReading } from "../work/score/words.ts";
+import { shortName } from "./check-name.ts";
 import type { Tone } from "./line.ts";
 import type { Phrase } from "./phrase.ts";
 import { phraseText, typed } from "./phrase.ts";
+
+const LONGEST_QUOTE = 2000;
 
 export const TONES: Partial<Record<Event["type"], Tone>> = {
   "iteration-started": "heading",
@@ -30,7 +33,7 @@ export function laneLabel(lane = ""): string {
 }
 
 export function gateLine({ ok, name, summary, ms = 0 }: GateResult): string {
-  return `${ok ? "✓" : "✗"} ${oneLine(name, 100)}: ${oneLine(summary, 300)}${ms >= 1000 ? ` (${showDuration(ms)})` : ""}`;
+  return `${ok ? "✓" : "✗"} ${shortName(name)}: ${oneLine(summary, 300)}${ms >= 1000 ? ` (${showDuration(ms)})` : ""}`;
 }
 
 export function setAsidePhrase({ id, branch, reason, files = [], commits = [] }: EventOf<"story-skipped">): Phrase {
@@ -46,7 +49,8 @@ export function setAsidePhrase({ id, branch, reason, files = [], commits = [] }:
   return [`${oneLine(id)} is set aside on the branch ${branch}: ${reason}`, ...(what ? back : [])];
 }
 
-export function publicationLine({ url, draft, problem }: EventOf<"published">): string {
+export function publicationLine({ url, draft, problem, isEmpty }: EventOf<"published">): string {
+  if (isEmpty) return `Nothing to push: ${problem}`;
   return url ? `${draft ? "Draft pull request" : "Pull request"}: ${url}` : `✗ No pull request: ${problem}`;
 }
 
@@ -71,6 +75,11 @@ export function keptLine({ kept, folder }: EventOf<"worktree-removed">): string 
 /** Some reasons begin with their status. */
 export function withReason(status: string, reason: string): string {
   return reason.startsWith(`${status} `) ? reason : `${status}: ${reason}`;
+}
+
+/** The bar keeps others' words from passing for ours. */
+export function quoted(text: string): string {
+  return `│ ${plain(text).trimEnd().replaceAll("\n", "\n│ ")}`;
 }
 
 function endingLine(ending: Ending): string {
@@ -128,7 +137,7 @@ function wordsFor(event: Event): string[] {
       ];
     case "replied":
       return [
-        ...(event.words ? [event.words.replace(/^/gm, "│ ")] : []),
+        ...(event.words ? [quoted(event.words)] : []),
         ...(event.error ? [`✗ It did not finish: ${oneLine(event.error, 400)}`] : []),
       ];
     case "denied":
@@ -139,6 +148,8 @@ function wordsFor(event: Event): string[] {
       ];
     case "gate":
       return [gateLine(event) + (event.baseline ? ", before any work" : "")];
+    case "review":
+      return event.objections ? [quoted(clip(event.objections, LONGEST_QUOTE))] : [];
     case "proof":
       return [
         ...firstFew(

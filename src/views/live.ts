@@ -1,11 +1,11 @@
 import { createColors } from "picocolors";
 import { MB } from "../common/limits.ts";
-import { oneLine, plain } from "../common/text.ts";
+import { oneLine } from "../common/text.ts";
 import { showMoment } from "../common/units.ts";
 import type { Event } from "../state/events.ts";
 import type { Activity, Loop } from "../store/loop.ts";
 import { showClimb } from "../work/score/words.ts";
-import { describe, laneLabel, TONES } from "./events.ts";
+import { describe, laneLabel, quoted, TONES } from "./events.ts";
 import type { ViewLine } from "./line.ts";
 import { figures } from "./overview.ts";
 import { paint } from "./paint.ts";
@@ -36,7 +36,8 @@ export class LiveView {
     const lane = event.lane ?? "";
     this.flush(lane);
     if (event.type === "iteration-started") this.room = MB;
-    const texts = describe(event.type === "replied" ? { ...event, words: "" } : event);
+    const told = describe(event.type === "replied" ? { ...event, words: "" } : event);
+    const texts = told.flatMap((text) => text.split("\n"));
     const lines = texts.map((text) => ({ text, tone: TONES[event.type] }));
     const gap =
       event.type === "story-started" ||
@@ -92,9 +93,4 @@ function isToldElsewhere(event: Event): boolean {
   if (event.type === "resumed") return !event.followUp && !event.recheck;
   if (event.type === "ci") return event.state !== "waiting" && !event.goesOn;
   return ["started", "ended", "published", "spent"].includes(event.type);
-}
-
-/** The bar keeps an agent's words from passing for ours. */
-function quoted(line: string): string {
-  return `│ ${plain(line).trimEnd().replaceAll("\n", "\n│ ")}`;
 }

@@ -10,6 +10,7 @@ import { rulingOn } from "../state/review.ts";
 import type { Run } from "../state/run.ts";
 import type { Loop } from "../store/loop.ts";
 import { WORKTREES } from "../store/places.ts";
+import { shortName } from "./check-name.ts";
 import { openDoubts, showCriterion } from "./criteria.ts";
 import { keptLine, setAsidePhrase, withheldLine } from "./events.ts";
 import type { Phrase } from "./phrase.ts";
@@ -87,7 +88,7 @@ function aboutTheWork(run: Run): string[] {
     ...(plan?.unsure ? [plan.unsure] : []),
     ...(plan?.manualSteps ?? []).map((step) => `For a person: ${step}`),
     ...(plan?.leftOut?.length ? [`Left out of the plan: ${plan.leftOut.join("; ")}`] : []),
-    ...flaky.map((check) => `${codeSpan(oneLine(check, 100))} needed a second try, so it may be flaky`),
+    ...flaky.map((check) => `${codeSpan(shortName(check))} needed a second try, so it may be flaky`),
     ...(baselineMovedAt === undefined ? [] : [moved]),
     ...(isJudged ? [] : (changes?.tests ?? [])).map((line) => `About the tests: ${line}`),
   ];

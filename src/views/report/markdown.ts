@@ -15,6 +15,7 @@ import { summaryIn } from "./timeline.ts";
 
 const MOST_LISTED = 100;
 const MOST_ROUNDS = 15;
+const LONGEST_CHECK = 4000;
 
 /** A pull request's description: what changed, the evidence and the doubts. */
 export function reportMarkdown(report: Report): string {
@@ -46,7 +47,9 @@ export function reportMarkdown(report: Report): string {
     ...section(
       "Checks",
       bullets([
-        ...gates.map(({ ok, name, summary }) => `${ok ? "✓" : "✗"} ${code(name)}: ${inert(summary)}`),
+        ...gates.map(
+          ({ ok, name, summary }) => `${ok ? "✓" : "✗"} ${codeSpan(oneLine(name, LONGEST_CHECK))}: ${inert(summary)}`,
+        ),
         ...(report.ci && !report.isWaiting ? [inert(report.ci)] : []),
       ]),
     ),

@@ -4,7 +4,6 @@ import { type Climb, isKept } from "../../state/score.ts";
 import { showScore } from "../../work/score/words.ts";
 import type { CheckHistory } from "./checks.ts";
 import { type Html, html, linkTo, prose } from "./html.ts";
-import { totalsOf } from "./page-timeline.ts";
 import type { Entry } from "./timeline.ts";
 
 // Labels are HTML and strokes do not scale, so that a chart keeps its shape on a phone.
@@ -32,26 +31,32 @@ export function stripHtml({ name, cells, standing }: CheckHistory): Html {
 }
 
 const MEASURES = [
-  { key: "cost", title: "Cost", most: "dearest", show: showCost },
-  { key: "tokens", title: "Cost in tokens", most: "dearest", show: (count: number) => `${showCount(count)} tokens` },
-  { key: "ms", title: "Cost in time", most: "longest", show: showDuration },
+  { key: "cost", title: "Cost", most: "cost the most", show: showCost },
+  { key: "tokens", title: "Tokens", most: "used the most", show: (count: number) => `${showCount(count)} tokens` },
+  { key: "ms", title: "Time", most: "took the longest", show: showDuration },
 ] as const;
 
-/** A bar for each iteration, of the best measure that the agent reports. */
+/** A bar for each iteration, of the best measure that the agent reports, if they differ. The header has the total. */
 export function costHtml(timeline: Entry[]): Html | undefined {
   const entries = timeline.filter(({ kind }) => kind === "iteration");
   const measure = MEASURES.find(({ key }) => entries.some((entry) => entry[key] > 0));
   if (!measure) return undefined;
   const { key, title, most, show } = measure;
-  const dearest = entries.reduce((top, entry) => (entry[key] > top[key] ? entry : top));
-  const total = totalsOf(timeline)[key];
+  const top = entries.reduce((highest, entry) => (entry[key] > highest[key] ? entry : highest));
+  // Times are never quite equal.
+  const isLevel = (entry: Entry) => (key === "ms" ? top.ms - entry.ms < 1000 : show(entry[key]) === show(top[key]));
+  const level = entries.filter(isLevel);
+  if (level.length === entries.length) return undefined;
   const bars = entries.map((entry, at) => {
-    const height = (entry[key] / dearest[key]) * 100;
-    return html`<rect${entry === dearest && html` class="top"`} x="${at + 0.1}" y="${(100 - height).toFixed(1)}" width="0.8" height="${height.toFixed(1)}"><title>${entry.title}: ${show(entry[key])}</title></rect>`;
+    const height = (entry[key] / top[key]) * 100;
+    return html`<rect${isLevel(entry) && html` class="top"`} x="${at + 0.1}" y="${(100 - height).toFixed(1)}" width="0.8" height="${height.toFixed(1)}"><title>${entry.title}: ${show(entry[key])}</title></rect>`;
   });
-  const named = html`The ${most} was ${linkTo(dearest, dearest.title.toLowerCase())}${!!dearest.story && html` (${prose(dearest.story)})`}, at <b>${show(dearest[key])}</b>.`;
+  const who =
+    level.length > 1
+      ? `${level.length} iterations`
+      : html`${linkTo(top, top.title)}${!!top.story && html` (${prose(top.story)})`}`;
   const chart = html`<figure style="max-width:${Math.max(12, entries.length * 3)}rem"><svg class="bars" viewBox="0 0 ${entries.length} 100" preserveAspectRatio="none" role="img" aria-label="${title} of each iteration">${bars}</svg>${axis(entries)}</figure>`;
-  return html`<section><h2>${title}</h2><p><b>${show(total)}</b> in all. ${entries.length > 1 && named}</p>${entries.length > 1 && chart}</section>`;
+  return html`<section><h2>${title}</h2><p>${who} ${most}: <b>${show(top[key])}</b>${level.length > 1 && " each"}.</p>${chart}</section>`;
 }
 
 /** Every attempt, and the best so far as a line. */

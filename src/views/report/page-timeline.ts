@@ -1,6 +1,8 @@
-import { clip } from "../../common/text.ts";
+import { capitalized, clip } from "../../common/text.ts";
 import { showClock, showCost, showCount, showDuration } from "../../common/units.ts";
 import type { GateResult } from "../../state/events.ts";
+import { outcomeOfAttempt } from "../../work/score/words.ts";
+import { shortName } from "../check-name.ts";
 import { type Html, html, prose } from "./html.ts";
 import { diffHtml } from "./page-diff.ts";
 import type { Entry } from "./timeline.ts";
@@ -38,12 +40,14 @@ export function spendOf({ ms, tokens, cost }: Pick<Entry, "ms" | "tokens" | "cos
 }
 
 function entryHtml(entry: Entry, id: string): Html {
-  const { kind, anchor, iteration, words, gates, notes, diff } = entry;
+  const { kind, anchor, iteration, words, gates, notes, diff, attempt, scoreOutput } = entry;
   const listed = notes.length > 0 && html`<ul class="notes">${notes.map((note) => html`<li>${prose(note)}</li>`)}</ul>`;
   if (kind === "events") return html`<div class="between"><time>${showClock(entry.at)}</time>${listed}</div>`;
   const changes = !!diff?.files.length && diffHtml(diff, `ralph diff ${iteration} --run ${id}`);
   const parts = [
     !!words && html`<blockquote dir="auto">${words}</blockquote>`,
+    attempt && html`<p>${prose(capitalized(outcomeOfAttempt(attempt)))}</p>`,
+    !!scoreOutput && html`<pre class="output">${scoreOutput}</pre>`,
     ...gates.map(gateHtml),
     listed,
     changes,
@@ -59,6 +63,6 @@ function summaryHtml(entry: Entry): Html {
 }
 
 function gateHtml({ ok, name, summary, detail }: GateResult): Html {
-  const line = html`<span class="${ok ? "good" : "bad"}">${ok ? "✓" : "✗"}</span> <code>${name}</code> ${prose(summary)}`;
+  const line = html`<span class="${ok ? "good" : "bad"}">${ok ? "✓" : "✗"}</span> <code>${shortName(name)}</code> ${prose(summary)}`;
   return html`<p>${line}</p>${!!detail && html`<pre class="output">${clip(detail, 3000)}</pre>`}`;
 }

@@ -2,6 +2,7 @@ import { capitalized, oneLine, plural } from "../../common/text.ts";
 import { showMoment } from "../../common/units.ts";
 import { quote } from "../../process/shell.ts";
 import { branchOf, subjectOf } from "../../state/run.ts";
+import { shortName } from "../check-name.ts";
 import { showCriterion, showShownBy, showStatus } from "../criteria.ts";
 import { onRun } from "../phrase.ts";
 import type { CheckHistory } from "./checks.ts";
@@ -69,7 +70,9 @@ ${!!report.ci && html`<p class="reason">${prose(report.ci)}</p>`}${run.climb && 
 function needsHtml({ id, needs, gates, state }: Report): Html | false {
   const failing = gates.filter(({ ok }) => !ok && state !== "completed");
   const items = [
-    ...failing.map(({ name, summary }) => html`<li class="blocked"><p><code>${name}</code> ${prose(summary)}</p></li>`),
+    ...failing.map(
+      ({ name, summary }) => html`<li class="blocked"><p><code>${shortName(name)}</code> ${prose(summary)}</p></li>`,
+    ),
     ...needs.map(
       ({ kind, phrase, answer }) =>
         html`<li class="${kind}"><p>${phraseHtml(phrase, id)}</p>${!!answer && html`<p class="answer">${prose(answer)}</p>`}</li>`,

@@ -28,6 +28,8 @@ export interface Entry {
   words: string;
   gates: GateResult[];
   notes: string[];
+  /** What the score's command printed, if it gave no score. */
+  scoreOutput?: string;
   /** The entry's result, in a few words. */
   outcome: { text: string; tone: "good" | "bad" | "warning" | "plain" };
   /** The entry's files are not the run's: they were undone, set aside, or have not landed. */
@@ -106,8 +108,7 @@ export function timelineOf(
       if (event.kind !== "commit" || !event.ok)
         between(event, "checks", roundTitle(event, tries.size)).gates.push(event);
     } else if (event.type === "spent") take(between(event, "events", ""), event);
-    else if (event.type !== "story-started" && describe(event).length)
-      between(event, "events", "").notes.push(...describe(event));
+    else if (isNote(event) && describe(event).length) between(event, "events", "").notes.push(...describe(event));
   }
   const atWork = new Set([...latest.values()].filter(({ isOpen }) => isOpen && isLive));
   closeAll(until);
@@ -121,6 +122,11 @@ export function summaryIn(entries: Entry[]): string {
   const said = (entry?: Entry) => entry && { words: entry.words, tree: entry.trees?.[1] };
   const doubted = spoken.find(({ gates }) => gates.some(({ kind, question }) => kind === "proof" && question));
   return summaryFrom(said(spoken.at(-1)) ?? { words: "" }, said(doubted));
+}
+
+/** A story has its row, and a review's objections are with its result. */
+function isNote({ type }: Event): boolean {
+  return type !== "story-started" && type !== "review";
 }
 
 /** What becomes of a story is journalled after its iteration has ended. */
@@ -144,7 +150,8 @@ function take(draft: Draft, event: Event): void {
   else if (event.type === "replied") Object.assign(draft, { words: event.words, error: event.error });
   else if (event.type === "iteration-ended") Object.assign(draft, { closing: event, isOpen: false });
   else if (event.type === "attempt") draft.attempt = event;
-  else draft.notes.push(...describe(event));
+  else if (event.type === "score-failed") draft.scoreOutput = event.output;
+  else if (isNote(event)) draft.notes.push(...describe(event));
   if (event.type === "proof") Object.assign(draft, { grade: event.grade, evidence: event.evidence });
   if (event.type === "story-passed") draft.fate = "story passed";
   if (event.type === "story-skipped") draft.fate = "set aside";
