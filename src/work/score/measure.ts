@@ -44,6 +44,7 @@ export async function measure(checkout: Checkout, terms: ScoreTerms | undefined)
   lines.end();
   const score = readScore({ ...output, code }, terms);
   if (typeof score !== "string") return { ...score, code };
+  if (checkout.run.climb && detail) checkout.record({ type: "score-failed", output: detail });
   return code === 0 ? score : `it ${summary}${detail && `, after "${oneLine(detail.slice(-150), 150)}"`}`;
 }
 
