@@ -154,7 +154,8 @@ function take(checkout: Checkout, reply: Reply, event: AgentEvent, spender: Pick
   }
   const lane = checkout.name;
   if (event.type === "denied") checkout.record({ type: "denied", what: oneLine(event.what) });
-  if (event.type === "text") checkout.loop.onActivity?.({ lane, type: "text", text: event.text });
+  // A reviewer answers in JSON, which is told in words once it has been read.
+  if (event.type === "text" && !spender.reviewer) checkout.loop.onActivity?.({ lane, type: "text", text: event.text });
   if (event.type === "tool")
     checkout.loop.onActivity?.({ lane, type: "tool", text: oneLine(`${event.name} ${subjectOf(event.input)}`) });
 }
