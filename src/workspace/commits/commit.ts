@@ -58,7 +58,14 @@ export async function commitStaged(checkout: Checkout, message?: string): Promis
   if (result.ok) return result;
   await git(repoOf(checkout), ["reset", "--quiet"]);
   await requireCommitsWork(checkout, message);
-  return result;
+  return { ...result, summary: [result.summary, gistOf(result.detail ?? "")].filter(Boolean).join(": ") };
+}
+
+/** Nobody chose to run a hook, so its failure is told with what it printed. */
+function gistOf(output: string): string {
+  const lines = output.split("\n").filter((line) => line.trim());
+  const errors = lines.filter((line) => /error|fail|✖|✗/i.test(line));
+  return oneLine((lines.length > 3 && errors.length ? errors : lines.slice(-3)).join(" "));
 }
 
 /**
