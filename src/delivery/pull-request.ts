@@ -61,8 +61,11 @@ export async function pushAndOpen(loop: Loop): Promise<void> {
     // Its own limits, since the run's are over.
     const pushTarget = await findPushTarget(loop.home, findRepo(loop.home), branchOf(loop.run));
     const base = await baseOf(loop, pushTarget);
+    const { repo, branch, remote } = pushTarget;
+    if (await isAncestor(repo, await tipOf(repo, branch), `refs/remotes/${remote}/${base}`))
+      return loop.record({ type: "published", problem: `${branch} has nothing that ${base} lacks`, isEmpty: true });
     const carried = await carriedCommits(pushTarget, baseCommitOf(loop.run));
-    await push(loop, pushTarget, base);
+    await push(loop, pushTarget);
     loop.record({ type: "published", ...(await createOrUpdate(loop, pushTarget, base)), carried });
   } catch (error) {
     loop.record({ type: "published", problem: messageOf(error) });
@@ -84,11 +87,9 @@ async function carriedCommits(pushTarget: PushTarget, base?: string): Promise<st
   return base ? firstFew((await outgoingCommits(pushTarget, base)).map(showCommit), MOST_LISTED) : [];
 }
 
-async function push(loop: Loop, pushTarget: PushTarget, base: string): Promise<void> {
+async function push(loop: Loop, pushTarget: PushTarget): Promise<void> {
   const { repo, branch, remote, pushUrl } = pushTarget;
   const { settings, home } = loop;
-  if (await isAncestor(repo, await tipOf(repo, branch), `refs/remotes/${remote}/${base}`))
-    throw new Error(`${branch} has nothing that ${base} lacks`);
   const byHand = `git push ${quote(remote)} ${quote(branch)}`;
   const leak = await findLeak(loop, pushTarget);
   if (leak) {
