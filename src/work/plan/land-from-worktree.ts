@@ -65,12 +65,24 @@ export async function commitInWorktree(
     await git(mainRepo, ["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit]);
   } catch (error) {
     await stagePathsFrom(mainRepo, "HEAD", planFiles);
-    throw error instanceof Halt ? error : cannotLand(messageOf(error));
+    throw error instanceof Halt ? error : cannotLand((await whatIsInTheWay(checkout, tip, commit)) ?? messageOf(error));
   }
   // A commit hook may have formatted them. One that a person has edited meanwhile stays as it is.
   const unedited = planFiles.filter((path, at) => stampOf(absolutePath(mainRepo, path)) === stamps[at]);
   await restorePaths(mainRepo, commit, unedited);
   return result;
+}
+
+/** Why git would not move the branch from `tip` to `commit`, if it is something that the user has done. */
+async function whatIsInTheWay({ loop }: Checkout, tip: string, commit: string): Promise<string | undefined> {
+  const repo = repoOf(loop.main);
+  if ((await headOf(repo)) !== tip) return "its branch got a new commit just then. Resume to try again";
+  const isNote = noteTest(loop);
+  const changed = new Set(await changedPaths(repo, tip, commit));
+  const both = (await dirtyPaths(repo)).filter((path) => changed.has(path) && !isNote(path));
+  return both.length
+    ? `it changes ${showPaths(both)}, where you have uncommitted edits. Commit or stash them`
+    : undefined;
 }
 
 async function restorePaths(repo: Repo, commit: string, paths: GitPath[]): Promise<void> {
