@@ -4,8 +4,10 @@ import { showClock } from "../common/units.ts";
 import { noteIfLanded } from "../delivery/landed.ts";
 import { isAlive } from "../process/owner.ts";
 import type { Event } from "../state/events.ts";
+import { showDoubt } from "../state/proof.ts";
+import { lastActiveAt } from "../store/heartbeat.ts";
 import type { Loop } from "../store/loop.ts";
-import { isAwaitingCi, isDriven, runsAround } from "../store/runs.ts";
+import { isAwaitingCi, isDriven, runsAround, unrecordedEnding } from "../store/runs.ts";
 import { isLongName } from "../views/check-name.ts";
 import { describe, laneLabel, quoted, TONES } from "../views/events.ts";
 import { joinLines } from "../views/line.ts";
@@ -51,15 +53,20 @@ export const log: Action = async (invocation) => {
     await sleep(200);
     loop.journal.refresh();
   }
+  // A run that was killed could not say so.
+  loop.journal.refresh();
+  const missed = !invocation.flags.json && loop.run.status === "running" ? unrecordedEnding(loop) : undefined;
+  if (missed?.late) show({ type: "ended", ...missed, at: new Date(lastActiveAt(loop)).toISOString() });
 };
 
 /** What only the log has room for. `named` are the long checks that it has given whole. */
 function detailsOf(event: Event, named: Set<string>): string[] {
   if (event.type === "score-failed") return [quoted(event.output)];
+  if (event.type === "proof") return event.doubts.map((doubt) => `Doubt: ${showDoubt(doubt)}`);
   if (event.type !== "gate") return [];
   const isNew = isLongName(event.name) && !named.has(event.name);
   named.add(event.name);
-  const output = event.kind === "commit" && event.verbatim && event.detail;
+  const output = event.kind === "commit" && event.detail && !event.summary.includes(event.detail) && event.detail;
   return [...(isNew ? [`That check in full:\n${quoted(event.name)}`] : []), ...(output ? [quoted(output)] : [])];
 }
 

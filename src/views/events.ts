@@ -1,4 +1,4 @@
-import { clip, firstFew, oneLine, plain, plural } from "../common/text.ts";
+import { capitalized, clip, oneLine, plain, plural } from "../common/text.ts";
 import { showDuration, showMoment } from "../common/units.ts";
 import { showPaths } from "../git/paths.ts";
 import { quote } from "../process/shell.ts";
@@ -6,7 +6,6 @@ import { DRIVERS } from "../rules/drivers.ts";
 import type { CiVerdict } from "../state/ci.ts";
 import { NOT_ASKED } from "../state/ci.ts";
 import { type Ending, type Event, type EventOf, type GateResult, isInterrupted } from "../state/events.ts";
-import { showDoubt } from "../state/proof.ts";
 import { outcomeOfAttempt, showReading } from "../work/score/words.ts";
 import { shortName } from "./check-name.ts";
 import type { Tone } from "./line.ts";
@@ -82,8 +81,11 @@ export function quoted(text: string): string {
   return `│ ${plain(text).trimEnd().replaceAll("\n", "\n│ ")}`;
 }
 
-function endingLine(ending: Ending): string {
-  return `Ended as ${withReason(isInterrupted(ending) ? "interrupted" : ending.status, ending.reason)}`;
+function endingLine(ending: Ending, at: string): string {
+  const { status, reason, lastActive } = ending;
+  if (!isInterrupted(ending)) return `Ended as ${withReason(status, reason)}`;
+  const last = lastActive ? `. Its last sign of life: ${showMoment(lastActive, Date.parse(at))}` : "";
+  return capitalized(withReason("interrupted", reason)) + last;
 }
 
 function undoLines({ files = [], commits = [], saved }: EventOf<"restored">): string[] {
@@ -118,7 +120,7 @@ function wordsFor(event: Event): string[] {
     }
     case "ci":
       if (event.summary === NOT_ASKED) return [];
-      return [ciLine(event), ...(event.ending ? [endingLine(event.ending)] : [])];
+      return [ciLine(event), ...(event.ending ? [endingLine(event.ending, event.at)] : [])];
     case "branch-renamed":
       return [`The branch is now called ${event.branch}`];
     case "landed":
@@ -151,13 +153,7 @@ function wordsFor(event: Event): string[] {
     case "review":
       return event.objections ? [quoted(clip(event.objections, LONGEST_QUOTE))] : [];
     case "proof":
-      return [
-        ...firstFew(
-          event.doubts.map((doubt) => `Doubt: ${showDoubt(doubt)}`),
-          5,
-        ),
-        ...event.obstacles.map((obstacle) => `Not proved: ${obstacle}`),
-      ];
+      return event.obstacles.map((obstacle) => `Not proved: ${obstacle}`);
     case "baseline-moved":
       return ["The baseline is moved to the files as they are now"];
     case "plan": {
@@ -198,7 +194,9 @@ function wordsFor(event: Event): string[] {
     case "published":
       return [publicationLine(event)];
     case "ended":
-      return [event.doubts ? `Ended with ${plural(event.doubts, "doubt")}: it may not be done` : endingLine(event)];
+      return [
+        event.doubts ? `Ended with ${plural(event.doubts, "doubt")}: it may not be done` : endingLine(event, event.at),
+      ];
     default:
       return [];
   }

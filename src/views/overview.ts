@@ -8,10 +8,10 @@ import { type EventOf, type GateResult, isInterrupted, type Mode, type Status } 
 import { currentFollowUp } from "../state/follow-up.ts";
 import type { Doubt, Grade } from "../state/proof.ts";
 import { countGrades, gradeOf, showDoubt } from "../state/proof.ts";
-import { wasChecked } from "../state/results.ts";
+import { type LatestResult, wasChecked } from "../state/results.ts";
 import type { Criterion } from "../state/review.ts";
 import type { Run } from "../state/run.ts";
-import { elapsedAt, subjectOf } from "../state/run.ts";
+import { elapsedAt, laneOf, subjectOf } from "../state/run.ts";
 import { lastActiveAt } from "../store/heartbeat.ts";
 import type { Loop } from "../store/loop.ts";
 import { currentStatus, isDriven } from "../store/runs.ts";
@@ -100,7 +100,7 @@ export function overviewOf(loop: Loop, reader: Mode): Overview {
     changed: changes && `${plural(changes.files, "file")} changed (+${changes.insertions} −${changes.deletions})`,
     gates: results
       .toSorted((a, b) => Number(a.ok) - Number(b.ok))
-      .map((result) => ({ ...result, name: laneLabel(result.lane) + result.name })),
+      .map((result) => ({ ...result, name: laneLabel(result.lane) + result.name, summary: dated(run, result) })),
     needs: needsOf(loop, reviewed),
     whereabouts: [...deliveryOf(loop), ...publicationOf(run)],
     next: existsSync(loop.home) ? nextSteps(run, status, reader) : [onRun("ralph log"), " to see what it did"],
@@ -127,7 +127,7 @@ function reasonOf(run: Run, state: State, reason: string, [doubt, ...others]: Do
 
 function leadOf(run: Run, state: State, isReviewed: boolean): string | undefined {
   const { climb, iteration, rolledBack } = run;
-  if (rolledBack) return undefined;
+  if (rolledBack) return climb && rolledBack.iteration ? showClimb(climb) : undefined;
   if (climb) return `${showClimb(climb)} in ${plural(iteration, "iteration")}, ${climb.kept} kept`;
   if (state !== "completed") return undefined;
   const grade = gradeOf(run);
@@ -151,17 +151,26 @@ function undoneReason(run: Run, rollback: EventOf<"rolled-back">): Phrase {
   const { iteration, saved } = rollback;
   if (stateAfter(run, rollback) === "restored") return [`the files are as iteration ${iteration} left them`];
   const what = iteration ? `its work after iteration ${iteration} was rolled back` : "all its work was rolled back";
-  return [`${what}. To get that back: `, typed(restoreCommand(saved, run.worktree))];
+  const isOnly = run.rollbacks?.length === 1;
+  return [
+    `${what}. ${isOnly ? "To get that back" : "To get the files from before the last rollback"}: `,
+    typed(restoreCommand(saved, run.worktree)),
+  ];
 }
 
 function waitingFor({ waiting }: Run): string {
   return `waiting${waiting?.until ? ` until ${showMoment(waiting.until)}` : ""}: ${waiting?.reason}`;
 }
 
-/** The results that are shown are from before these. */
+/** A result from before an iteration that has not ended says nothing of the files as they are. */
+function dated(run: Run, { lane, iteration, summary }: LatestResult): string {
+  const latest = laneOf(run, lane);
+  return latest.open && iteration < latest.iteration ? `${summary}, before iteration ${latest.iteration}` : summary;
+}
+
 function cutShort({ lanes }: Run): string[] {
   return Object.entries(lanes).flatMap(([name, { open, iteration }]) =>
-    open ? `${laneLabel(name)}Iteration ${iteration} was cut short, and its work is not checked` : [],
+    open ? `${laneLabel(name)}Iteration ${iteration} was cut short` : [],
   );
 }
 

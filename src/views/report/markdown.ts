@@ -11,7 +11,6 @@ import { commandFor, splitAtCode } from "../phrase.ts";
 import type { Report } from "./report.ts";
 import type { RoundRow } from "./rounds.ts";
 import type { StoryRow } from "./stories.ts";
-import { summaryIn } from "./timeline.ts";
 
 const MOST_LISTED = 100;
 const MOST_ROUNDS = 15;
@@ -29,13 +28,12 @@ export function reportMarkdown(report: Report): string {
     .filter(({ isLocal }) => !isLocal)
     .map(({ phrase, answer }) => said([...phrase, answer ? ` ${answer}` : ""]));
   const files = change.groups.flatMap((group) => [`**${group.title}**`, bullets(group.files.map(fileLine))]);
-  const summary = stories.length || run.climb || report.rounds.length ? "" : summaryIn(report.timeline);
   const kept = report.timeline.flatMap(({ attempt }) =>
     attempt && isKept(attempt) ? `${showReading(attempt)}${attempt.words && `: ${inert(attempt.words)}`}` : [],
   );
   const parts = [
     title && `## ${inert(title)}`,
-    `**${headline}${lead ? `: ${inert(lead)}` : ""}**. ${capitalized(said(reason))}`,
+    `**${headline}${lead ? `: ${inert(lead)}` : ""}**. ${capitalized(said(reason))}`.trim(),
     [run.plan?.branch && `On the branch ${code(run.plan.branch)}.`, report.asOf].filter(Boolean).join(" "),
     bullets(evidence.map(inert)),
     ...section("Needs a person", bullets(doubts)),
@@ -43,7 +41,7 @@ export function reportMarkdown(report: Report): string {
     ...section("Rounds", ...report.rounds.slice(-MOST_ROUNDS).flatMap(roundLines)),
     ...section("Stories", bullets(stories.map(storyLines))),
     ...section("What was kept", bullets(kept)),
-    ...section("What changed", ...(summary ? [fenced(plain(summary))] : []), ...files, change.caveat ?? ""),
+    ...section("What changed", report.summary && fenced(plain(report.summary)), ...files, change.caveat ?? ""),
     ...section(
       "Checks",
       bullets([

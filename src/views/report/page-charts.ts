@@ -11,7 +11,7 @@ import type { Entry } from "./timeline.ts";
 /** Past this many rounds, those with one result in a row are one piece of a strip. */
 const MOST_CELLS = 60;
 
-export function stripHtml({ name, cells, standing }: CheckHistory): Html {
+export function stripHtml({ name, cells, standing }: CheckHistory, isDoubted: boolean): Html {
   const pieces: CheckHistory["cells"][] = [];
   for (const cell of cells) {
     const [like] = (cells.length > MOST_CELLS && pieces.at(-1)) || [];
@@ -27,7 +27,7 @@ export function stripHtml({ name, cells, standing }: CheckHistory): Html {
   });
   const tone = standing.ok === undefined ? "soft" : standing.ok ? "good" : "bad";
   const words = standing.since ? linkTo(standing.since, standing.text) : standing.text;
-  return html`<div class="check"><p><code>${name}</code><span class="${tone}">${words}</span></p><div class="strip" style="max-width:${cells.length * 2.4}rem">${links}</div></div>`;
+  return html`<div class="check"><p><code>${name}</code><span class="${tone}">${words}</span>${isDoubted && standing.ok && html`<span class="warning">but see the doubt</span>`}</p><div class="strip" style="max-width:${cells.length * 2.4}rem">${links}</div></div>`;
 }
 
 const MEASURES = [

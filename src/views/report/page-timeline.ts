@@ -1,5 +1,5 @@
 import { capitalized, clip } from "../../common/text.ts";
-import { showClock, showCost, showCount, showDuration } from "../../common/units.ts";
+import { showClock, showCost, showCount, showDuration, showMoment } from "../../common/units.ts";
 import type { GateResult } from "../../state/events.ts";
 import { outcomeOfAttempt } from "../../work/score/words.ts";
 import { shortName } from "../check-name.ts";
@@ -11,6 +11,7 @@ import type { Entry } from "./timeline.ts";
 const FOLDED_FROM = 8;
 
 export function timelineHtml(timeline: Entry[], id: string): Html {
+  const began = Date.parse(timeline[0]?.at ?? "");
   const runs: Entry[][] = [];
   for (const entry of timeline) {
     const [like] = runs.at(-1) ?? [];
@@ -21,7 +22,7 @@ export function timelineHtml(timeline: Entry[], id: string): Html {
   }
   const rows = runs.map((entries) => {
     const [first] = entries;
-    const each = entries.map((entry) => entryHtml(entry, id));
+    const each = entries.map((entry) => entryHtml(entry, id, began));
     if (!first || entries.length < FOLDED_FROM) return each;
     const title = `Iterations ${first.iteration} to ${entries.at(-1)?.iteration}`;
     return html`<details class="row">${summaryHtml({ ...first, ...totalsOf(entries), title, story: undefined })}<div class="folded">${each}</div></details>`;
@@ -39,10 +40,11 @@ export function spendOf({ ms, tokens, cost }: Pick<Entry, "ms" | "tokens" | "cos
   return spend.filter((figure) => typeof figure === "string");
 }
 
-function entryHtml(entry: Entry, id: string): Html {
+function entryHtml(entry: Entry, id: string, began: number): Html {
   const { kind, anchor, iteration, words, gates, notes, diff, attempt, scoreOutput } = entry;
   const listed = notes.length > 0 && html`<ul class="notes">${notes.map((note) => html`<li>${prose(note)}</li>`)}</ul>`;
-  if (kind === "events") return html`<div class="between"><time>${showClock(entry.at)}</time>${listed}</div>`;
+  if (kind === "events")
+    return html`<div class="between"><time>${showMoment(Date.parse(entry.at), began)}</time>${listed}</div>`;
   const changes = !!diff?.files.length && diffHtml(diff, `ralph diff ${iteration} --run ${id}`);
   const parts = [
     !!words && html`<blockquote dir="auto">${words}</blockquote>`,

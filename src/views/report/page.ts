@@ -36,7 +36,7 @@ ${needsHtml(report)}
 ${criteriaHtml(report)}
 ${report.rounds.length > 0 && html`<section><h2>Rounds</h2><div class="rows">${report.rounds.map(roundHtml)}</div></section>`}
 ${changeHtml(report)}
-${checks.length > 0 && checksHtml(checks)}
+${checks.length > 0 && checksHtml(checks, report.state === "doubted")}
 ${stories.length > 0 && html`<section><h2>Stories</h2><div class="rows">${stories.map((story) => storyHtml(story, id))}</div></section>`}
 ${costHtml(timeline)}
 <section><h2>Timeline</h2>${timelineHtml(timeline, id)}</section>
@@ -49,10 +49,7 @@ function verdictHtml(report: Report): Html {
   const { id, run, title, headline, lead, tone, reason, evidence, figures, changed, asOf, whereabouts, next } = report;
   const branch = branchOf(run);
   const [first = "", ...rest] = reason;
-  const why =
-    report.state === "running" && !report.isWaiting
-      ? []
-      : [typeof first === "string" ? capitalized(first) : first, ...rest];
+  const why = first ? [typeof first === "string" ? capitalized(first) : first, ...rest] : [];
   // Whoever reads this needs no command to write it.
   const steps = next.map((part) =>
     typeof part !== "string" && part.command === "ralph report" ? onRun("ralph log") : part,
@@ -93,20 +90,20 @@ function criteriaHtml({ criteria }: Report): Html | false {
   );
 }
 
-function changeHtml({ id, change: { groups, more, lacking, caveat }, state }: Report): Html {
+function changeHtml({ id, change: { groups, more, lacking, caveat }, state, summary }: Report): Html {
   const blocks = groups.map(({ title, files, isWork }, at) => {
     const diff = { files, more: at === groups.length - 1 ? more : 0 };
     return html`<h3>${title}</h3>${diffHtml(diff, `ralph diff --all --run ${id}`, isWork ? 120 : 0)}`;
   });
   const title = ["running", "interrupted", "paused"].includes(state) ? "The change so far" : "The final change";
   const nothing = lacking ?? (state === "undone" ? "Nothing of the run is left in the files." : "No file has changed.");
-  return html`<section><h2>${title}</h2>${blocks.length ? blocks : html`<p class="soft">${nothing}</p>`}${!!caveat && html`<p class="soft">${caveat}</p>`}</section>`;
+  return html`<section><h2>${title}</h2>${!!summary && html`<blockquote dir="auto">${summary}</blockquote>`}${blocks.length ? blocks : html`<p class="soft">${nothing}</p>`}${!!caveat && html`<p class="soft">${caveat}</p>`}</section>`;
 }
 
-function checksHtml(checks: CheckHistory[]): Html {
+function checksHtml(checks: CheckHistory[], isDoubted: boolean): Html {
   const hasAside = checks.some(({ cells }) => cells.some(({ entry }) => entry.isAside));
   const key = hasAside && html`<p class="soft">Faint ones ran on work that was not kept.</p>`;
-  return html`<section><h2>Checks over time</h2><div class="rows">${checks.map(stripHtml)}</div>${key}</section>`;
+  return html`<section><h2>Checks over time</h2><div class="rows">${checks.map((check) => stripHtml(check, isDoubted))}</div>${key}</section>`;
 }
 
 function roundHtml({ id, title, asked, standing, entries, summary }: RoundRow): Html {

@@ -1,6 +1,6 @@
 import { orUndefined } from "../../common/errors.ts";
 import { readIfThere } from "../../common/files.ts";
-import { oneLine } from "../../common/text.ts";
+import { capitalized, oneLine } from "../../common/text.ts";
 import { showMoment } from "../../common/units.ts";
 import { isCiOpen } from "../../state/ci.ts";
 import { type Run, subjectOf } from "../../state/run.ts";
@@ -11,6 +11,7 @@ import { composeTask } from "../../work/task-text.ts";
 import { masked } from "../../workspace/secrets/mask.ts";
 import type { Overview } from "../overview.ts";
 import { lastAtWork, overviewOf } from "../overview.ts";
+import { phraseText } from "../phrase.ts";
 import type { FinalChange } from "./change.ts";
 import { addDiffs, finalChange } from "./change.ts";
 import type { CheckHistory } from "./checks.ts";
@@ -20,7 +21,7 @@ import { roundRows } from "./rounds.ts";
 import type { StoryRow } from "./stories.ts";
 import { storyRows } from "./stories.ts";
 import type { Entry } from "./timeline.ts";
-import { timelineOf } from "./timeline.ts";
+import { summaryIn, timelineOf } from "./timeline.ts";
 
 const LONGEST_TITLE = 90;
 
@@ -28,10 +29,10 @@ const HEADLINES: Record<Overview["state"], string> = {
   running: "Still running",
   completed: "Completed",
   doubted: "Doubted: it may not be done",
-  "max-iterations": "Not done: out of iterations",
+  "max-iterations": "Not done",
   blocked: "Blocked",
   stalled: "Stalled",
-  budget: "Not done: out of budget",
+  budget: "Not done",
   failed: "Failed",
   paused: "Paused",
   interrupted: "Interrupted",
@@ -52,6 +53,8 @@ export interface Report extends Overview {
   task: string;
   /** What the agent was last sent. */
   sent: string;
+  /** What the agent says that it did. Stories, rounds and attempts each have their own. */
+  summary: string;
   change: FinalChange;
   checks: CheckHistory[];
   stories: StoryRow[];
@@ -67,23 +70,35 @@ export async function reportOf(loop: Loop): Promise<Report> {
   const timeline = timelineOf(events, run, { isLive, until: lastAtWork(loop) });
   const stories = storyRows(loop, events, timeline, isLive);
   await addDiffs(loop, stories, timeline);
+  const rounds = roundRows(run, timeline);
   const task = taskOf(loop);
   return masked(loop, {
     ...overview,
     run,
-    headline: overview.isWaiting ? (isCiOpen(run) ? "Waiting for CI" : "Waiting") : HEADLINES[overview.state],
+    ...verdictOf(run, overview),
     asOf: asOf(loop, overview),
     title:
       run.followUps?.findLast(({ isAfterLanding }) => isAfterLanding)?.title ??
       titleOf(run.plan ? subjectOf(run) : task),
     task,
     sent: readIfThere(loop.path("prompt.txt")) ?? "",
+    summary: stories.length || rounds.length || run.climb ? "" : summaryIn(timeline),
     change: await finalChange(loop),
     checks: checkHistories(timeline),
     stories,
-    rounds: roundRows(run, timeline),
+    rounds,
     timeline,
   });
+}
+
+/** The reason is left out where it would repeat the headline, or the title. */
+function verdictOf(run: Run, { state, isWaiting, reason }: Overview): Pick<Report, "headline" | "reason"> {
+  if (isWaiting) return { headline: isCiOpen(run) ? "Waiting for CI" : "Waiting", reason };
+  if (state === "running") return { headline: HEADLINES.running, reason: [] };
+  const text = phraseText(reason);
+  return text.startsWith(`${state} `)
+    ? { headline: capitalized(text), reason: [] }
+    : { headline: HEADLINES[state], reason };
 }
 
 function asOf(loop: Loop, { state }: Overview): string | undefined {

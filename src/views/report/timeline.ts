@@ -172,7 +172,7 @@ function markAside(drafts: Draft[], rollbacks?: Rollback[]): void {
 
 function withRollback(outcome: Entry["outcome"], { isRolledBack, attempt }: Draft): Entry["outcome"] {
   if (!isRolledBack) return outcome;
-  return { text: attempt?.summit ? outcome.text : `${outcome.text}; rolled back`, tone: "plain" };
+  return { text: attempt ? outcome.text : `${outcome.text}; rolled back`, tone: "plain" };
 }
 
 function outcomeOf(draft: Draft, isAtWork: boolean): Entry["outcome"] {
