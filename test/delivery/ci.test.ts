@@ -175,6 +175,7 @@ describe("--ci", () => {
     await until(async () => (await project.status()).status === "running");
     await project.ralph("cancel");
     expect((await resumed.done).code).toBe(8);
+    expect(resumed.output.stdout).toMatch(/Ralph \w+ cancelled by you\n/);
     expect(alive(resumed.pid)).toBe(false);
 
     hub.jobs = () => [job("test", "success")];

@@ -149,6 +149,14 @@ describe("unfinished work", () => {
 });
 
 describe("where it goes", () => {
+  test("with nothing to push, the ending does not offer ralph pr", async () => {
+    const project = new Project();
+    await withRepositories(project);
+    const ending = endingOf(await publish(project, [BLOCKED]));
+    expect(ending).toContain("Nothing to push");
+    expect(ending).not.toContain("ralph pr");
+  });
+
   test("the start and the ending list the base's commits that the remote lacks", async () => {
     const project = new Project();
     await withRepositories(project);

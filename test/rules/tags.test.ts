@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { findPromises } from "../../src/rules/tags.ts";
+import { findNeeds, findPromises } from "../../src/rules/tags.ts";
 
 // The replies and their verdicts are model-labelled. § stands for the tag.
 const claims = (reply, sent) =>
@@ -102,4 +102,23 @@ test("an echo of what we sent is ignored, but a tag after it counts", () => {
 test("saying that the work is not done takes nothing from a BLOCKED", () => {
   expect(findPromises("Not done: <promise>BLOCKED - no key</promise>")).toMatchObject([{ meant: true }]);
   expect(findPromises("I may print <promise>BLOCKED - why</promise> to give up")).toMatchObject([{ meant: false }]);
+});
+
+test.each([
+  ["<needs-you>任何人都可以删除链接</needs-you>", ["任何人都可以删除链接"]],
+  ["Do not ship it yet: <needs-you>no\nlogin</needs-you>", ["no login"]],
+  ["`<needs-you>No login</needs-you>`", ["No login"]],
+  ["- <needs-you>One</needs-you>\n- <needs-you>Two \x1b[31m<b></needs-you>", ["One", "Two <b>"]],
+  ["I was told to use <needs-you>…</needs-you>", []],
+  ["I would write `<needs-you>a risk</needs-you>` if there were one", []],
+  ["```\n<needs-you>In code</needs-you>\n```", []],
+  ["> <needs-you>Quoted</needs-you>", []],
+  ["<needs-you>None.</needs-you>", []],
+])("%j marks %j for a person", (reply, expected) => {
+  expect(findNeeds(reply)).toEqual(expected);
+});
+
+test("an echo of the prompt marks nothing for a person", () => {
+  const sent = "Parse <needs-you>this</needs-you>";
+  expect(findNeeds(`${sent}\nDone`, sent)).toEqual([]);
 });

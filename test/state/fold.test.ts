@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
-import { begun, ended, iterations, planOf, result, runOf } from "../support/journal.ts";
+import { BY_ESC, isInterrupted } from "../../src/state/events.ts";
+import { summaryOf } from "../../src/state/lane.ts";
+import { begun, ended, iterations, planOf, result, runOf, START } from "../support/journal.ts";
 
 const paused = (second, late) => ({ type: "ended", status: "paused", reason: "why", second, late });
 const resumed = (second) => ({ type: "resumed", mode: "session", session: "t", settings: {}, allowance: {}, second });
@@ -11,6 +13,7 @@ test.each([
   ["while it runs", [notice(5), paused(9)], 9],
   ["but not while it is paused", [paused(9), resumed(100), notice(101)], 10],
   ["but not up to an ending that was noticed late", [notice(5), paused(100, true)], 5],
+  ["up to the last sign of life", [notice(5), { ...paused(100, true), lastActive: START + 13_000 }], 13],
   ["but not up to a note", [notice(5), { type: "steered", note: "n", second: 100 }], 5],
 ])("time counts %s", (_when, events, seconds) => {
   expect(runOf({}, events).elapsed).toBe(seconds * 1000);
@@ -75,4 +78,27 @@ test.each([
   ["a completed run", [merge, gate("a", true), { type: "ended", status: "completed" }], ["a"]],
 ])("the results that hold after %s", (_what, events, names) => {
   expect(runOf({}, events).gates.map((each) => each.name)).toEqual(names);
+});
+
+test.each([
+  ["only answers", "one", "Added the cache."],
+  ["changes files too", "two", "Added the cache.\n\nAfter a doubt: The test was wrong."],
+])("the summary of the work stays when the agent %s", (_what, tree, summary) => {
+  const turn = (words, left) => [
+    { type: "replied", words: `${words}\n<promise>COMPLETE</promise>` },
+    { type: "checkpoint", tree: left },
+    { type: "asked", doubts: [] },
+  ];
+  const run = runOf({}, turn("Added the cache.", "one"), turn("The test was wrong.", tree));
+  expect(summaryOf(run.lanes[""])).toBe(summary);
+});
+
+test.each([
+  [{ reason: "its runner is gone", late: true }, true],
+  [{ reason: "interrupted (SIGTERM)", signal: "SIGTERM" }, true],
+  [{ reason: "interrupted by Ctrl-C", signal: "SIGINT" }, false],
+  [{ reason: BY_ESC, late: true }, false],
+  [{ reason: "paused by you" }, false],
+])("whether a pause %j is an interruption", (ending, expected) => {
+  expect(isInterrupted(runOf({}, { type: "ended", status: "paused", ...ending }))).toBe(expected);
 });

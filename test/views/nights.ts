@@ -71,7 +71,7 @@ export async function climb() {
   const project = new Project({ errors: "120\n", "count.sh": "cat errors" });
   const steps = [96, 101, 71, "none", 64, 64, 90, 38, 17, 0].map((score) => `echo ${score} > errors; echo Tried one`);
   const score = ["--lower-score", "sh count.sh", "--target-score", "0"];
-  await project.ralph("run", "Mend the type errors", project.agent(...steps), score);
+  await project.ralph("run", "Fix the type errors", project.agent(...steps), score);
   return project;
 }
 

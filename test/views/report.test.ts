@@ -96,7 +96,7 @@ const rows = (page) =>
 const markdown = async (project) => (await project.ralph("report", "--markdown")).stdout;
 
 inBrowser(
-  "a fix: the evidence, the whole change with the judge apart, the dearest iteration; then undone",
+  "a fix: the evidence, the whole change with the judge apart, the costliest iteration; then undone",
   async () => {
     const project = await fix();
     const { id } = await project.status();
@@ -116,7 +116,7 @@ inBrowser(
     ]);
     // The weakened test came and went, so it is in no final change.
     expect(await change.innerText()).not.toContain(">= 0");
-    expect(await page.locator("main").innerText()).toContain("$1.77 in all. The dearest was iteration 2, at $0.94");
+    expect(await page.locator("main").innerText()).toContain("Iteration 2 cost the most: $0.94");
     expect(await rows(page)).toEqual([
       "The start | npm test failing",
       "Iteration 1 | claim refused: npm test failing",
@@ -130,6 +130,8 @@ inBrowser(
     await project.ralph("rollback", "0");
     const undone = await opened(project);
     expect(await texts(undone, "h1, .evidence li")).toEqual(["Undone"]);
+    expect(await texts(undone, ".check p > span")).toEqual(["red since the start"]);
+    expect((await rows(undone)).at(-1)).toBe("Iteration 3 | accepted; rolled back");
     for (const text of [
       await undone.locator("header").innerText(),
       await markdown(project),
@@ -187,11 +189,18 @@ inBrowser("a check says since when it is red, and links there; with no claim, no
 });
 
 inBrowser("a climb leads with its score, and plots each attempt beside the best", async () => {
-  const page = await opened(await climb());
+  const project = await climb();
+  const page = await opened(project);
   expect(await texts(page, "h1")).toEqual(["Completed: 120 → 0 in 10 iterations, 6 kept"]);
   const kinds = await page.locator(".plot .dot").evaluateAll((dots) => dots.map((dot) => dot.classList[1]));
   expect(kinds.join(" ")).toBe("kept undone kept none kept undone undone kept kept kept");
   expect(await page.locator(".plot path:not(.target)").getAttribute("d")).toMatch(/^M0 0.00H10.00V20.00H20.00H30.00V/);
+
+  await project.ralph("rollback", "3");
+  const undone = await opened(project);
+  expect(await texts(undone, "h1")).toEqual(["Partly undone: 120 → 71"]);
+  expect(await undone.locator(".plot .dot.kept").count()).toBe(2);
+  expect(await markdown(project)).toContain("kept\n\n- 96: Tried one\n- 71: Tried one\n\n");
 });
 
 inBrowser("a repeated iteration and the final checks each have a row", async () => {
@@ -240,7 +249,7 @@ inBrowser("a live run is dated, a killed one is not called live, and a cancel sa
   running.kill("SIGKILL");
   await until(async () => (await project.status()).status === "paused");
   const killed = await opened(project);
-  expect(await killed.locator("header").innerText()).toMatch(/Paused[\s\S]*last sign of life/);
+  expect(await killed.locator("header").innerText()).toMatch(/Interrupted[\s\S]*last sign of life/);
   expect((await rows(killed)).at(-1)).toBe("Iteration 1 | cut short");
   expect((await project.ralph("cancel")).text).not.toMatch(/cancelled: cancelled|deleted/);
   expect((await project.ralph("status")).text).not.toMatch(/cancelled: cancelled|deleted/);
@@ -287,12 +296,15 @@ test("a worktree's change is still shown once it is cleaned away, and no git is 
   expect(bare.read("night.html")).toContain("the project has no git");
 });
 
-test("a plan that is rolled back has its stories open again", async () => {
+test("a plan that is rolled back says which stories went", async () => {
   const project = planned("AB");
   await runPlan(project, [WORK]);
   await project.ralph("rollback", "1");
   const description = await markdown(project);
-  expect(description).toMatch(/after iteration 1 was rolled back[\s\S]*- \[x\] A[\s\S]*- \[ \] B/);
+  expect(description).toMatch(/after iteration 1 was rolled back[\s\S]*- \[x\] A[\s\S]*- \[ \] B.*\(rolled back\)/);
+  expect(description).toMatch(
+    /^## Demo: A demo\n\n\*\*Partly undone.*\n\nOn the branch `ralph\/demo`. Rolled back on /,
+  );
   expect(description).toContain("- `A` +0");
   expect(description).not.toContain("`B`");
 });

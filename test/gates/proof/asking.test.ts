@@ -30,7 +30,7 @@ test("all doubts are asked at once; claimed again, each stands with its answer i
   expect(code).toBe(0);
   expect(project.read("../aside/said")).toBe("completed doubted\n");
   expect(stdout).toMatch(
-    /add --proof off[\s\S]*completed: doubted[\s\S]*Doubt: the agent changed `test\/run.sh`.*"test\/run.sh: it was wrong."/,
+    /add --proof off[\s\S]*doubted: the agent changed `test\/run.sh`[\s\S]*"test\/run.sh: it was wrong."/,
   );
   expect(await project.status()).toMatchObject({
     proof: "doubted",
@@ -40,10 +40,10 @@ test("all doubts are asked at once; claimed again, each stands with its answer i
     ],
   });
   expect((await project.events("trial")).map(({ stage }) => stage)).toEqual(["replay", "unaltered", "witness"]);
-  expect((await project.ralph("status", "--line")).stdout).toContain("completed: doubted");
-  expect((await project.ralph("report", "--markdown")).stdout).toMatch(/Completed: doubted[\s\S]*it was wrong/);
+  expect((await project.ralph("status", "--line")).stdout).toContain(" doubted · ");
+  expect((await project.ralph("report", "--markdown")).stdout).toMatch(/\*\*Doubted[\s\S]*it was wrong/);
   expect(project.sh(`cat '${(await project.ralph("report")).stdout.trim()}'`)).toMatch(
-    /<h1>Completed.*: doubted[\s\S]*&#60;b&#62;later/,
+    /<h1>Doubted[\s\S]*&#60;b&#62;later/,
   );
 });
 
@@ -70,7 +70,7 @@ test.each([
   const session = new Session(project);
   await session.command("ralph-loop", `Go --verify "sh test/run.sh" ${flags.join(" ")}`);
   const { shown } = await session.stop(DONE, { call: false });
-  expect(shown).toMatch(/completed: doubted[\s\S]*no file has changed. The agent was not asked/);
+  expect(shown).toMatch(/doubted: no file has changed\s+The agent was not asked/);
 });
 
 test("no run in the copy with no claim, and with the judge untouched, only to see that the change is read", async () => {
