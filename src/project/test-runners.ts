@@ -133,10 +133,7 @@ export const TEST_RUNNERS: TestRunner[] = [
     needs: "go install gotest.tools/gotestsum@latest",
     stops: [
       [prints(/^\s*panic: /m), "A panic ends its package's tests. Fix it first, or add -skip with that test's name"],
-      [
-        (run) => /^DONE .*\d+ errors? in/m.test(run.output) && !run.hasStandIn,
-        "Fix the package that does not compile",
-      ],
+      [(run) => /^DONE .*\d+ errors? in/m.test(run.output) && !run.hasStandIn, "Fix the package that does not compile"],
       [isGiven("(go test|gotestsum)", "-failfast|--max-fails"), "Take out -failfast"],
     ],
   },
