@@ -32,6 +32,7 @@ import { type Spend, withSpend } from "./spend.ts";
 import { type Rollback, withRollback } from "./undone.ts";
 
 const NOTES_KEPT = 10;
+const TAKEOVERS_KEPT = 3;
 
 /** All that is known of a run: a fold of its journal, of bounded size. */
 export interface Run extends Driver {
@@ -93,6 +94,8 @@ export interface Run extends Driver {
   cost?: number;
   /** The same, by agent. */
   spend?: Spend[];
+  /** The latest few times that the next agent took over. */
+  takeovers?: (EventOf<"escalated"> & { iteration: number; story?: string })[];
   lanes: Record<string, Lane>;
   notes: string[];
   /** Checks that failed at the baseline; absent until it is taken. */
@@ -289,6 +292,12 @@ function runChange(run: Run, event: Event): Partial<Run> {
     case "spent": {
       const cost = event.cost === undefined ? run.cost : (run.cost ?? 0) + event.cost;
       return { tokens: run.tokens + event.tokens, cost, spend: withSpend(run.spend ?? [], event) };
+    }
+    case "escalated": {
+      const { iteration, story } = laneOf(run, event.lane ?? "");
+      return {
+        takeovers: [...(run.takeovers ?? []), { ...event, iteration, story: story?.id }].slice(-TAKEOVERS_KEPT),
+      };
     }
     case "waiting":
       return { waiting: event, tries: event.outage ? (run.tries ?? 0) + 1 : 0 };

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { firstFew, oneLine, plural } from "../common/text.ts";
-import { showCost, showCount, showDuration, showMoment } from "../common/units.ts";
+import { showCount, showDuration, showMoment } from "../common/units.ts";
 import { capOf } from "../rules/budget.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import { isCiOpen } from "../state/ci.ts";
@@ -18,11 +18,12 @@ import { currentStatus, isDriven } from "../store/runs.ts";
 import { showClimb } from "../work/score/words.ts";
 import { deliveryOf, publicationOf, restoreCommand } from "./branch.ts";
 import { inOrder, openDoubts, reviewOf, tallyOf, unreviewedLine } from "./criteria.ts";
-import { ciLine, laneLabel } from "./events.ts";
+import { ciLine, laneLabel, takeoverLine } from "./events.ts";
 import type { Need } from "./needs.ts";
 import { changedBehaviours, needsOf } from "./needs.ts";
 import type { Phrase } from "./phrase.ts";
 import { onRun, typed } from "./phrase.ts";
+import { spendByAgent, totalCost } from "./spend.ts";
 
 const MEANINGS: Partial<Record<Grade, string>> = {
   checked: "Nothing was shown to fail without the change",
@@ -33,7 +34,7 @@ const LONGEST_REASON = 240;
 const UNCHECKED = "No gate checked this work. Read it before you rely on it";
 
 /** A status, or what says more to a person. JSON and exit codes have only the status. */
-export type State = Status | "doubted" | "interrupted" | "undone" | "partly undone" | "restored";
+type State = Status | "doubted" | "interrupted" | "undone" | "partly undone" | "restored";
 
 /** Where a run stands now. The terminal, the page and the Markdown all say it in these words. */
 export interface Overview {
@@ -95,6 +96,7 @@ export function overviewOf(loop: Loop, reader: Mode): Overview {
       ...(state === "doubted" && tally ? [tally] : []),
       ...changedBehaviours(run, reviewed),
       ...(isDone ? unreviewedLine(run, reviewed) : []),
+      ...takeovers(run),
     ],
     figures: [...figures(loop), ...spendByAgent(run)],
     changed: changes && `${plural(changes.files, "file")} changed (+${changes.insertions} −${changes.deletions})`,
@@ -207,16 +209,14 @@ export function figures(loop: Loop): string[] {
     run.plan && `${run.plan.passed} of ${plural(run.plan.total, "story", "stories")}`,
     showDuration(timeSpent(loop)),
     run.tokens > 0 && `${showCount(run.tokens)} tokens`,
-    run.cost !== undefined && showCost(run.cost),
+    totalCost(run),
   ].filter((figure) => typeof figure === "string");
 }
 
-/** Where more than one agent has worked, or might have. */
-function spendByAgent({ spend = [], settings }: Run): string[] {
-  if (!settings.escalate && spend.filter(({ reviewer }) => !reviewer).length < 2) return [];
-  return spend.map(({ agent = "", reviewer, tokens, cost }) => {
-    const amounts = [cost !== undefined && showCost(cost), `${showCount(tokens)} tokens`].filter(Boolean);
-    return `${oneLine(agent)}${reviewer ? " as reviewer" : ""}: ${amounts.join(", ")}`;
+function takeovers({ takeovers = [] }: Run): string[] {
+  return takeovers.map(({ story, iteration, ...event }) => {
+    const where = story ? `In ${oneLine(story)}` : `After iteration ${iteration}`;
+    return `${where}, ${takeoverLine(event)}`;
   });
 }
 

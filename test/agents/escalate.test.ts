@@ -26,6 +26,7 @@ test("a task goes to the next agent after three refused claims, and the report h
   expect(stdout).toContain("Iteration 4 of 50 (claude:dear)");
   expect((await project.ralph("log")).stdout).toContain("claude:dear takes over");
   const report = (await project.ralph("report", "--markdown")).stdout;
+  expect(report).toContain("After iteration 3, claude:dear takes over from claude:cheap: 3 claims were refused");
   expect(report).toMatch(/claude:cheap: \$0\.03, .* · claude:dear: \$2\.00/);
 });
 
