@@ -37,8 +37,9 @@ export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
 
+/** Only a plain word changes, and never a file's or an agent's name. */
 export function capitalized(text: string): string {
-  return text.replace(/^\p{Ll}/u, (first) => first.toUpperCase());
+  return text.replace(/^\p{Ll}(?=[\p{L}'’-]*[.,:;]?(\s|$))/u, (first) => first.toUpperCase());
 }
 
 export function plural(count: number, one: string, many = `${one}s`): string {

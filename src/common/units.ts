@@ -9,8 +9,9 @@ export function showDuration(ms: number): string {
   const seconds = Math.round(ms / 1000);
   if (ms < 9950) return `${Number((ms / 1000).toFixed(1))}s`;
   if (seconds < 60) return `${seconds}s`;
-  if (seconds < 3600) return `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
-  return `${Math.floor(seconds / 3600)}h ${Math.floor(seconds / 60) % 60}m`;
+  const minutes = Math.floor(seconds / 60);
+  const text = minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+  return text.replace(/ 0[ms]$/, "");
 }
 
 export function showCount(count: number): string {

@@ -145,7 +145,7 @@ test("a completed run keeps its doubt and the answer, and is rolled back", async
     proof: "doubted",
     doubts: [{ kind: "replay", file: "test/run.sh", answer: "The test was wrong." }],
   });
-  expect(await succeed(project, "report", "--markdown")).toMatch(/doubted[\s\S]*The test was wrong/);
+  expect(await succeed(project, "report", "--markdown")).toMatch(/Doubted.*\. test\/run\.sh[\s\S]*The test was wrong/);
   await succeed(project, "rollback", "0");
   expect(project.sh("git status --porcelain")).toBe("");
 });
