@@ -66,7 +66,7 @@ export function attemptsAfter(run: Run, lane: Lane, event: Event): Attempts | un
 function failureOf({ settings }: Run, { kind, name, summary, detail = "", verbatim }: GateResult): Failure {
   const same = settings.escalate ? digest(`${name} ${summary} ${detail}`.replace(NOISE, "")) : "";
   // A reviewer's or the proof's detail begins with its reason. A check's output seldom does.
-  const reason = verbatim ? "" : oneLine(detail, 200);
+  const reason = verbatim ? "" : oneLine(/^(?:- )?(.*)/.exec(detail.trim())?.[1] ?? "", 200);
   return { kind, name, summary: reason ? `${oneLine(summary)}: ${reason}` : oneLine(summary), digest: same };
 }
 

@@ -97,7 +97,8 @@ test("strict refuses doubts and a lack of evidence, however the agent insists", 
     `${feature("two")}; ${CLAIM}`,
   ];
   await run(project, steps, "--proof", "strict");
-  expect(project.prompts.map((prompt) => /proof: (.*)/.exec(prompt)?.[1])).toEqual([
+  expect(project.prompts.at(-1)).toMatch(/→ proof: 1 doubt \(lib\.sh\): lib\.sh: .*the rest`\n/);
+  expect(project.prompts.map((prompt) => /(?<!→ )proof: (.*)/.exec(prompt)?.[1])).toEqual([
     undefined,
     "1 doubt (lib.sh)",
     "1 doubt (lib.sh)",
