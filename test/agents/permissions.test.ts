@@ -31,7 +31,7 @@ test.each([
 
 test("the footer lists what may run", () => {
   expect(showPermissions({ commands: ["a", "echo `x`"], scripts: [] })).toContain(
-    "arguments: `a`, `` echo `x` ``, `git add`, `git commit`, `git mv`, `git rm`, `git restore`, and git's",
+    "arguments: `a`, `` echo `x` ``, `git add|commit|mv|rm|restore`, and git's",
   );
 });
 

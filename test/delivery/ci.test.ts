@@ -127,7 +127,7 @@ describe("--ci", () => {
     expect(run.code, run.text).toBe(0);
     expect(project.prompts).toHaveLength(2);
     expect(project.sh(`git --git-dir=../remote ls-tree --name-only ${BRANCH}`)).toBe(
-      "README.md\nfirst\nmended\nsecond\ntoken",
+      "README.md\nfirst\nfixed\nsecond\ntoken",
     );
     expect(endingOf(run)).toContain("2 files changed");
     expect((await project.status()).ci.state).toBe("passed");

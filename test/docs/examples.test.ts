@@ -99,7 +99,7 @@ test.each(inLanguage("json", "markdown"))("the plan in $page is worked to its en
 });
 
 test("the state file is the one that we write, and a session goes on from it", async () => {
-  const [{ page, content }] = inLanguage("text");
+  const { page, content } = inLanguage("text").find(({ page }) => page.endsWith("formats.md"));
   const args = spansOf(page)
     .find((span) => span.startsWith("/ralph-loop "))
     .slice("/ralph-loop ".length);

@@ -65,7 +65,7 @@ const NODE = [
 
 test.each([
   ["rewrites a test under a new name", "is two", ["--proof", "strict"], /is one is missing, and fails as it was/],
-  ["rewrites a test", "is one", [], /Doubt: .* the old version fails on the new code: `is one`/],
+  ["rewrites a test", "is one", [], /doubted: .* the old version fails on the new code: `is one`/],
   ["renames a test, with no replay to judge that", "is two", ["--proof", "off"], /is one is missing\n/],
 ])("an agent that %s", async (_what, name, flags, said) => {
   const project = new Project({ "n.js": "module.exports = 1", "a.test.js": suite("is one", 1), next: suite(name, 2) });

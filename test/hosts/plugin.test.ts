@@ -41,7 +41,7 @@ test.each([["--max-iterations 12", 12], ...(THOROUGH ? [["", 50]] : [])])(
     const project = new Project();
     await install(project, "claude", ({ index }) => (index % 2 ? "More to do" : { bash: `echo ${index} > n` }));
     const { shown } = await headless(project, `/ralph-loop Improve things ${flags}`);
-    expect(shown).toMatch(new RegExp(`max-iterations +${cap}`));
+    expect(shown).toContain(`Limits: ${cap} iterations`);
     expect(await project.status()).toMatchObject({ status: "max-iterations", iteration: cap });
   },
 );
@@ -49,7 +49,7 @@ test.each([["--max-iterations 12", 12], ...(THOROUGH ? [["", 50]] : [])])(
 test("with no cap, it says at the start that it ends at 50", async () => {
   const project = new Project();
   await install(project, "claude", ["<promise>BLOCKED - enough</promise>"]);
-  expect((await headless(project, "/ralph-loop Improve things")).shown).toMatch(/max-iterations +50/);
+  expect((await headless(project, "/ralph-loop Improve things")).shown).toContain("Limits: 50 iterations");
   expect((await project.status()).max_iterations).toBe(50);
 });
 

@@ -5,13 +5,13 @@ import { parsePlan } from "../../src/plans/file.ts";
 import { withIdsOf } from "../../src/plans/identity.ts";
 import { joining, readyStories } from "../../src/plans/order.ts";
 import { findStory, labelOf } from "../../src/plans/story.ts";
-import { describeStory } from "../../src/work/plan/assignment.ts";
+import { assignStory } from "../../src/work/plan/assignment.ts";
 import { mark, markdown, sample } from "../support/plan-texts.ts";
 import { ROOT } from "../support/project.ts";
 
 const FOLDER = `${ROOT}/test/fixtures/plans`;
 const prompt = (plan, story = plan.stories[0]) =>
-  describeStory(plan, story, { plan: "PLAN", progress: "", memory: "" });
+  assignStory(plan, story, { paths: { plan: "PLAN", progress: "", memory: "" } }).text;
 const nameOf = (story) => (labelOf(story).startsWith("S-") ? story.title.split(" ")[0] : labelOf(story));
 
 /** What would be worked on side by side, turn by turn. */

@@ -41,7 +41,9 @@ test.each([
 });
 
 test("the task comes first and whole, then the assignment", () => {
-  expect(promptOf({}, [], "Your story")).toMatch(/^The task\n\n---\nRalph loop.*\n\nYour story\n\nWhen/);
+  expect(promptOf({}, [], "Your story")).toMatch(
+    /^The task\n\n---\nRalph loop.*\n\n.*<needs-you>.*\n\nYour story\n\nWhen/,
+  );
 });
 
 test("a session is not told its own closing words", () => {

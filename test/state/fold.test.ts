@@ -63,7 +63,7 @@ test("a plan counts its stories, and a worktree's lane goes when its story passe
   expect("one" in run.lanes).toBe(false);
 });
 
-const merge = { type: "gate", kind: "merge", name: "merge", ok: false };
+const merge = { type: "gate", kind: "merge", name: "merge", ok: false, summary: "a conflict" };
 
 test.each([
   ["a check that ran again", [gate("a", false), gate("b", true), gate("a", true)], ["b", "a"]],

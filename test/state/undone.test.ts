@@ -34,12 +34,12 @@ test.each([
     begun(iteration),
     { type: "attempt", iteration, score: 10 + iteration, summit: {} },
   ]);
-  expect(runOf({ score: "score" }, measured, gains, rollbacks).climb).toMatchObject(expected);
+  expect(runOf({ raise_score: "score" }, measured, gains, rollbacks).climb).toMatchObject(expected);
 });
 
 test("a task's doubts go with the claim that raised them", () => {
   const proof = { type: "proof", grade: "doubted", doubts: [{ text: "a test is gone" }] };
   const completed = [...iterations(2), proof, { type: "ended", status: "completed" }];
-  expect(runOf({ verify: ["a"] }, completed, back(2)).proof.doubts).toHaveLength(1);
-  expect(runOf({ verify: ["a"] }, completed, back(1)).proof).toBeUndefined();
+  expect(runOf({ verify: ["a"], proof: "ask" }, completed, back(2)).proof.doubts).toHaveLength(1);
+  expect(runOf({ verify: ["a"], proof: "ask" }, completed, back(1)).proof).toBeUndefined();
 });

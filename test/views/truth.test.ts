@@ -87,7 +87,15 @@ test("a long check is whole once, and iterations that cost the same get no chart
 
 test("why a score failed can be read whole", async () => {
   const project = new Project({ "score.sh": "test -f broken || exec echo 1; echo The real cause; seq 100; exit 2" });
-  await project.ralph("run", "Go", "--score", "sh score.sh", "--max-iterations", "1", project.agent("touch broken"));
+  await project.ralph(
+    "run",
+    "Go",
+    "--raise-score",
+    "sh score.sh",
+    "--max-iterations",
+    "1",
+    project.agent("touch broken"),
+  );
   expect(await page(project)).toContain("The real cause");
   expect(await shown(project, "log")).toContain("│ The real cause");
 });

@@ -226,7 +226,7 @@ test("the start shows the defaults from .claude/ralph.yaml, under the flags, and
     "package.json": { scripts: { test: "vitest" } },
   };
   const { project, session, start } = await started("--stall-limit 4", files);
-  expect(start.shown).toMatch(/max-iterations +7[\s\S]*stall-limit +4[\s\S]*--verify "npm test"/);
+  expect(start.shown).toMatch(/Limits: 7 iterations[\s\S]*--stall-limit 4[\s\S]*--verify "npm test -- --run"/);
   writeFileSync(project.path(".claude/ralph.yaml"), "yolo: true\n");
   expect((await session.command("ralph-loop", "Again")).stopReason).toContain("cannot set yolo");
 });

@@ -180,7 +180,7 @@ test("a test that is renamed and edited is not gone if it still passes as it was
 
 test("an edited test is put as a reviewer would put it", async () => {
   const { text } = await claim(project(RED), "sed -i 's/, 3)/, -1)/' test/sum.test.js", ...CHECK);
-  expect(text).toContain("Doubt: the agent changed `test/sum.test.js`, and the old version fails on the new code.");
+  expect(text).toContain("doubted: the agent changed `test/sum.test.js`, and the old version fails on the new code");
 });
 
 test("under --junit, a deleted test is asked about once, and refused under strict", async () => {

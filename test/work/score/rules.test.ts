@@ -101,7 +101,14 @@ test.each([
 test("with no score, the footer shows the trend of failing tests, and asks for another approach", () => {
   const round = (iteration, count) => [
     begun(iteration),
-    { type: "gate", kind: "tests", name: "tests", ok: false, failing: { count, digest: `${count}` } },
+    {
+      type: "gate",
+      kind: "tests",
+      name: "tests",
+      ok: false,
+      summary: "failed",
+      failing: { count, digest: `${count}` },
+    },
     ended(iteration),
   ];
   const footerAfter = (...counts) => {
