@@ -1,4 +1,5 @@
 import { symlinkSync } from "node:fs";
+import { sep } from "node:path";
 import { orUndefined } from "../common/errors.ts";
 import { readIfThere, remove, writeAtomic } from "../common/files.ts";
 import { MB } from "../common/limits.ts";
@@ -156,8 +157,12 @@ function take(checkout: Checkout, reply: Reply, event: AgentEvent, spender: Pick
   if (event.type === "denied") checkout.record({ type: "denied", what: oneLine(event.what) });
   // A reviewer answers in JSON, which is told in words once it has been read.
   if (event.type === "text" && !spender.reviewer) checkout.loop.onActivity?.({ lane, type: "text", text: event.text });
-  if (event.type === "tool")
-    checkout.loop.onActivity?.({ lane, type: "tool", text: oneLine(`${event.name} ${subjectOf(event.input)}`) });
+  if (event.type === "tool") {
+    const subject = subjectOf(event.input);
+    const folder = checkout.dir + sep;
+    const shown = subject.startsWith(folder) ? subject.slice(folder.length) : subject;
+    checkout.loop.onActivity?.({ lane, type: "tool", text: oneLine(`${event.name} ${shown}`) });
+  }
 }
 
 function failureOf(agent: Agent, { error, resetAt, text }: Reply, exit: Exit, stderr: string): Failure | undefined {

@@ -16,6 +16,7 @@ test("each iteration is a fresh Claude Code that may edit, check and commit", as
   ]);
   const { code, stdout } = await project.ralph("run", "PROMPT.md", "--verify", check);
   expect(stdout).toMatch(/│ Looked around[\s\S]*→ Bash git add -A/);
+  expect(stdout).toContain("→ Write made\n");
   expect(stdout).not.toContain("Denied");
   expect(code).toBe(0);
   expect(model.requests[1].body.messages.some((message) => message.role === "assistant")).toBe(false);
