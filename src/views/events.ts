@@ -32,7 +32,7 @@ export function laneLabel(lane = ""): string {
 }
 
 export function gateLine({ ok, name, summary, ms = 0 }: GateResult): string {
-  return `${ok ? "✓" : "✗"} ${shortName(name)}: ${oneLine(summary, 300)}${ms >= 1000 ? ` (${showDuration(ms)})` : ""}`;
+  return `${ok ? "✓" : "✗"} ${shortName(name)}: ${oneLine(summary, 300)}${ms >= 1000 ? ` · ${showDuration(ms)}` : ""}`;
 }
 
 export function setAsidePhrase({ id, branch, reason, files = [], commits = [] }: EventOf<"story-skipped">): Phrase {

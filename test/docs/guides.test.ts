@@ -13,7 +13,7 @@ const steady = (text) =>
     .replace(/\b[\da-f]{7}\b/g, "COMMIT")
     .replace(/^\d\d:\d\d:\d\d /gm, "CLOCK ")
     .replace(/ · [\d.]+s · .*/g, " · SPEND")
-    .replace(/ \([\d.]+s\)/g, "")
+    .replace(/ · [\d.]+s/g, "")
     .trim();
 
 /** "…" stands for anything. */
