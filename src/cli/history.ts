@@ -7,7 +7,7 @@ import { firstFew, plain, plural } from "../common/text.ts";
 import * as engine from "../engine/rollback.ts";
 import { diffLines } from "../git/diff.ts";
 import type { Repo } from "../git/repo.ts";
-import type { OwnWorktree } from "../state/events.ts";
+import type { Run } from "../state/run.ts";
 import { isRolledBack } from "../state/undone.ts";
 import { restoreCommand } from "../views/branch.ts";
 import { reportMarkdown } from "../views/report/markdown.ts";
@@ -61,12 +61,10 @@ async function treesToCompare(
 export const rollback: Action = async (invocation) => {
   const iteration = iterationFrom(invocation.words[0] ?? "", "ralph rollback");
   const loop = requireRun(invocation);
-  print(
-    ...rollbackLines(await engine.rollback(loop, iteration, invocation.flags.dry_run), iteration, loop.run.worktree),
-  );
+  print(...rollbackLines(await engine.rollback(loop, iteration, invocation.flags.dry_run), iteration, loop.run));
 };
 
-function rollbackLines(result: engine.Rollback, iteration: number, worktree?: OwnWorktree): string[] {
+function rollbackLines(result: engine.Rollback, iteration: number, { id, worktree }: Run): string[] {
   const { restored, deleted, changedSince, leftAlone, outside, commits, reopened, saved, keptBranch } = result;
   const note = (path: string) =>
     changedSince.includes(path) ? ` (changed again since the run${saved ? "; saved" : ""})` : "";
@@ -77,6 +75,8 @@ function rollbackLines(result: engine.Rollback, iteration: number, worktree?: Ow
   const untouched = commits.length ? "" : " Commits and staged changes are as they were.";
   const history = worktree ? ` That is on the branch ${worktree.branch}, and not in your checkout.` : untouched;
   const done = `${saved ? "Restored" : "Would restore"} ${files} to ${when}.${history}`;
+  const { wayBack } = result;
+  const isOnlySaved = wayBack === undefined || changedSince.length > 0;
   return [
     result.wasCutShort ? `Finished the rollback to ${when}, which had been cut short.` : done,
     ...restored.map((path) => `  restore ${path}${note(path)}`),
@@ -87,7 +87,8 @@ function rollbackLines(result: engine.Rollback, iteration: number, worktree?: Ow
     ...listed("Left alone", leftAlone),
     ...listed("Left alone, since they are outside the loop's folder", outside),
     ...(keptBranch ? [`The commits are kept on the branch ${keptBranch}`] : []),
-    ...(saved ? [`To get the files back: ${restoreCommand(saved, worktree)}`] : []),
+    ...(wayBack && wayBack > iteration ? [`To get the work back: ralph rollback ${wayBack} --run ${id}`] : []),
+    ...(saved && isOnlySaved ? [`To get the files back: ${restoreCommand(saved, worktree)}`] : []),
   ];
 }
 

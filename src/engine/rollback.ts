@@ -4,8 +4,9 @@ import { currentBranch } from "../git/history.ts";
 import { planHeadMove } from "../git/move-head.ts";
 import type { GitPath } from "../git/paths.ts";
 import { toText } from "../git/paths.ts";
+import type { Repo } from "../git/repo.ts";
 import { snapshotTree } from "../git/snapshot.ts";
-import { differences } from "../git/trees.ts";
+import { differences, onlyFiles } from "../git/trees.ts";
 import { quote } from "../process/shell.ts";
 import { droppedBy } from "../state/follow-up.ts";
 import { lastSignOfLife } from "../store/heartbeat.ts";
@@ -34,6 +35,8 @@ export interface Rollback {
   dropped: string[];
   /** Where the files and the commits are kept. Absent in a dry run. */
   saved?: string;
+  /** The iteration whose checkpoint has the work, if a rollback to it brings all of that back. */
+  wayBack?: number;
   keptBranch?: string;
   /** All that was done was to finish the same rollback, which a crash had cut short. */
   wasCutShort?: boolean;
@@ -62,7 +65,7 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
   await requireNoLiveLoop(loop, dryRun);
   const finished = dryRun ? undefined : await finishInterrupted(loop);
   if (finished?.type === "rolled-back" && finished.iteration === iteration)
-    return { ...NOTHING, saved: finished.saved, wasCutShort: true };
+    return { ...NOTHING, saved: finished.saved, wayBack: finished.wayBack, wasCutShort: true };
   if (loop.run.worktree && !dryRun) await takeBranchBack(loop, loop.run.worktree.branch);
   const undoing = await (await loadWork(loop.settings)).undo?.plan(loop.main, iteration, checkpoint);
   const target = await withLaterUserChanges(loop, repo, checkpoint, undoing?.tree ?? checkpoint.tree);
@@ -92,7 +95,9 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
   if (dryRun) return result;
 
   const { head, kept } = (await undoing?.prepare().catch(refuse)) ?? {};
-  const saved = await saveForUser(repo, files.from);
+  // Restoring a whole tree would write over later edits to files that the rollback never touched.
+  const saved = await saveForUser(repo, await onlyFiles(repo, files.from, [...writes, ...deletes]));
+  const wayBack = undoing || rounds.dropped.length ? undefined : await checkpointWith(loop, repo, last, only);
   await takeBack(loop.main, {
     files,
     head: head && kept ? await planHeadMove(repo, await currentBranch(repo), head) : undefined,
@@ -100,6 +105,7 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
       type: "rolled-back",
       iteration,
       saved,
+      wayBack,
       tree: await holdTree(loop, repo, target),
       head,
       reopened,
@@ -107,7 +113,20 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
     },
   });
   await followRollback(loop, reopened);
-  return { ...result, saved, keptBranch: kept };
+  return { ...result, saved, wayBack, keptBranch: kept };
+}
+
+/** The latest iteration, if its checkpoint has the files as the run left them. */
+async function checkpointWith(
+  { run }: Loop,
+  repo: Repo,
+  left: string,
+  only: (path: GitPath) => boolean,
+): Promise<number | undefined> {
+  if (run.rolledBack) return run.rolledBack.wayBack;
+  if (run.checkpoint?.iteration !== run.iteration) return undefined;
+  const later = await differences(repo, run.checkpoint.tree, left);
+  return [...later.keys()].some(only) ? undefined : run.iteration;
 }
 
 async function requireNoLiveLoop(loop: Loop, dryRun: boolean): Promise<void> {

@@ -139,3 +139,9 @@ export async function takeFiles(
   const differing = [...(await differences(repo, tree, source))].filter(([path]) => only(path));
   return withFiles(repo, tree, new Map(differing.map(([path, { after }]) => [path, after])));
 }
+
+/** A tree of just these files of another. */
+export async function onlyFiles(repo: Repo, tree: string, paths: GitPath[]): Promise<string> {
+  const wanted = new Set(paths);
+  return takeFiles(repo, await git(repo, ["mktree"], { input: "" }), tree, (path) => wanted.has(path));
+}

@@ -428,6 +428,8 @@ export type NewEvent =
       type: "rolled-back";
       iteration: number;
       saved: string;
+      /** A rollback to this iteration brings the work back. */
+      wayBack?: number;
       /** How the run now stands. */
       tree?: string;
       head?: string;

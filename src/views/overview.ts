@@ -104,7 +104,7 @@ export function overviewOf(loop: Loop, reader: Mode): Overview {
       .toSorted((a, b) => Number(a.ok) - Number(b.ok))
       .map((result) => ({ ...result, name: laneLabel(result.lane) + result.name, summary: dated(run, result) })),
     needs: needsOf(loop, reviewed),
-    whereabouts: [...deliveryOf(loop), ...publicationOf(run)],
+    whereabouts: [...wayBackFrom(run), ...deliveryOf(loop), ...publicationOf(run)],
     next: existsSync(loop.home) ? nextSteps(run, status, reader) : [onRun("ralph log"), " to see what it did"],
   };
 }
@@ -116,7 +116,7 @@ function stateOf(run: Run, current: ReturnType<typeof currentStatus>, doubts: Do
 }
 
 function reasonOf(run: Run, state: State, reason: string, [doubt, ...others]: Doubt[]): Phrase {
-  if (run.rolledBack) return undoneReason(run, run.rolledBack);
+  if (run.rolledBack) return [undoneReason(run, run.rolledBack)];
   if (state === "doubted" && doubt) {
     const where = doubt.story ? `in ${oneLine(doubt.story)}, ` : "";
     const more = others.length
@@ -149,15 +149,18 @@ function stateAfter(run: Run, { iteration, reopened = [] }: EventOf<"rolled-back
   return iteration < run.iteration || reopened.length ? "partly undone" : "restored";
 }
 
-function undoneReason(run: Run, rollback: EventOf<"rolled-back">): Phrase {
-  const { iteration, saved } = rollback;
-  if (stateAfter(run, rollback) === "restored") return [`the files are as iteration ${iteration} left them`];
-  const what = iteration ? `its work after iteration ${iteration} was rolled back` : "all its work was rolled back";
-  const isOnly = run.rollbacks?.length === 1;
-  return [
-    `${what}. ${isOnly ? "To get that back" : "To get the files from before the last rollback"}: `,
-    typed(restoreCommand(saved, run.worktree)),
-  ];
+function undoneReason(run: Run, rollback: EventOf<"rolled-back">): string {
+  const { iteration } = rollback;
+  if (stateAfter(run, rollback) === "restored") return `the files are as iteration ${iteration} left them`;
+  return iteration ? `its work after iteration ${iteration} was rolled back` : "all its work was rolled back";
+}
+
+function wayBackFrom(run: Run): Phrase[] {
+  const { rolledBack, rollbacks, worktree } = run;
+  if (!rolledBack || stateAfter(run, rolledBack) === "restored") return [];
+  if (rolledBack.wayBack) return [["To get the work back: ", onRun(`ralph rollback ${rolledBack.wayBack}`)]];
+  const which = rollbacks?.length === 1 ? "back" : "from before the last rollback";
+  return [[`To get the files ${which}: `, typed(restoreCommand(rolledBack.saved, worktree))]];
 }
 
 function waitingFor({ waiting }: Run): string {

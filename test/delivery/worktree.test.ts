@@ -154,7 +154,8 @@ test("a rollback, and the command that takes it back, leave the main checkout al
   const { text } = await project.ralph("rollback", "0");
   expect(text).not.toContain("Commits and staged changes are as they were");
   expect(project.sh(`git diff --name-only main ${BRANCH}`)).toBe("");
-  project.sh(/files back.*?: (git .*)/.exec(text)[1]);
+  expect((await project.ralph("report", "--markdown")).stdout).not.toContain(project.dir);
+  await project.ralph(/work back: ralph (.*)/.exec(text)[1].split(" "));
   expect(checkoutOf(project)).toEqual(before);
   expect(project.sh('cat "$(cat $ASIDE/where)/token"')).toBe("fixed");
 });

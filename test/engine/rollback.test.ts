@@ -23,6 +23,26 @@ test("it lists what it undoes, --dry-run only lists, and later work stays or is 
   expect(project.sh(`git show ${/--source=(\S+)/.exec(stdout)[1]}:b`)).toBe("mine");
 });
 
+test("the command that brings a task's work back is a rollback, which status knows of", async () => {
+  const project = new Project({ a: "0\n", gone: "0\n" });
+  await run(project, "echo 1 > a; rm gone");
+  const { stdout } = await project.ralph("rollback", "0");
+  project.sh("echo mine >> README.md");
+  await project.ralph(/work back: ralph (.*)/.exec(stdout)[1].split(" "));
+  expect(project.sh("cat a README.md; ls")).toBe("1\nHello\nmine\nREADME.md\na");
+  expect((await project.ralph("status")).stdout).toContain("the files are as iteration 1 left them");
+});
+
+test.each([[[]], [["--worktree"]]])("the one for a plan's files touches no other file %j", async (flags) => {
+  const project = planned("A");
+  await runPlan(project, [`pwd > $ASIDE/where; ${WORK}`], ...flags);
+  const { stdout } = await project.ralph("rollback", "0");
+  const inCheckout = (line) => project.sh(`cd "$(cat $ASIDE/where)"; ${line}`);
+  inCheckout("echo mine >> README.md");
+  project.sh(/files back: (.*)/.exec(stdout)[1]);
+  expect(inCheckout("ls A; cat README.md")).toBe("A\nHello\nmine");
+});
+
 test("of a loop in pkg/a, it leaves the rest of the repository, and says so", async () => {
   const project = new Project({ "pkg/a/x": "0", "pkg/b/x": "0" });
   project.dir = project.path("pkg/a");

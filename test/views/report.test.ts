@@ -137,10 +137,11 @@ inBrowser(
       await markdown(project),
       (await project.ralph("status")).stdout,
     ]) {
-      expect(text).toMatch(/ndone[\s\S]*rolled back\. To get that back: `?git restore/);
+      expect(text).toMatch(/ndone[\s\S]*all its work was rolled back/i);
       expect(text).not.toMatch(/files changed|proved/);
     }
-    project.sh((await texts(undone, ".reason .command"))[0]);
+    const [, wayBack] = /To get the work back: ralph (.*)/.exec(await undone.locator("header").innerText());
+    await project.ralph(wayBack.split(" "));
     expect(project.read("src/token.js")).toContain("LIFETIME");
   },
 );

@@ -96,7 +96,7 @@ function changeHtml({ id, change: { groups, more, lacking, caveat }, state, summ
     return html`<h3>${title}</h3>${diffHtml(diff, `ralph diff --all --run ${id}`, isWork ? 120 : 0)}`;
   });
   const title = ["running", "interrupted", "paused"].includes(state) ? "The change so far" : "The final change";
-  const nothing = lacking ?? (state === "undone" ? "Nothing of the run is left in the files." : "No file has changed.");
+  const nothing = lacking ?? (state === "undone" ? "The rollback took every change out." : "No file has changed.");
   return html`<section><h2>${title}</h2>${!!summary && html`<blockquote dir="auto">${summary}</blockquote>`}${blocks.length ? blocks : html`<p class="soft">${nothing}</p>`}${!!caveat && html`<p class="soft">${caveat}</p>`}</section>`;
 }
 
