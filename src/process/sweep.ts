@@ -6,6 +6,7 @@ import { WINDOWS } from "../common/platform.ts";
 import { hasProc, isAlive, type Owner, processInfo } from "./owner.ts";
 import type { Entry } from "./table.ts";
 import { listProcesses, outputOf } from "./table.ts";
+import { watchGroup } from "./watchdog.ts";
 
 export interface Family {
   /** The start of a variable in their environment. Even a detached process inherits it. */
@@ -51,7 +52,11 @@ export async function sweep(family: Family, graceMs: number): Promise<string[]> 
 export function endOnExit(family: Family): () => void {
   if (!process.listeners("exit").includes(endRunning)) process.on("exit", endRunning);
   running.add(family);
-  return () => running.delete(family);
+  const unwatch = family.leader ? watchGroup(family.leader) : undefined;
+  return () => {
+    running.delete(family);
+    unwatch?.();
+  };
 }
 
 const running = new Set<Family>();

@@ -6,6 +6,7 @@ import type { Flags } from "../../options/table.ts";
 import { keepAwake } from "../../process/awake.ts";
 import { ownerOf } from "../../process/owner.ts";
 import { watchForSleep } from "../../process/sleep.ts";
+import { startWatchdog } from "../../process/watchdog.ts";
 import { isCiOpen } from "../../state/ci.ts";
 import type { Driver, Ending } from "../../state/events.ts";
 import type { Loop } from "../../store/loop.ts";
@@ -25,6 +26,7 @@ export async function runLoop(loop: Loop, flags: Flags): Promise<void> {
   const hasTerminal = [0, 1, 2].some(isatty);
   const releases = [
     keepAwake(),
+    startWatchdog(),
     watchForSleep((ms) => loop.run.status === "running" && loop.record({ type: "slept", ms })),
   ];
   try {

@@ -90,7 +90,7 @@ needs("tmux")("a terminal gets colour and a live line; closing it pauses", async
 test("after kill -9, two resumes at once make one agent, and the leftover is ended first", async () => {
   const project = new Project();
   const later = `test -d /proc/$(cat $ASIDE/pid)/fd/0 -o -e /proc/$(cat $ASIDE/pid)/fd/0 && touch $ASIDE/overlap; until test -f $ASIDE/go; do sleep 0.1; done; ${CLAIM}`;
-  const runner = project.start("run", "Go", project.agent("echo One", HANG, later));
+  const runner = project.start("run", "Go", project.agent("echo One", `setsid sh -c '${HANG}'`, later));
   await hanging(project);
   runner.kill("SIGKILL");
   await until(async () => (await project.status()).status === "paused");
@@ -103,9 +103,20 @@ test("after kill -9, two resumes at once make one agent, and the leftover is end
   expect(await project.status()).toMatchObject({ status: "completed", iteration: 2 });
 });
 
-test("a new run ends a dead one's agent, and says so", async () => {
+test.each([
+  ["ends", ""],
+  ["ends even if it ignores SIGTERM", "trap '' TERM; "],
+])("after kill -9 the agent %s, so that it edits nothing more", async (_how, first) => {
   const project = new Project();
-  const runner = project.start("run", "Go", project.agent(HANG, CLAIM));
+  const runner = project.start("run", "Go", project.agent(first + HANG));
+  const pid = await hanging(project);
+  runner.kill("SIGKILL");
+  expect(await until(() => !alive(pid), "the agent to end", 10_000)).toBe(true);
+});
+
+test("a new run ends what got away from a dead one, and says so", async () => {
+  const project = new Project();
+  const runner = project.start("run", "Go", project.agent(`setsid sh -c '${HANG}'`, CLAIM));
   const pid = await hanging(project);
   runner.kill("SIGKILL");
   await runner.done;
