@@ -5,7 +5,7 @@ import { leaveOutGenerated } from "../gates/load.ts";
 import type { Turn } from "../rules/claims.ts";
 import { allPass, deniedOutright, isIdle, isLastIteration } from "../rules/endings.ts";
 import { feedbackOn, feedbackOnEnded } from "../rules/footer.ts";
-import { findNeeds } from "../rules/tags.ts";
+import { findNeeds, findWithdrawals } from "../rules/tags.ts";
 import { type Ending, isEnding } from "../state/events.ts";
 import type { Checkout } from "../store/checkout.ts";
 import { currentTask } from "../work/task-text.ts";
@@ -24,11 +24,13 @@ export async function finishIteration(checkout: Checkout, turn: Turn): Promise<E
   const sent = readIfThere(sentPath(checkout)) ?? "";
   const words = closingWords(turn.reply, sent);
   const needs = findNeeds(turn.reply, sent).slice(-NEEDS);
+  const withdraws = findWithdrawals(turn.reply, sent).slice(-NEEDS);
   checkout.record({
     type: "replied",
     iteration,
     words,
     needs: needs.length ? needs : undefined,
+    withdraws: withdraws.length ? withdraws : undefined,
     error: turn.error,
     agent: checkout.settings.escalate ? turn.agent : undefined,
   });

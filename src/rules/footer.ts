@@ -1,7 +1,8 @@
-import { clip, codeSpan, fenced } from "../common/text.ts";
+import { clip, codeSpan, fenced, oneLine } from "../common/text.ts";
 import { demandsOf, GATES, gatesIn } from "../options/gates.ts";
 import type { Settings } from "../options/table.ts";
 import { workKindOf } from "../options/work.ts";
+import { standingAssumptions } from "../state/assumptions.ts";
 import type { GateResult } from "../state/events.ts";
 import type { Lane } from "../state/lane.ts";
 import { showDoubt } from "../state/proof.ts";
@@ -14,6 +15,7 @@ import { whatWasTried } from "./footer-attempts.ts";
 import { trendLines } from "./footer-trend.ts";
 
 const FEEDBACK = 6000;
+const MARKED_SHOWN = 10;
 const FAILING_NOW = "Failing now:";
 const FAILED_BEFORE = "This failed before the loop stopped, and has not been run since:";
 
@@ -46,6 +48,7 @@ export function nextPrompt(
   const footer = [
     `Ralph loop, iteration ${iteration}${cap ? ` of ${cap}` : ""}.${iteration > 1 ? " Earlier work is in the files: go on from there." : ""} Nobody will answer questions: decide, and go on.`,
     "In your last message, put each risk or assumption that the user must know of in `<needs-you>…</needs-you>`.",
+    markedEarlier(run),
     lane.wasStopped && resumedLine(run),
     assignment.text,
     ...(assignment.rules ? [assignment.rules] : [howToFinish(run), adviceFor(run.settings, assignment)]),
@@ -65,6 +68,16 @@ export function nextPrompt(
     openDoubts(lane),
   ];
   return `${task}\n\n---\n${footer.filter(Boolean).join("\n\n")}`;
+}
+
+function markedEarlier(run: Run): string | undefined {
+  const lines = standingAssumptions(run).flatMap(({ number, text }) =>
+    number ? `${number}. ${oneLine(text, 200)}` : [],
+  );
+  if (!lines.length) return undefined;
+  const rule =
+    "The user will be told these already. If one no longer holds, give its number in `<withdraw>…</withdraw>`:";
+  return `${rule}\n${fenced(lines.slice(-MARKED_SHOWN).join("\n"))}`;
 }
 
 function resumedLine({ resumedBy }: Run): string {

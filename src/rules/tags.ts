@@ -60,6 +60,13 @@ export function findNeeds(reply: string, sent = ""): string[] {
     .map(({ text }) => oneLine(text, 600));
 }
 
+/** The numbers of the earlier notes that the agent takes back. */
+export function findWithdrawals(reply: string, sent = ""): number[] {
+  return placeTags(reply, "withdraw", sent)
+    .filter(({ before, after }) => before !== undefined && !isSpokenOf(before, after))
+    .flatMap(({ text }) => text.match(/\d+/g)?.map(Number) ?? []);
+}
+
 /** Every `<name>…</name>` in a reply. `stands` gets the rest of its line. */
 export function findTags(
   reply: string,

@@ -15,26 +15,46 @@ export interface Assumption extends Origin {
   text: string;
   /** The agent marked it with the tag. The others are found by their words. */
   isMarked?: boolean;
+  /** Of a marked one: what the agent names it by. */
+  number?: number;
+  /** Where the agent said that it no longer holds. */
+  withdrawn?: Origin;
 }
 
 type Noted = Pick<Run, "assumptions" | "rollbacks">;
 
-/** Those of work that has not been rolled back. */
+/** Those of work that has not been rolled back, unless later work that stands has made them untrue. */
 export function standingAssumptions({ assumptions = [], rollbacks }: Noted): Assumption[] {
-  return assumptions.filter((each) => !isRolledBack(rollbacks, each));
+  const stands = (origin?: Origin) => !!origin && !isRolledBack(rollbacks, origin);
+  return assumptions.filter((each) => stands(each) && !stands(each.withdrawn));
+}
+
+/** Work that is undone or set aside has put nothing right. */
+export function withoutWithdrawals(
+  assumptions: Assumption[] | undefined,
+  isGone: (origin: Origin) => boolean,
+): Assumption[] | undefined {
+  return assumptions?.map((each) =>
+    each.withdrawn && isGone(each.withdrawn) ? { ...each, withdrawn: undefined } : each,
+  );
 }
 
 export function withAssumptions(
   run: Noted,
-  { words, needs = [] }: { words: string; needs?: string[] },
+  { words, needs = [], withdraws = [] }: { words: string; needs?: string[]; withdraws?: number[] },
   where: Origin,
 ): Assumption[] {
-  const known = new Set(standingAssumptions(run).map(({ text }) => text));
+  const withdrawn = standingAssumptions(run).filter(({ number }) => number && withdraws.includes(number));
+  const earlier = (run.assumptions ?? []).map((each) =>
+    withdrawn.includes(each) ? { ...each, withdrawn: where } : each,
+  );
+  const known = new Set(standingAssumptions({ ...run, assumptions: earlier }).map(({ text }) => text));
+  const highest = Math.max(0, ...earlier.map(({ number = 0 }) => number));
   const fresh = (texts: string[]) =>
     [...new Set(texts)].filter((text) => !known.has(text)).map((text) => ({ text, ...where }));
   const all: Assumption[] = [
-    ...(run.assumptions ?? []),
-    ...fresh(needs).map((each) => ({ ...each, isMarked: true })),
+    ...earlier,
+    ...fresh(needs).map((each, at) => ({ ...each, isMarked: true, number: highest + at + 1 })),
     ...fresh(assumedIn(withoutNeeds(words))),
   ];
   return [

@@ -284,6 +284,8 @@ export type NewEvent =
       words: string;
       /** What the agent marked for a person, anywhere in its reply. */
       needs?: string[];
+      /** The numbers of earlier ones that no longer hold. */
+      withdraws?: number[];
       error?: string;
       agent?: string;
     }

@@ -1,6 +1,6 @@
 /** A reply's words, with no tags of ours. */
 export function withoutPromises(words: string): string {
-  return words.replace(/<promise>[^<]*<\/promise>|<\/?needs-you>/g, "").trim();
+  return words.replace(/<(promise|withdraw)>[^<]*<\/\1>|<\/?needs-you>/g, "").trim();
 }
 
 /** Less what it marks for a person, which is shown apart. */

@@ -1,6 +1,6 @@
 import type { Settings } from "../options/table.ts";
 import type { Assumption } from "./assumptions.ts";
-import { withAssumptions } from "./assumptions.ts";
+import { withAssumptions, withoutWithdrawals } from "./assumptions.ts";
 import { type BaselineResults, baselineAfter } from "./baseline.ts";
 import type { Ci } from "./ci.ts";
 import { ciAfter } from "./ci.ts";
@@ -29,7 +29,7 @@ import { type LatestResult, resultsAfter, slowChecksAfter } from "./results.ts";
 import type { Climb } from "./score.ts";
 import { climbAfter } from "./score.ts";
 import { type Spend, withSpend } from "./spend.ts";
-import { type Rollback, withRollback } from "./undone.ts";
+import { type Origin, type Rollback, withRollback } from "./undone.ts";
 
 const NOTES_KEPT = 10;
 const TAKEOVERS_KEPT = 3;
@@ -259,10 +259,15 @@ function runChange(run: Run, event: Event): Partial<Run> {
       const where = { iteration: event.iteration, story: laneOf(run, event.lane ?? "").story?.id, lane: event.lane };
       return { assumptions: withAssumptions(run, event, where) };
     }
-    case "attempt":
+    case "attempt": {
+      const isOfIt = ({ iteration }: Origin) => iteration === event.iteration;
       return event.isUndone
-        ? { assumptions: run.assumptions?.filter(({ iteration }) => iteration !== event.iteration) }
+        ? { assumptions: withoutWithdrawals(run.assumptions, isOfIt)?.filter((each) => !isOfIt(each)) }
         : {};
+    }
+    case "story-skipped":
+    case "story-dropped":
+      return { assumptions: withoutWithdrawals(run.assumptions, ({ story }) => story === event.id) };
     case "published":
       return { published: event, pullRequest: event.url ?? run.pullRequest };
     case "denied":

@@ -28,7 +28,7 @@ test("one that is repeated is kept once, from where it was first said", () => {
 
 test("one that is marked is not found again by its words", () => {
   const marked = said(1, "<needs-you>I assumed UTC. Check that.</needs-you>", ["I assumed UTC. Check that."]);
-  expect(noted(marked)).toEqual([{ text: "I assumed UTC. Check that.", iteration: 1, isMarked: true }]);
+  expect(noted(marked)).toEqual([{ text: "I assumed UTC. Check that.", iteration: 1, isMarked: true, number: 1 }]);
 });
 
 test("many assumptions do not crowd out what is marked", () => {
@@ -44,4 +44,23 @@ test("one goes with the work that is rolled back, and can be said again", () => 
 
 test("one goes with an attempt that is undone", () => {
   expect(texts(said(1, "I assumed A."), { type: "attempt", iteration: 1, isUndone: true })).toEqual([]);
+});
+
+const withdrawing = [
+  ...said(1, "", ["No login", "No backup"]),
+  { type: "story-started", id: "B" },
+  begun(2),
+  { type: "replied", iteration: 2, words: "", withdraws: [1, 7] },
+];
+
+test("a marked one goes when the agent withdraws it", () => {
+  expect(texts(withdrawing)).toEqual(["No backup"]);
+});
+
+test.each([
+  { type: "rolled-back", iteration: 1 },
+  { type: "attempt", iteration: 2, isUndone: true },
+  { type: "story-skipped", id: "B" },
+])("and is back when that work is gone: $type", (event) => {
+  expect(texts(withdrawing, event)).toEqual(["No login", "No backup"]);
 });

@@ -134,3 +134,13 @@ test("a story that cannot land names the user's edit", async () => {
   const { stdout } = await runPlan(project, [step], "--parallel=2");
   expect(stdout).toContain("A cannot land: it changes README.md, where you have uncommitted edits");
 });
+
+test("a risk that a follow-up has put right no longer needs a person", async () => {
+  const project = new Project();
+  const first = `touch a; echo '<needs-you>Empty input gives NaN</needs-you>'; ${CLAIM}`;
+  await project.ralph("run", "Go", project.agent(first, `touch b; echo 'Handled. <withdraw>1</withdraw>'; ${CLAIM}`));
+  await project.ralph("resume", "Handle empty input");
+  expect(project.prompts[1]).toContain("1. Empty input gives NaN");
+  expect((await project.ralph("status")).stdout).not.toContain("NaN");
+  expect((await project.ralph("report", "--markdown")).stdout).not.toMatch(/Needs a person|withdraw/);
+});
