@@ -46,7 +46,7 @@ export function nextPrompt(
   const { last, reply } = lane;
   const fresh = beginsFresh(run);
   const footer = [
-    `Ralph loop, iteration ${iteration}${cap ? ` of ${cap}` : ""}.${iteration > 1 ? " Earlier work is in the files: go on from there." : ""} Nobody will answer questions: decide, and go on.`,
+    `Ralph loop, iteration ${iteration}${cap ? ` of ${cap}` : ""}.${iteration > 1 ? ` ${earlierWork(run, iteration)}` : ""} Nobody will answer questions: decide, and go on.`,
     "In your last message, put each risk or assumption that the user must know of in `<needs-you>…</needs-you>`.",
     markedEarlier(run),
     lane.wasStopped && resumedLine(run),
@@ -68,6 +68,14 @@ export function nextPrompt(
     openDoubts(lane),
   ];
   return `${task}\n\n---\n${footer.filter(Boolean).join("\n\n")}`;
+}
+
+function earlierWork({ rollbacks }: Run, iteration: number): string {
+  const { from, to = 0 } = rollbacks?.at(-1) ?? {};
+  if (from !== iteration - 1 || to >= from) return "Earlier work is in the files: go on from there.";
+  return to
+    ? `The user has rolled back the work after iteration ${to}: go on from what is in the files.`
+    : "The user has rolled back all earlier work: begin again.";
 }
 
 function markedEarlier(run: Run): string | undefined {

@@ -398,6 +398,8 @@ function afterRollback(run: Run, event: EventOf<"rolled-back">): Partial<Run> {
     reply: undefined,
     open: false,
     stopPoint: undefined,
+    // The files are those of the baseline again, so what failed there is news.
+    briefed: lane.briefed && event.iteration > 0,
   }));
   const before = standingBefore(run, event);
   const restored = before && { notes: before.notes, hasDroppedFollowUps: true };

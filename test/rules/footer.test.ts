@@ -14,6 +14,17 @@ const replied = { type: "replied", words: "Half way", error: "it timed out" };
 test.each([
   [{ max_iterations: 9 }, [], "Ralph loop, iteration 1 of 9. Nobody"],
   [{}, iterations(1), "Ralph loop, iteration 2. Earlier work is in the files"],
+  [{}, [...iterations(2), { type: "rolled-back", iteration: 0 }], "rolled back all earlier work: begin again"],
+  [{}, [...iterations(2), { type: "rolled-back", iteration: 1 }], "rolled back the work after iteration 1"],
+  [
+    {},
+    [
+      { type: "gate", ...result("a", false, { baseline: true }) },
+      ...iterations(1),
+      { type: "rolled-back", iteration: 0 },
+    ],
+    "Before any work, this was failing:\n\na: failed",
+  ],
   [{ mode: "session" }, [], "This loop has no promise to end it"],
   [{ completion_promise: ["A", "B"] }, [], "`<promise>A</promise>` or `<promise>B</promise>` on its own line"],
   [{ prd: "prd.json" }, [], "When the story is truly done"],
