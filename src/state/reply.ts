@@ -22,5 +22,5 @@ export function summaryFrom(latest: Said, doubted?: Said): string {
   const [first, last] = [doubted, latest].map((said) => withoutPromises(withoutNeeds(said?.words ?? "")));
   if (!first || first === last) return last ?? "";
   const hasChanged = !latest.tree || latest.tree !== doubted?.tree;
-  return hasChanged && last ? `${first}\n\nAfter a doubt: ${last}` : first;
+  return hasChanged && last ? `In a claim that raised a doubt: ${first}\n\nAfter more work: ${last}` : first;
 }

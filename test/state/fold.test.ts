@@ -82,7 +82,11 @@ test.each([
 
 test.each([
   ["only answers", "one", "Added the cache."],
-  ["changes files too", "two", "Added the cache.\n\nAfter a doubt: The test was wrong."],
+  [
+    "changes files too",
+    "two",
+    "In a claim that raised a doubt: Added the cache.\n\nAfter more work: The test was wrong.",
+  ],
 ])("the summary of the work stays when the agent %s", (_what, tree, summary) => {
   const turn = (words, left) => [
     { type: "replied", words: `${words}\n<promise>COMPLETE</promise>` },
