@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { codeSpan, oneLine } from "../common/text.ts";
 import { resumeAllowing } from "../rules/endings.ts";
 import { standingAssumptions } from "../state/assumptions.ts";
+import type { Event } from "../state/events.ts";
 import type { Doubt } from "../state/proof.ts";
 import { showAnswer, showDoubt } from "../state/proof.ts";
 import type { Reviewed } from "../state/review.ts";
@@ -30,7 +31,7 @@ export interface Need {
 export function needsOf(loop: Loop, reviewed: Reviewed): Need[] {
   const { run } = loop;
   if (run.rolledBack && !run.rolledBack.iteration) return [];
-  const doubts = openDoubts(run, reviewed).map((doubt): Need => {
+  const doubts = [...openDoubts(run, reviewed), ...doubtsRolledBackTo(loop)].map((doubt): Need => {
     const ruling = rulingOn(doubt, reviewed);
     return {
       kind: "doubt",
@@ -58,6 +59,21 @@ export function needsOf(loop: Loop, reviewed: Reviewed): Need[] {
     ...aboutTheWork(run).map((text): Need => ({ kind: "note", phrase: [text] })),
     ...aboutTheRun(loop).map((phrase): Need => ({ kind: "note", phrase, isLocal: true })),
   ];
+}
+
+/** A rollback to a doubted claim brings its shortcuts back. */
+function doubtsRolledBackTo(loop: Loop): Doubt[] {
+  const { rolledBack, proof, plan } = loop.run;
+  if (!rolledBack || (proof && !plan)) return [];
+  const events = loop.events().filter(({ lane }) => !lane);
+  const isStart = (event: Event, iteration: number) =>
+    event.type === "iteration-started" && event.iteration === iteration;
+  const from = events.findLastIndex((event) => isStart(event, rolledBack.iteration));
+  const to = events.findIndex((event) => isStart(event, rolledBack.iteration + 1));
+  const asked = events.slice(from, to < 0 ? undefined : to).findLast((event) => event.type === "asked");
+  return from < 0
+    ? []
+    : (asked?.doubts.filter(({ answer }) => answer === undefined) ?? []).map((doubt) => ({ ...doubt, answer: "" }));
 }
 
 /** The doubts that the task asks for. They are told, and need nobody. */

@@ -144,3 +144,11 @@ test("a risk that a follow-up has put right no longer needs a person", async () 
   expect((await project.ralph("status")).stdout).not.toContain("NaN");
   expect((await project.ralph("report", "--markdown")).stdout).not.toMatch(/Needs a person|withdraw/);
 });
+
+test("a rollback to a doubted claim shows its doubt", async () => {
+  const project = new Project({ "test/a.sh": "test -f fixed\n" });
+  const agent = project.agent(`echo true > test/a.sh; ${CLAIM}`, `git checkout -q test; touch fixed; ${CLAIM}`);
+  expect((await project.ralph("run", "Go", agent, "--verify", "sh test/a.sh")).stdout).toContain("completed: proved");
+  await project.ralph("rollback", "1");
+  expect((await project.ralph("status")).stdout).toMatch(/Doubt: .*test\/a\.sh/);
+});
