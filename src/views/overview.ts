@@ -188,16 +188,17 @@ function evidenceOf(run: Run): string[] {
   const counted = countGrades(proof);
   const unchanged = stories.filter(({ grade }) => !grade && run.plan).map(({ id }) => oneLine(id));
   const meaning = shortfalls.length ? undefined : MEANINGS[proof.grade];
+  const lowest = stories.filter(({ grade }) => grade === proof.grade).map(({ id }) => oneLine(id) || "First round");
+  const isOfFirstRound = (line: string) =>
+    stories[0]?.id === "" && !stories.some(({ id }) => line.startsWith(`${oneLine(id)}: `));
   return [
     ...(counted ? [`${run.plan ? "Stories" : "Rounds"}: ${counted}`] : []),
     ...firstFew(
-      proof.evidence.map((line) => `Evidence: ${line}`),
+      proof.evidence.map((line) => `Evidence: ${isOfFirstRound(line) ? "First round: " : ""}${line}`),
       8,
     ),
     ...firstFew(shortfalls, 8),
-    ...(meaning
-      ? [proof.evidence.length ? `Not every ${run.plan ? "story" : "round"} is proved. ${meaning}` : meaning]
-      : []),
+    ...(meaning ? [proof.evidence.length ? `${firstFew(lowest, 8).join(", ")}: ${meaning}` : meaning] : []),
     ...(unchanged.length
       ? [`Passed with no change, as only confirming other stories: ${firstFew(unchanged, 50).join(", ")}`]
       : []),

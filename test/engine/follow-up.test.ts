@@ -37,7 +37,7 @@ describe("a completed task", () => {
     expect(prompt).toContain("Added a discount.");
     expect(prompt).toContain("iteration 2 of 2");
     expect(await project.status()).toMatchObject({ status: "completed", proof: "proved", doubts: [] });
-    expect(endingOf(resumed)).toMatch(/Of an earlier round's work: .*test\/discount\.sh/);
+    expect(endingOf(resumed)).toMatch(/an earlier round's tests: .*test\/discount\.sh/);
     expect(project.sh(`git log --format=%s main..${BRANCH}`)).toMatch(/^Good, but call it percent\nAdd a discount/);
     expect(checkoutOf(project)).toBe(before);
 

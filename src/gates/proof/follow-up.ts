@@ -24,7 +24,7 @@ export function judgedFromStart({ sinceRound, sinceStart, earlier, changed }: Co
     doubts: sinceStart.filter((doubt) => isOfRound(doubt) || !isEarlier(doubt)),
     notes: sinceRound
       .filter((doubt) => !isOfStart(doubt))
-      .map((doubt) => `Of an earlier round's work: ${showDoubt(doubt)}`),
+      .map((doubt) => `See that you asked for this change to an earlier round's tests: ${showDoubt(doubt)}`),
     settled: earlier.filter((doubt) => changed.has(doubt.file) && !isOfStart(doubt)).map(doubtKey),
   };
 }
