@@ -8,6 +8,7 @@ import { sandboxProblem } from "../process/sandbox.ts";
 import { spawnCommand } from "../process/spawn.ts";
 import { isOlder, oldGitProblem, versionOf } from "../process/version.ts";
 import { which } from "../process/which.ts";
+import { isInterrupted } from "../state/events.ts";
 import { enabledPlugins, officialPlugin } from "../store/official.ts";
 import { currentStatus, isWaiting, runsAround, unownedStateFilesIn } from "../store/runs.ts";
 import { projectDefaults } from "../store/settings.ts";
@@ -107,10 +108,11 @@ function loops(dir: string): Finding[] {
   const waiting = runsAround(dir)
     .filter(isWaiting)
     .map((loop): Finding => {
-      const { status, reason } = currentStatus(loop);
+      const current = currentStatus(loop);
+      const state = isInterrupted(current) ? "interrupted" : current.status;
       const { id } = loop.run;
       const fix = `Type: ralph resume --run ${id}, or ralph cancel --run ${id}`;
-      return ["!", `Loop ${id} is stale (${status}: ${oneLine(reason)}). ${fix}`];
+      return ["!", `Loop ${id} is waiting (${state}: ${oneLine(current.reason)}). ${fix}`];
     });
   const strays = unownedStateFilesIn(dir).map(
     ({ path, found }): Finding => [

@@ -67,7 +67,8 @@ function failureOf({ settings }: Run, { kind, name, summary, detail = "", verbat
   const same = settings.escalate ? digest(`${name} ${summary} ${detail}`.replace(NOISE, "")) : "";
   // A reviewer's or the proof's detail begins with its reason. A check's output seldom does.
   const reason = verbatim ? "" : oneLine(/^(?:- )?(.*)/.exec(detail.trim())?.[1] ?? "", 200);
-  return { kind, name, summary: reason ? `${oneLine(summary)}: ${reason}` : oneLine(summary), digest: same };
+  const isNews = reason && !summary.includes(reason);
+  return { kind, name, summary: isNews ? `${oneLine(summary)}: ${reason}` : oneLine(summary), digest: same };
 }
 
 /** A report's names of the failing tests say more than a check's output. */

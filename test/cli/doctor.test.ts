@@ -13,7 +13,7 @@ test("finds versions, and gives each problem with its fix", async () => {
     /✓ git version/,
     /✓ claude \d+\.\d+/,
     /claude plugin install ralph@ralph/,
-    /is stale.*ralph resume --run/,
+    /is waiting.*ralph resume --run/,
     /sandbox/,
   ]) {
     expect(healthy.stdout).toMatch(line);
