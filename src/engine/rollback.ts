@@ -78,7 +78,7 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
   const only = (path: GitPath) => changed.has(path) && isInFolder(path);
   const request = { leftOut: leftOut(loop, String(iteration)), only, modesOf: checkpoint.tree };
   const files = await planFiles(loop.main, repo, target, request);
-  const { writes, deletes, unstorable } = files;
+  const { writes, deletes, overwritten, unstorable } = files;
   const since = await differences(repo, last, files.from);
   const rounds = droppedBy(loop.run, iteration);
   const reopened = undoing?.reopened ?? [];
@@ -96,8 +96,9 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
 
   const { head, kept } = (await undoing?.prepare().catch(refuse)) ?? {};
   // Restoring a whole tree would write over later edits to files that the rollback never touched.
-  const saved = await saveForUser(repo, await onlyFiles(repo, files.from, [...writes, ...deletes]));
-  const wayBack = undoing || rounds.dropped.length ? undefined : await checkpointWith(loop, repo, last, only);
+  const saved = await saveForUser(repo, await onlyFiles(repo, files.from, [...writes, ...deletes, ...overwritten]));
+  const takesMoreThanCheckpoints = undoing || rounds.dropped.length > 0 || overwritten.length > 0;
+  const wayBack = takesMoreThanCheckpoints ? undefined : await checkpointWith(loop, repo, last, only);
   await takeBack(loop.main, {
     files,
     head: head && kept ? await planHeadMove(repo, await currentBranch(repo), head) : undefined,

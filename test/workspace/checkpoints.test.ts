@@ -46,8 +46,7 @@ test("rollback loses neither what was ignored then nor what is ignored now", asy
   expect(project.read("build/out")).toBe("built");
   expect(project.read("notes")).toBe("old");
   expect(project.has(".env.later")).toBe(true);
-  expect(project.sh(`git show ${savedIn(result)}:notes`)).toBe("precious");
-  project.sh(/git restore.*/.exec(result.stdout)[0]);
+  await project.ralph(/To get the work back: ralph (.*)/.exec(result.stdout)[1].split(" "));
   expect(project.read("notes")).toBe("precious\n");
 });
 
