@@ -27,7 +27,7 @@ import type { Notice } from "../store/told.ts";
 import { readPromptFile } from "../work/task-text.ts";
 import type { Preview } from "../work/work.ts";
 import { loadWork } from "./load.ts";
-import { agentWarnings, choresNotices, shellWarnings, ungatedWarning } from "./warnings.ts";
+import { agentWarnings, choresNotices, shellWarnings, ungatedWarning, watchingWarnings } from "./warnings.ts";
 
 const RUNS_IN_COPY =
   "To prove the work, the checks will also run in a copy of the project, on older and on altered code. If they touch something shared, such as a database, add --proof off.";
@@ -104,6 +104,7 @@ export async function previewStart(request: Request): Promise<StartPreview> {
       ...notices,
       ...delivery,
       ...(makesPlan ? [] : gateNotices({ dir, repo }, settings, preview.checks)),
+      ...(makesPlan ? [] : watchingWarnings(dir, [...(settings.verify ?? []), ...preview.checks])),
       ...(preview.notices ?? []),
       ...(makesPlan ? [] : choresNotices(dir, settings, mode, preview.checks)),
       ...shellWarnings(settings, preview.checks),

@@ -1,11 +1,14 @@
 import { checkWarnings, choresNotice } from "../agents/permissions.ts";
 import { agentFrom, workersOf } from "../agents/roster.ts";
 import { WINDOWS } from "../common/platform.ts";
+import { codeSpan, oneLine } from "../common/text.ts";
 import type { Settings } from "../options/table.ts";
 import { judgingCommands } from "../options/work.ts";
 import { shellNotices } from "../process/windows-shell.ts";
 import { choresIn } from "../project/chores.ts";
+import { factsOf } from "../project/facts.ts";
 import { lineOf, surveyChecks } from "../project/survey.ts";
+import { fixForWatching } from "../project/watching.ts";
 import { DRIVERS } from "../rules/drivers.ts";
 import type { Mode } from "../state/events.ts";
 import type { Notice } from "../store/told.ts";
@@ -47,6 +50,13 @@ export function shellWarnings(settings: Settings, checks: string[] = []): Notice
   // What is wrapped gets the container's shell.
   const lines = [...(wrap ? [wrap] : [...judgingCommands(settings), ...checks, setup, agent_command]), notify];
   return shellNotices([...new Set(lines.filter((line) => line !== undefined))]).map((once) => ({ once }));
+}
+
+export function watchingWarnings(dir: string, checks: string[]): string[] {
+  return checks.flatMap((check) => {
+    const fix = process.env.CI ? undefined : fixForWatching(factsOf(dir), check);
+    return fix ? `Warning: ${codeSpan(oneLine(check, 100))} watches for changes, so it may never end. ${fix}.` : [];
+  });
 }
 
 export function ungatedWarning(dir: string): string {

@@ -4,6 +4,7 @@ import { scriptsOf } from "./scripts.ts";
 import { commandsIn } from "./shell.ts";
 import type { TestRunner } from "./test-runners.ts";
 import { runnersIn, TEST_RUNNERS } from "./test-runners.ts";
+import { flagToRunOnce } from "./watching.ts";
 
 /** A command that a project is likely checked by. */
 export interface FoundCheck {
@@ -57,10 +58,11 @@ function findTests(project: ProjectFacts): FoundCheck[] {
       !inScript.includes(reporting.runner),
   );
   // Arguments reach only a script's last command.
-  const last = runnersIn(commandsIn(script).at(-1)?.text ?? "").find(({ runner }) => runner.isPackage)?.runner;
+  const lastCommand = commandsIn(script).at(-1)?.text ?? "";
+  const last = runnersIn(lastCommand).find(({ runner }) => runner.isPackage)?.runner;
   const open = command === "npm test" ? "npm test --" : command;
-  // Told nothing, vitest may watch for changes.
-  const once = last?.name === "vitest" && !/\bvitest run\b|--run\b/.test(script) ? `${open} --run` : undefined;
+  const flag = flagToRunOnce(lastCommand);
+  const once = flag && `${open} ${flag}`;
   const reporting = last
     ? { runner: last, command: (file: string) => last.reporting(once ?? open, file) }
     : own.find((check) => check.command === script)?.reporting;

@@ -168,3 +168,11 @@ test.each([
   expect(project.read("../aside/runs").length).toEqual(runs);
   expect(/Ralph \w+ completed[\s\S]*needed a second try/.test(result.stdout)).toBe(code === 0);
 });
+
+test("the start warns of a check that watches, and names it while it goes on", async () => {
+  const project = new Project({ "tests.sh": "echo Waiting for changes; exec sleep 60" });
+  const flags = ["--verify", "sh tests.sh --watch", "--verify-timeout", "2s", "--max-iterations", "1"];
+  const { stdout } = await project.ralph("run", "Go", project.agent("echo '<promise>BLOCKED</promise>'"), flags);
+  expect(stdout).toContain("`sh tests.sh --watch` watches for changes, so it may never end. Run it without --watch.");
+  expect(stdout).toContain("`sh tests.sh --watch` is still running. Its last line: Waiting for changes");
+});
