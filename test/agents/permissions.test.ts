@@ -43,3 +43,11 @@ test("denials of one kind are counted under the words that they share", () => {
     { what: "npm publish", count: 1 },
   ]);
 });
+
+test("a change of folder does not make denied commands alike", () => {
+  const denied = ["cd /a/b && pnpm dlx x", "cd /a/b && pnpm publish", "cd 'c d'; pnpm dlx y"];
+  expect(denied.reduce(withDenial, [])).toEqual([
+    { what: "cd /a/b && pnpm publish", count: 1 },
+    { what: "pnpm dlx", count: 2 },
+  ]);
+});
