@@ -3,7 +3,7 @@ import type { Chores } from "../project/chores.ts";
 
 const git = (verbs: string) => verbs.split(", ").map((verb) => `git ${verb}`);
 
-const MOST_SHOWN = 60;
+const MOST_SHOWN = 70;
 const GIT_WRITES = git("add, commit, mv, rm, restore");
 const GIT_READS = git(
   "status, diff, log, show, blame, grep, ls-files, ls-tree, cat-file, rev-parse, rev-list, merge-base, describe, shortlog, " +
@@ -45,8 +45,14 @@ export function showPermissions({ commands, scripts, chores }: Permissions): str
     (each) => !commands.includes(each),
   );
   const listed = [...commands.map(codeSpan), ...byProgram(usual)].join(", ");
+  const sentences = [
+    `You may edit files, and run these commands with any arguments: ${listed}, and git's commands that only read.`,
+    "Others may be denied.",
+    chores?.managers.length && "Install nothing globally.",
+    chores?.advice,
+  ];
   return [
-    `You may edit files, and run these commands with any arguments: ${listed}, and git's commands that only read. Others may be denied.${chores?.managers.length ? " Install nothing globally." : ""}`,
+    sentences.filter(Boolean).join(" "),
     ...scripts.map(({ check, command }) => `Run ${codeSpan(check)} as: ${codeSpan(command)}`),
   ].join("\n");
 }

@@ -21,8 +21,8 @@ const PYTHON_TOOLS = "pytest, ruff, mypy, pyright, black";
 
 /** By the name of the package manager. */
 const OWN_COMMANDS: Record<string, string[]> = {
-  npm: [...under("npm", "install, i, ci, uninstall, pkg set"), "node --test"],
-  pnpm: under("pnpm", "install, i, add, remove"),
+  npm: [...under("npm", "install, i, ci, uninstall, ls, view, pkg set"), "node --test"],
+  pnpm: under("pnpm", "install, i, add, remove, ls, view"),
   yarn: under("yarn", "install, add, remove"),
   bun: under("bun", "install, add, remove, test"),
   deno: under("deno", "install, add, remove, test, check, lint, fmt"),
@@ -50,8 +50,12 @@ const BUILD_TOOLS: { files: string[]; commands: string[] }[] = [
   },
 ];
 
-/** By package: what it is run as, where a project depends on it. */
+/** By package: what it is run as. All are allowed, since the agent may install one and run it in the same turn. */
 const PACKAGE_TOOLS: Record<string, string> = {
+  vitest: "vitest",
+  jest: "jest",
+  mocha: "mocha",
+  "@playwright/test": "playwright test",
   prettier: "prettier",
   "@biomejs/biome": "biome",
   eslint: "eslint",
@@ -94,6 +98,8 @@ export interface Chores {
   /** The few that stand for them all, for a person and for the agent. */
   managers: string[];
   shown: string[];
+  /** What the agent must know to use them in this project. */
+  advice?: string;
 }
 
 export function choresIn(dir: string): Chores {
@@ -118,7 +124,12 @@ export function choresIn(dir: string): Chores {
       ...(word.endsWith("*") ? [] : [`${program} * ${word} *`]),
     ]),
   );
-  return { commands, forbidden, managers, shown };
+  return { commands, forbidden, managers, shown, advice: adviceFor(dir, isEmpty) };
+}
+
+function adviceFor(dir: string, isEmpty: boolean): string | undefined {
+  if (isEmpty) return "Let no project generator empty this folder. If one would, write the first files yourself.";
+  return workspacePackages(dir).length ? "For a single package, begin the command with `cd FOLDER &&`." : undefined;
 }
 
 /** The names of the scripts that are chores, and of those that ship, be it through another. */
@@ -164,18 +175,17 @@ function scriptCommands(dir: string, project: ProjectFacts, manager: string): { 
     project.read(`${folder}/package.json`),
   );
   const dependsOn = (name: string) => manifests.some((text) => text.includes(`"${name}":`));
-  const tools = [
-    ...Object.entries(PACKAGE_TOOLS).flatMap(([name, command]) => (dependsOn(name) ? command : [])),
-    ...(dependsOn("turbo") ? names.map((name) => `turbo run ${name}`) : []),
-  ];
+  const turbo = dependsOn("turbo") ? names.map((name) => `turbo run ${name}`) : [];
+  const tools = [...Object.values(PACKAGE_TOOLS), ...turbo];
+  const inUse = [...Object.entries(PACKAGE_TOOLS).flatMap(([name, tool]) => (dependsOn(name) ? tool : [])), ...turbo];
   const launchers = manager === "npm" ? [] : manager === "bun" ? ["bunx"] : [manager, `${manager} exec`];
   return {
     shown: [
       ...(project.has("package.json") ? names : usual).map((name) => `${manager} run ${name}`),
-      ...tools.map((tool) => `npx ${tool}`),
+      ...inUse.map((tool) => `npx ${tool}`),
     ],
     variants: [
-      ...launchers.flatMap((launcher) => tools.map((tool) => `${launcher} ${tool}`)),
+      ...["npx", ...launchers].flatMap((launcher) => tools.map((tool) => `${launcher} ${tool}`)),
       ...forms(manager, [...names, ...usual]),
       ...(manager === "pnpm" && packages.length ? forms("pnpm -r", names) : []),
       ...filtered.slice(0, MOST_FILTERED),

@@ -31,13 +31,16 @@ test("in a workspace, the project's own manager may install and run any package'
     }),
   );
   expect(managers).toEqual(["pnpm"]);
+  expect(commands).toEqual(expect.arrayContaining(["npx vitest", "pnpm vitest", "pnpm exec vitest"]));
   expect(commands).toEqual(expect.arrayContaining(["pnpm add", "pnpm -r build", "pnpm --filter web build"]));
-  expect(commands.filter((command) => /lint|^npm/.test(command))).toEqual([]);
+  expect(commands.filter((command) => / lint|^npm/.test(command))).toEqual([]);
 });
 
 test("an empty folder gets the usual managers, and a global install only if the user names it", () => {
   const chores = choresIn(folder({}));
   expect(chores.commands).toEqual(expect.arrayContaining(["npm init", "npm install", "npm run build", "uv add"]));
+  expect(chores.commands).toContain("npx tsc");
+  expect(chores.advice).toContain("project generator");
   expect(forbiddenCommands({ commands: [], chores })).toContain("npm * -g *");
   expect(forbiddenCommands({ commands: ["npm install -g tsx"], chores })).not.toContain("npm * -g *");
 });
@@ -82,8 +85,10 @@ test("a script that is no check is passed over, with the reason", () => {
   ]);
 });
 
-test("the tools that a project depends on may be run by themselves", () => {
-  const { commands } = choresIn(folder({ "package.json": { devDependencies: { prettier: "3", vite: "7" } } }));
+test("tools may be run by themselves, and those that the project depends on are named", () => {
+  const { commands, shown } = choresIn(folder({ "package.json": { devDependencies: { prettier: "3", vite: "7" } } }));
   expect(commands).toEqual(expect.arrayContaining(["npx prettier", "npx vite build", "npm pkg set", "node --test"]));
-  expect(commands).not.toContain("npx eslint");
+  expect(commands).toContain("npx eslint");
+  expect(shown).toContain("npx prettier");
+  expect(shown).not.toContain("npx eslint");
 });
