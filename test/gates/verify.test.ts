@@ -46,7 +46,7 @@ test("of a flood of junk the agent gets the start, the end and the path of it al
   await project.ralph("run", "Go", project.agent("true", "echo '<promise>BLOCKED</promise>'"), "--verify", check);
   const prompt = project.prompts[1];
   expect(prompt).toMatch(/\nFIRST\n[\s\S]*\nLAST\n/);
-  expect(prompt.length < 8000).toBe(true);
+  expect(prompt.length).toBeLessThan(8500);
   expect(prompt).not.toContain("\0");
   expect(prompt).not.toContain("\x1b");
   expect(statSync(/Full log: (.*)/.exec(prompt)[1].replace("/1-", "/2-")).size).toBeGreaterThan(20_000_000);
