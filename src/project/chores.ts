@@ -3,7 +3,7 @@
 import { factsOf, type ProjectFacts } from "./facts.ts";
 import { managersOf } from "./package-managers.ts";
 import { type Scripts, scriptsIn, scriptsNamed } from "./scripts.ts";
-import { workspacePackages } from "./workspaces.ts";
+import { type WorkspacePackage, workspacePackages } from "./workspaces.ts";
 
 const CHORE =
   /(^|[:._-])(build|compile|tests?|lint|format|fmt|prettier|check|type-?check|types|tsc|generate|gen|codegen)($|[:._-])/i;
@@ -108,7 +108,8 @@ export function choresIn(dir: string): Chores {
   const own = [...new Set(managersOf(project).map(({ name }) => name))];
   const isEmpty = !own.length && !tools.length && !project.has("**/*.{js,ts,py,go,rs,rb,java,kt,c,cpp,cs,php,sh}");
   const managers = isEmpty ? FROM_NOTHING : own;
-  const scripts = managers.map((manager) => scriptCommands(dir, project, manager));
+  const workspace = workspacePackages(dir);
+  const scripts = managers.map((manager) => scriptCommands(project, workspace, manager));
   const shown = [
     ...(isEmpty ? BEGINNINGS : []),
     ...managers.flatMap((name) => OWN_COMMANDS[name] ?? []),
@@ -124,12 +125,12 @@ export function choresIn(dir: string): Chores {
       ...(word.endsWith("*") ? [] : [`${program} * ${word} *`]),
     ]),
   );
-  return { commands, forbidden, managers, shown, advice: adviceFor(dir, isEmpty) };
+  return { commands, forbidden, managers, shown, advice: adviceFor(workspace, isEmpty) };
 }
 
-function adviceFor(dir: string, isEmpty: boolean): string | undefined {
+function adviceFor(workspace: WorkspacePackage[], isEmpty: boolean): string | undefined {
   if (isEmpty) return "Let no project generator empty this folder. If one would, write the first files yourself.";
-  return workspacePackages(dir).length ? "For a single package, begin the command with `cd FOLDER &&`." : undefined;
+  return workspace.length ? "For a single package, begin the command with `cd FOLDER &&`." : undefined;
 }
 
 /** The names of the scripts that are chores, and of those that ship, be it through another. */
@@ -148,13 +149,17 @@ export function sortScripts(scripts: Scripts): { chores: string[]; shipping: str
   };
 }
 
-function scriptCommands(dir: string, project: ProjectFacts, manager: string): { shown: string[]; variants: string[] } {
+function scriptCommands(
+  project: ProjectFacts,
+  workspace: WorkspacePackage[],
+  manager: string,
+): { shown: string[]; variants: string[] } {
   if (manager === "deno" || manager === "composer") {
     const { chores } = sortScripts(scriptsIn(project.read(`${manager}.json`)));
     return { shown: chores.map((name) => `${manager} ${manager === "deno" ? "task" : "run"} ${name}`), variants: [] };
   }
   if (!["npm", "pnpm", "yarn", "bun"].includes(manager)) return { shown: [], variants: [] };
-  const packages = workspacePackages(dir).map(({ name, scripts }) => ({ name, ...sortScripts(scripts) }));
+  const packages = workspace.map(({ name, scripts }) => ({ name, ...sortScripts(scripts) }));
   const all = [sortScripts(scriptsIn(project.read("package.json"))), ...packages];
   // The agent may run a script from any package's folder.
   const isSafe = (name: string) => !all.some(({ shipping }) => shipping.includes(name));
@@ -171,7 +176,7 @@ function scriptCommands(dir: string, project: ProjectFacts, manager: string): { 
       ? [`${select} ${name} add`, ...forms(`${select} ${name}`, chores.filter(isSafe))]
       : [],
   );
-  const manifests = [".", ...workspacePackages(dir).map(({ folder }) => folder)].map((folder) =>
+  const manifests = [".", ...workspace.map(({ folder }) => folder)].map((folder) =>
     project.read(`${folder}/package.json`),
   );
   const dependsOn = (name: string) => manifests.some((text) => text.includes(`"${name}":`));
