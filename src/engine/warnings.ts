@@ -53,8 +53,10 @@ export function shellWarnings(settings: Settings, checks: string[] = []): Notice
 }
 
 export function watchingWarnings(dir: string, checks: string[]): string[] {
+  if (process.env.CI) return [];
+  const project = factsOf(dir);
   return checks.flatMap((check) => {
-    const fix = process.env.CI ? undefined : fixForWatching(factsOf(dir), check);
+    const fix = fixForWatching(project, check);
     return fix ? `Warning: ${codeSpan(oneLine(check, 100))} watches for changes, so it may never end. ${fix}.` : [];
   });
 }

@@ -20,7 +20,11 @@ export function fixForWatching(project: Pick<ProjectFacts, "read">, check: strin
   const [watchFlag] = WATCH_FLAG.exec(text) ?? [];
   if (watchFlag) return `Run it without ${watchFlag}`;
   const flag = flagToRunOnce(text);
-  const { version } = manifestIn(project.read("node_modules/vitest/package.json")) ?? {};
-  if (!flag || (flag === "--run" && !WATCHING_VITEST.test(String(version)))) return undefined;
+  if (!flag || (flag === "--run" && !hasWatchingVitest(project))) return undefined;
   return `Add ${/\bnpm /.test(check) && !check.includes(" -- ") ? "-- " : ""}${flag} to the test command`;
+}
+
+function hasWatchingVitest(project: Pick<ProjectFacts, "read">): boolean {
+  const { version } = manifestIn(project.read("node_modules/vitest/package.json")) ?? {};
+  return WATCHING_VITEST.test(String(version));
 }
