@@ -46,6 +46,8 @@ test("rollback loses neither what was ignored then nor what is ignored now", asy
   expect(project.read("build/out")).toBe("built");
   expect(project.read("notes")).toBe("old");
   expect(project.has(".env.later")).toBe(true);
+  const [{ saved }] = await project.events("rolled-back");
+  expect(project.sh(`git show ${saved}:notes`)).toBe("precious");
   await project.ralph(/To get the work back: ralph (.*)/.exec(result.stdout)[1].split(" "));
   expect(project.read("notes")).toBe("precious\n");
 });
