@@ -1,19 +1,15 @@
 import { expect } from "vitest";
 import { needs } from "../support/needs.ts";
 import { Project, ROOT, STATE, until } from "../support/project.ts";
-import { terminal } from "../support/tmux.ts";
 import { CLAUDE, install, subscribe, UNATTENDED, usageLimit } from "./install.ts";
+import { openClaude } from "./interactive.ts";
 
 const test = needs("tmux");
 const PROMISE = "<promise>DONE</promise>";
 const LOOP = "/ralph-loop Work --completion-promise DONE";
 const HANG = { text: "Slow", delay: 60_000 };
 
-async function open(project, args = UNATTENDED) {
-  const term = terminal(project, [CLAUDE, "--plugin-dir", ROOT, ...args]);
-  await term.see("❯");
-  return term;
-}
+const open = (project, args = UNATTENDED) => openClaude(project, [CLAUDE, "--plugin-dir", ROOT, ...args]);
 
 test.each(["/cancel-ralph", "/ralph:cancel-ralph"])(
   "%s typed during a loop stops it at the next boundary",
@@ -42,10 +38,8 @@ test("Esc and a typed message pause the loop, and resume repeats the iteration",
   const term = await open(project);
   await term.type(LOOP);
   await until(() => model.requests.length);
-  term.key("Escape");
-  await until(() => !term.screen().includes("esc to interrupt"));
+  await term.interrupt();
   await until(async () => (await project.status()).status === "paused");
-  term.key("C-u");
   await term.type("What is going on?");
   await term.see("/ralph-resume to go on, or /cancel-ralph");
   await term.see("An answer");
@@ -66,9 +60,7 @@ test("after a crash, and after /clear, the new session says that a loop is waiti
   await second.see("A Ralph loop is waiting at iteration 1 (interrupted: its Claude Code session is gone)");
   await second.type("/ralph-resume");
   await until(() => model.requests.length > 1);
-  second.key("Escape");
-  await until(() => !second.screen().includes("esc to interrupt"));
-  second.key("C-u");
+  await second.interrupt();
   await second.type("/clear");
   await second.see("the session was cleared");
   expect(project.read(STATE)).toContain("active: false");

@@ -1,19 +1,16 @@
 import { describe, expect } from "vitest";
 import { needs } from "../support/needs.ts";
 import { DONE, Project, plan, ROOT, story, until } from "../support/project.ts";
-import { terminal } from "../support/tmux.ts";
 import { CLAUDE, install, subscribe, UNATTENDED, usageLimit } from "./install.ts";
+import { openClaude } from "./interactive.ts";
 
 const test = needs("tmux");
 const FRESH = "/ralph-loop Port the parser --completion-promise COMPLETE --reinject fresh";
 const HOLD = "until test -f $ASIDE/go; do sleep 0.1; done";
 const HANG = { text: "Slow", delay: 60_000 };
 
-async function open(project, ...args) {
-  const term = terminal(project, [CLAUDE, "--plugin-dir", `${ROOT}/dist`, ...UNATTENDED, ...args]);
-  await term.see("❯");
-  return term;
-}
+const open = (project, ...args) =>
+  openClaude(project, [CLAUDE, "--plugin-dir", `${ROOT}/dist`, ...UNATTENDED, ...args]);
 
 const flat = (term) => term.screen().replace(/\s+/g, " ");
 
@@ -224,9 +221,7 @@ describe("in every session", () => {
     const term = await open(project);
     await term.type(`/ralph-loop Work --notify 'sleep 3; echo "$RALPH_STATUS" > $ASIDE/told'`);
     await until(() => model.requests.length);
-    term.key("Escape");
-    await until(() => !term.screen().includes("esc to interrupt"));
-    term.key("C-u");
+    await term.interrupt();
     await term.type("/exit");
     await until(() => project.has("../aside/told") && project.read("../aside/told"));
     expect(project.read("../aside/told")).toBe("paused\n");

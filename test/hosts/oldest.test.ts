@@ -1,8 +1,8 @@
 import { expect } from "vitest";
 import { needs } from "../support/needs.ts";
 import { DONE, Project, ROOT } from "../support/project.ts";
-import { terminal } from "../support/tmux.ts";
 import { CLAUDE, install, UNATTENDED } from "./install.ts";
+import { openClaude } from "./interactive.ts";
 
 const OLDEST = CLAUDE.replace("hosts/claude/", "hosts/oldest/");
 
@@ -13,8 +13,14 @@ needs("tmux")("Claude Code 2.1.139 loads every hook, and a loop there does witho
   const ask = { tool: "AskUserQuestion", input: { questions: [{ ...question, options }] } };
   const model = await install(project, "claude", [ask, "Working", DONE]);
   const debug = project.path("../debug.log");
-  const term = terminal(project, [OLDEST, "--plugin-dir", `${ROOT}/dist`, "--debug-file", debug, ...UNATTENDED]);
-  await term.see("❯");
+  const term = await openClaude(project, [
+    OLDEST,
+    "--plugin-dir",
+    `${ROOT}/dist`,
+    "--debug-file",
+    debug,
+    ...UNATTENDED,
+  ]);
   await term.type("/ralph:ralph-loop Work --completion-promise COMPLETE --reinject fresh");
   await term.see("completed: ");
 
