@@ -1,7 +1,8 @@
 import { oneLine } from "../common/text.ts";
 import { changedPaths } from "../git/diff.ts";
-import { git, hasHook } from "../git/git.ts";
+import { git } from "../git/git.ts";
 import { headOf } from "../git/history.ts";
+import { hasHook } from "../git/hooks.ts";
 import { showPaths } from "../git/paths.ts";
 import type { GateResult } from "../state/events.ts";
 import { Halt } from "../state/events.ts";

@@ -1,5 +1,5 @@
 import { existsSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { InputError } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
@@ -136,18 +136,6 @@ export function nulSeparated(paths: readonly string[]): string {
 
 export async function isTracked(repo: Repo | undefined, path: string): Promise<boolean> {
   return !!repo && !!(await gitMaybe(repo, ["--literal-pathspecs", "ls-files", "--", path]));
-}
-
-export async function hooksFolder(repo: Repo): Promise<string> {
-  const values = await gitMaybe(repo, ["config", "--type=path", "--get-all", "core.hooksPath"]);
-  // The last value is the one that our own commands set.
-  return resolve(repo.top, values?.split("\n").at(-2) ?? join(repo.common, "hooks"));
-}
-
-/** As a file, or in the configuration. */
-export async function hasHook(repo: Repo, event: string): Promise<boolean> {
-  if (existsSync(join(await hooksFolder(repo), event))) return true;
-  return !!(await gitMaybe(repo, ["config", "--get-regexp", String.raw`^hook\..*\.event$`, `^${event}$`]));
 }
 
 /** Ours name the repository, and so pass a check that the agent's git and the user's hooks would not. */

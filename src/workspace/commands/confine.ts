@@ -3,7 +3,8 @@ import { homedir, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { orUndefined } from "../../common/errors.ts";
 import { isInside, listFolder, remove } from "../../common/files.ts";
-import { gitMaybe, hooksFolder } from "../../git/git.ts";
+import { gitMaybe } from "../../git/git.ts";
+import { hooksOf } from "../../git/hooks.ts";
 import type { Repo } from "../../git/repo.ts";
 import { createMountPoints, sandboxed } from "../../process/sandbox.ts";
 import { asCommand, type Command, type ShellLine, withWords } from "../../process/shell.ts";
@@ -82,7 +83,7 @@ export function tidyAfterSandbox(loop: Loop): void {
 /** Everything that tells git what to run. */
 async function gitControls(repo: Repo): Promise<string[]> {
   const worktrees = listFolder(join(repo.common, "worktrees")).map((name) => join(repo.common, "worktrees", name));
-  const hooks = await hooksFolder(repo);
+  const { folder: hooks } = await hooksOf(repo);
   const origins = (await gitMaybe(repo, ["config", "--list", "--show-origin", "--name-only", "-z"])) ?? "";
   const included = origins
     .split("\0")

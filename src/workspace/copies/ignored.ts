@@ -4,7 +4,8 @@ import { orUndefined } from "../../common/errors.ts";
 import { isInside, parentsOf, pathFrom, readText } from "../../common/files.ts";
 import { LIMITS } from "../../common/limits.ts";
 import { unixLines } from "../../common/text.ts";
-import { gitList, hooksFolder, isTracked } from "../../git/git.ts";
+import { gitList, isTracked } from "../../git/git.ts";
+import { hooksOf } from "../../git/hooks.ts";
 import type { Repo } from "../../git/repo.ts";
 import { isDependency, isRalphsOwn } from "../../project/file-kinds.ts";
 
@@ -39,7 +40,7 @@ export function entriesAt(repo: Repo, paths: string[]): IgnoredEntry[] {
 
 /** The user's commit hooks, where they lie in an ignored folder of the work tree, as husky's do. */
 export async function ignoredHooks(repo: Repo): Promise<IgnoredEntry[]> {
-  const folder = await hooksFolder(repo);
+  const { folder } = await hooksOf(repo);
   const path = pathFrom(repo.top, folder);
   if (!isInside(repo.top, folder) || isInside(repo.common, folder) || !existsSync(folder)) return [];
   return (await isTracked(repo, folder)) ? [] : [{ path, source: folder }];
