@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { Repo } from "../git/repo.ts";
+import type { TreeState } from "../git/snapshot.ts";
 import type { Settings } from "../options/table.ts";
 import type { NewEvent, Snapshot } from "../state/events.ts";
 import type { Lane } from "../state/lane.ts";
@@ -14,8 +15,8 @@ export class Checkout {
   readonly dir: string;
   /** What must differ in the environment of its commands. */
   env?: Record<string, string>;
-  /** The latest snapshot. Running a command drops it. */
-  snapshot?: Snapshot;
+  /** The latest snapshot, with what git found for it. Running a command drops it. */
+  snapshot?: Snapshot & { state?: TreeState };
   private found?: Repo;
 
   constructor(

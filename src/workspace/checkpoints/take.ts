@@ -45,7 +45,7 @@ async function capture(checkout: Checkout, onKept: (state: TreeState) => void): 
     const state =
       checkout.repo && !checkout.settings.no_checkpoints ? await keepTree(checkout, checkout.repo) : undefined;
     if (state) onKept(state);
-    checkout.snapshot = snapshotFrom(checkout, state);
+    checkout.snapshot = { ...snapshotFrom(checkout, state), state };
   } catch (error) {
     if (error instanceof Halt) throw error;
     checkout.notice(`The checkpoint failed: ${messageOf(error)}`);

@@ -46,9 +46,11 @@ export async function isAnythingStaged(repo: Repo): Promise<boolean> {
 
 /** The proof has done this, where there is one. */
 async function nameWhatStaysOut(checkout: Checkout, since: string): Promise<void> {
+  if (checkout.lane.proof) return;
   const repo = repoOf(checkout);
-  if (!checkout.lane.proof)
-    await changesOutsideCommit(checkout, repo, await keepTree(checkout, repo), checkout.lane.base ?? since);
+  // Only the agent's changes are named, and the turn's checkpoint has those.
+  const state = checkout.snapshot?.state ?? (await keepTree(checkout, repo));
+  await changesOutsideCommit(checkout, repo, state, checkout.lane.base ?? since);
 }
 
 /** With the user's hooks. With no message, it joins the last commit. */
