@@ -4,7 +4,7 @@ import { scriptsOf } from "./scripts.ts";
 import { commandsIn } from "./shell.ts";
 import type { TestRunner } from "./test-runners.ts";
 import { runnersIn, TEST_RUNNERS } from "./test-runners.ts";
-import { flagToRunOnce } from "./watching.ts";
+import { flagToRunOnce, watchFlagIn } from "./watching.ts";
 
 /** A command that a project is likely checked by. */
 export interface FoundCheck {
@@ -99,8 +99,10 @@ function packageScript(project: ProjectFacts, names: string[]): string | undefin
 
 export function whyNoCheck(script: string): string | undefined {
   if (script.includes("no test specified")) return "it is npm's placeholder";
-  const [flag, word] = /--(fix|write|apply|watch)(All)?(?![\w=-])/.exec(script) ?? [];
-  return flag && (word === "watch" ? `with ${flag} it never ends` : `with ${flag} it rewrites files`);
+  const watchFlag = watchFlagIn(script);
+  if (watchFlag) return `with ${watchFlag} it never ends`;
+  const [rewriteFlag] = /--(fix|write|apply)(All)?(?![\w=-])/.exec(script) ?? [];
+  return rewriteFlag && `with ${rewriteFlag} it rewrites files`;
 }
 
 export function managerOf(project: ProjectFacts): string {

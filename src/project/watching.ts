@@ -3,9 +3,12 @@
 import type { ProjectFacts } from "./facts.ts";
 import { manifestIn, scriptsBehind } from "./scripts.ts";
 
-const WATCH_FLAG = /--watch(All)?(?![\w=-]| false)/;
 /** Later ones run once where there is no terminal. */
 const WATCHING_VITEST = /^([012]|3\.0)\./;
+
+export function watchFlagIn(text: string): string | undefined {
+  return /--watch(All)?(?![\w=-]| false)/.exec(text)?.[0];
+}
 
 /** The flag that has the test runner in some shell text run once, if it would otherwise watch. */
 export function flagToRunOnce(text: string): string | undefined {
@@ -17,7 +20,7 @@ export function flagToRunOnce(text: string): string | undefined {
 /** What to change in a check that would never end. */
 export function fixForWatching(project: Pick<ProjectFacts, "read">, check: string): string | undefined {
   const text = `${check}\n${scriptsBehind(project, check)}`;
-  const [watchFlag] = WATCH_FLAG.exec(text) ?? [];
+  const watchFlag = watchFlagIn(text);
   if (watchFlag) return `Run it without ${watchFlag}`;
   const flag = flagToRunOnce(text);
   if (!flag || (flag === "--run" && !hasWatchingVitest(project))) return undefined;

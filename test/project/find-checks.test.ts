@@ -16,6 +16,8 @@ test.each([
     [/xunit/, /pytest --junitxml/, /^ruff/],
   ],
   [scripts({ test: "react-scripts test" }), [/^npm test -- --watchAll=false$/]],
+  [scripts({ test: "jest --watchAll false" }), [/ npm test -- --reporters/]],
+  [scripts({ test: "jest --watchAll" }), []],
   [{ "build.gradle.kts": "", gradlew: "" }, [/^\.\/gradlew test/]],
   [{ Makefile: "test:\n\ttrue\nlint:\n" }, [/^make test$/, /^make lint$/]],
 ])("the checks of %j", (files, expected) => {
