@@ -23,7 +23,11 @@ test("with no code cache, the command and the hook work, and each saves one", as
 
 test("a cache of another build is replaced", async () => {
   const project = new Project();
-  for (const path of cachesOf(project)) project.write(path, "another build");
+  for (const path of cachesOf(project)) {
+    // It is a link to the one that all tests share.
+    rmSync(project.path(path));
+    project.write(path, "another build");
+  }
   await useCommandAndHook(project);
   for (const path of cachesOf(project)) expect(project.read(path), path).not.toBe("another build");
 });

@@ -62,6 +62,13 @@ export function useEnvironment(variables) {
   return () => void useEnvironment(before);
 }
 
+/** Cheaper than a copy, for files that are replaced and never written into. */
+function linkFiles(from, to) {
+  fs.mkdirSync(to, { recursive: true });
+  for (const entry of fs.readdirSync(from, { withFileTypes: true }))
+    if (entry.isFile()) fs.symlinkSync(join(from, entry.name), join(to, entry.name));
+}
+
 /** A real folder and repository, with a scratch HOME and an environment built from nothing. */
 export class Project {
   constructor(files = {}, { git = true, name = "my project" } = {}) {
@@ -88,8 +95,7 @@ export class Project {
       ASIDE: this.aside,
     };
     this.sharesProcesses = !!process.env.RALPH_TEST_RESIDENT;
-    const { RALPH_TEST_CODE_CACHE: codeCache } = process.env;
-    if (codeCache) fs.cpSync(codeCache, this.path(CODE_CACHE), { recursive: true });
+    if (process.env.RALPH_TEST_CODE_CACHE) linkFiles(process.env.RALPH_TEST_CODE_CACHE, this.path(CODE_CACHE));
     this.write("../home/.gitconfig", GIT_CONFIG);
     this.write("../home/.npmrc", "update-notifier=false\n");
     for (const [path, content] of Object.entries({ "README.md": "Hello\n", ...files })) this.write(path, content);
@@ -199,7 +205,7 @@ export class Project {
   agent(...steps) {
     const cases = steps.map((step, at) => `${at === steps.length - 1 ? "*" : at + 1})\n${step}\n;;`).join("\n");
     const script = `#!/bin/sh
-N=1; while ! mkdir "$ASIDE/call-$N" 2>/dev/null; do N=$((N + 1)); done
+N=1; while test -d "$ASIDE/call-$N" || ! mkdir "$ASIDE/call-$N" 2>/dev/null; do N=$((N + 1)); done
 cat > "$ASIDE/call-$N/prompt"
 STORY=$(sed -n 's/^Your story: \\([^ ]*\\) .*/\\1/p' "$ASIDE/call-$N/prompt")
 case $N in\n${cases}\nesac\n`;
