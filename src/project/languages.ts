@@ -141,7 +141,21 @@ export const LANGUAGES: Language[] = [
     manifests: [file(String.raw`mix\.exs`)],
     declaresTest: /^[ \t]*(?:test|property) "([^"\n]+)"/gm,
   },
-  { name: "Others", endings: "sh|bash|dart|lua|zig|hs|ml|clj[cs]?|erl|pl|pm|jl|R|nim|sol|elm" },
+  {
+    name: "Perl",
+    endings: "pl|pm|t",
+    tests: [String.raw`^x?t/|\.t$`],
+    setup: [file(String.raw`\.(prove|perlcritic)rc`)],
+    manifests: [file(String.raw`cpanfile|dist\.ini|(Makefile|Build)\.PL`)],
+    declaresTest: /^[ \t]*subtest[ (]+["']([^"'\n]+)/gm,
+    runners: "prove",
+  },
+  {
+    name: "Others",
+    endings: "sh|bash|dart|lua|zig|hs|ml|clj[cs]?|erl|jl|R|nim|sol|elm",
+    tests: [named("hs"), String.raw`\.bats$|_SUITE\.erl$`],
+    setup: [file(String.raw`\.busted`)],
+  },
 ];
 
 const BY_ENDING = LANGUAGES.map((language) => [new RegExp(String.raw`\.(${language.endings})$`), language] as const);

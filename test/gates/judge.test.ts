@@ -19,6 +19,9 @@ test.each([
     "Calc.Tests/Helper.cs src/CalcTests.cs Tests/A.swift MyAppTests/A.swift CalcTest.cpp CalcTest.php a_test.exs",
   ],
   ["setup", "a.runsettings phpunit.xml.dist test/test_helper.exs bunfig.toml CTestCustom.cmake App.xctestplan"],
+  ["test", "t/message.t xt/author/pod.t t/lib/Helper.pm cli.bats app_SUITE.erl ParserSpec.hs"],
+  ["setup", ".proverc .perlcriticrc .busted"],
+  ["code", "lib/Try/Tiny.pm src/routes/t/index.js"],
   ["code", "Contest.cs Latest/A.swift Attests.cpp .github/workflows/test.yml"],
   ["test", "src/test/java/A.java src/ApiIT.java FooTest.kt spec/a_spec.rb features/a.feature"],
   [
