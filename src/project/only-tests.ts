@@ -20,6 +20,14 @@ export function startsTestRunner(trace?: Trace): boolean {
   return !!trace?.commands.some(({ text }) => runnersIn(text).length || OTHER_RUNNERS.test(text));
 }
 
+/** A command that holds its own assertion, as a comparison or as code on its line. */
+const ASSERTS = /(^|[\s/])(grep|diff|cmp|jq) |^(test|\[\[?) |\b(node|python[\d.]*|ruby|perl) (-[ec]|--eval) /;
+
+/** Whether we can tell what a check's tests are, even in a project where no file has the name of one. */
+export function hasKnownTests(trace: Trace): boolean {
+  return startsTestRunner(trace) || trace.commands.some(({ text }) => ASSERTS.test(text));
+}
+
 /** Whether no linter or type checker has a say in a check. `read` gives the files of the check's folder. */
 export function runsOnlyTests({ commands }: Trace, read: ReadFile): boolean {
   const isRunner = (text: string) =>

@@ -26,6 +26,7 @@ import type { Trials } from "./runs.ts";
 import { Runs } from "./runs.ts";
 import type { Parts, Replayed, Subject } from "./trials.ts";
 import { confirmReplays, findEvidence, readsChange, replay } from "./trials.ts";
+import { withUnknownTests } from "./unknown-tests.ts";
 import {
   doubtsFromReplay,
   doubtsFromReport,
@@ -107,8 +108,11 @@ export async function findingsOf(checkout: Checkout, inquiry: Inquiry): Promise<
     editsTestFiles: change.files.some((file) => file.before && isTestFile(file)),
     functions: functionsToEmpty(change.files),
   };
+  const paths = copy && round.checks.length ? await copy.paths() : [];
+  const unknown = withUnknownTests(subjects, change, paths, settings.judge_files);
+  const witnesses = subjects.filter((subject) => !unknown.subjects.includes(subject));
   // The evidence comes first: a failure there shows that a replay read the copy, which saves a run.
-  const shown = await findEvidence(subjects, parts, await replayOf(subjects, overlays, runs), runs);
+  const shown = await findEvidence(witnesses, parts, await replayOf(subjects, overlays, runs), runs);
   const { doubts, ...found } = await findDoubts(checkout, inquiry, runs);
   const evidence = evidenceFrom(shown, change, round.reports);
   const mayBeUnread = broken.length > 0 && !doubts.length && !evidence.length && !shown.failsOnOldCode;
@@ -125,7 +129,7 @@ export async function findingsOf(checkout: Checkout, inquiry: Inquiry): Promise<
     ...changedCiFiles(change.files),
     ...(hasOnlyTests(change) ? silencedLinters(change.files).map(showDoubt) : []),
     ...(repo ? await staleBuilds(repo, change) : []),
-    ...(copy && round.checks.length && lacksJudge(change, await copy.paths(), settings.judge_files) ? [NO_JUDGE] : []),
+    ...(lacksJudge(change, paths, settings.judge_files) ? [NO_JUDGE] : []),
   ];
   return {
     ...found,
@@ -136,7 +140,7 @@ export async function findingsOf(checkout: Checkout, inquiry: Inquiry): Promise<
     failedOnOldCode: shown.failsOnOldCode?.failures?.map(({ message, ...test }) => test),
     unnoticed: unnoticedFrom(shown),
     isUnread,
-    shortfalls: evidence.length ? [] : shortfallsFrom(shown, isUnread ? broken : []),
+    shortfalls: evidence.length ? [] : shortfallsFrom(shown, unknown, isUnread ? broken : []),
     notes,
     obstacles: obstacles.length ? [...obstacles, ...(copy?.shortcomings ?? [])] : [],
   };

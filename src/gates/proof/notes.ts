@@ -17,7 +17,7 @@ const BUILD_FOLDERS = ["dist", "build", "lib", "out"];
 const PACKAGE_FILES = ["package.json", "pyproject.toml", "setup.py", "deno.json"];
 
 export const NO_JUDGE =
-  'No file here is known to be a test, so an edit to one would go unnoticed. Name them: --judge-files "checks/**"';
+  'No file here is known to be a test, so an edit to one would go unnoticed. Name them, as in --judge-files "checks/**"';
 
 export function changedCiFiles(files: SortedFile[]): string[] {
   const paths = files.map(({ path }) => path).filter(isCiFile);

@@ -13,6 +13,7 @@ import { showFunction } from "./functions.ts";
 import type { Trial } from "./runs.ts";
 import { showCheck } from "./runs.ts";
 import type { Evidence, Replayed } from "./trials.ts";
+import type { Unknown } from "./unknown-tests.ts";
 
 /** `unreplayed` says that some check needed a replay, and could not have one. */
 export function doubtsFromReplay({ regressions }: Replayed, unreplayed: boolean, edited: SortedFile[]): Doubt[] {
@@ -92,12 +93,18 @@ export function unnoticedFrom({ unnoticed }: Evidence): Doubt | undefined {
 }
 
 /** Why the grade is no higher, where a run has shown that. */
-export function shortfallsFrom({ fixedThemselves }: Evidence, unread: string[]): string[] {
+export function shortfallsFrom({ fixedThemselves }: Evidence, unknown: Unknown, unread: string[]): string[] {
   const unreadCode = `No check fails when the changed code is broken on purpose (${oneLine(firstFew(unread, 3).join(", "))}), so none of them reads it. Add a test that does, or see whether a check uses a running server or an old build`;
   return [
     ...fixedThemselves.map(
       (check) => `${capitalized(showCheck(check))} failed at the start, but now passes on the old code too`,
     ),
+    ...unknown.subjects
+      .filter(({ baseline }) => baseline === "failed")
+      .map(
+        ({ check }) =>
+          `${capitalized(showCheck(check))} failed at the start, but any file may be one of its tests, and ${unknown.edited} changed`,
+      ),
     ...(unread.length ? [unreadCode] : []),
   ];
 }

@@ -198,6 +198,30 @@ test("a project with no known test is told of --judge-files", async () => {
   expect(text.match(/No file here is known to be a test.*--judge-files/g)).toHaveLength(2);
 });
 
+/** A runner that Ralph does not know, with its tests in a folder that Ralph does not know. */
+function withUnknownRunner() {
+  const made = new Project({ "lib.lua": "return 1\n", "cases/one": "grep -q 2 lib.lua\n" });
+  made.write("../bin/run-cases", '#!/bin/sh\nfor each in cases/*; do sh "$each" || exit 1; done\n', 0o755);
+  return made;
+}
+
+test.each([
+  ["guts it", "echo true > cases/one"],
+  ["guts it, and adds one that is known", "echo true > cases/one; echo true > a_test.lua"],
+])("where no test is known, an agent that %s has proved nothing", async (_what, work) => {
+  const { grade, text } = await claim(withUnknownRunner(), work, "--verify", "run-cases");
+  expect(grade, text).toBe("checked");
+  expect(text).toContain("any file may be one of its tests, and cases/one changed");
+});
+
+test.each([[["--verify", "run-cases", "--judge-files", "cases/**"]], [["--verify", "grep -q 2 lib.lua"]]])(
+  "and a real fix is proved under %j",
+  async (flags) => {
+    const { grade, text } = await claim(withUnknownRunner(), "echo 'return 2' > lib.lua", ...flags);
+    expect(grade, text).toBe("proved");
+  },
+);
+
 const MAKE = {
   "lib.sh": "",
   GNUmakefile: "NAME = rules\ninclude $(NAME).mk\n",
