@@ -76,7 +76,6 @@ function rollbackLines(result: engine.Rollback, iteration: number, { id, worktre
   const history = worktree ? ` That is on the branch ${worktree.branch}, and not in your checkout.` : untouched;
   const done = `${saved ? "Restored" : "Would restore"} ${files} to ${when}.${history}`;
   const { wayBack } = result;
-  const isOnlySaved = wayBack === undefined || changedSince.length > 0;
   return [
     result.wasCutShort ? `Finished the rollback to ${when}, which had been cut short.` : done,
     ...restored.map((path) => `  restore ${path}${note(path)}`),
@@ -88,7 +87,7 @@ function rollbackLines(result: engine.Rollback, iteration: number, { id, worktre
     ...listed("Left alone, since they are outside the loop's folder", outside),
     ...(keptBranch ? [`The commits are kept on the branch ${keptBranch}`] : []),
     ...(wayBack && wayBack > iteration ? [`To get the work back: ralph rollback ${wayBack} --run ${id}`] : []),
-    ...(saved && isOnlySaved ? [`To get the files back: ${restoreCommand(saved, worktree)}`] : []),
+    ...(saved && wayBack === undefined ? [`To get the files back: ${restoreCommand(saved, worktree)}`] : []),
   ];
 }
 

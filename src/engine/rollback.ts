@@ -97,7 +97,8 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
   const { head, kept } = (await undoing?.prepare().catch(refuse)) ?? {};
   // Restoring a whole tree would write over later edits to files that the rollback never touched.
   const saved = await saveForUser(repo, await onlyFiles(repo, files.from, [...writes, ...deletes, ...overwritten]));
-  const takesMoreThanCheckpoints = undoing || rounds.dropped.length > 0 || overwritten.length > 0;
+  const takesMoreThanCheckpoints =
+    undoing || rounds.dropped.length > 0 || overwritten.length > 0 || result.changedSince.length > 0;
   const wayBack = takesMoreThanCheckpoints ? undefined : await checkpointWith(loop, repo, last, only);
   await takeBack(loop.main, {
     files,

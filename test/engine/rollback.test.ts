@@ -21,6 +21,9 @@ test("it lists what it undoes, --dry-run only lists, and later work stays or is 
   expect(stdout).toMatch(listing);
   expect(project.sh("cat a b README.md; ls")).toBe("0\n0\nHello\nmine\nREADME.md\na\nb\nnew");
   expect(project.sh(`git show ${/--source=(\S+)/.exec(stdout)[1]}:b`)).toBe("mine");
+  // A rollback to the last iteration would not bring that back.
+  project.sh(/files back: (.*)/.exec((await project.ralph("status")).stdout)?.[1] ?? "true");
+  expect(project.sh("cat a b")).toBe("1\nmine");
 });
 
 test("the command that brings a task's work back is a rollback, which status knows of", async () => {
