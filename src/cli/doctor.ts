@@ -1,4 +1,5 @@
 import { ADAPTERS, agentFrom, workersOf } from "../agents/roster.ts";
+import { ownVersion } from "../common/build.ts";
 import { messageOf, orUndefined } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
 import { signingFlags } from "../git/commits.ts";
@@ -9,7 +10,7 @@ import { spawnCommand } from "../process/spawn.ts";
 import { isOlder, oldGitProblem, versionOf } from "../process/version.ts";
 import { which } from "../process/which.ts";
 import { isInterrupted } from "../state/events.ts";
-import { enabledPlugins, officialPlugin } from "../store/official.ts";
+import { enabledPlugins, installedVersions, officialPlugin } from "../store/official.ts";
 import { currentStatus, isWaiting, runsAround, unownedStateFilesIn } from "../store/runs.ts";
 import { projectDefaults } from "../store/settings.ts";
 import type { Action } from "./command.ts";
@@ -87,12 +88,22 @@ function plugins(dir: string): Finding[] {
       : "is another Ralph plugin, and may take our commands or our state file";
   return [
     enabled.includes("ralph@ralph")
-      ? ["✓", "The plugin is installed in Claude Code"]
+      ? installedPlugin()
       : [
           "!",
           "The plugin is not enabled in Claude Code. In a clone of Ralph, type: claude plugin marketplace add ./ && claude plugin install ralph@ralph",
         ],
     ...others.map((name): Finding => ["!", `${name} ${clash(name)}. Type: claude plugin disable ${name}`]),
+  ];
+}
+
+function installedPlugin(): Finding {
+  const versions = installedVersions("ralph@ralph");
+  if (!versions.length || versions.includes(ownVersion())) return ["✓", "The plugin is installed in Claude Code"];
+  const plugin = "claude plugin marketplace update ralph && claude plugin update ralph@ralph";
+  return [
+    "!",
+    `The plugin is ${oneLine(versions.join(", "))}, and this command is ${ownVersion()}. To update the plugin, type: ${plugin}. To update the command, type npm install -g . in a clone of Ralph, or take a new alias from /ralph-help`,
   ];
 }
 

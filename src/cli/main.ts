@@ -1,4 +1,4 @@
-import { version } from "../../package.json";
+import { ownVersion } from "../common/build.ts";
 import { InputError, messageOf } from "../common/errors.ts";
 import { realFolder } from "../common/files.ts";
 import { oneLine } from "../common/text.ts";
@@ -15,7 +15,7 @@ const BAD_INPUT = 2;
 export async function main([name = "--help", ...argv]: string[]): Promise<number> {
   // A closed pipe or terminal must not crash us in the middle of a write.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
-  if (["--version", "-v"].includes(name)) print(version);
+  if (["--version", "-v"].includes(name)) print(ownVersion());
   else if (["--help", "-h", "help"].includes(name)) print(overview());
   else return dispatch(name, argv).catch((error: unknown) => complain(error, name));
   return 0;

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { builtFile } from "../common/build.ts";
 import { InputError } from "../common/errors.ts";
 import { pathFrom, pathIn, remove } from "../common/files.ts";
 import { fenced, oneLine, plural } from "../common/text.ts";
@@ -101,7 +102,7 @@ async function makePlan(invocation: Invocation, from: string): Promise<number> {
   if (path === resolve(dir, from))
     throw new InputError(`${from} cannot be both the source and the plan. Name another with --out FILE.`);
   const prompt = `Turn this document into a plan.\n\n${fenced(readPromptFile(dir, from))}\n\n${planningBrief(name)}`;
-  const verify = [showCommand({ file: process.execPath, args: [process.argv[1] ?? "", "plan", name] })];
+  const verify = [showCommand({ file: process.execPath, args: [builtFile("ralph.cjs"), "plan", name] })];
   const defaults = { ...pick(projectDefaults(dir), PLANNER_KEYS), max_iterations: 5, proof: "off" as const };
   const prepared = await previewStart({
     dir,

@@ -21,6 +21,14 @@ export function enabledPlugins(dir: string): string[] {
   return Object.keys(merged).filter((name) => merged[name]);
 }
 
+const INSTALLED = z.object({ plugins: z.record(z.string(), z.array(z.object({ version: z.optional(z.string()) }))) });
+
+/** One for each scope that a plugin is installed in. */
+export function installedVersions(plugin: string): string[] {
+  const installed = readJson(join(claudeHome(), "plugins", "installed_plugins.json"), INSTALLED);
+  return installed?.plugins[plugin]?.flatMap(({ version }) => version ?? []) ?? [];
+}
+
 /** The official bash plugin, under either of its names, if it is enabled. */
 export function officialPlugin(dir: string): string | undefined {
   return enabledPlugins(dir).find((name) => /^ralph-(loop|wiggum)@/.test(name));

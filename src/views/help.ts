@@ -1,4 +1,4 @@
-import { dirname, join } from "node:path";
+import { builtFile } from "../common/build.ts";
 import { usageOf } from "../options/flags.ts";
 import { type FlagKey, OPTIONS, SESSION_KEYS } from "../options/table.ts";
 import { quote } from "../process/shell.ts";
@@ -24,7 +24,7 @@ const GROUPS: Record<string, FlagKey[]> = {
 };
 
 export function sessionHelp(): string {
-  const command = quote(join(dirname(process.argv[1] ?? ""), "ralph.cjs"));
+  const command = quote(builtFile("ralph.cjs"));
   return `Ralph gives the agent the same prompt until the task is proved done.
 
   /ralph-loop PROMPT [options]   Start a loop
@@ -39,7 +39,7 @@ export function sessionHelp(): string {
 ${optionLines([...SESSION_KEYS, "restart", "new_baseline"])}
 
 Edit .claude/ralph-loop.local.md to steer a running loop.
-The ralph command is here already: type ! ralph --help. For your own terminal: alias ralph=${quote(`node ${command}`)}`;
+The ralph command is here already: type ! ralph --help. For your own terminal, until the next update: alias ralph=${quote(`node ${command}`)}`;
 }
 
 export function groupsOf(keys: readonly FlagKey[]): [title: string, keys: FlagKey[]][] {

@@ -1,6 +1,7 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { install } from "../hosts/install.ts";
-import { Project } from "../support/project.ts";
+import { Project, ROOT } from "../support/project.ts";
 
 test("finds versions, and gives each problem with its fix", async () => {
   const project = new Project();
@@ -26,4 +27,22 @@ test("finds versions, and gives each problem with its fix", async () => {
     code: 1,
     stdout: expect.stringMatching(/✗ .*line 1.*Write max_iterations/),
   });
+});
+
+test("the command has the plugin's version, and says when the installed plugin has another", async () => {
+  const project = new Project({}, { git: false });
+  const { version } = JSON.parse(readFileSync(`${ROOT}/dist/.claude-plugin/plugin.json`, "utf8"));
+  expect((await project.ralph("--version")).stdout).toBe(`${version}\n`);
+
+  project.write("../home/.claude/settings.json", { enabledPlugins: { "ralph@ralph": true } });
+  const withInstalled = async (installed) => {
+    project.write("../home/.claude/plugins/installed_plugins.json", {
+      plugins: { "ralph@ralph": [{ version: installed }] },
+    });
+    return (await project.ralph("doctor")).stdout;
+  };
+  expect(await withInstalled(version)).toContain("✓ The plugin is installed");
+  expect(await withInstalled("0.1.0+other")).toMatch(
+    /! The plugin is 0\.1\.0\+other, and this command is .*npm install/,
+  );
 });

@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, mkdtempSync, realpathSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { builtFile } from "../../common/build.ts";
 import { orUndefined } from "../../common/errors.ts";
 import { isInside, listFolder, remove } from "../../common/files.ts";
 import { gitMaybe } from "../../git/git.ts";
@@ -61,7 +62,7 @@ export async function confine(
         checkout.loop.store,
         join(repo?.top ?? checkout.dir, ".claude"),
         join(claudeHome(), "plugins"),
-        dirname(realpathSync(process.argv[1] ?? "")),
+        builtFile("."),
       ],
     },
   );

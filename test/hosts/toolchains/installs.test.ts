@@ -70,7 +70,9 @@ test.each(["the packed tarball", "a git URL"])("npm install -g of %s, with no ne
       ? `git+${pathToFileURL(clone)}`
       : join(clone, project.sh("cd ../clone && npm pack --silent"));
   project.sh(`cd .. && npm install -g --offline --prefix "$PWD/prefix" '${spec}' && rm -rf clone`);
-  const { code } = await project.spawn(project.path("../prefix/bin/ralph"), ["run", "Work"]).done;
+  const ralph = (...args) => project.spawn(project.path("../prefix/bin/ralph"), args).done;
+  expect((await ralph("--version")).stdout).toMatch(/^[\d.]+\+[0-9a-f]{12}$/m);
+  const { code } = await ralph("run", "Work");
   expect(code).toBe(0);
   expect((await project.status()).iteration).toBe(2);
 });
