@@ -22,7 +22,7 @@ import { currentStatus, isLive, isWaiting, runsAround } from "../store/runs.ts";
 import { requireCommitsWork } from "../workspace/commits/git-job.ts";
 import { topWithin, worktreeFolderFor } from "../workspace/places.ts";
 import { repoOf, requireIdentity } from "../workspace/repo.ts";
-import { deleteWorktree } from "../workspace/worktrees/delete.ts";
+import { deleteWorktreeFolders } from "../workspace/worktrees/delete.ts";
 import { holdsWork, openWorktree } from "../workspace/worktrees/open.ts";
 
 /** Words that say nothing in a branch's name. */
@@ -159,7 +159,7 @@ export async function openOwnWorktree(loop: Loop, { branch, base }: OwnWorktree)
     await git(home, ["branch", "--no-track", branch, loop.run.delivered?.head ?? base]);
     loop.undoSteps?.push(() => git(home, ["branch", "-D", branch]));
   }
-  if (!holdsWork(main)) loop.undoSteps?.push(() => deleteWorktree(main));
+  if (!holdsWork(main)) loop.undoSteps?.push(() => deleteWorktreeFolders(main));
   await openWorktree(main, `refs/heads/${branch}`, async () => {
     await takeBranchBack(loop, branch);
     if (loop.run.resumedBy !== "ci") loop.notice(`Working in ${main.dir}, on the branch ${branch}`);

@@ -6,7 +6,7 @@ import { keepsStateFile } from "../state/events.ts";
 import type { Checkout } from "../store/checkout.ts";
 import type { Loop } from "../store/loop.ts";
 import { currentStatus, isDriven, runsAround } from "../store/runs.ts";
-import { takeWorktreeAway, unsavedFiles } from "../workspace/worktrees/remove.ts";
+import { removeWorktreeKeeping, unsavedFiles } from "../workspace/worktrees/remove.ts";
 import { canTakeLaterCommits, keepLaterCommits } from "./branch.ts";
 
 export interface Cleaning {
@@ -30,7 +30,7 @@ export async function cleanWorktrees(dir: string, dryRun: boolean): Promise<Clea
         isAnyKept && !name ? "a story's worktree in it" : await unsavedIn(checkout, name ? aside : []);
       isAnyKept ||= !!unsaved;
       cleanings.push({ run: loop.run.id, path: worktree, unsaved });
-      if (!unsaved && !dryRun) await takeWorktreeAway(checkout);
+      if (!unsaved && !dryRun) await removeWorktreeKeeping(checkout);
     }
   }
   return cleanings;

@@ -13,8 +13,8 @@ const SHIPPING_COMMAND =
   /(?<![-\w/=.])[\w:-]*(?<!--)(publish|deploy|release|upload)[\w:-]*(?![\w/.])|\b(git|docker) push|\bgh-pages|\bvercel\b/;
 /** A first iteration may write these scripts and run them. */
 const USUAL_SCRIPTS = ["build", "test", "lint", "format", "typecheck"];
-/** Each is an argument of the agent's command line. */
-const MOST_FILTERED = 120;
+/** Each `--filter PACKAGE SCRIPT` that is allowed is one more argument of the agent's command line. */
+const MOST_PACKAGE_COMMANDS = 120;
 
 const under = (program: string, verbs: string) => verbs.split(", ").map((verb) => `${program} ${verb}`);
 const PYTHON_TOOLS = "pytest, ruff, mypy, pyright, black";
@@ -193,7 +193,7 @@ function scriptCommands(
       ...["npx", ...launchers].flatMap((launcher) => tools.map((tool) => `${launcher} ${tool}`)),
       ...forms(manager, [...names, ...usual]),
       ...(manager === "pnpm" && packages.length ? forms("pnpm -r", names) : []),
-      ...filtered.slice(0, MOST_FILTERED),
+      ...filtered.slice(0, MOST_PACKAGE_COMMANDS),
     ],
   };
 }

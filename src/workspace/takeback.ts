@@ -20,7 +20,7 @@ import type { Checkout } from "../store/checkout.ts";
 import { fileModesAt } from "./checkpoints/file-modes.ts";
 import { holdTree } from "./checkpoints/take.ts";
 import { ownershipOf } from "./ownership/rule.ts";
-import { deleteWorktree } from "./worktrees/delete.ts";
+import { deleteWorktreeFolders } from "./worktrees/delete.ts";
 
 export interface PlannedFiles extends Restoration {
   modesOf: string;
@@ -119,7 +119,7 @@ async function complete(checkout: Checkout, { files, head, worktree, result }: T
     await moveHead(repo, head, (path) => !!changed?.has(path) || isWithheld(path));
   }
   if (worktree)
-    await deleteWorktree(worktree.name ? checkout.loop.storyCheckout(worktree.name) : checkout, worktree.keep);
+    await deleteWorktreeFolders(worktree.name ? checkout.loop.storyCheckout(worktree.name) : checkout, worktree.keep);
   checkout.record({ ...result, endsTakeback: true });
 }
 

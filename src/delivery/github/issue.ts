@@ -78,7 +78,7 @@ function issueFrom(
   };
 }
 
-/** Anybody is the owner of some repository. */
+/** GitHub's word that an author is an owner or a member counts only in a repository that is one of our remotes. */
 async function isOfProject(dir: string, { owner, name }: Address): Promise<boolean> {
   const repo = findRepo(dir);
   const remotes = repo ? await remotesOf(repo) : [];

@@ -30,7 +30,7 @@ export function scriptsOfScore(
   return [...scripts].filter((path) => read(path) !== undefined && !isManifest(path) && !isTakenAway(local(path)));
 }
 
-/** What an attempt has done to that, by its diff alone. */
+/** How an attempt has changed the score's scripts or the judge, by its diff alone. */
 export async function gamingIn(checkout: Checkout, best: string, candidate: string): Promise<string[]> {
   const { settings, dir } = checkout;
   const { judge_files: globs = [], verify = [] } = settings;

@@ -13,8 +13,8 @@ export function keptFolder({ loop, name }: Checkout): string {
   return loop.path("kept", name);
 }
 
-/** The act of a takeback, which may be repeated. */
-export async function deleteWorktree(checkout: Checkout, keep: GitPath[] = []): Promise<void> {
+/** Deletes the folders, with nothing journalled and only `keep` saved. It may be repeated after a crash. */
+export async function deleteWorktreeFolders(checkout: Checkout, keep: GitPath[] = []): Promise<void> {
   const { loop, name, worktree } = checkout;
   if (!worktree) return;
   moveOut(worktree, keep, keptFolder(checkout));

@@ -11,7 +11,7 @@ import { finishTakeback } from "../takeback.ts";
 import { prepareWorktree } from "./prepare.ts";
 import { removeWorktree } from "./remove.ts";
 
-/** Before an agent has been there it holds none, and a crash may have left it half made. */
+/** A worktree holds no work before an agent has been there, and a crash may have left it half made. */
 export function holdsWork({ name, worktree, run, lane }: Checkout): boolean {
   return (name ? lane.iteration : run.iteration) > 0 && !!worktree && existsSync(worktree);
 }

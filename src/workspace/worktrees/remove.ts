@@ -13,7 +13,7 @@ import type { Checkout } from "../../store/checkout.ts";
 import type { Loop } from "../../store/loop.ts";
 import { ownershipOf } from "../ownership/rule.ts";
 import { takeBack } from "../takeback.ts";
-import { deleteWorktree, keptFolder } from "./delete.ts";
+import { deleteWorktreeFolders, keptFolder } from "./delete.ts";
 import { asGivenTest, givenTo } from "./given.ts";
 
 const MOST_NAMED = 10;
@@ -22,11 +22,12 @@ const MOST_NAMED = 10;
 export async function removeWorktree(checkout: Checkout): Promise<void> {
   const { repo, worktree } = checkout;
   // One that was never ready holds no work: a crash left it half made.
-  if (!repo || repo.top !== worktree || !givenTo(checkout)) return deleteWorktree(checkout);
-  await takeWorktreeAway(checkout, await unsavedFiles(checkout, repo));
+  if (!repo || repo.top !== worktree || !givenTo(checkout)) return deleteWorktreeFolders(checkout);
+  await removeWorktreeKeeping(checkout, await unsavedFiles(checkout, repo));
 }
 
-export async function takeWorktreeAway(checkout: Checkout, keep: GitPath[] = []): Promise<void> {
+/** Journals the deletion first, so that a crash in the middle of it is finished later. */
+export async function removeWorktreeKeeping(checkout: Checkout, keep: GitPath[] = []): Promise<void> {
   const { loop, name } = checkout;
   const kept = firstFew(keep.map(toText), MOST_NAMED);
   const result = { type: "worktree-removed", name, kept, folder: keptFolder(checkout) } as const;
