@@ -31,6 +31,11 @@ export async function dirtyPaths(repo: Repo): Promise<GitPath[]> {
   return [...changed, ...untracked.filter((path) => !isLitter(toText(path)))];
 }
 
+/** Every file that is tracked, or untracked and not ignored, as text. */
+export function visibleFiles(repo: Repo): Promise<string[]> {
+  return gitList(repo, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+}
+
 /** Paths where the index differs from a commit. */
 export function stagedPaths(repo: Repo, commit: string, ...filters: string[]): Promise<GitPath[]> {
   return gitPaths(repo, ["diff-index", "--cached", "-z", "--name-only", ...filters, commit]);

@@ -1,6 +1,6 @@
 import { pathFrom } from "../../common/files.ts";
 import { capitalized, clip, fenced, firstFew, plural } from "../../common/text.ts";
-import { gitList } from "../../git/git.ts";
+import { visibleFiles } from "../../git/status.ts";
 import type { GateResult } from "../../state/events.ts";
 import {
   type Doubt,
@@ -96,11 +96,7 @@ function answered(doubts: Doubt[], asked: Doubt[]): Doubt[] {
 async function hasNoJudge({ repo, dir, settings }: Checkout, checks: string[]): Promise<boolean> {
   if (!repo || !checks.length) return false;
   const change = sortChange({ top: repo.top, folder: pathFrom(repo.top, dir), files: [] }, checks, []);
-  return lacksJudge(
-    change,
-    await gitList(repo, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]),
-    settings.judge_files,
-  );
+  return lacksJudge(change, await visibleFiles(repo), settings.judge_files);
 }
 
 function refusal(doubts: Doubt[], { failures, obstacles }: Findings, advice: string[]): GateResult {

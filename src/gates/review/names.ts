@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import { essence, oneLine } from "../../common/text.ts";
-import { gitList } from "../../git/git.ts";
+import { visibleFiles } from "../../git/status.ts";
 import { testsIn } from "../../project/declared-tests.ts";
 import { isFixture, isSource, roleByName } from "../../project/judge-files.ts";
 import { SKIPPED } from "../../project/markers.ts";
@@ -89,7 +89,7 @@ function matcherOf(name: string): (title: string, around: string) => boolean {
 /** A script of plain assertions declares none, and is a test by its own name. */
 async function declaredTests({ repo, dir, settings }: Checkout): Promise<KnownTests["declared"]> {
   const paths = repo
-    ? await gitList({ ...repo, top: dir }, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"])
+    ? await visibleFiles({ ...repo, top: dir })
     : globSync("**", { cwd: dir, ignore: ["**/node_modules"] });
   const isNamed = matcherFor(dir, inclusions(settings.judge_files ?? []));
   const isTestFile = (path: string) => isNamed(path) || (roleByName(path) === "test" && !isFixture(path));
