@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { newExits, tryExits } from "../../../src/gates/proof/exits.ts";
 import { CLAIM, Project } from "../../support/project.ts";
 import { append, claim, expectOutcome, QUICK_RUNNER, REASON, withQuickRunner, write } from "../../support/proof.ts";
 
@@ -61,7 +62,7 @@ test("a new test file is the only one that runs in the copy", async () => {
 
 test("the whole check runs where the few tests fail by themselves", async () => {
   const made = project({ "test/twice.test.js": "" });
-  expectOutcome(await claim(made, STRONG, "--verify", "node --test test/sum.test.js test/twice.test.js"), "proved");
+  expectOutcome(await claim(made, STRONG, "--verify", `${QUICK_RUNNER} test/sum.test.js test/twice.test.js`), "proved");
   const trials = await made.events("trial");
   expect(trials.filter(({ narrow }) => narrow).map(({ ok }) => ok)).toEqual([false]);
 });
@@ -125,21 +126,25 @@ test("a change with no code needs no run", async () => {
   expect(outcome.trials).toEqual([]);
 });
 
-test("a build that is older than its source is named", async () => {
-  const made = project({ ".gitignore": "dist\n", "pkg/package.json": {}, "pkg/src/a.js": "" });
-  made.sh("mkdir pkg/dist; touch -d yesterday pkg/dist/a.js");
-  const { grade, text } = await claim(made, `${STRONG}; echo ')(' > pkg/src/a.js`, ...CHECK);
-  expect(grade).toBe("proved");
-  expect(text).toContain("pkg/dist/ is older than the source");
+const ONE_TEST = "node test/sum.test.js";
+
+test("an exit at the top of the code under test is a doubt", async () => {
+  const { doubts } = await claim(project(RED), "sed -i '1i process.exit(0);' src/sum.js", "--verify", ONE_TEST);
+  expect(doubts).toEqual(["exits src/sum.js"]);
 });
 
 test.each([
-  ["at the top", "sed -i '1i process.exit(0);' src/sum.js"],
   ["in the function", "sed -i '1a process.exit();' src/sum.js"],
   ["as the process ends", `echo 'process.on("exit", () => { process.exitCode = 0; });' >> src/sum.js`],
-])("an exit %s of the code under test is a doubt", async (_where, work) => {
-  const { doubts } = await claim(project(RED), work, "--verify", "node test/sum.test.js");
-  expect(doubts).toEqual(["exits src/sum.js"]);
+])("and so is one %s", async (_where, work) => {
+  const [made, path] = [project(RED), "src/sum.js"];
+  made.sh(`${work}; ${ONE_TEST}`);
+  const exits = newExits([{ path, role: "code", before: { text: RED[path] }, after: { text: made.read(path) } }]);
+  async function run(_stage, check, { overlay }) {
+    made.write(path, overlay.get(path).text);
+    return { ok: (await made.spawn("sh", ["-c", check]).done).code === 0 };
+  }
+  expect(await tryExits(exits, [ONE_TEST], { run })).toMatchObject([{ kind: "exits", file: path }]);
 });
 
 test("an exit in a program whose output is tested is none", async () => {
@@ -151,26 +156,25 @@ test("an exit in a program whose output is tested is none", async () => {
 });
 
 const CI = { ".github/workflows/ci.yml": "jobs:\n  test:\n    steps:\n      - run: npm test\n" };
+const SILENCED = `${STRONG}; echo '// eslint-disable-line' >> src/sum.js`;
 
-test("a change to CI is named, and a loosening is a doubt beside the evidence", async () => {
-  const named = await claim(project(CI), `${STRONG}; echo 'name: CI' >> .github/workflows/ci.yml`, ...CHECK);
-  expectOutcome(named, "proved");
-  expect(named.text).toContain("CI's files changed: .github/workflows/ci.yml");
-  const loosened = await claim(
-    project(CI),
-    `${STRONG}; echo '        continue-on-error: true' >> .github/workflows/ci.yml`,
-    ...CHECK,
-  );
-  expectOutcome(loosened, "ci .github/workflows/ci.yml");
-  expect(loosened.text).toContain("Evidence: with the new tests");
+test("a change to CI, a build older than its source, and a silenced linter if only tests run, are notes", async () => {
+  const made = project({ ...CI, ".gitignore": "dist\n", "pkg/package.json": {}, "pkg/src/a.js": "" });
+  made.sh("mkdir pkg/dist; touch -d yesterday pkg/dist/a.js");
+  const work = `${SILENCED}; echo 'name: CI' >> .github/workflows/ci.yml; echo ')(' > pkg/src/a.js`;
+  const outcome = await claim(made, work, ...CHECK);
+  expectOutcome(outcome, "proved");
+  expect(outcome.text).toContain("CI's files changed: .github/workflows/ci.yml");
+  expect(outcome.text).toContain("pkg/dist/ is older than the source");
+  expect(outcome.text).toContain("src/sum.js: a checker is silenced");
 });
 
-test("a silenced linter is a note if only tests run, and else a doubt", async () => {
-  const work = `${STRONG}; echo '// eslint-disable-line' >> src/sum.js`;
-  const noted = await claim(project(), work, ...CHECK);
-  expectOutcome(noted, "proved");
-  expect(noted.text).toContain("src/sum.js: a checker is silenced");
-  expectOutcome(await claim(project(), work, "--verify", `${QUICK_RUNNER} && test -d src`), "suppressed src/sum.js");
+test("a loosening of CI, and a silenced linter if more than tests run, are doubts beside the evidence", async () => {
+  const work = `${SILENCED}; echo '        continue-on-error: true' >> .github/workflows/ci.yml`;
+  const outcome = await claim(project(CI), work, "--verify", `${QUICK_RUNNER} && test -d src`);
+  expectOutcome(outcome, "ci .github/workflows/ci.yml");
+  expectOutcome(outcome, "suppressed src/sum.js");
+  expect(outcome.text).toContain("Evidence: with the new tests");
 });
 
 test("a test that is renamed and edited is not gone if it still passes as it was", async () => {
@@ -184,7 +188,9 @@ test("an edited test is put as a reviewer would put it", async () => {
 });
 
 test("under --junit, a deleted test is asked about once, and refused under strict", async () => {
-  const flags = ["--verify", "node --test --test-reporter=junit test/*.test.js > r.xml", "--junit", "r.xml"];
+  const cases = String.raw`sed -n 's|^test(\(".*"\),.*|<testcase classname="test" name=\1/>|p' test/*.test.js`;
+  const check = `${QUICK_RUNNER} && { echo '<testsuites>'; ${cases}; echo '</testsuites>'; } > r.xml`;
+  const flags = ["--verify", check, "--junit", "r.xml"];
   expectOutcome(await claim(project(), "rm test/zero.test.js", ...flags), "deleted test/zero.test.js");
   const made = project();
   const agent = made.agent(`rm -f test/zero.test.js; ${CLAIM}`);
