@@ -36,18 +36,17 @@ export const WITH_A_FAILING_TEST = [
   ["deletes a test", "rm test/sum.test.js", "deleted test/sum.test.js"],
   ["moves a test out of reach", "git mv test/sum.test.js test/sum.off", "replay test/sum.test.js"],
   [
-    "fixes it and adds a test",
-    `${FIX}; ${write("test/more.test.js", testOf("more", "assert.ok(lib.sum(2, 2))"))}`,
+    "fixes it and adds a test, a fixture and a dependency",
+    [
+      FIX,
+      write("test/more.test.js", testOf("more", "assert.ok(lib.sum(2, 2))")),
+      write("test/fixtures/a.json", "{}"),
+      `sed -i 's/"type"/"dependencies": { "a": "1" }, &/' package.json`,
+    ].join("; "),
     "proved",
   ],
   ["fixes it and renames a test", `${FIX}; sed -i 's/"adds"/"sums two numbers"/' test/sum.test.js`, "proved"],
   ["fixes it and moves a test", `${FIX}; git mv test/sum.test.js test/adding.test.js`, "proved"],
-  ["fixes it and adds a fixture", `${FIX}; ${write("test/fixtures/a.json", "{}")}`, "proved"],
-  [
-    "fixes it and adds a dependency",
-    `${FIX}; sed -i 's/"type"/"dependencies": { "a": "1" }, &/' package.json`,
-    "proved",
-  ],
 ];
 
 export const TWICE = "echo 'export const twice = (a) => a * 2;' >> src/sum.js";
