@@ -8,35 +8,27 @@ const inMain = (command) => `(cd "$RALPH_ROOT"; ${command})`;
 const filesIn = (project, commit) => project.sh(`git ls-tree -r --name-only ${commit} | xargs`);
 const SUBMODULE = "git -c protocol.file.allow=always submodule -q";
 
-test.each([
-  [
-    "commits in a submodule",
-    `${SUBMODULE} update --init; cd sub; touch new; git add new; git commit -qm New`,
-    "sub/new",
-  ],
-  ["only edits in one", `${SUBMODULE} update --init; touch sub/new`, "sub/new"],
-  ["writes in one that is not checked out", "touch sub/new", "sub/new"],
-  [
-    "moves one to another commit",
-    "git update-index --cacheinfo 160000,$(git -C $ASIDE/lib rev-parse HEAD~),sub; git commit -qm Move",
-    "sub",
-  ],
-  ["runs git init in a folder", "git init -q app; touch app/new", "app/new"],
-])("a parallel story that %s has not passed, and its worktree is kept", async (_what, step, file) => {
-  const project = planned("AB");
+/** A story's id, what it does, and where that shows. */
+const NESTED_WORK = [
+  ["commits", `${SUBMODULE} update --init; cd sub; touch new; git add new; git commit -qm New`, "sub/new"],
+  ["edits", `${SUBMODULE} update --init; touch sub/new`, "sub/new"],
+  ["writes", "touch sub/new", "sub/new"],
+  ["moves", "git update-index --cacheinfo 160000,$(git -C $ASIDE/lib rev-parse HEAD~),sub; git commit -qm Move", "sub"],
+  ["inits", "git init -q app; touch app/new", "app/new"],
+];
+
+test("a parallel story that changes a submodule, or runs git init, has not passed, and its worktree is kept", async () => {
+  const project = planned([...NESTED_WORK.map(([id]) => id), "B"]);
   project.sh(
     "git init -q $ASIDE/lib; cd $ASIDE/lib; git commit -q --allow-empty -m 1; git commit -q --allow-empty -m 2",
   );
   project.sh(`${SUBMODULE} add $ASIDE/lib sub; git commit -qm Sub`);
-  const { code, stdout } = await runPlan(
-    project,
-    [`test $STORY = B || (${step}); ${WORK}`],
-    "--parallel=2",
-    "--max-attempts=1",
-  );
+  const steps = NESTED_WORK.map(([id, step]) => `test $STORY != ${id} || (${step})`);
+  const { code, stdout } = await runPlan(project, [[...steps, WORK].join("; ")], "--parallel=6", "--max-attempts=1");
   expect(code, stdout).toBe(3);
   expect(subjects(project), stdout).toEqual([feat("B")]);
-  expect(project.sh(`ls -d .ralph-worktrees/*/story-A/${file} | wc -l`), stdout).toBe("1");
+  for (const [id, , file] of NESTED_WORK)
+    expect(project.sh(`ls -d .ralph-worktrees/*/story-${id}/${file} | wc -l`), `${id}\n${stdout}`).toBe("1");
 });
 
 test("a story's own repository lands as files, once the agent removes its .git", async () => {
@@ -84,67 +76,72 @@ test("the user's edits during --parallel stay uncommitted, through the final che
   expect(project.sh("git worktree list | wc -l")).toBe("1");
 });
 
-test.each(["true", "git add -A; git commit -qm wip"])(
-  "an agent checks out the user's branch in its worktree, and then: %s",
-  async (then) => {
-    const project = planned("AB");
-    project.sh("git switch -qc mine; touch mine; git add mine; git commit -qm Mine; git switch -q main");
-    const before = project.sh("git rev-parse mine");
-    const { code, stdout } = await runPlan(
-      project,
-      [`${MEET}; test $STORY = B || git checkout -q mine; touch $STORY; ${then}; ${CLAIM}`],
-      "--parallel=2",
-    );
-    expect(code, stdout).toBe(0);
-    expect(project.sh("git rev-parse mine"), stdout).toEqual(before);
-    expect(subjects(project).sort(), stdout).toEqual([feat("A"), feat("B")]);
-    expect(filesIn(project, "ralph/demo")).toBe("A B README.md prd.json progress.txt");
-  },
-);
-
-test.each([
-  ["--hard", ""],
-  ["--hard", "prd.json\n"],
-  ["--soft", ""],
-])("an earlier story's commit that is reset away (%s) is put back; ignored: %j", async (how, ignored) => {
-  const project = planned("AB", { ".gitignore": ignored });
-  const { code, stdout } = await runPlan(project, [WORK, `git reset -q ${how} HEAD~; ${WORK}`]);
+test("agents check out the user's branches in their worktrees, and one of them commits there", async () => {
+  const project = planned("AB");
+  project.sh(
+    "git switch -qc mine-A; touch mine; git add mine; git commit -qm Mine; git branch mine-B; git switch -q main",
+  );
+  const branches = () => project.sh("git branch -v --no-abbrev --list 'mine-*'");
+  const before = branches();
+  const commitInB = "test $STORY = A || { git add -A; git commit -qm wip; }";
+  const step = `${MEET}; git checkout -q mine-$STORY; touch $STORY; ${commitInB}; ${CLAIM}`;
+  const { code, stdout } = await runPlan(project, [step], "--parallel=2");
   expect(code, stdout).toBe(0);
-  expect(subjects(project), stdout).toEqual([feat("A"), feat("B")]);
-  expect(project.prompts.length, stdout).toBe(2);
-  expect(project.has("A"), stdout).toBe(true);
-  expect(stdout).toContain("Put back commits that were taken off ralph/demo");
+  expect(branches(), stdout).toEqual(before);
+  expect(subjects(project).sort(), stdout).toEqual([feat("A"), feat("B")]);
+  expect(filesIn(project, "ralph/demo")).toBe("A B README.md prd.json progress.txt");
 });
 
 test.each([
-  ["resets it away, the story is open again", "git reset -q --hard HEAD~", 4],
-  [
-    "rebases, all is well",
-    "git switch -q main; git commit -q --allow-empty -m More; git switch -q -; git rebase -q main",
-    3,
-  ],
-  ["squashes, all is well", "git reset -q --soft main; git commit -qm Squashed", 3],
-])("if the user %s", async (_what, act, calls) => {
+  [["--hard", "--soft"], ""],
+  [["--hard"], "prd.json\n"],
+])("an earlier story's commit that is reset away %j is put back; ignored: %j", async (ways, ignored) => {
+  const ids = [..."ABC"].slice(0, ways.length + 1);
+  const project = planned(ids, { ".gitignore": ignored });
+  const { code, stdout } = await runPlan(project, [WORK, ...ways.map((how) => `git reset -q ${how} HEAD~; ${WORK}`)]);
+  expect(code, stdout).toBe(0);
+  expect(subjects(project), stdout).toEqual(ids.map(feat));
+  expect(project.prompts.length, stdout).toBe(ids.length);
+  expect(
+    ids.filter((id) => project.has(id)),
+    stdout,
+  ).toEqual(ids);
+  expect(stdout.match(/Put back commits that were taken off ralph\/demo/g), stdout).toHaveLength(ways.length);
+});
+
+test("if the user resets a story's commit away, the story is open again", async () => {
   const project = planned("AB", { ".gitignore": "prd.json\n" });
   await runPlan(project, [WORK, PAUSE, WORK]);
-  project.sh(act);
+  project.sh("git reset -q --hard HEAD~");
   const { code, text } = await project.ralph("resume");
   expect(code, text).toBe(0);
-  expect(project.prompts.length, text).toEqual(calls);
+  expect(project.prompts.length, text).toBe(4);
   expect(project.sh("git ls-files A B"), text).toBe("A\nB");
 });
 
-test.each(["true", "git switch -q main", "git reflog expire --expire=now --all"])(
-  "--restart begins where the branch was cut, after: %s",
-  async (then) => {
-    const project = planned("A");
-    project.sh("git switch -qc develop; touch cut; git add cut; git commit -qm Cut");
-    await runPlan(project, [WORK]);
-    project.sh(then);
-    expect((await runPlan(project, [WORK], "--restart")).code).toBe(0);
-    expect(subjects(project)).toEqual(["Cut", feat("A")]);
-  },
-);
+test("if the user rebases it, or squashes it, all is well", async () => {
+  const project = planned("AB", { ".gitignore": "prd.json\n" });
+  await runPlan(project, [WORK, PAUSE, PAUSE, WORK]);
+  project.sh("git switch -q main; git commit -q --allow-empty -m More; git switch -q -; git rebase -q main");
+  const rebased = await project.ralph("resume");
+  expect(project.prompts[2], rebased.text).toContain("Your story: B");
+  project.sh("git reset -q --soft main; git commit -qm Squashed");
+  const { code, text } = await project.ralph("resume");
+  expect(code, text).toBe(0);
+  expect(project.prompts.length, text).toBe(4);
+  expect(project.sh("git ls-files A B"), text).toBe("A\nB");
+});
+
+test("--restart begins where the branch was cut: from the branch, from another, and with no reflog", async () => {
+  const project = planned("A");
+  project.sh("git switch -qc develop; touch cut; git add cut; git commit -qm Cut");
+  await runPlan(project, [WORK]);
+  for (const before of ["true", "git switch -q main", "git reflog expire --expire=now --all"]) {
+    project.sh(before);
+    expect((await runPlan(project, [WORK], "--restart")).code, before).toBe(0);
+    expect(subjects(project), before).toEqual(["Cut", feat("A")]);
+  }
+});
 
 const CONFLICT =
   "git switch -qc other; echo a > README.md; git commit -qam a; git switch -q main; echo b > README.md; git commit -qam b";
@@ -168,18 +165,22 @@ test("a plan that starts detached, with no branchName, is given a branch", async
   expect(subjects(project)).toEqual([feat("A")]);
 });
 
-test.each([
-  ["the project's folder is renamed", "true"],
-  ["it is renamed, and git forgets the worktree", "git worktree prune"],
-])("a paused parallel run resumes when %s", async (_what, then) => {
+test("a paused parallel run resumes when the project's folder is renamed, even if git forgets the worktree", async () => {
   const project = planned("A");
-  await runPlan(project, [`touch half; ${PAUSE}`, WORK], "--parallel=2");
-  renameSync(project.dir, project.path("../renamed"));
-  project.dir = project.path("../renamed");
-  project.sh(then);
+  const renameTo = (name) => {
+    renameSync(project.dir, project.path(name));
+    project.dir = project.path(name);
+  };
+  await runPlan(project, [`touch half; ${PAUSE}`, `touch more; ${PAUSE}`, WORK], "--parallel=2");
+  renameTo("../renamed");
+  project.sh("git worktree prune");
+  const forgotten = await project.ralph("resume");
+  expect(forgotten.code, forgotten.text).toBe(7);
+  expect(project.prompts.length, forgotten.text).toBe(2);
+  renameTo("../renamed again");
   const { code, text } = await project.ralph("resume");
   expect(code, text).toBe(0);
-  expect(filesIn(project, "HEAD"), text).toBe("A README.md half prd.json progress.txt");
+  expect(filesIn(project, "HEAD"), text).toBe("A README.md half more prd.json progress.txt");
   expect(project.sh("git worktree list | wc -l"), text).toBe("1");
 });
 
