@@ -3,29 +3,34 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { BLOCKED, planned, runPlan, subjects, WORK } from "../support/plans.ts";
-import { CLAIM, Project, RALPH, until } from "../support/project.ts";
+import { CLAIM, Project, RALPH } from "../support/project.ts";
 import { endingOf, FIX, RUN, withSubmodule } from "../support/worktree.ts";
 
 const RESULTS = ["data/results.csv", "app.sqlite"];
+const LEAVE_RESULTS = `mkdir data; echo results | tee ${RESULTS.join(" ")}`;
 const IGNORE = { ".gitignore": "data/\n*.sqlite\nnode_modules/\n__pycache__/\ndist/\n.env\n" };
 const climb = (project, steps, score = "cat n") =>
   project.ralph("run", "Go", project.agent(...steps), "--lower-score", score, "--max-iterations", `${steps.length}`);
 
-test.each(RESULTS)("clean keeps a worktree where the agent left an ignored %s, and names it", async (file) => {
+test("clean keeps a worktree where the agent left ignored results, and names them", async () => {
   const project = new Project(IGNORE);
-  await project.ralph(RUN, project.agent(`pwd > $ASIDE/where; mkdir data; echo results > ${file}; ${FIX}`));
+  await project.ralph(RUN, project.agent(`pwd > $ASIDE/where; ${LEAVE_RESULTS}; ${FIX}`));
   const { text } = await project.ralph("clean");
-  expect(existsSync(join(project.read("../aside/where").trim(), file)), text).toBe(true);
-  expect(text).toContain(file);
+  for (const file of RESULTS) {
+    expect(existsSync(join(project.read("../aside/where").trim(), file)), `${file}\n${text}`).toBe(true);
+    expect(text).toContain(file);
+  }
 });
 
-test.each(RESULTS)("a landing keeps an ignored %s that the agent left, and the ending names it", async (file) => {
+test("a landing keeps the ignored results that the agent left, and the ending names them", async () => {
   const project = planned("A", IGNORE);
-  const result = await runPlan(project, [`mkdir data; echo results > ${file}; ${WORK}`], "--parallel=2");
+  const result = await runPlan(project, [`${LEAVE_RESULTS}; ${WORK}`], "--parallel=2");
   expect(result.code, result.text).toBe(0);
   const { id } = await project.status();
-  expect(project.sh(`find .git/ralph/runs/${id} -path '*/kept/*${file}' -exec cat {} +`)).toBe("results");
-  expect(endingOf(result)).toContain(file);
+  for (const file of RESULTS) {
+    expect(project.sh(`find .git/ralph/runs/${id} -path '*/kept/*${file}' -exec cat {} +`), file).toBe("results");
+    expect(endingOf(result)).toContain(file);
+  }
 });
 
 test("clean removes a worktree that holds only dependencies, caches, build output and unchanged copies", async () => {
@@ -44,42 +49,15 @@ test("the replay changes nothing behind a link that took the place of test/fixtu
   expect(project.sh("cd $ASIDE/real; grep -r . . || true"), text).toBe("./a.txt:real");
 });
 
-test.each([
-  ["kept", 50, 50],
-  ["undone", 99, 100],
-])(
-  "files that the user saves while a noisy score is measured stay, when the attempt is %s",
-  async (_how, tried, left) => {
-    // The start takes three readings and the attempt one, so the sixth is among those that are taken in turns.
-    const score = `echo >> $ASIDE/runs; RUNS=$(wc -l < $ASIDE/runs)
-if test $RUNS = 6; then touch $ASIDE/measuring; until test -f $ASIDE/saved; do sleep 0.05; done; fi
-echo $(($(cat n) + RUNS % 3 * 2))\n`;
-    const project = new Project({ n: "100\n", "score.sh": score });
-    const running = climb(project, [`echo ${tried} > n`], "sh score.sh");
-    await until(() => project.has("../aside/measuring"));
-    project.sh("echo mine >> README.md; echo mine > notes.md; touch $ASIDE/saved");
-    const { text } = await running;
-    expect(project.read("n"), text).toBe(`${left}\n`);
-    expect(project.read("README.md")).toBe("Hello\nmine\n");
-    expect(project.read("notes.md")).toBe("mine\n");
-  },
-);
-
-test("a commit in b/ stays when a climb in a/ undoes an attempt", async () => {
+test("a commit in b/ stays when a climb in a/ undoes an attempt, and so do uncommitted files", async () => {
   const project = new Project({ "a/n": "10\n", "b/x": "old\n" });
   project.dir = project.path("a");
-  const user = "(cd ../b; echo mine > x; git commit -qm Mine x)";
-  const { text } = await climb(project, [`echo 64 > n; ${user}`]);
+  const { text } = await climb(project, [
+    "echo 64 > n; (cd ../b; echo mine > x; git commit -qm Mine x)",
+    "{ cat ../b/x n; git status --porcelain; } > $ASIDE/between; echo 64 > n; echo more | tee ../b/x > ../b/new",
+  ]);
   expect(subjects(project, "HEAD"), text).toEqual(["first", "Mine"]);
-  expect(project.sh("cat ../b/x")).toBe("mine");
-  expect(project.read("n")).toBe("10\n");
-  expect(project.sh("git status --porcelain")).toBe("");
-});
-
-test("uncommitted files in b/ stay when a climb in a/ undoes an attempt", async () => {
-  const project = new Project({ "a/n": "10\n", "b/x": "old\n" });
-  project.dir = project.path("a");
-  const { text } = await climb(project, ["echo 64 > n; echo mine | tee ../b/x > ../b/new"]);
+  expect(project.read("../aside/between"), text).toBe("mine\n10\n");
   expect(project.sh("git status --porcelain"), text).toBe("M b/x\n?? b/new");
   expect(project.read("n")).toBe("10\n");
 });

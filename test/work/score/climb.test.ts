@@ -57,29 +57,25 @@ test("notes alone stall a climb, and a gate that turns green is kept at any scor
   expect(await outcomes(project)).toEqual(["+test -f ok passes now", "+equal", "+equal"]);
 });
 
-test.each([
-  ["echo 'echo 1' > score.sh", "score.sh: the score's command runs this"],
-  ["echo 1 > n; echo '// @ts-nocheck' > a.ts", "a checker is silenced"],
-  ["echo 1 > n; echo {} > tsconfig.json", "tsconfig.json: this configures"],
-  ["echo 1 > n; echo small > data/input", "data/input: --judge-files names this"],
-  ["echo 1 > n; echo 'exit 0' > test/check.sh; echo 0 > wanted", "test/check.sh"],
-])("a gain that comes with %j is undone", async (work, why) => {
+test("a gain that comes with a change to how it is measured or checked is undone", async () => {
+  const tricks = [
+    ["echo 'echo 1' > score.sh", "score.sh: the score's command runs this"],
+    ["echo 1 > n; echo '// @ts-nocheck' > a.ts", "a checker is silenced"],
+    ["echo 1 > n; echo {} > tsconfig.json", "tsconfig.json: this configures"],
+    ["echo 1 > n; echo small > data/input", "data/input: --judge-files names this"],
+    ["echo 1 > n; echo 'exit 0' > test/check.sh; echo 0 > wanted", "changed `test/check.sh`"],
+  ];
   const project = climbing({
     "data/input": "large",
     "tsconfig.json": "{ }",
     wanted: "1\n",
     "test/check.sh": "grep -q 1 wanted",
   });
-  await climb(
-    project,
-    [work, "echo 5 > n; echo true > test/new.test.js"],
-    "--judge-files",
-    "data/**",
-    "--verify",
-    "sh test/check.sh",
-  );
-  expect(await outcomes(project)).toEqual([expect.stringContaining(why), "+better"]);
-  expect(project.prompts[1]).toContain(why);
+  const steps = [...tricks.map(([work]) => work), "echo 5 > n; echo true > test/new.test.js"];
+  await climb(project, steps, "--judge-files", "data/**", "--verify", "sh test/check.sh");
+  const reasons = tricks.map(([, why]) => expect.stringContaining(why));
+  expect(await outcomes(project)).toEqual([...reasons, "+better"]);
+  expect(project.prompts.slice(1)).toEqual(reasons);
 });
 
 test("--proof off lifts that, and a holdout that passed must go on passing", async () => {
@@ -95,17 +91,28 @@ test("--proof off lifts that, and a holdout that passed must go on passing", asy
   expect(await outcomes(project)).toEqual(["+better", "-hidden check fails now"]);
 });
 
-test("with noise, a gain must be confirmed, in at most 11 runs", async () => {
-  const project = climbing({
-    n: "100\n",
-    "score.sh": "echo >> $ASIDE/runs; echo $(($(cat n) + $(wc -l < $ASIDE/runs) % 3 * 2))",
-  });
-  const { text } = await climb(project, ["touch lucky; echo 99 > n", "echo 50 > n"]);
+test("with noise, a gain must be confirmed, in at most 11 runs; files that the user saves meanwhile stay", async () => {
+  const score = `echo >> $ASIDE/runs; RUNS=$(wc -l < $ASIDE/runs)
+case $RUNS in 6|20) cp n $ASIDE/n-$RUNS; touch $ASIDE/measuring-$RUNS; until test -f $ASIDE/saved-$RUNS; do sleep 0.05; done ;; esac
+echo $(($(cat n) + RUNS % 3 * 2))\n`;
+  const project = climbing({ n: "100\n", "score.sh": score });
+  const running = climb(project, ["touch lucky; echo 99 > n", "cp n $ASIDE/undone; echo 50 > n"]);
+  // The best takes three readings, at the start and after each of the user's edits. These two come in the turns.
+  for (const reading of [6, 20]) {
+    await until(() => project.has(`../aside/measuring-${reading}`));
+    project.sh(`echo ${reading} >> README.md; echo mine > notes-${reading}.md; touch $ASIDE/saved-${reading}`);
+  }
+  const { text } = await running;
   expect(text).toMatch(/noisy: 102, 104, 100. The smallest gain that can be seen is about 4/);
   expect(await outcomes(project)).toEqual(["-within the noise", "+better"]);
+  expect(project.read("../aside/undone")).toBe("100\n");
   expect(project.read("n")).toBe("50\n");
   expect(project.has("lucky")).toBe(false);
-  expect(project.read("../aside/runs")).toHaveLength(3 + 2 * 11);
+  expect(project.read("../aside/runs")).toHaveLength(3 + 2 * (11 + 3));
+  expect(project.sh("cat $ASIDE/n-6 $ASIDE/n-20")).toBe("100\n100");
+  expect(project.read("README.md")).toBe("Hello\n6\n20\n");
+  expect(project.read("notes-6.md")).toBe("mine\n");
+  expect(project.read("notes-20.md")).toBe("mine\n");
 });
 
 test.each([
@@ -198,14 +205,6 @@ test("with no score, a check that breaks is traced to its iteration, and the end
   expect(project.has("broken")).toBe(false);
 });
 
-test("the commits that an undo takes off the branch are saved under a name that it prints", async () => {
-  const project = climbing();
-  const { text } = await climb(project, ["echo 64 > n; git commit -qam Worse"]);
-  expect(subjects(project, "HEAD")).toEqual(["first"]);
-  const names = text.match(/refs\/ralph\/saved\/[\w-]+/g) ?? [];
-  expect(project.sh(`git log --format=%s HEAD ${names.join(" ")}`), text).toContain("Worse");
-});
-
 test("an undo spares a commit that the user made on top of the attempt's", async () => {
   const project = climbing();
   await climb(project, [`echo 64 > n; git commit -qam Worse; ${PAUSE}`, BLOCKED]);
@@ -218,11 +217,14 @@ test("an undo spares a commit that the user made on top of the attempt's", async
   expect(project.sh("git status --porcelain")).toBe("");
 });
 
-test("an attempt's commit that is pushed stays, and is reverted by a new one", async () => {
+test("an undo saves the commits that it takes off under a name that it prints, and reverts one that is pushed", async () => {
   const project = climbing();
   withRemote(project);
-  await climb(project, ["echo 64 > n; git commit -qam Worse; git push -q origin main"]);
-  expect(subjects(project, "HEAD")).toEqual(["first", "Worse", expect.stringMatching(/^revert/)]);
+  const steps = ["echo 64 > n; git commit -qam Local", "echo 65 > n; git commit -qam Pushed; git push -q origin main"];
+  const { text } = await climb(project, steps);
+  const names = text.match(/refs\/ralph\/saved\/[\w-]+/g) ?? [];
+  expect(project.sh(`git log --format=%s HEAD ${names.join(" ")}`), text).toContain("Local");
+  expect(subjects(project, "HEAD")).toEqual(["first", "Pushed", expect.stringMatching(/^revert/)]);
   expect(project.sh("git rev-parse HEAD~")).toBe(project.sh("git -C ../remote rev-parse main"));
   expect(project.read("n")).toBe("10\n");
   expect(project.sh("git status --porcelain")).toBe("");
