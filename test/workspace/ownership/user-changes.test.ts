@@ -6,36 +6,46 @@ import { CLAIM, DONE, Project, until } from "../../support/project.ts";
 import { Session } from "../../support/session.ts";
 
 const HALF = "touch half; sed -i 1s/.*/agent/ shared";
+const COMMIT = "echo mine > mine; git add mine; git commit -qm Mine";
 const EDITS = "chore: keep the edits made while the plan was stopped";
 const lines = (project) => project.read("shared").trim().replaceAll("\n", " ");
 
 test.each([
-  ["commits", "", () => "echo mine > mine; git add mine; git commit -qm Mine", ["Mine"]],
-  ["pulls", "", (push) => `${push("mine")}; git pull -q --ff-only origin main`, ["Add mine"]],
+  [
+    "pulls, commits, and stages a new file",
+    "",
+    (push) => `${push("pulled")}; git pull -q --ff-only origin main; ${COMMIT}; echo mine > staged; git add staged`,
+    ["Add pulled", "Mine", EDITS],
+    "mine\npulled\nstaged",
+  ],
   [
     "commits over the agent's commit",
     "git add -A; git commit -qm wip",
-    () => "echo mine > mine; git add mine; git commit -qm Mine",
+    () => COMMIT,
     ["wip", "Mine", "revert: set A aside"],
+    "mine",
   ],
   [
     "pulls and rebases the agent's commit",
     "git add -A; git commit -qm wip",
     (push) => `${push("mine")}; git pull -q --rebase origin main`,
     ["Add mine"],
+    "mine",
   ],
-  ["stages a new file", "", () => "echo mine > mine; git add mine", [EDITS]],
-])("in mid-story the user %s; the story is blocked, and only its own work goes", async (_what, commit, act, left) => {
-  const project = planned("AB", { shared: LINES });
-  const push = withRemote(project);
-  await runPlan(project, [`${HALF}; ${commit || ":"}; ${PAUSE}`, BLOCKED, WORK]);
-  project.sh(act(push));
-  const { code, text } = await project.ralph("resume");
-  expect(code, text).toBe(3);
-  expect(subjects(project), text).toEqual([...left, feat("B")]);
-  expect(project.sh("git ls-files mine half; git status --porcelain")).toBe("mine");
-  expect(lines(project)).toBe("1 2 3 4 5 6 7 8 9");
-});
+])(
+  "in mid-story the user %s; the story is blocked, and only its own work goes",
+  async (_what, commit, act, left, files) => {
+    const project = planned("AB", { shared: LINES });
+    const push = withRemote(project);
+    await runPlan(project, [`${HALF}; ${commit || ":"}; ${PAUSE}`, BLOCKED, WORK]);
+    project.sh(act(push));
+    const { code, text } = await project.ralph("resume");
+    expect(code, text).toBe(3);
+    expect(subjects(project), text).toEqual([...left, feat("B")]);
+    expect(project.sh("git ls-files mine pulled staged half; git status --porcelain")).toBe(files);
+    expect(lines(project)).toBe("1 2 3 4 5 6 7 8 9");
+  },
+);
 
 test.each([
   ["passes", CLAIM, [EDITS, feat("A")], "agent 2 3 4 5 6 7 8 user"],
@@ -107,17 +117,19 @@ test("edits on another branch refuse a resume, which changes nothing; once they 
   expect(project.has("half")).toBe(false);
 });
 
-test.each([
-  ["--ff-only", ":"],
-  ["--no-rebase", "git add -A; git commit -qm wip"],
-  ["--rebase", "git add -A; git commit -qm wip"],
-])("a commit that the agent pulls (%s) is not set aside with its story", async (how, commit) => {
-  const project = planned("A");
+test("a commit that the agent pulls, in any of three ways, is not set aside with its story", async () => {
+  const project = planned("ABC");
   const push = withRemote(project);
-  await runPlan(project, [`touch half; ${commit}; ${push("mine")}; git pull -q ${how} origin main; ${BLOCKED}`]);
-  expect(project.sh("git ls-files mine half")).toBe("mine");
-  expect(project.has("mine")).toBe(true);
-  expect(project.has("half")).toBe(false);
+  const pulling = (how, commit) =>
+    `touch half-$STORY; ${commit}; ${push(how)}; git pull -q --${how} origin main; ${BLOCKED}`;
+  const commit = "git add -A; git commit -qm wip";
+  const { text } = await runPlan(project, [
+    pulling("ff-only", ":"),
+    pulling("rebase", commit),
+    pulling("no-rebase", commit),
+  ]);
+  expect(project.sh("git ls-files ff-only rebase no-rebase 'half-*'"), text).toBe("ff-only\nno-rebase\nrebase");
+  expect(project.sh("ls | grep -E 'ff-only|rebase|half'"), text).toBe("ff-only\nno-rebase\nrebase");
 });
 
 test("setting aside lists what it takes out, and its command brings a file back", async () => {
