@@ -1,3 +1,4 @@
+import { expect } from "vitest";
 import { CLAIM, Project, plan, RALPH, story } from "./project.ts";
 
 export const WORK = `touch $STORY; ${CLAIM}`;
@@ -24,4 +25,14 @@ export function withRemote(project) {
   const mate = project.path("../mate");
   return (file, branch = "main") =>
     `(cd ${mate}; git fetch -q; git checkout -q ${branch}; echo theirs > ${file}; git add -A; git commit -qm "Add ${file}"; git push -q)`;
+}
+
+/** Expects that a gate failed on the way, and that the summary and the report of the completed run do not show it. */
+export async function expectFailureForgotten(project) {
+  expect((await project.events("gate")).some((gate) => !gate.ok)).toBe(true);
+  for (const view of [["status"], ["report", "--markdown"]]) {
+    const { stdout } = await project.ralph(view);
+    expect(stdout).toMatch(/completed/i);
+    expect(stdout).not.toContain("✗");
+  }
 }

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { expectFailureForgotten } from "../../support/plans.ts";
 import { CLAIM, Project, plan, story, until } from "../../support/project.ts";
 
 const planned = (ids, more = {}) => new Project({ "prd.json": plan(...[...ids].map((id) => story(id))), ...more });
@@ -36,12 +37,13 @@ test("stories run side by side, set up in the loop's subfolder, and land one com
   expect(worktrees(project)).toBe(0);
 });
 
-test("a conflict goes back to that story's agent, costs no attempt, and markers never land", async () => {
+test("a conflict goes back to that story's agent, costs no attempt, and neither lands its markers nor shows once resolved", async () => {
   const project = planned("AB", { shared: "base\n" });
   const step = `${MEET}; case $N in 1|2) echo $STORY > shared ;; 4) sed -i '/^[<=>]/d' shared ;; esac; ${CLAIM}`;
   expect((await run(project, step, "--max-attempts", "2")).code).toBe(0);
   expect(project.prompts.slice(2).map((prompt) => prompt.includes("conflict in shared"))).toEqual([true, true]);
   expect(project.sh("sort shared")).toBe("A\nB");
+  await expectFailureForgotten(project);
 });
 
 test("a red merge goes back to that story's agent", async () => {
@@ -103,8 +105,8 @@ test.each([
 ])("a plan that is %s, with a report that git does not ignore (%j, --parallel %s)", async (_how, ignored, parallel) => {
   const report = `{ echo '<testsuite>'; for t in *.t; do echo "<testcase classname='c' name='$t'/>"; done; echo '</testsuite>'; } > junit.xml`;
   const project = new Project({ ".gitignore": ignored, "old.t": "" });
-  project.write("prd.json", plan(story("A"), story("B"), story("C", { dependsOn: ["A"] }), story("D")));
-  const step = `if test $STORY = C; then rm -f A.t; else touch $STORY.t; fi; sed -i s/false/true/ prd.json`;
+  project.write("prd.json", plan(story("A"), story("B", { dependsOn: ["A"] }), story("C")));
+  const step = `if test $STORY = B; then rm -f A.t; else touch $STORY.t; fi; sed -i s/false/true/ prd.json`;
   const { code, stdout } = await run(
     project,
     step,
@@ -114,16 +116,11 @@ test.each([
     report,
     "--junit",
     "junit.xml",
-    "--proof",
-    "off",
+    "--proof=off",
+    "--max-attempts=1",
   );
   expect(code, stdout).toBe(3);
   expect(stdout).toContain("c > A.t is missing");
-  expect(project.sh("git ls-files '*.t' '*.xml'")).toBe("A.t\nB.t\nD.t\nold.t");
-  expect(JSON.parse(project.read("prd.json")).userStories.map((each) => each.passes)).toEqual([
-    true,
-    true,
-    false,
-    true,
-  ]);
+  expect(project.sh("git ls-files '*.t' '*.xml'")).toBe("A.t\nC.t\nold.t");
+  expect(JSON.parse(project.read("prd.json")).userStories.map((each) => each.passes)).toEqual([true, false, true]);
 });

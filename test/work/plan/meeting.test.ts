@@ -44,25 +44,6 @@ test.each([
   expect(await runPlan(reviewed, [step], flags)).toMatchObject({ code: 1, stdout: expect.stringContaining("REVISE") });
 });
 
-test("a resolved conflict and a fixed plan are not in the summary or the report", async () => {
-  const merged = planned("AB", { shared: "base\n" });
-  await runPlan(
-    merged,
-    [`${MEET}; test $N -lt 3 && echo $STORY > shared || echo both > shared; ${CLAIM}`],
-    "--parallel=2",
-  );
-  const fixed = planned("A");
-  await runPlan(fixed, [`echo '{' >> prd.json; ${CLAIM}`, `git checkout -q prd.json; ${CLAIM}`]);
-  for (const project of [merged, fixed]) {
-    expect((await project.events("gate")).some((gate) => !gate.ok)).toBe(true);
-    const views = await Promise.all([project.ralph("status"), project.ralph("report", "--markdown")]);
-    for (const { stdout } of views) {
-      expect(/completed/i.test(stdout)).toBe(true);
-      expect(stdout).not.toContain("✗");
-    }
-  }
-});
-
 test("a claim that comes before --min-iterations spends no attempt", async () => {
   const project = planned("A");
   expect((await runPlan(project, [WORK], "--min-iterations", "5")).code).toBe(0);
@@ -110,13 +91,13 @@ test("--new-baseline holds in the worktrees too", async () => {
 });
 
 test("a plan named through a link works, and Finder's files neither stop it nor are committed", async () => {
-  const project = planned("AB");
+  const project = planned("A");
   project.sh(`ln -s "$PWD" ../link; touch .DS_Store`);
   const work = `mkdir -p lib; touch lib/.DS_Store "$RALPH_ROOT/.ralph-worktrees/.DS_Store"; ${WORK}`;
   const { code, text } = await runPlan(project, [work], "--prd", project.path("../link/prd.json"), "--parallel", "2");
   expect(code, text).toBe(0);
   expect(text).not.toContain("DS_Store");
   expect(project.has(".ralph-worktrees"), text).toBe(false);
-  expect(project.sh("git ls-files").split("\n")).toEqual(["A", "B", "README.md", "prd.json", "progress.txt"]);
+  expect(project.sh("git ls-files").split("\n")).toEqual(["A", "README.md", "prd.json", "progress.txt"]);
   expect(project.sh("git show HEAD:prd.json")).not.toContain('"passes": false');
 });

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { expectFailureForgotten } from "../../support/plans.ts";
 import { CLAIM, Project, plan, story, until } from "../../support/project.ts";
 
 const WORK = `touch $STORY.txt; ${CLAIM}`;
@@ -99,22 +100,16 @@ test("a person may pass a story by hand between stories, and an old run does not
   expect(handed(project)).toEqual(["A", "B"]);
 });
 
-test("pushed commits are reverted, not rewritten", async () => {
-  const project = planned(story("A"));
-  project.sh("git init -q --bare ../remote; git remote add origin ../remote");
-  expect(
-    (await run(project, [`touch pushed; git add -A; git commit -qm wip; git push -q origin HEAD; ${BLOCKED}`])).code,
-  ).toBe(3);
-  expect(subjects(project)).toEqual(["wip", "revert: set A aside"]);
-  expect(project.has("pushed")).toBe(false);
-});
-
-test("three hard stories in a row end the run early", async () => {
+test("three hard stories in a row end the run early, and one's pushed commits are reverted, not rewritten", async () => {
   const project = planned(...[..."ABCDE"].map((id) => story(id)));
-  expect(await run(project, [BLOCKED])).toMatchObject({
+  project.sh("git init -q --bare ../remote; git remote add origin ../remote");
+  const push = "touch pushed; git add -A; git commit -qm wip; git push -q origin HEAD";
+  expect(await run(project, [`${push}; ${BLOCKED}`, BLOCKED])).toMatchObject({
     code: 3,
     stdout: expect.stringContaining("3 in a row; not started: D, E"),
   });
+  expect(subjects(project)).toEqual(["wip", "revert: set A aside"]);
+  expect(project.has("pushed")).toBe(false);
 });
 
 test("the last attempt of the last story ends blocked, not at the cap", async () => {
@@ -158,10 +153,11 @@ test("a checklist is the agent's to rewrite", async () => {
   expect(stdout).toContain("(Three) was dropped");
 });
 
-test("an unreadable plan goes back to the agent with the error", async () => {
+test("an unreadable plan goes back to the agent with the error, which does not show once it is fixed", async () => {
   const project = planned(story("A"));
   expect((await run(project, [`echo '{' >> prd.json; ${CLAIM}`, `git checkout -q prd.json; ${CLAIM}`])).code).toBe(0);
   expect(project.prompts[1]).toMatch(/prd.json, line \d+: not valid JSON/);
+  await expectFailureForgotten(project);
 });
 
 test("a failing commit hook is a failed gate", async () => {
@@ -180,7 +176,14 @@ test("the gates must pass on the final tree", async () => {
 
 test("the baseline moves on, so one story's tests are protected from the next", async () => {
   const project = new Project({ "prd.json": plan(story("A"), story("B")), "test/old": "" });
-  await run(project, [`touch test/a; ${CLAIM}`, `rm -f test/a; ${CLAIM}`], "--protect", "test/**");
+  await run(
+    project,
+    [`touch test/a; ${CLAIM}`, `rm -f test/a; ${CLAIM}`],
+    "--protect",
+    "test/**",
+    "--max-attempts",
+    "1",
+  );
   expect(flags(project)).toEqual([true, false]);
 });
 

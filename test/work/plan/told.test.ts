@@ -69,13 +69,13 @@ test.each([[[]], [["--parallel", "2"]], [["--worktree"]]])(
 test.each([[[]], [["--parallel", "2"]], [["--worktree"]]])(
   "a hook that writes over only the last story's mark does not let the run complete (%j)",
   async (flags) => {
-    const project = new Project({ "issues.jsonl": ISSUES });
+    const project = new Project({ "issues.jsonl": ISSUES.replace("open", "closed") });
     const hook = "#!/bin/sh\nsed -i 2s/closed/open/ issues.jsonl; git add issues.jsonl\n";
     project.write(".git/hooks/pre-commit", hook, 0o755);
     const { code, text } = await runPlan(project, [NEW_WORK], "--prd", "issues.jsonl", flags);
     expect(code, text).toBe(7);
     expect(text).toMatch(/b passed, and was then opened again twice, not by Ralph/i);
-    expect(project.prompts.length).toBeLessThanOrEqual(4);
+    expect(project.prompts.length).toBeLessThanOrEqual(3);
     project.sh("rm .git/hooks/pre-commit");
     expect((await project.ralph("resume")).code).toBe(0);
   },
