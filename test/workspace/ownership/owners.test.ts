@@ -4,33 +4,34 @@ import { BLOCKED, PAUSE, planned, runPlan, subjects, WORK } from "../../support/
 import { CLAIM, Project } from "../../support/project.ts";
 import { BRANCH, FIX, RUN } from "../../support/worktree.ts";
 
-test.each([".env.test", "certs/ca.pem"])("a tracked %s is untouched on a worktree's branch", async (file) => {
-  const project = new Project({ [file]: "tracked\n" });
+test("a tracked .env.test and certs/ca.pem are untouched on a worktree's branch", async () => {
+  const project = new Project({ ".env.test": "tracked\n", "certs/ca.pem": "tracked\n" });
   const { code, text } = await project.ralph(RUN, "--verify", "test -f token", project.agent(FIX));
   expect(code, text).toBe(0);
   expect(project.sh(`git diff --name-status main ${BRANCH}`)).toBe("A\ttoken");
   expect(subjects(project, `main..${BRANCH}`)).toEqual(["Fix the token refresh"]);
 });
 
-const HOLDERS = ["backend/.env", "backend/__pycache__/old.pyc"];
-const IGNORE = { ".gitignore": ".env\n__pycache__/\n" };
-const ADD_SOURCE = `mkdir -p backend; echo new > backend/app.py; ${CLAIM}`;
+const IGNORED = { "api/.env": "ignored\n", "backend/__pycache__/old.pyc": "ignored\n" };
+const HOLDERS = { ".gitignore": ".env\n__pycache__/\n", ...IGNORED };
+const ADD_SOURCE = `mkdir -p api backend; echo new | tee api/app.py > backend/app.py; ${CLAIM}`;
 
-test.each(HOLDERS)("new source in a folder that held only %s is on a worktree's branch", async (ignored) => {
-  const project = new Project({ ...IGNORE, [ignored]: "ignored\n" });
-  const { code, text } = await project.ralph(RUN, "--verify", "test -f backend/app.py", project.agent(ADD_SOURCE));
+test("new source in folders that held only ignored files is on a worktree's branch", async () => {
+  const project = new Project(HOLDERS);
+  const check = "test -f api/app.py -a -f backend/app.py";
+  const { code, text } = await project.ralph(RUN, "--verify", check, project.agent(ADD_SOURCE));
   expect(code, text).toBe(0);
   await project.ralph("clean");
-  expect(project.sh(`git diff --name-only main ${BRANCH}`)).toBe("backend/app.py");
+  expect(project.sh(`git diff --name-only main ${BRANCH}`)).toBe("api/app.py\nbackend/app.py");
 });
 
-test.each(HOLDERS)("new source in a folder that held only %s lands with its story", async (ignored) => {
-  const project = planned("A", { ...IGNORE, [ignored]: "ignored\n" });
+test("new source in folders that held only ignored files lands with its story", async () => {
+  const project = planned("A", HOLDERS);
   const { code, text } = await runPlan(project, [`touch A; ${ADD_SOURCE}`], "--parallel=2");
-  expect(project.sh("git ls-tree -r --name-only ralph/demo backend"), text).toBe("backend/app.py");
+  expect(project.sh("git ls-tree -r --name-only ralph/demo api backend"), text).toBe("api/app.py\nbackend/app.py");
   expect(code, text).toBe(0);
-  expect(project.read("backend/app.py")).toBe("new\n");
-  expect(project.read(ignored)).toBe("ignored\n");
+  expect(project.sh("cat api/app.py backend/app.py")).toBe("new\nnew");
+  for (const [path, content] of Object.entries(IGNORED)) expect(project.read(path), path).toBe(content);
 });
 
 const ARCHIVE = { "archive/zip.sh": "zip() { true; }\n", "archive/test/run.sh": "set -e\n. archive/zip.sh\nzip\n" };
@@ -81,14 +82,16 @@ test("the user's new file in the project's own archive/ stays out of a resumed s
   expect(project.sh("git status --porcelain")).toBe("?? archive/draft.sh");
 });
 
-test.each(["true", "git commit -qm Move"])(
-  "a tracked .env.test that is moved stays in git, after: %s",
-  async (then) => {
-    const project = new Project({ "test/.env.test": "MODE=test\nPORT=1\n" });
-    await project.ralph(RUN, project.agent(`git mv test spec; ${then}; echo MORE=1 >> spec/.env.test; ${FIX}`));
-    expect(project.sh(`git show ${BRANCH}:spec/.env.test`)).toContain("MORE=1");
-  },
-);
+test("a tracked .env.test that is moved stays in git, whether the agent commits the move or not", async () => {
+  const project = new Project({ "a/.env.test": "MODE=test\nPORT=1\n", "b/.env.test": "HOST=local\nDEBUG=0\n" });
+  const moves = "git mv a committed; git commit -qm Move; git mv b staged";
+  await project.ralph(
+    RUN,
+    project.agent(`${moves}; echo MORE=1 | tee -a committed/.env.test staged/.env.test; ${FIX}`),
+  );
+  expect(project.sh(`git show ${BRANCH}:committed/.env.test`)).toContain("MORE=1");
+  expect(project.sh(`git show ${BRANCH}:staged/.env.test`)).toContain("MORE=1");
+});
 
 test("a file that the agent takes out of git stays out, and a check that needs it is a doubt", async () => {
   const project = new Project({ "app.cfg": "on\n" });
