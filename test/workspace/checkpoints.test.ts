@@ -128,7 +128,13 @@ test("checkpoints of old runs are pruned, but never what a rollback saved", asyn
   await project.ralph("rollback", "0");
   project.sh(`sed -i 's/"at":"20../"at":"2001/' .git/ralph/runs/${id}/journal.jsonl`);
   const refs = () => project.sh("git for-each-ref refs/ralph");
-  for (let count = 0; count < 10; count++) await run(project, CLAIM);
+  // Ten later runs, of which eight are copies.
+  await run(project, CLAIM);
+  const later = (await project.status()).id;
+  const journal = project.read(`.git/ralph/runs/${later}/journal.jsonl`);
+  for (let count = 0; count < 8; count++)
+    project.write(`.git/ralph/runs/copy${count}/journal.jsonl`, journal.replaceAll(`"${later}"`, `"copy${count}"`));
+  await run(project, CLAIM);
   expect(refs()).toContain(`runs/${id}/`);
   await run(project, CLAIM);
   expect(refs()).not.toContain(`runs/${id}/`);
