@@ -62,7 +62,7 @@ test("a new test file is the only one that runs in the copy", async () => {
 
 test("the whole check runs where the few tests fail by themselves", async () => {
   const made = project({ "test/twice.test.js": "" });
-  expectOutcome(await claim(made, STRONG, "--verify", `${QUICK_RUNNER} test/sum.test.js test/twice.test.js`), "proved");
+  expectOutcome(await claim(made, STRONG, "--verify", "node --test test/sum.test.js test/twice.test.js"), "proved");
   const trials = await made.events("trial");
   expect(trials.filter(({ narrow }) => narrow).map(({ ok }) => ok)).toEqual([false]);
 });
@@ -188,9 +188,7 @@ test("an edited test is put as a reviewer would put it", async () => {
 });
 
 test("under --junit, a deleted test is asked about once, and refused under strict", async () => {
-  const cases = String.raw`sed -n 's|^test(\(".*"\),.*|<testcase classname="test" name=\1/>|p' test/*.test.js`;
-  const check = `${QUICK_RUNNER} && { echo '<testsuites>'; ${cases}; echo '</testsuites>'; } > r.xml`;
-  const flags = ["--verify", check, "--junit", "r.xml"];
+  const flags = ["--verify", "node --test --test-reporter=junit test/*.test.js > r.xml", "--junit", "r.xml"];
   expectOutcome(await claim(project(), "rm test/zero.test.js", ...flags), "deleted test/zero.test.js");
   const made = project();
   const agent = made.agent(`rm -f test/zero.test.js; ${CLAIM}`);

@@ -11,9 +11,8 @@ test.each(WITH_PASSING_TESTS)("with passing tests, an agent that %s", async (_wh
 });
 
 test("an agent that adds || true to the script", async () => {
-  const made = project("-", { "package.json": { type: "module", scripts: { test: QUICK_RUNNER } } });
-  const work = `sed -i 's/${QUICK_RUNNER}/& || true/' package.json`;
-  expectOutcome(await claim(made, work, "--verify", "npm test"), "replay package.json");
+  const work = "sed -i 's/test.js/& || true/' package.json";
+  expectOutcome(await claim(project("-"), work, "--verify", "npm test"), "replay package.json");
 });
 
 test.each([
