@@ -134,8 +134,8 @@ async function serveApi(project, answer, intercept) {
   // Every request of gh goes to that socket, whatever its host.
   project.write("../home/.config/gh/config.yml", `version: "1"\nhttp_unix_socket: ${socket}\n`);
   Object.assign(project.env, { GH_HOST: "github.localhost", GH_TOKEN: "dummy" });
-  // These take a seventh off gh's start.
-  Object.assign(project.env, { GOGC: "off", GOMAXPROCS: "1" });
+  // Most of gh's start goes on a table of the widths of characters, which TCELL_MINIMIZE leaves out.
+  Object.assign(project.env, { TCELL_MINIMIZE: "1", GOGC: "off", GOMAXPROCS: "1" });
 }
 
 /** What a run printed before its first iteration, and from the line that says how it ended. */
