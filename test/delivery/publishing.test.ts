@@ -9,6 +9,10 @@ import { BRANCH, endingOf, FIX, RUN, startOf, withRepositories } from "../suppor
 
 const test = needs("gh");
 const KEY = "dummy-4f9a1c7e2b8d6035";
+/** Where a run has several, each comes from a source of its own. */
+const [SECOND_KEY, THIRD_KEY] = ["dummy-70c3e5a1d9b28f46", "dummy-b61d08f3a7c9e254"];
+const ISSUE = "https://github.com/acme/app/issues/7";
+const CLOSES = /fixes:?\s+https:/i;
 const ENV = { ".gitignore": ".env\n", ".env": `API_KEY=${KEY}\nPORT=3000\nNODE_ENV=production\n` };
 
 const publish = (project, steps, ...flags) => project.ralph(RUN, "--pr", project.agent(...steps), ...flags);
@@ -41,42 +45,18 @@ describe("secrets", () => {
     expect(text).toContain(shortId(project, `${BRANCH}~`));
   });
 
-  test.each([
-    ["its last words", `echo I used ${KEY}; ${FIX}`],
-    ["its reason to give up", `touch half; echo '<promise>BLOCKED - ${KEY} is refused</promise>'`],
-  ])("a key that the agent quotes in %s is masked", async (_where, step) => {
+  test("a key from .env, a variable with a secret's name, and TOKEN=… in a check's command are masked", async () => {
     const project = new Project(ENV);
     const pulls = await withRepositories(project);
-    const { text } = await publish(project, [step]);
+    project.env.DEPLOY_TOKEN = SECOND_KEY;
+    const step = `echo I used ${KEY} and deployed with $DEPLOY_TOKEN; ${FIX}`;
+    const { text } = await publish(project, [step], "--verify", `TOKEN=${THIRD_KEY} test -f token`);
     expect(published(project, pulls)).not.toContain(KEY);
+    expect(published(project, pulls)).not.toContain(SECOND_KEY);
+    expect(published(project, pulls)).not.toContain(THIRD_KEY);
     expect(pushed(project), text).toContain(BRANCH);
-    expect(pulls[0].body).toMatch(/\[secret\\?\]/);
-  });
-
-  test("a key that a story's agent quotes is masked in the progress notes and the report", async () => {
-    const project = planned("A", ENV);
-    const pulls = await withRepositories(project);
-    const { text } = await runPlan(project, [`echo I used ${KEY}; ${WORK}`], "--pr");
-    expect(published(project, pulls)).not.toContain(KEY);
-    expect(pushed(project), text).toContain("ralph/demo");
-    expect(project.read("progress.txt")).toContain("[secret]");
-    expect(project.sh(`cat '${(await project.ralph("report")).stdout.trim()}'`)).not.toContain(KEY);
-  });
-
-  test("the value of a variable with a secret's name is masked", async () => {
-    const project = new Project();
-    const pulls = await withRepositories(project);
-    project.env.DEPLOY_TOKEN = KEY;
-    await publish(project, [`echo I used $DEPLOY_TOKEN; ${FIX}`]);
-    expect(published(project, pulls)).not.toContain(KEY);
-    expect(pulls[0].body).toContain("[secret]");
-  });
-
-  test("TOKEN=… in a check's command is masked", async () => {
-    const project = new Project();
-    const pulls = await withRepositories(project);
-    await publish(project, [FIX], "--verify", `TOKEN=${KEY} test -f token`);
-    expect(published(project, pulls)).not.toContain(KEY);
+    expect(pulls[0].body).toContain("I used [secret]");
+    expect(pulls[0].body).toContain("deployed with [secret]");
     expect(pulls[0].body).toContain("TOKEN=[secret]");
   });
 
@@ -106,19 +86,12 @@ describe("secrets", () => {
     for (const file of Object.keys(files)) expect(endingOf(result)).toContain(file);
   });
 
-  test("a port and a mode from .env are no secrets", async () => {
-    const project = new Project(ENV);
+  test("a port and a mode from .env are no secrets, nor is a value that the remote holds already", async () => {
+    const project = new Project({ ...ENV, "docs.md": `Try it with ${KEY}\n` });
     const pulls = await withRepositories(project);
-    const { text } = await publish(project, [`grep -v API_KEY .env > config.py; echo On 3000 in production; ${FIX}`]);
+    const { text } = await publish(project, [`cp .env config.py; echo On 3000 in production; ${FIX}`]);
     expect(pushed(project), text).toContain(BRANCH);
     expect(pulls[0].body).toContain("On 3000 in production");
-  });
-
-  test("a value that the remote holds already is no secret", async () => {
-    const project = new Project({ ...ENV, "docs.md": `Try it with ${KEY}\n` });
-    await withRepositories(project);
-    const { text } = await publish(project, [`grep API_KEY .env > config.py; ${FIX}`]);
-    expect(pushed(project), text).toContain(BRANCH);
   });
 });
 
@@ -157,15 +130,6 @@ describe("where it goes", () => {
     expect(ending).not.toContain("ralph pr");
   });
 
-  test("the start and the ending list the base's commits that the remote lacks", async () => {
-    const project = new Project();
-    await withRepositories(project);
-    project.sh("touch mine; git add mine; git commit -qm 'Not pushed yet'");
-    const result = await publish(project, [FIX]);
-    expect(startOf(result)).toContain(shortId(project, "main"));
-    expect(endingOf(result)).toContain(shortId(project, "main"));
-  });
-
   test("a stranger's pull request from a branch of the same name is left alone", async () => {
     const project = new Project();
     const pulls = await withRepositories(project);
@@ -188,12 +152,15 @@ describe("where it goes", () => {
     expect(pulls[1], text).toMatchObject({ headRefName: BRANCH, headRepositoryOwner: { login: "acme" } });
   });
 
-  test("a remote named upstream that origin is no fork of gets no pull request", async () => {
+  test("an upstream that origin is no fork of gets no pull request, and the base's unpushed commits are listed", async () => {
     const project = new Project();
     const pulls = await withRepositories(project, { upstream: "vendor/template" });
+    project.sh("touch mine; git add mine; git commit -qm 'Not pushed yet'");
     const result = await publish(project, [FIX]);
     expect(pulls, result.text).toMatchObject([{ repository: "acme/app", isCrossRepository: false }]);
     expect(startOf(result)).toContain("acme/app");
+    expect(startOf(result)).toContain(shortId(project, "main"));
+    expect(endingOf(result)).toContain(shortId(project, "main"));
   });
 
   test("a true fork's pull request goes to its parent, which the start names", async () => {
@@ -216,35 +183,44 @@ describe("where it goes", () => {
   });
 });
 
-describe('"fixes" and the address of an issue stay text', () => {
-  const ISSUE = "https://github.com/acme/app/issues/7";
-  const CLOSES = /fixes:?\s+https:/i;
-
-  test("in a story's summary", async () => {
-    const project = planned("A");
+describe('keys are masked, and "fixes" and the address of an issue stay text', () => {
+  test("in a story's summary, be the key from .env or kept uncommitted in a tracked file", async () => {
+    const project = planned("A", { ...ENV, ".env.example": "API_KEY=\n" });
     const pulls = await withRepositories(project);
-    await runPlan(project, [`echo This fixes ${ISSUE}; ${WORK}`], "--pr");
+    project.sh(`git update-index --skip-worktree .env.example; echo API_KEY=${SECOND_KEY} > .env.example`);
+    const step = `echo I used ${KEY}, not ${SECOND_KEY}. This fixes ${ISSUE}; ${WORK}`;
+    const { text } = await runPlan(project, [`cat .env.example; ${step}`], "--pr");
+    expect(pushed(project), text).toContain("ralph/demo");
+    expect(pulls).toHaveLength(1);
+    expect(published(project, pulls)).not.toContain(KEY);
+    expect(published(project, pulls)).not.toContain(SECOND_KEY);
+    expect(project.read("progress.txt")).toContain("I used [secret]");
+    expect(project.sh(`cat '${(await project.ralph("report")).stdout.trim()}'`)).not.toContain(KEY);
     expect(pulls[0].body).not.toMatch(CLOSES);
     expect(pulls[0].body).toContain(`fixes (${ISSUE})`);
     expect(project.sh("git -C ../remote log --format=%B ralph/demo")).not.toMatch(CLOSES);
   });
 
   test("in the reason for giving up, which is in a commit's message too", async () => {
-    const project = new Project();
+    const project = new Project(ENV);
     const pulls = await withRepositories(project);
-    await publish(project, [`touch half; ${BLOCKED.replace("no key", `nothing fixes ${ISSUE}`)}`]);
+    const giveUp = BLOCKED.replace("no key", `${KEY} is refused, and nothing fixes ${ISSUE}`);
+    const { text } = await publish(project, [`touch half; ${giveUp}`]);
+    expect(published(project, pulls)).not.toContain(KEY);
+    expect(pushed(project), text).toContain(BRANCH);
+    expect(pulls[0].body).toMatch(/\[secret\\?\]/);
     expect(project.sh(`git -C ../remote log --format=%B ${BRANCH}`)).toContain(`fixes (${ISSUE})`);
     expect(pulls[0].body).not.toMatch(CLOSES);
   });
+});
 
-  test("in the answer to a doubt", async () => {
-    const project = new Project();
-    const pulls = await withRepositories(project);
-    const steps = [`echo '# TODO: implement' > lib.sh; ${FIX}`, `echo It fixes ${ISSUE}; ${CLAIM}`];
-    await publish(project, steps, "--verify", "test -f token");
-    expect(pulls[0].body.replace(/^```[\s\S]*?^```/gm, "")).not.toMatch(CLOSES);
-    expect(pulls[0].body).toContain(`fixes (${ISSUE})`);
-  });
+test('"fixes" and the address of an issue stay text in the answer to a doubt', async () => {
+  const project = new Project();
+  const pulls = await withRepositories(project);
+  const steps = [`echo '# TODO: implement' > lib.sh; ${FIX}`, `echo It fixes ${ISSUE}; ${CLAIM}`];
+  await publish(project, steps, "--verify", "test -f token");
+  expect(pulls[0].body.replace(/^```[\s\S]*?^```/gm, "")).not.toMatch(CLOSES);
+  expect(pulls[0].body).toContain(`fixes (${ISSUE})`);
 });
 
 test("a key that the agent writes into the progress notes is masked, and the branch is pushed", async () => {
@@ -252,15 +228,6 @@ test("a key that the agent writes into the progress notes is masked, and the bra
   const pulls = await withRepositories(project);
   const { text } = await runPlan(project, [`echo '## A: use ${KEY}' >> progress.txt; ${WORK}`], "--pr");
   expect(pushed(project), text).toContain("ralph/demo");
-  expect(published(project, pulls)).not.toContain(KEY);
-});
-
-test("a key that the user keeps uncommitted in a tracked file is masked", async () => {
-  const project = planned("A", { ".env.example": "API_KEY=\n" });
-  const pulls = await withRepositories(project);
-  project.sh(`git update-index --skip-worktree .env.example; echo API_KEY=${KEY} > .env.example`);
-  await runPlan(project, [`cat .env.example; ${WORK}`], "--pr");
-  expect(pulls).toHaveLength(1);
   expect(published(project, pulls)).not.toContain(KEY);
 });
 
