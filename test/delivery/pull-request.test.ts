@@ -10,12 +10,14 @@ import { BRANCH, checkoutOf, FIX, makeDirty, RUN, withGitHub } from "../support/
 
 const pushed = (project) => project.sh("git -C ../remote for-each-ref --format='%(refname:short)'").split("\n");
 
-needs("gh")("an unfinished run opens a draft, and its completion updates it", async () => {
+needs("gh")("an unfinished run opens a draft, its push runs the hook, and its completion updates it", async () => {
   const project = new Project();
   const pulls = await withGitHub(project);
+  project.write(".git/hooks/pre-push", "#!/bin/sh\ntouch $ASIDE/hook-ran\n", 0o755);
   const { text } = await project.ralph(RUN, "--pr", project.agent(`touch half; ${BLOCKED}`, FIX));
   expect(text).toContain("Draft pull request: http");
   expect(pulls).toMatchObject([{ isDraft: true, headRefName: BRANCH, baseRefName: "main" }]);
+  expect(project.has("../aside/hook-ran")).toBe(true);
   expect((await project.ralph("resume")).text).toContain("Pull request: http");
   expect(pulls).toMatchObject([{ isDraft: false, body: expect.stringMatching(/completed/i) }]);
   expect(project.sh(`git -C ../remote show ${BRANCH}:token`)).toBe("fixed");
@@ -100,18 +102,10 @@ needs("gh")("a run that completes with a doubt opens a draft", async () => {
   const project = new Project({ "a.test.js": 'const { test } = require("node:test");\ntest("a", () => {});\n' });
   const pulls = await withGitHub(project);
   const agent = project.agent(`sed -i 's/^test(/test.skip(/' a.test.js; echo It is flaky.; ${FIX}`);
-  const { code, text } = await project.ralph(RUN, "--pr", "--verify", "node --test", agent);
+  const { code, text } = await project.ralph(RUN, "--pr", "--verify", "test -f a.test.js", agent);
   expect(code, text).toBe(0);
   expect((await project.status()).proof).toBe("doubted");
   expect(pulls[0].isDraft).toBe(true);
-});
-
-needs("gh")("a push runs the pre-push hook", async () => {
-  const project = new Project();
-  await withGitHub(project);
-  project.write(".git/hooks/pre-push", "#!/bin/sh\ntouch $ASIDE/hook-ran\n", 0o755);
-  await project.ralph(RUN, "--pr", project.agent(FIX));
-  expect(project.has("../aside/hook-ran")).toBe(true);
 });
 
 (which("gh") ? needs("bwrap") : needs("gh"))("under --sandbox a push runs no pre-push hook", async () => {
