@@ -27,6 +27,7 @@ export const post = (login, body, more = {}) => ({
  */
 export async function withCi(project, given = {}) {
   const remote = (line) => project.sh(`git --git-dir=../remote ${line}`);
+  const tipOf = (branch) => project.read(`../remote/refs/heads/${branch}`).trim();
   const hub = {
     jobs: () => [],
     workflows: () => [],
@@ -44,12 +45,12 @@ export async function withCi(project, given = {}) {
     asked: [],
     /** Whether a commit on the remote has a file. */
     has: (commit, file) => remote(`ls-tree --name-only ${commit} -- ${file}`) !== "",
-    isBase: (commit) => commit === remote("rev-parse main"),
+    isBase: (commit) => commit === tipOf("main"),
     ...given,
   };
   const pull = () => {
     const { state, headRefName } = hub.pulls.at(-1);
-    const [head, base] = remote(`rev-parse ${headRefName} main`).split("\n");
+    const [head, base] = [headRefName, "main"].map(tipOf);
     const standing = { state: state === "OPEN" ? "open" : "closed", merged: state === "MERGED" };
     return { ...standing, mergeable: hub.mergeable, head: { sha: head }, base: { sha: base, ref: "main" } };
   };
