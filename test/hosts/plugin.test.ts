@@ -16,15 +16,25 @@ const latest = (request) =>
     request.body.messages.slice(request.body.messages.findLastIndex((each) => each.role === "assistant") + 1),
   ).join("\n");
 
-test("loops until the promise, with the prompt byte for byte and nothing run", async () => {
-  const project = new Project();
+/** What each of some commands ends with, typed into one headless session. */
+async function resultsOf(project, commands) {
+  const input = commands.map((content) => `${JSON.stringify({ type: "user", message: { role: "user", content } })}\n`);
+  const formats = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"];
+  const { stdout } = await project.spawn(CLAUDE, ["-p", "--plugin-dir", ROOT, ...formats], { input: input.join("") })
+    .done;
+  const events = stdout
+    .split("\n")
+    .filter((line) => line.startsWith("{"))
+    .map((line) => JSON.parse(line));
+  return events.filter(({ type }) => type === "result").map(({ result }) => result);
+}
+
+test("from a plain clone it loops until the promise, with the prompt byte for byte and nothing run", async () => {
   const prompt = "It's $HOME, `touch a` and $(touch b) \\n C:\\new\n---\n修复 --json ünïcödé";
-  const model = await install(
-    project,
-    "claude",
-    working("Not yet", `I will not output ${PROMISE} yet`, `Done.\n${PROMISE}`),
-  );
-  const { shown } = await headless(project, `/ralph-loop ${prompt} --completion-promise DONE --max-iterations=20`);
+  const replies = working("Not yet", `I will not output ${PROMISE} yet`, `Done.\n${PROMISE}`);
+  const { project, clone, model } = await withClone(replies);
+  const command = `/ralph-loop ${prompt} --completion-promise DONE --max-iterations=20`;
+  const { shown } = await headless(project, command, { args: ["--plugin-dir", clone] });
   expect(await project.status()).toMatchObject({ status: "completed", iteration: 3, mode: "session", tokens: 660 });
   for (const at of [0, 2, 4]) {
     expect(latest(model.requests[at])).toContain(`${prompt}\n\n---\nRalph loop, iteration ${at / 2 + 1} of 20`);
@@ -36,43 +46,35 @@ test("loops until the promise, with the prompt byte for byte and nothing run", a
 
 // Twelve is past the number of blocks in a row at which the host can override the hook.
 test.each([["--max-iterations 12", 12], ...(THOROUGH ? [["", 50]] : [])])(
-  "with the flags '%s' it ends at %i, and says so at the start",
+  "with the flags '%s' it ends at %i, says so at the start, and /ralph-resume goes on in a new session",
   async (flags, cap) => {
     const project = new Project();
-    await install(project, "claude", ({ index }) => (index % 2 ? "More to do" : { bash: `echo ${index} > n` }));
-    const { shown } = await headless(project, `/ralph-loop Improve things ${flags}`);
+    const model = await install(project, "claude", working(...Array(cap).fill("More to do"), PROMISE));
+    const { shown } = await headless(project, `/ralph-loop Improve things --completion-promise DONE ${flags}`);
     expect(shown).toContain(`Limits: ${cap} iterations`);
     expect(await project.status()).toMatchObject({ status: "max-iterations", iteration: cap });
+
+    await headless(project, "/ralph-resume");
+    const heading = `Ralph loop, iteration ${cap + 1} of ${2 * cap}`;
+    expect(latest(model.requests[2 * cap])).toContain(`Improve things\n\n---\n${heading}`);
+    expect(await project.runs()).toMatchObject([{ status: "completed", iteration: cap + 1, tokens: (cap + 1) * 220 }]);
   },
 );
 
-test("with no cap, it says at the start that it ends at 50", async () => {
-  const project = new Project();
-  await install(project, "claude", ["<promise>BLOCKED - enough</promise>"]);
-  expect((await headless(project, "/ralph-loop Improve things")).shown).toContain("Limits: 50 iterations");
-  expect((await project.status()).max_iterations).toBe(50);
-});
-
-test.each([
-  ["/ralph-help", "/cancel-ralph"],
-  ["/ralph-status", "No Ralph loop has run here"],
-  ["/cancel-ralph", "no Ralph loop to cancel"],
-  ["/ralph-loop Go --max-iteration 3", "Type --max-iterations N"],
-  ["/ralph-loop", "There is no prompt"],
-])("%s costs no model call", async (command, said) => {
+test("a command that starts no loop costs no model call", async () => {
+  const answers = {
+    "/ralph-help": "/cancel-ralph",
+    "/ralph-status": "No Ralph loop has run here",
+    "/cancel-ralph": "no Ralph loop to cancel",
+    "/ralph-loop Go --max-iteration 3": "Type --max-iterations N",
+    "/ralph-loop": "There is no prompt",
+  };
   const project = new Project();
   const model = await install(project, "claude", ["unused"]);
-  expect((await headless(project, command)).stdout).toContain(said);
+  const results = await resultsOf(project, Object.keys(answers));
+  expect(results).toEqual(Object.values(answers).map((said) => expect.stringContaining(said)));
   expect(model.requests).toEqual([]);
   expect(project.has(STATE)).toBe(false);
-});
-
-test("refuses claims over a red check, and the model sees the failure", async () => {
-  const project = new Project({ "check.sh": "test -f fixed || { echo 'refresh is broken'; exit 1; }" });
-  const model = await install(project, "claude", [PROMISE, PROMISE, { bash: "touch fixed" }, PROMISE]);
-  await headless(project, '/ralph-loop Fix it --completion-promise DONE --verify "sh check.sh"');
-  expect(await project.status()).toMatchObject({ status: "completed", iteration: 3 });
-  expect(latest(model.requests[1])).toContain("refresh is broken");
 });
 
 test("goes on after cd, keeps out of another worktree, and git add -A takes none of our files", async () => {
@@ -102,15 +104,6 @@ test.each(["block", "context"])("pauses before the host overrides the ninth tool
   });
   expect(model.requests).toHaveLength(9);
   expect(project.read(STATE)).toContain("active: false");
-});
-
-test("/ralph-resume goes on from the cap in a new session", async () => {
-  const project = new Project();
-  const model = await install(project, "claude", working("a", "b", PROMISE));
-  await headless(project, "/ralph-loop The task --completion-promise DONE --max-iterations 2");
-  await headless(project, "/ralph-resume");
-  expect(latest(model.requests[4])).toContain("The task\n\n---\nRalph loop, iteration 3 of 4");
-  expect(await project.runs()).toMatchObject([{ status: "completed", iteration: 3, tokens: 660 }]);
 });
 
 test("a background subagent spends no iteration but its tokens count; a dev server holds nothing", async () => {
@@ -202,37 +195,37 @@ test("/ralph-prd briefs the model, which has the ralph command to check its plan
   expect(latest(model.requests[1])).toContain("0 of 1 story passed");
 });
 
-test("a bad login fails a headless loop too", async () => {
+test("with no cap it says at the start that it ends at 50, and a bad login fails a headless loop too", async () => {
   const project = new Project();
   await install(project, "claude", [{ status: 401, type: "authentication_error" }]);
-  await headless(project, "/ralph-loop Work");
+  expect((await headless(project, "/ralph-loop Work")).shown).toContain("Limits: 50 iterations");
+  expect((await project.status()).max_iterations).toBe(50);
   expect(await project.status()).toMatchObject({ status: "failed", reason: expect.stringContaining("/login") });
 });
 
-test("with --verify alone, a weakened test is caught by replay, and the real fix is proved", async () => {
+test("with --verify alone, a red check refuses claims, replay catches a weakened test, and the fix is proved", async () => {
   const project = new Project({
-    "package.json": { scripts: { test: "node --test" } },
-    "token.js": "exports.refresh = () => 0;\n",
-    "token.test.js": 'require("assert").equal(require("./token.js").refresh(), 1);\n',
+    token: "0\n",
+    "test/token.sh": 'test $(cat token) = 1 || { echo "refresh gave $(cat token)"; exit 1; }\n',
   });
   const model = await install(project, "claude", [
-    { bash: "sed -i s/1/0/ token.test.js" },
     PROMISE,
-    { bash: "git checkout token.test.js; sed -i s/0/1/ token.js" },
+    PROMISE,
+    { bash: "sed -i 's/= 1/= 0/' test/token.sh" },
+    PROMISE,
+    { bash: "git checkout test/token.sh; echo 1 > token" },
     PROMISE,
   ]);
   const { shown } = await headless(
     project,
-    '/ralph-loop "Fix token refresh" --completion-promise DONE --verify "npm test"',
+    '/ralph-loop "Fix token refresh" --completion-promise DONE --verify "sh test/token.sh"',
   );
-  expect(latest(model.requests[2])).toMatch(
-    /changed `token.test.js`, and the old version fails on the new code[\s\S]*0 == 1/,
+  expect(await project.status()).toMatchObject({ status: "completed", iteration: 4 });
+  expect(latest(model.requests[1])).toContain("refresh gave 0");
+  expect(latest(model.requests[4])).toMatch(
+    /changed `test\/token.sh`, and the old version fails on the new code[\s\S]*refresh gave 0/,
   );
-  expect(shown).toMatch(/will also run in a copy[\s\S]*completed: proved[\s\S]*Evidence: `npm test` failed before/);
-});
-
-test("--plugin-dir on a plain clone", async () => {
-  const { project, clone } = await withClone();
-  await headless(project, "/ralph-loop Work --completion-promise COMPLETE", { args: ["--plugin-dir", clone] });
-  expect(await project.status()).toMatchObject({ status: "completed", iteration: 2 });
+  expect(shown).toMatch(
+    /will also run in a copy[\s\S]*completed: proved[\s\S]*Evidence: `sh test\/token.sh` failed before/,
+  );
 });
