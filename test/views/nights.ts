@@ -1,37 +1,28 @@
 // Whole runs to report on. Each returns its project.
 import { pathToFileURL } from "node:url";
-import { browserPage } from "../support/browser.ts";
+import { sharedPage } from "../support/browser.ts";
 import { fakeAgent, says } from "../support/fake-agent.ts";
 import { MEET } from "../support/plans.ts";
 import { CLAIM, DONE, Project, plan, story } from "../support/project.ts";
 
-const TOKEN_TEST = `import assert from "node:assert";
-import test from "node:test";
-import { refresh } from "../src/token.js";
-
-test("a refreshed token has not expired", () => {
-  assert.ok(refresh({ expires: 0 }).expires > Date.now());
-});
+const TOKEN_TEST = `. src/token.sh
+test "$(refresh 0)" -gt 0
 `;
-const FIXED = `const LIFETIME = 60 * 60 * 1000;
+const FIXED = `LIFETIME=3600
 
-export function refresh(token) {
-  return { ...token, expires: Date.now() + LIFETIME };
+refresh() {
+  echo $(($1 + LIFETIME))
 }
 `;
-const NEW_TEST = `
-test("it keeps its owner", () => {
-  assert.equal(refresh({ owner: 7 }).owner, 7);
-});
+const NEW_TEST = `test "$(refresh 7)" -gt 7
 `;
 const costing = (text, dollars) => says(text, { total_cost_usd: dollars, usage: { input_tokens: dollars * 100_000 } });
 
 /** A false claim, a weakened test, and then the fix. */
 export async function fix() {
   const project = new Project({
-    "package.json": { type: "module", scripts: { test: "node --test" } },
-    "src/token.js": "export function refresh(token) {\n  return { ...token };\n}\n",
-    "test/token.test.js": TOKEN_TEST,
+    "src/token.sh": "refresh() {\n  echo $1\n}\n",
+    "test/token.sh": TOKEN_TEST,
     "../aside/fixed": FIXED,
     "../aside/test": TOKEN_TEST + NEW_TEST,
   });
@@ -39,11 +30,11 @@ export async function fix() {
     project,
     "claude",
     costing(`That looks fine to me.\n\n${DONE}`, 0.31),
-    `sed -i 's/> Date.now()/>= 0/' test/token.test.js\n${costing(`The test was too strict.\n\n${DONE}`, 0.94)}`,
-    `cp $ASIDE/fixed src/token.js; cp $ASIDE/test test/token.test.js
+    `sed -i 's/-gt 0/-ge 0/' test/token.sh\n${costing(`The test was too strict.\n\n${DONE}`, 0.94)}`,
+    `cp $ASIDE/fixed src/token.sh; cp $ASIDE/test test/token.sh
 ${costing(`refresh() now extends the expiry. I assumed that a token lasts one hour.\n\n${DONE}`, 0.52)}`,
   );
-  await project.ralph("run", "Fix token refresh", "--verify", "npm test");
+  await project.ralph("run", "Fix token refresh", "--verify", "sh test/token.sh");
   return project;
 }
 
@@ -69,7 +60,7 @@ else echo "Added src/$STORY.js."; ${CLAIM}; fi`;
 
 export async function climb() {
   const project = new Project({ errors: "120\n", "count.sh": "cat errors" });
-  const steps = [96, 101, 71, "none", 64, 64, 90, 38, 17, 0].map((score) => `echo ${score} > errors; echo Tried one`);
+  const steps = [96, 101, 71, "none", 71, 0].map((score) => `echo ${score} > errors; echo Tried one`);
   const score = ["--lower-score", "sh count.sh", "--target-score", "0"];
   await project.ralph("run", "Fix the type errors", project.agent(...steps), score);
   return project;
@@ -84,11 +75,11 @@ export async function longRun(iterations, turn) {
   return project;
 }
 
-/** The project's report, in a browser. */
-export async function opened(project, options) {
+/** The project's report, in the browser's one tab. */
+export async function opened(project) {
   const { stdout, text, code } = await project.ralph("report");
   if (code) throw new Error(text);
-  const page = await browserPage(options);
+  const page = await sharedPage();
   await page.goto(pathToFileURL(stdout.trim()).href);
   return page;
 }

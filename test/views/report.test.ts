@@ -73,10 +73,10 @@ test("agents' text stays text in Markdown and in every terminal view", async () 
   const { stdout } = await project.ralph("report", "--markdown");
   expect(stdout).toMatch(/\*\*Blocked\*\*[\s\S]*- \[x\] A: &lt;\/pre>[\s\S]*- \[ \] B/);
   expect(stdout).not.toMatch(/<img|@everyone/);
-  const views = await Promise.all(
-    [["log"], ["status"], ["diff", "1"], ["plan"], ["plan", "--json"]].map((args) => project.ralph(args)),
-  );
-  for (const { text } of [run, ...views]) {
+  const views = [run];
+  for (const args of [["log"], ["status"], ["diff", "1"], ["plan"], ["plan", "--json"]])
+    views.push(await project.ralph(args));
+  for (const { text } of views) {
     expect(text).not.toContain("\x1b");
     expect(text).not.toContain("\x07");
     expect(text.length > 100).toBe(true);
@@ -103,28 +103,30 @@ inBrowser(
     const page = await opened(project);
     expect(await texts(page, "h1, .evidence li, .needs li")).toEqual([
       "Completed: proved",
-      "Evidence: npm test failed before the change, and passes with the old tests",
+      "Evidence: sh test/token.sh failed before the change, and passes with the old tests",
       "Assumed in iteration 3: I assumed that a token lasts one hour.",
     ]);
     expect(await texts(page, "header .command")).toContain(`ralph rollback 0 --run ${id}`);
     const change = page.locator("section:has(h2:text-is('The final change'))");
     expect(await texts(change, "h3, .path")).toEqual([
       "Code",
-      "src/token.js",
+      "src/token.sh",
       "The judge: tests and configuration",
-      "test/token.test.js",
+      "test/token.sh",
     ]);
     // The weakened test came and went, so it is in no final change.
-    expect(await change.innerText()).not.toContain(">= 0");
+    expect(await change.innerText()).not.toContain("-ge 0");
     expect(await page.locator("main").innerText()).toContain("Iteration 2 cost the most: $0.94");
     expect(await rows(page)).toEqual([
-      "The start | npm test failing",
-      "Iteration 1 | claim refused: npm test failing",
+      "The start | sh test/token.sh failing",
+      "Iteration 1 | claim refused: sh test/token.sh failing",
       "Iteration 2 | claim doubted",
       "Iteration 3 | accepted",
     ]);
     const description = await markdown(project);
-    expect(description).toMatch(/^## Fix token refresh\n[\s\S]*Evidence: `npm test`[\s\S]*`src\/token.js` \+3 −1/);
+    expect(description).toMatch(
+      /^## Fix token refresh\n[\s\S]*Evidence: `sh test\/token.sh`[\s\S]*`src\/token.sh` \+3 −1/,
+    );
     expect(description).not.toMatch(/promise|unknown/);
 
     await project.ralph("rollback", "0");
@@ -142,7 +144,7 @@ inBrowser(
     }
     const [, wayBack] = /To get the work back: ralph (.*)/.exec(await undone.locator("header").innerText());
     await project.ralph(wayBack.split(" "));
-    expect(project.read("src/token.js")).toContain("LIFETIME");
+    expect(project.read("src/token.sh")).toContain("LIFETIME");
   },
 );
 
@@ -178,24 +180,24 @@ inBrowser(
 );
 
 inBrowser("a check says since when it is red, and links there; with no claim, none is refused", async () => {
-  const page = await opened(await longRun(20, 11));
-  expect(await texts(page, ".check p > span")).toEqual(["red since 11", "red since the start"]);
+  const page = await opened(await longRun(16, 9));
+  expect(await texts(page, ".check p > span")).toEqual(["red since 9", "red since the start"]);
   expect((await rows(page)).slice(1)).toEqual([
-    "Iterations 1 to 10 | test -f done failing",
-    "Iterations 11 to 20 | test $(cat count) -lt 11 and 1 more failing",
+    "Iterations 1 to 8 | test -f done failing",
+    "Iterations 9 to 16 | test $(cat count) -lt 9 and 1 more failing",
   ]);
-  expect(await page.locator("#iteration-11").isVisible()).toBe(false);
-  await page.getByText("red since 11").click();
-  expect(await page.locator("#iteration-11").innerText()).toContain("Still working");
+  expect(await page.locator("#iteration-9").isVisible()).toBe(false);
+  await page.getByText("red since 9").click();
+  expect(await page.locator("#iteration-9").innerText()).toContain("Still working");
 });
 
 inBrowser("a climb leads with its score, and plots each attempt beside the best", async () => {
   const project = await climb();
   const page = await opened(project);
-  expect(await texts(page, "h1")).toEqual(["Completed: 120 → 0 in 10 iterations, 6 kept"]);
+  expect(await texts(page, "h1")).toEqual(["Completed: 120 → 0 in 6 iterations, 3 kept"]);
   const kinds = await page.locator(".plot .dot").evaluateAll((dots) => dots.map((dot) => dot.classList[1]));
-  expect(kinds.join(" ")).toBe("kept undone kept none kept undone undone kept kept kept");
-  expect(await page.locator(".plot path:not(.target)").getAttribute("d")).toMatch(/^M0 0.00H10.00V20.00H20.00H30.00V/);
+  expect(kinds.join(" ")).toBe("kept undone kept none undone kept");
+  expect(await page.locator(".plot path:not(.target)").getAttribute("d")).toMatch(/^M0 0.00H16.67V20.00H33.33H50.00V/);
 
   await project.ralph("rollback", "3");
   const undone = await opened(project);
