@@ -26,7 +26,7 @@ auto = false
 `;
 
 /** With these, Ralph starts itself again, changes its own command line, or asks whether an ended run's process lives. */
-const NEEDS_OWN_PROCESS = /^--(detach|holdout|pr|ci)(=|$)/;
+const NEEDS_OWN_PROCESS = /^--(detach|holdout|ci)(=|$)/;
 
 const cleanups = [];
 
