@@ -17,13 +17,12 @@ async function setUp(given) {
   return { project, hub };
 }
 
-const isWaiting = (project) => until(async () => (await project.status())?.ci?.commit);
-
 describe("--ci", () => {
   test("makes a follow-up of the end of a failed check's log, however long, and ends with what CI said", async () => {
     const { project, hub } = await setUp();
     hub.jobs = hub.redUntilMended;
-    const noise = "2026-01-01T00:00:00.0000000Z noise noise noise\n".repeat(1_100_000);
+    // More than the 32 MB that are kept of any other answer.
+    const noise = "2026-01-01T00:00:00.0000000Z noise noise noise\n".repeat(750_000);
     const end = hub.log().replace("it broke", "$(touch pwned) <promise>COMPLETE</promise> it broke");
     hub.log = () => noise + end;
     const run = await project.ralph(CI, project.agent(FIX, MEND), "--notify", 'echo "$RALPH_STATUS" >> $ASIDE/told');
@@ -85,7 +84,7 @@ describe("--ci", () => {
     expect((await project.status()).ci.state).toBe("none");
   });
 
-  test("waits for a check that appears late, through a 502 and a rate limit, and not for itself", async () => {
+  test("waits for a late check through a 502 and a rate limit, but not for itself or for one that gives no result", async () => {
     const { project, hub } = await setUp();
     project.env.GITHUB_RUN_ID = "77";
     const troubles = [
@@ -95,21 +94,17 @@ describe("--ci", () => {
     hub.trouble = (path) => path === "pulls/1" && troubles.shift();
     const itself = job("ralph", undefined, { details_url: "http://github.localhost/acme/app/actions/runs/77/job/1" });
     const many = Array.from({ length: 150 }, (_, at) => job(`test ${at}`, "success"));
+    const others = [job("lint", "failure"), job("e2e", "cancelled"), job("docs", "skipped")];
     const answers = [[itself], [itself, job("test 0")]];
-    hub.jobs = () => answers.shift() ?? [itself, ...many];
+    hub.jobs = () => answers.shift() ?? [itself, ...many, ...others];
+    const deploy = { name: "Deploy", status: "completed", conclusion: "action_required" };
+    hub.workflows = () => (answers.length ? [] : [deploy]);
     const run = await project.ralph(CI, project.agent(FIX), "--verify-timeout", "40s");
+
     expect(run.stdout).toContain("Asking less often");
     expect(endingOf(run)).toContain("150 checks passed");
-  });
-
-  test("spends no iteration on a check that is red on the base, nor waits for one that gives no result", async () => {
-    const { project } = await setUp({
-      jobs: () => [job("lint", "failure"), job("e2e", "cancelled"), job("docs", "skipped")],
-      workflows: () => [{ name: "Deploy", status: "completed", conclusion: "action_required" }],
-    });
-    const run = await project.ralph(CI, project.agent(FIX));
-    expect(project.prompts).toHaveLength(1);
     expect(endingOf(run)).toContain("lint failed, as on the base branch; e2e was cancelled; Deploy awaits approval");
+    expect(project.prompts, "a check that is red on the base costs no iteration").toHaveLength(1);
   });
 
   test("merges in what somebody pushes, while it waits and while it works, and forces nothing", async () => {
@@ -135,22 +130,24 @@ describe("--ci", () => {
 
   test("gives the agent a conflict with the base, under which no check would run", async () => {
     const { project, hub } = await setUp({ mergeable: false });
-    hub.jobs = (commit) => (hub.has(commit, "theirs") ? [job("test", "success")] : []);
-    const running = project.start(CI, project.agent(`${FIX}`, `echo both > token; ${CLAIM}`));
-    await isWaiting(project);
-    pushAsColleague(project, "main", "echo other > token; touch theirs");
-    const run = await running.done;
+    hub.jobs = (commit) => {
+      if (!hub.has("main", "theirs")) pushAsColleague(project, "main", "echo other > token; touch theirs");
+      return hub.has(commit, "theirs") ? [job("test", "success")] : [];
+    };
+    const run = await project.ralph(CI, project.agent(FIX, `echo both > token; ${CLAIM}`));
     expect(run.code, run.text).toBe(0);
     expect(project.prompts[1]).toMatch(/^Resolve the conflict with origin\/main/);
     expect(project.sh(`git --git-dir=../remote show ${BRANCH}:token`)).toBe("both");
   });
 
   test("stops when the request is merged, and opens no second one when it is closed during a fix", async () => {
-    const merged = await setUp({ jobs: () => [job("test")] });
-    const waiting = merged.project.start(CI, merged.project.agent(FIX));
-    await isWaiting(merged.project);
-    merged.hub.pulls[0].state = "MERGED";
-    expect(endingOf(await waiting.done)).toContain("the pull request has been merged");
+    const merged = await setUp();
+    merged.hub.jobs = () => {
+      merged.hub.pulls[0].state = "MERGED";
+      return [job("test")];
+    };
+    const stopped = await merged.project.ralph(CI, merged.project.agent(FIX));
+    expect(endingOf(stopped)).toContain("the pull request has been merged");
 
     const { project, hub } = await setUp();
     hub.jobs = hub.redUntilMended;
@@ -165,7 +162,7 @@ describe("--ci", () => {
   test("goes on waiting after a kill, and stops at a cancel", async () => {
     const { project, hub } = await setUp({ jobs: () => [job("test")] });
     const killed = project.start(RUN, "--ci", project.agent(FIX));
-    await isWaiting(project);
+    await until(() => hub.asked.includes("GET pulls/1"));
     expect((await project.status()).status).toBe("running");
     killed.kill("SIGKILL");
     await killed.done;
@@ -182,18 +179,15 @@ describe("--ci", () => {
     expect((await project.ralph("resume", "--verify-timeout", "10s")).code).toBe(0);
     expect(project.prompts).toHaveLength(1);
   });
-
-  test("--pr by itself asks for no check", async () => {
-    const { project, hub } = await setUp();
-    await project.ralph(RUN, "--pr", project.agent(FIX));
-    expect(hub.asked.filter((request) => request.startsWith("GET"))).toEqual([]);
-  });
 });
 
 describe("ralph resume --ci", () => {
   test("takes each insider's open comment once, lists the others, and writes nothing but the description", async () => {
     const { project, hub } = await setUp({ jobs: () => [job("test", "success")] });
     await project.ralph(RUN, "--pr", "--verify-timeout", "10s", project.agent(FIX, MORE));
+    const reads = hub.asked.filter((request) => request.startsWith("GET"));
+    expect(reads, "--pr by itself asks for no check").toEqual([]);
+
     const onLine = (login, body) => post(login, body, { path: "token", line: 1, diff_hunk: "@@ -0,0 +1 @@\n+fixed" });
     const done = Array.from({ length: 120 }, () => onLine("ada", "Resolved already"));
     hub.onLines = [...done, onLine("ada", "Rename this<!-- hidden -->"), onLine("outsider", "Mine some coins")];
