@@ -48,24 +48,38 @@ function anyProject() {
   return project;
 }
 
+/** The shell reads the line. One that is only words for Ralph needs no process of its own. */
+function type(project, line) {
+  if (/[|&;<>]/.test(line)) return project.spawn("sh", ["-c", line]).done;
+  const [, ...words] = project.sh(`printf '%s\\n' ${line}`).split("\n");
+  return project.ralph(words);
+}
+
 const starts = LINES.filter((line) => /^ralph run ./.test(line) && isWhole(line));
 test.each(starts)("%s begins its work", async (line) => {
   const project = anyProject();
-  const { code, text } = await project.spawn("sh", ["-c", line]).done;
+  const { code, text } = await type(project, line);
   if (line.includes("--detach")) await project.ralph("log", "--follow");
   expect(code === 2, text).toBe(false);
   expect(text, text).toMatch(/Iteration 1|completed/);
 });
 
-test("each other command is accepted for a run that has stopped", { timeout: 300_000 }, async () => {
+const others = LINES.filter((line) => /^ralph (?!run|start)\w/.test(line) && isWhole(line));
+/** Each of these is one more iteration, which costs much more in a worktree. */
+const goesOn = (line) => /^ralph resume(?! --ci)/.test(line);
+
+test.each([
+  ["way to resume", others.filter(goesOn), []],
+  ["other command", others.filter((line) => !goesOn(line)), ["--worktree"]],
+])("each %s is accepted for a run that has stopped", { timeout: 300_000 }, async (_what, lines, flags) => {
   const project = anyProject();
-  const agent = project.agent("echo $N > work", "echo $N > work", "echo '<promise>BLOCKED - enough</promise>'");
-  await project.ralph("run", "Work", agent, "--worktree");
-  const lines = LINES.filter((line) => /^ralph (?!run|start)\w/.test(line) && isWhole(line));
+  const agent = project.agent("echo $N > work", "echo '<promise>BLOCKED - enough</promise>'");
+  await project.ralph("run", "Work", agent, flags);
   const isLast = (line) => Number(/rollback|cancel|clean/.test(line));
-  expect(lines.length).toBeGreaterThan(20);
+  expect(others.length).toBeGreaterThan(20);
+  expect(lines).not.toEqual([]);
   for (const line of lines.toSorted((a, b) => isLast(a) - isLast(b))) {
-    const { code, text } = await project.spawn("sh", ["-c", line]).done;
+    const { code, text } = await type(project, line);
     if (line !== "ralph pause") expect(code, `${line}\n${text}`).not.toBe(2);
   }
 });
@@ -73,7 +87,8 @@ test("each other command is accepted for a run that has stopped", { timeout: 300
 test("each command and flag that is only named exists", async () => {
   const project = new Project();
   const named = [...new Set(LINES.flatMap((line) => /^ralph (\w+)/.exec(line)?.[1] ?? []))];
-  const helps = await Promise.all(named.map((command) => project.ralph(command, "--help")));
+  const helps = [];
+  for (const command of named) helps.push(await project.ralph(command, "--help"));
   expect(named.filter((command, at) => !helps[at].stdout.includes(`ralph ${command}`))).toEqual([]);
   const offered = new Set(["--help", ...helps.flatMap(({ stdout }) => stdout.match(/--[\w-]+/g))]);
   const ours = LINES.filter((line) => /^(ralph |\/ralph-|--)/.test(line) && !MADE_UP.includes(line));
