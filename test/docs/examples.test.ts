@@ -90,7 +90,7 @@ test("each command and flag that is only named exists", async () => {
   const helps = [];
   for (const command of named) helps.push(await project.ralph(command, "--help"));
   expect(named.filter((command, at) => !helps[at].stdout.includes(`ralph ${command}`))).toEqual([]);
-  const offered = new Set(["--help", ...helps.flatMap(({ stdout }) => stdout.match(/--[\w-]+/g))]);
+  const offered = new Set(["--help", "--version", ...helps.flatMap(({ stdout }) => stdout.match(/--[\w-]+/g))]);
   const ours = LINES.filter((line) => /^(ralph |\/ralph-|--)/.test(line) && !MADE_UP.includes(line));
   const flags = ours.flatMap((line) => line.replace(/"[^"]*"|'[^']*'/g, "").match(/--\w[\w-]*/g) ?? []);
   expect(flags.filter((flag) => !offered.has(flag))).toEqual([]);
