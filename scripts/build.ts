@@ -50,6 +50,9 @@ const { metafile } = await build({
   // Both load sooner: yaml's ES modules, and the file system without graceful-fs's patches.
   alias: { yaml: "./node_modules/yaml/browser/index.js", "graceful-fs": "node:fs" },
   define: { "import.meta.url": "__filename" },
+  // The loader calls this function. Wrapping the text there would copy all of it.
+  banner: { js: "(function (module, require, __filename) {" },
+  footer: { js: "})" },
   // A vm.Script has no import().
   supported: { "dynamic-import": false },
   metafile: true,

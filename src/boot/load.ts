@@ -25,10 +25,7 @@ export function loadApp(name: string): { app: typeof App; remember(): void } {
   const path = folder && join(folder, `${name}-${process.version}-${process.arch}`);
   const saved = path ? orUndefined(() => readFileSync(path)) : undefined;
   const cachedData = saved?.toString("latin1", 0, BUILD.length) === BUILD ? saved.subarray(BUILD.length) : undefined;
-  const script = new Script(`(function(module,require,__filename){${readFileSync(filename, "latin1")}\n})`, {
-    filename,
-    cachedData,
-  });
+  const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData });
   const loaded = { exports: {} };
   script.runInThisContext()(loaded, require, filename);
   return {
