@@ -1,5 +1,4 @@
 import type * as ChildProcesses from "node:child_process";
-import { createRequire } from "node:module";
 import { basename } from "node:path";
 import { decode } from "../common/encoding.ts";
 import { MB } from "../common/limits.ts";
@@ -51,7 +50,7 @@ export function birthOf(pid: number): string | undefined {
 export function outputOf(...[program = "", ...args]: string[]): string {
   const file = which(program);
   // Required here, so that a hook that asks nothing does not pay for loading it.
-  const { spawnSync } = createRequire(import.meta.url)("node:child_process") as typeof ChildProcesses;
+  const { spawnSync } = require("node:child_process") as typeof ChildProcesses;
   const env = { ...process.env, LC_ALL: "C", TZ: "UTC" };
   const output = file && spawnSync(file, args, { env, maxBuffer: 100 * MB, timeout: 20_000, windowsHide: true }).stdout;
   return output ? decode(output).text : "";
