@@ -2,6 +2,7 @@ import { splitLines } from "../common/lines.ts";
 import { git, gitPaths } from "./git.ts";
 import type { GitPath } from "./paths.ts";
 import type { Repo } from "./repo.ts";
+import { differences } from "./trees.ts";
 
 /** Streams the patches between pairs of trees, line by line, from one git process. */
 export async function diffLines(
@@ -37,8 +38,17 @@ export async function patchBetween(
 }
 
 /** The paths that differ between two trees. */
-export function changedPaths(repo: Repo, from: string, to: string, filters: string[] = []): Promise<GitPath[]> {
-  return gitPaths(repo, ["diff-tree", "-r", "-z", "--name-only", ...filters, from, to]);
+export async function changedPaths(repo: Repo, from: string, to: string): Promise<GitPath[]> {
+  return [...(await differences(repo, from, to)).keys()];
+}
+
+export async function addedPaths(repo: Repo, from: string, to: string): Promise<GitPath[]> {
+  return [...(await differences(repo, from, to))].filter(([, { before }]) => !before).map(([path]) => path);
+}
+
+/** The files in which a line that matches a pattern was added or removed. */
+export function pathsChanging(repo: Repo, from: string, to: string, pattern: string): Promise<GitPath[]> {
+  return gitPaths(repo, ["diff-tree", "-r", "-z", "--name-only", `-G${pattern}`, from, to]);
 }
 
 /** A file that was renamed counts once. */

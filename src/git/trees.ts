@@ -4,7 +4,8 @@ import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { remove } from "../common/files.ts";
-import { bytesFrom, git, gitList, gitMaybe, gitPaths, nulSeparated } from "./git.ts";
+import { isObjectId, listObjects } from "./answers.ts";
+import { bytesFrom, git, gitMaybe, nulSeparated } from "./git.ts";
 import type { GitPath } from "./paths.ts";
 import { bytesOf, fromBytes } from "./paths.ts";
 import type { Repo } from "./repo.ts";
@@ -25,7 +26,7 @@ export const SUBMODULE_MODE = "160000";
 export async function differences(repo: Repo, from: string, to: string): Promise<Map<GitPath, Difference>> {
   const found = new Map<GitPath, Difference>();
   if (from === to) return found;
-  const listed = await gitList(repo, ["diff-tree", "-r", "-z", "--no-renames", from, to], { encoding: "latin1" });
+  const listed = await listObjects(repo, ["diff-tree", "-r", "-z", "--no-renames"], [from, to]);
   const blob = (mode = "", id = "") => (Number(mode) ? { mode, id } : undefined);
   for (let at = 0; at < listed.length; at += 2) {
     const [oldMode, newMode, oldId, newId] = listed[at]?.slice(1).split(" ") ?? [];
@@ -45,7 +46,7 @@ export async function withFiles(
   files: Map<GitPath, StoredFile | undefined>,
 ): Promise<string> {
   if (!files.size) return treeOf(repo, tree);
-  const none = "0".repeat((await treeOf(repo, tree)).length);
+  const none = "0".repeat((isObjectId(tree) ? tree : await treeOf(repo, tree)).length);
   const entries = [...files].map(([path, blob]) => `${blob?.mode ?? 0} ${blob?.id ?? none}\t${bytesOf(path)}`);
   return inScratch(async (folder) => {
     const index = join(folder, "index");
@@ -125,8 +126,8 @@ async function inScratch<T>(action: (folder: string) => Promise<T>): Promise<T> 
 }
 
 /** Every path in a tree or a commit. */
-export function pathsIn(repo: Repo, tree: string): Promise<GitPath[]> {
-  return gitPaths(repo, ["ls-tree", "-r", "-z", "--name-only", tree]);
+export async function pathsIn(repo: Repo, tree: string): Promise<GitPath[]> {
+  return (await listObjects(repo, ["ls-tree", "-r", "-z", "--name-only"], [tree])).map(fromBytes);
 }
 
 /** A tree with some of its files as another has them. */

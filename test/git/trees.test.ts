@@ -19,6 +19,16 @@ test("differences have each side of a file that has it, and a rename is two", as
   expect(found.get("script")).toMatchObject({ before: { mode: "100644" }, after: { mode: "100755" } });
 });
 
+test("what is asked of a name that moves is asked again", async () => {
+  const project = new Repository();
+  const first = project.head;
+  for (const names of [["a"], ["a", "b"]]) {
+    project.commit(`touch ${names.join(" ")}`);
+    expect([...(await differences(project.repo, first, "HEAD")).keys()]).toEqual(names);
+    expect(await pathsIn(project.repo, "HEAD")).toEqual(["README.md", ...names]);
+  }
+});
+
 test("files of any name are put in a tree and taken out, with no change to the project", async () => {
   const project = new Repository();
   const file = { mode: "100644", id: project.sh("git rev-parse HEAD:README.md") };

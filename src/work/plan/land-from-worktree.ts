@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { messageOf } from "../../common/errors.ts";
 import { leadsOut, pathFrom, remove, stampOf, writeAtomic, writeWithin } from "../../common/files.ts";
 import { oneLine } from "../../common/text.ts";
-import { changedPaths } from "../../git/diff.ts";
+import { addedPaths, changedPaths } from "../../git/diff.ts";
 import { git } from "../../git/git.ts";
 import { checkedOutIn, currentBranch, headOf, restoreFile, stagePathsFrom } from "../../git/history.ts";
 import type { GitPath } from "../../git/paths.ts";
@@ -56,7 +56,7 @@ export async function commitInWorktree(
     return result;
   }
 
-  const added = await changedPaths(mainRepo, tip, commit, ["--diff-filter=A"]);
+  const added = await addedPaths(mainRepo, tip, commit);
   const taken = added.filter((path) => !isNote(path) && statOf(mainRepo, path)?.isDirectory() === false);
   if (taken.length) throw cannotLand(`it adds ${showPaths(taken)}, and you have a file of that name. Move yours away`);
   // Git moves a branch past uncommitted files only if the index already has them as they will be.

@@ -1,9 +1,10 @@
 import { moveBaseline } from "../../gates/load.ts";
-import { changedPaths } from "../../git/diff.ts";
+import { changedPaths, pathsChanging } from "../../git/diff.ts";
 import { git, gitPaths } from "../../git/git.ts";
 import { commitTree, isAncestor } from "../../git/history.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { absolutePath, showPaths } from "../../git/paths.ts";
+import { treeOf } from "../../git/trees.ts";
 import type { GateResult } from "../../state/events.ts";
 import type { Checkout } from "../../store/checkout.ts";
 import { keepTree } from "../../workspace/checkpoints/take.ts";
@@ -37,7 +38,7 @@ export async function mergeBranchIn(checkout: Checkout): Promise<CatchUp> {
   const nested = await nestedRepositoryFault(checkout, base);
   if (nested) return { merged: false, failure: nested };
   const { tree } = await keepTree(checkout, repo);
-  const unresolved = await changedPaths(repo, base, tree, [`-G${CONFLICT_MARKER}`]);
+  const unresolved = await pathsChanging(repo, base, tree, CONFLICT_MARKER);
   if (unresolved.length) return { merged: false, failure: conflictIn(unresolved) };
   if (base === tip) {
     await git(repo, ["reset", "--quiet", tip]);
@@ -58,7 +59,7 @@ export async function mergeBranchIn(checkout: Checkout): Promise<CatchUp> {
 
   const arrived = (await changedPaths(repo, base, tip)).filter((path) => !conflicts.includes(path));
   await moveBaseline(checkout, { paths: arrived.map((path) => absolutePath(repo, path)) });
-  const tipTree = await git(repo, ["rev-parse", `${tip}^{tree}`]);
+  const tipTree = await treeOf(repo, tip);
   checkout.record({ type: "baseline", red: checkout.run.failedAtBaseline ?? [], tree: tipTree });
   return { merged: true, failure: conflicts.length ? conflictIn(conflicts) : undefined };
 }

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { pathFrom, rename } from "../../common/files.ts";
-import { changedPaths } from "../../git/diff.ts";
+import { addedPaths } from "../../git/diff.ts";
 import { absolutePath } from "../../git/paths.ts";
 import type { Checkout } from "../../store/checkout.ts";
 import { planPath } from "../../store/plan-files.ts";
@@ -11,7 +11,7 @@ export async function movePlanBack(checkout: Checkout): Promise<string[]> {
   const { repo, lane, loop } = checkout;
   const path = join(checkout.dir, pathFrom(loop.main.dir, planPath(loop)));
   if (!repo || existsSync(path) || !lane.before.tree || !lane.checkpoint) return [];
-  const added = await changedPaths(repo, lane.before.tree, lane.checkpoint, ["--diff-filter=A"]);
+  const added = await addedPaths(repo, lane.before.tree, lane.checkpoint);
   const moved = added.map((each) => absolutePath(repo, each)).find((each) => basename(each).endsWith(basename(path)));
   if (!moved || !existsSync(moved)) return [];
   mkdirSync(dirname(path), { recursive: true });
