@@ -4,10 +4,10 @@ import { orUndefined } from "../common/errors.ts";
 import { remove, rename, stampOf } from "../common/files.ts";
 import { LIMITS, MB } from "../common/limits.ts";
 import { git, gitList, unlessRefused } from "./git.ts";
+import { listIndex } from "./index-file.ts";
 import type { GitPath } from "./paths.ts";
 import { foldersAbove, fromBytes, isFolder, onDisk, statOf, toText } from "./paths.ts";
 import type { Repo } from "./repo.ts";
-import { listIndex } from "./status.ts";
 import { submodulesOf } from "./submodules.ts";
 
 export interface TreeState {
@@ -23,6 +23,8 @@ export interface TreeState {
   };
   /** Files that differ from the snapshot before. */
   changed: GitPath[];
+  /** That snapshot's tree, where `changed` is known to be all that the two differ in. */
+  changedFrom?: string;
 }
 
 export function allLeftOut({ leftOut }: TreeState): GitPath[] {
@@ -43,7 +45,7 @@ export async function snapshotTree(repo: Repo, index: string, withhold: Withhold
   if (update && !update.changed.some((path) => /(^|\/)\.gitignore$/.test(toText(path)))) return update;
   await seedIndex(repo, index, withhold);
   const afresh = await updateTree(repo, index, withhold);
-  return { ...afresh, changed: [...new Set([...(update?.changed ?? []), ...afresh.changed])] };
+  return { ...afresh, changedFrom: undefined, changed: [...new Set([...(update?.changed ?? []), ...afresh.changed])] };
 }
 
 async function updateTree(repo: Repo, index: string, withhold: Withhold): Promise<TreeState> {
@@ -70,25 +72,27 @@ async function updateTree(repo: Repo, index: string, withhold: Withhold): Promis
       else unstorable.push(path);
     }
   }
-  await updateIndex(
-    repo,
-    index,
-    ["--force-remove"],
-    indexed.filter((path) => withheld.has(path)),
-  );
+  const removed = indexed.filter((path) => withheld.has(path));
+  const changedFrom = removed.length ? undefined : knownTreeOf(index);
+  await updateIndex(repo, index, ["--force-remove"], removed);
   await addPaths(repo, index, [...changed]);
   const tree = await writeTree(repo, index);
   const present = [...withheld].filter((path) => statOf(repo, path));
-  return { tree, head, changed: [...changed], leftOut: { ignored, withheld: present, unstorable } };
+  return { tree, head, changed: [...changed], changedFrom, leftOut: { ignored, withheld: present, unstorable } };
 }
 
 /** The tree that each index last made, and the index's stamp then. Most snapshots find that nothing has changed. */
 const lastWritten = new Map<string, { tree: string; stamp?: string }>();
 
-async function writeTree(repo: Repo, index: string): Promise<string> {
+function knownTreeOf(index: string): string | undefined {
   const last = lastWritten.get(index);
+  return last?.stamp && last.stamp === stampOf(index) ? last.tree : undefined;
+}
+
+async function writeTree(repo: Repo, index: string): Promise<string> {
+  const known = knownTreeOf(index);
   // Git may have collected the tree since.
-  if (last?.stamp && last.stamp === stampOf(index) && isLooseObject(repo, last.tree)) return last.tree;
+  if (known && isLooseObject(repo, known)) return known;
   const tree = await git(repo, ["write-tree"], { index });
   lastWritten.set(index, { tree, stamp: stampOf(index) });
   return tree;

@@ -40,14 +40,3 @@ export function visibleFiles(repo: Repo): Promise<string[]> {
 export function stagedPaths(repo: Repo, commit: string, ...filters: string[]): Promise<GitPath[]> {
   return gitPaths(repo, ["diff-index", "--cached", "-z", "--name-only", ...filters, commit]);
 }
-
-/** Tracked files whose changes git has been told not to see: assume-unchanged and skip-worktree. */
-export async function hiddenPaths(repo: Repo, index?: string): Promise<GitPath[]> {
-  return (await listIndex(repo, index)).hidden;
-}
-
-export async function listIndex(repo: Repo, index?: string): Promise<{ all: GitPath[]; hidden: GitPath[] }> {
-  const entries = await gitList(repo, ["ls-files", "-v", "-z"], { index, encoding: "latin1" });
-  const pathOf = (entry: string) => fromBytes(entry.slice(2));
-  return { all: entries.map(pathOf), hidden: entries.filter((entry) => /^[a-zS]/.test(entry)).map(pathOf) };
-}

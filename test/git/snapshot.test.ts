@@ -26,6 +26,17 @@ test("what has changed is counted from the snapshot before", async () => {
   expect((await snapshot(project)).changed).toEqual([]);
 });
 
+test("a snapshot names the one before only if its changes are all that differs", async () => {
+  const project = new Repository();
+  const first = await snapshot(project);
+  expect(first.changedFrom).toBeUndefined();
+  project.write("a", "");
+  expect((await snapshot(project)).changedFrom).toBe(first.tree);
+  expect((await snapshot(project, (path) => path === "a")).changedFrom).toBeUndefined();
+  project.write(".gitignore", "a");
+  expect((await snapshot(project)).changedFrom).toBeUndefined();
+});
+
 test("what is left out is listed by its reason", async () => {
   const project = new Repository({ ".gitignore": "build/\n", "tracked.key": "" });
   project.sh("mkdir build; touch build/out new.key huge; git init -q nested");

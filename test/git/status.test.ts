@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { dirtyPaths, hiddenPaths, listUncommitted, stagedPaths } from "../../src/git/status.ts";
+import { dirtyPaths, listUncommitted, stagedPaths } from "../../src/git/status.ts";
 import { Repository } from "../support/repo.ts";
 
 test("files are listed one by one, but an ignored folder or a repository whole", async () => {
@@ -25,10 +25,4 @@ test("what is staged is told from any commit", async () => {
   project.sh("touch staged; git add staged; echo unstaged > README.md");
   expect(await stagedPaths(project.repo, "HEAD")).toEqual(["staged"]);
   expect(await stagedPaths(project.repo, "HEAD~")).toEqual(["committed", "staged"]);
-});
-
-test("files that git was told not to look at are found", async () => {
-  const project = new Repository({ assumed: "", skipped: "" });
-  project.sh("git update-index --assume-unchanged assumed; git update-index --skip-worktree skipped");
-  expect(await hiddenPaths(project.repo)).toEqual(["assumed", "skipped"]);
 });

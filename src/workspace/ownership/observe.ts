@@ -5,6 +5,7 @@ import { isLitter } from "../../common/platform.ts";
 import { commitsIn, localCommits } from "../../git/commits.ts";
 import { changedPaths } from "../../git/diff.ts";
 import { gitPaths, unlessRefused } from "../../git/git.ts";
+import { listIndex } from "../../git/index-file.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { asFolder, bytesOf, foldersAbove, fromBytes, gitPathOf, onDisk, toText, withinAny } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
@@ -47,7 +48,7 @@ export async function recordCheckout(checkout: Checkout, repo: Repo, base?: stri
   const isFirstLook = !readOwnership(checkout).tracked;
   const [{ ignored }, atFirst = [], committed] = await Promise.all([
     listUncommitted(repo),
-    base ? unlessRefused(pathsIn(repo, base)) : isFirstLook ? gitPaths(repo, ["ls-files", "-z"]) : [],
+    base ? unlessRefused(pathsIn(repo, base)) : isFirstLook ? listIndex(repo).then(({ all }) => all) : [],
     committedWhileStopped(checkout, repo),
   ]);
   recordPaths(checkout, "ignored", ignored);

@@ -1,16 +1,17 @@
 import { statSync } from "node:fs";
 import { join, posix } from "node:path";
 import { orUndefined } from "../../common/errors.ts";
+import { changedPaths } from "../../git/diff.ts";
 import { unlessRefused } from "../../git/git.ts";
 import { headOf } from "../../git/history.ts";
+import { listIndex } from "../../git/index-file.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { filesUnder, foldersAbove, isFolder, statOf, toText, withinAny } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { TreeState } from "../../git/snapshot.ts";
-import { hiddenPaths, listUncommitted } from "../../git/status.ts";
+import { listUncommitted } from "../../git/status.ts";
 import { hasOwnCommits, pointerIn, repoAt, submodulesOf, uncommittedInSubmodule } from "../../git/submodules.ts";
-import type { Difference } from "../../git/trees.ts";
-import { differences, pathsIn } from "../../git/trees.ts";
+import { pathsIn } from "../../git/trees.ts";
 import { belongsToTool, isBuildOutput, isRebuildable } from "../../project/file-kinds.ts";
 import { branchOf } from "../../state/run.ts";
 import type { Checkout } from "../../store/checkout.ts";
@@ -77,15 +78,15 @@ export async function changesOutsideGit(
     "huge",
     state.leftOut.unstorable.filter((path) => !isFolder(path) && isAgents(path)),
   );
-  const [hidden, changed = new Map<GitPath, Difference>()] = await Promise.all([
-    hiddenPaths(repo),
-    unlessRefused(differences(repo, base, state.tree)),
-  ]);
+  const { hidden } = await listIndex(repo);
+  const changed = new Set(
+    state.changedFrom === base ? state.changed : await unlessRefused(changedPaths(repo, base, state.tree)),
+  );
   add(
     "hidden",
     hidden.filter((path) => changed.has(path)),
   );
-  if ([...changed.keys()].some((path) => posix.basename(toText(path)) === ".gitignore")) {
+  if ([...changed].some((path) => posix.basename(toText(path)) === ".gitignore")) {
     const isIgnored = withinAny((await listUncommitted(repo)).ignored);
     add(
       "untracked",

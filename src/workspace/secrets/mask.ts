@@ -14,10 +14,11 @@ import {
 import { LIMITS, MB } from "../../common/limits.ts";
 import { publishedUnder } from "../../git/commits.ts";
 import { gitMaybe, unlessRefused } from "../../git/git.ts";
+import { listIndex } from "../../git/index-file.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { absolutePath, filesUnder, foldersAbove, gitPathOf, toGitPath, toText } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
-import { hiddenPaths, listUncommitted } from "../../git/status.ts";
+import { listUncommitted } from "../../git/status.ts";
 import { isRebuildable, looksSecret, mayHoldSecrets } from "../../project/file-kinds.ts";
 import type { Checkout } from "../../store/checkout.ts";
 import type { Loop } from "../../store/loop.ts";
@@ -64,7 +65,7 @@ export async function recordSecrets(loop: Loop): Promise<void> {
   recordSecretFiles(loop, repo, [...untracked, ...inFolders]);
   if (run.iteration) return;
   // People put real keys into a tracked .env.example, and never commit that.
-  const edited = [...changed, ...((await unlessRefused(hiddenPaths(repo))) ?? [])];
+  const edited = [...changed, ...((await unlessRefused(listIndex(repo)))?.hidden ?? [])];
   readSecretFiles(
     loop,
     repo,
