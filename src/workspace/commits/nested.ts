@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { listFolder } from "../../common/files.ts";
 import { git, gitPaths } from "../../git/git.ts";
+import { listIndex } from "../../git/index-file.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { absolutePath, fromBytes, isFolder, showPaths } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
@@ -22,18 +23,15 @@ export async function nestedRepositoryFault(checkout: Checkout, since: string): 
   const submodules = submodulesOf(repo);
   const known = [...submodules, ...(checkout.name ? [] : leftOut(checkout.loop, "story"))];
 
-  const [untracked, changes] = await Promise.all([
-    gitPaths(repo, ["ls-files", "-z", "--others", "--exclude-standard"]),
-    git(repo, ["diff-index", "--ignore-submodules=none", since], { encoding: "latin1" }),
+  const [untracked, pointers] = await Promise.all([
+    // A folder that stands where a tracked file was is listed only as "killed".
+    gitPaths(repo, ["ls-files", "-z", "--others", "--killed", "--exclude-standard"]),
+    changedPointers(checkout, since),
   ]);
-  const pointers = changes
-    .split("\n")
-    .filter((line) => /^:(\d+ )?160000 /.test(line))
-    .map((line) => fromBytes(`${line.split("\t")[1]}/`));
   const isWithheld = ownershipOf(checkout).isWithheld;
   const isNew = (path: GitPath) =>
     !known.includes(path) && !isWithheld(path) && existsSync(join(absolutePath(repo, path), ".git"));
-  const fresh = [...untracked.filter(isFolder), ...pointers].filter(isNew);
+  const fresh = [...new Set([...untracked.filter(isFolder), ...pointers])].filter(isNew);
   if (fresh.length) {
     const summary = `${showPaths(fresh)} has a git repository of its own, so its files would not be committed`;
     return fault(summary, "If the files belong to this project, remove the .git folder in it.");
@@ -48,6 +46,17 @@ export async function nestedRepositoryFault(checkout: Checkout, since: string): 
     summary,
     "Undo that; or, if the story needs it, end with BLOCKED. It can then be done without --parallel.",
   );
+}
+
+/** The repositories whose pointers differ from a commit's. One that is gone matters only in a story's worktree. */
+async function changedPointers(checkout: Checkout, since: string): Promise<GitPath[]> {
+  const repo = repoOf(checkout);
+  if (!checkout.name && !(await listIndex(repo)).hasPointers) return [];
+  const changes = await git(repo, ["diff-index", "--ignore-submodules=none", since], { encoding: "latin1" });
+  return changes
+    .split("\n")
+    .filter((line) => /^:(\d+ )?160000 /.test(line))
+    .map((line) => fromBytes(`${line.split("\t")[1]}/`));
 }
 
 /** Commits that only it has; or, if it was never checked out, any file. */

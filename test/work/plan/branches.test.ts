@@ -33,9 +33,15 @@ test("a parallel story that changes a submodule, or runs git init, has not passe
 
 test("a story's own repository lands as files, once the agent removes its .git", async () => {
   const project = planned("A");
-  await runPlan(project, [`git init -q app; touch app/new; ${CLAIM}`, `rm -rf app/.git; ${CLAIM}`]);
+  const folders = ["README.md", "app", "staged"];
+  const init = `rm README.md; for name in ${folders.join(" ")}; do git init -q $name; touch $name/new; done
+    git -C staged commit -q --allow-empty -m First; git add staged`;
+  await runPlan(project, [`${init}; ${CLAIM}`, `rm -rf */.git; git reset -q; ${CLAIM}`]);
   expect(project.prompts[1]).toContain("remove the .git folder");
-  expect(filesIn(project, "HEAD")).toContain("app/new");
+  for (const folder of folders) {
+    expect(project.prompts[1]).toContain(`${folder}/`);
+    expect(filesIn(project, "HEAD")).toContain(`${folder}/new`);
+  }
 });
 
 test("landing stops at a name that the user has, ignored", async () => {
