@@ -9,7 +9,7 @@ import { apply, firstRun, type Run } from "../state/run.ts";
 
 /** Raise this whenever the fold changes: older caches are then ignored. */
 const CACHE_VERSION = 20;
-const CACHE_EVERY = 16 * KB;
+const CACHE_EVERY = 4 * KB;
 
 interface Cache {
   version: number;

@@ -132,13 +132,14 @@ function escapeBashPromise(head: string): string {
 }
 
 function renderKey(key: string, value: unknown): string {
-  const single = key === "completion_promise" && Array.isArray(value) && value.length === 1;
-  // The quotes around session_id keep the official plugin's hook away from our file.
+  if (key === "completion_promise" && Array.isArray(value) && value.length === 1) return renderKey(key, value[0]);
+  // Every stop writes some of these. The quotes around session_id keep the official plugin's hook away from our file.
+  if (typeof value !== "object") return `${key}: ${JSON.stringify(value)}`;
   const style = {
     defaultStringType: "QUOTE_DOUBLE",
     defaultKeyType: "PLAIN",
     doubleQuotedAsJSON: true,
     lineWidth: 0,
   } as const;
-  return stringify({ [key]: single ? value[0] : value }, style).trimEnd();
+  return stringify({ [key]: value }, style).trimEnd();
 }
