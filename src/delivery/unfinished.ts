@@ -1,7 +1,7 @@
 import { pathFrom, pathIn, remove } from "../common/files.ts";
 import { changedPaths } from "../git/diff.ts";
 import { git, unlessRefused } from "../git/git.ts";
-import { anyPushed, checkedOutIn, commitTree, headOf, isAncestor, tipOf } from "../git/history.ts";
+import { anyPushed, checkedOutIn, commitTree, currentBranch, headOf, isAncestor, tipOf } from "../git/history.ts";
 import { absolutePath, withoutSlash } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
 import { dirtyPaths } from "../git/status.ts";
@@ -25,7 +25,7 @@ export async function commitUnfinished(loop: Loop): Promise<void> {
   const { branch, base } = run.worktree;
   await keepLaterCommits(loop);
   const tip = await tipOf(repo, branch);
-  const isOnTop = await isAncestor(repo, tip, "HEAD");
+  const isOnTop = (await currentBranch(repo)) === branch || (await isAncestor(repo, tip, "HEAD"));
   // The branch is a person's now, and these files are older than it.
   if (run.isBranchReleased && (!isOnTop || ![repo.top, undefined].includes(await checkedOutIn(repo, branch)))) return;
   const parent = isOnTop ? await headOf(repo) : tip;

@@ -46,11 +46,21 @@ async function onRemotes(repo: Repo, range: string, all: Commit[]): Promise<Set<
 /** The commits in a range that did not come from a remote. */
 export async function localCommits(repo: Repo, range: string): Promise<Commit[]> {
   const commits = await commitsIn(repo, range);
+  const others = new Set(await fromRemotes(repo, range, commits));
+  return commits.filter((commit) => !others.has(commit));
+}
+
+/** The commits in a range that came from a remote. */
+export async function othersCommits(repo: Repo, range: string): Promise<Commit[]> {
+  return fromRemotes(repo, range, await commitsIn(repo, range));
+}
+
+async function fromRemotes(repo: Repo, range: string, commits: Commit[]): Promise<Commit[]> {
   if (!commits.length) return [];
   const remote = await onRemotes(repo, range, commits);
-  if (!remote.size) return commits;
+  if (!remote.size) return [];
   const made = await madeHere(repo);
-  return commits.filter(({ id }) => !remote.has(id) || made.has(id));
+  return commits.filter(({ id }) => remote.has(id) && !made.has(id));
 }
 
 export interface Removal {

@@ -67,10 +67,8 @@ export function fileAt(repo: Repo, commit: string, path: GitPath): Promise<Buffe
 /** Makes a file as a commit has it, which may be absent. The index is not touched, and no link is followed. */
 export async function restoreFile(repo: Repo, commit: string, path: GitPath): Promise<void> {
   if (leadsOut(repo.top, toText(path))) return;
-  const [entry, content] = await Promise.all([
-    gitMaybe(repo, ["--literal-pathspecs", "ls-tree", commit, "--", toText(path)]),
-    fileAt(repo, commit, path),
-  ]);
+  const entry = await gitMaybe(repo, ["--literal-pathspecs", "ls-tree", commit, "--", toText(path)]);
+  const content = entry ? await fileAt(repo, commit, path) : undefined;
   const isLink = entry?.startsWith("120000");
   if (content && !isLink) return writeWithin(repo.top, toText(path), content);
   remove(onDisk(repo, path));

@@ -1,6 +1,6 @@
 import { InputError, messageOf } from "../../common/errors.ts";
 import { slug } from "../../common/text.ts";
-import { git, gitMaybe } from "../../git/git.ts";
+import { git, unlessRefused } from "../../git/git.ts";
 import { branchExists, currentBranch, freeBranch, headOf, remoteTipOf } from "../../git/history.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { Flags } from "../../options/table.ts";
@@ -26,7 +26,7 @@ export async function openPlan(checkout: Checkout, { restart, new_baseline }: Fl
   const repo = repoOf(checkout);
   const earlier = checkout.run.plan;
   await requireNoOperation(repo);
-  if (!(await gitMaybe(repo, ["rev-parse", "--verify", "HEAD"]))) {
+  if (!(await unlessRefused(headOf(repo)))) {
     await git(repo, ["commit", "--only", "--allow-empty", "-m", "Start the project"]);
     checkout.loop.undoSteps?.push(() => git(repo, ["update-ref", "-d", "HEAD"]));
   }
@@ -35,12 +35,13 @@ export async function openPlan(checkout: Checkout, { restart, new_baseline }: Fl
   const branch = branchOf(checkout.run) ?? (await branchFor(checkout.loop, repo, cameFrom));
   if (!earlier) importPlan(checkout.loop);
   if (restart && (await branchExists(repo, branch))) await archiveBranch(checkout, repo, branch);
-  const pushed = !restart && !(await branchExists(repo, branch)) && (await remoteTipOf(repo, branch));
+  const isHere = await branchExists(repo, branch);
+  const pushed = !restart && !isHere && (await remoteTipOf(repo, branch));
   if (pushed) {
     await git(repo, ["branch", "--no-track", branch, pushed]);
     checkout.loop.undoSteps?.push(() => git(repo, ["branch", "-D", branch]));
   }
-  const isNew = !(await branchExists(repo, branch));
+  const isNew = !isHere && !pushed;
   if (branch !== (await currentBranch(repo))) await switchTo(checkout.loop, repo, branch, isNew);
   if ((isNew || checkout.run.worktree?.isNew) && !earlier) archiveEarlierProgress(checkout, branch);
 

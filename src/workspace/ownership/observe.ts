@@ -2,7 +2,7 @@
 
 import { isInside, stampOf } from "../../common/files.ts";
 import { isLitter } from "../../common/platform.ts";
-import { commitsIn, localCommits } from "../../git/commits.ts";
+import { othersCommits } from "../../git/commits.ts";
 import { changedPaths } from "../../git/diff.ts";
 import { gitPaths, unlessRefused } from "../../git/git.ts";
 import { listIndex } from "../../git/index-file.ts";
@@ -76,9 +76,7 @@ function inheritOutput(checkout: Checkout, repo: Repo): void {
 
 /** A commit that came from a remote is not the agent's, and nor is what it adds. */
 export async function recordOthersCommits(checkout: Checkout, repo: Repo, since: string): Promise<void> {
-  const range = `${since}..HEAD`;
-  const own = new Set((await localCommits(repo, range)).map(({ id }) => id));
-  const others = (await commitsIn(repo, range)).filter(({ id }) => !own.has(id));
+  const others = await othersCommits(repo, `${since}..HEAD`);
   if (!others.length) return;
   const args = ["diff-tree", "--stdin", "--no-commit-id", "-r", "-z", "--name-only", "--diff-filter=A"];
   recordTracked(checkout, await gitPaths(repo, args, { input: others.map(({ id }) => `${id}\n`).join("") }));
