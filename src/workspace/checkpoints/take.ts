@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, orUndefined } from "../../common/errors.ts";
-import { readJson, stampOf, writeAtomic } from "../../common/files.ts";
+import { readIfThere, readJson, stampOf, writeAtomic } from "../../common/files.ts";
 import { LIMITS } from "../../common/limits.ts";
 import { isLitter } from "../../common/platform.ts";
 import { TEXTS } from "../../common/schemas.ts";
@@ -84,9 +84,8 @@ export async function holdTree(loop: Loop, repo: Repo, tree: string): Promise<st
 
 /** Remembers what a tree leaves out, which restoring it must not delete. */
 export function saveLeftOut(loop: Loop, name: string, state: TreeState): void {
-  writeAtomic(loop.path("left-out", name), JSON.stringify(allLeftOut(state)), {
-    durable: false,
-  });
+  const [path, paths] = [loop.path("left-out", name), JSON.stringify(allLeftOut(state))];
+  if (readIfThere(path) !== paths) writeAtomic(path, paths, { durable: false });
 }
 
 export function leftOut(loop: Loop, name: string): GitPath[] {
