@@ -3,9 +3,12 @@
 const fs = require("node:fs");
 const { basename, dirname, join } = require("node:path");
 const vm = require("node:vm");
+const { withLaunchers } = require("./launcher.cjs");
 
 const CHANNEL = 3;
 const kept = new Map();
+/** What the bundle gets in place of Node's modules, for the command that is running. */
+let forBundle;
 
 function keep(key, make) {
   if (!kept.has(key)) kept.set(key, make());
@@ -28,7 +31,8 @@ const FOR_LOADER = {
     Script: class {
       constructor(source, { filename }) {
         const bundle = keep(filename, () => vm.runInThisContext(source, { filename }));
-        this.runInThisContext = () => (module, _require, path) => bundle(module, require, path);
+        this.runInThisContext = () => (module, _require, path) =>
+          bundle(module, (name) => forBundle[name] ?? require(name), path);
       }
     },
   },
@@ -59,6 +63,7 @@ function begin({ file, args, cwd, env, streams }) {
   }
   for (const name of Object.keys(process.env)) delete process.env[name];
   Object.assign(process.env, env);
+  forBundle = { "node:child_process": withLaunchers(streams) };
   process.chdir(cwd);
   process.argv = [process.execPath, file, ...args];
   process.once("beforeExit", finish);
