@@ -204,10 +204,11 @@ export class Project {
   /** A real executable as the agent. Call N runs the Nth shell step, the last repeating; $STORY is its story. */
   agent(...steps) {
     const cases = steps.map((step, at) => `${at === steps.length - 1 ? "*" : at + 1})\n${step}\n;;`).join("\n");
+    const findStory = `STORY=$(sed -n 's/^Your story: \\([^ ]*\\) .*/\\1/p' "$ASIDE/call-$N/prompt")`;
     const script = `#!/bin/sh
 N=1; while test -d "$ASIDE/call-$N" || ! mkdir "$ASIDE/call-$N" 2>/dev/null; do N=$((N + 1)); done
 cat > "$ASIDE/call-$N/prompt"
-STORY=$(sed -n 's/^Your story: \\([^ ]*\\) .*/\\1/p' "$ASIDE/call-$N/prompt")
+${cases.includes("STORY") ? findStory : ""}
 case $N in\n${cases}\nesac\n`;
     this.write("../bin/agent", script, 0o755);
     return ["--agent-command", "agent"];
