@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 
 const PROGRAM = fileURLToPath(new URL("resident-process.cjs", import.meta.url));
 /** The less memory a process holds, the sooner it starts git. */
-const SMALL = ["--no-opt", "--single-threaded", "--max-semi-space-size=1"];
+const SMALL = ["--single-threaded", "--max-semi-space-size=2"];
 const ENV = { MALLOC_ARENA_MAX: "1", MALLOC_MMAP_THRESHOLD_: "131072" };
 
 const idle = [];
