@@ -62,7 +62,7 @@ export async function realAgent(): Promise<void> {
   const claude = "claude -p --output-format stream-json --verbose --permission-mode acceptEdits";
   const shell = () => project.spawn("sh", ["-c", `for i in $(seq 20); do echo Work | ${claude}; done`]).done;
   const ours = async () => assert.equal((await project.ralph("run", "Work", "--max-iterations", "20")).code, 1);
-  ratio("runner / shell loop, 20 iterations of Claude Code", await race(5, ours, shell), { most: 1.15 });
+  ratio("runner / shell loop, 20 iterations of Claude Code", await race(11, ours, shell), { most: 1.15 });
 }
 
 export async function floods(): Promise<void> {
