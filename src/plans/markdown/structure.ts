@@ -18,6 +18,7 @@ export function seriesIn({ children }: Heading): Heading[] {
 
 /** The numbered headings that are the stories of a file with no others. */
 export function numberedSeries({ root, places }: Survey): Heading[] {
+  const hasStories = places.some(({ holdsStories }) => holdsStories);
   const within = (section: Heading): Heading[] => {
     const series = seriesIn(section).filter(({ isCriteria }) => !isCriteria);
     // Beside "1. Overview" the others are chapters too, and the work may be numbered inside one.
@@ -27,9 +28,7 @@ export function numberedSeries({ root, places }: Survey): Heading[] {
       if (isTaken.has(child)) return child;
       return child.isCriteria || child.isBackground ? [] : within(child);
     });
-    return found.length || places.some(({ holdsStories }) => holdsStories)
-      ? found
-      : series.filter(({ isBackground }) => !isBackground);
+    return found.length || hasStories ? found : series.filter(({ isBackground }) => !isBackground);
   };
   return within(root);
 }
