@@ -33,7 +33,17 @@ export function readText(path: string, limit: number): Decoded | undefined {
   if (!stats) return undefined;
   if (!stats.isFile()) throw new InputError(`${path} is not a file. Name a text file.`);
   checkSize(path, stats.size, limit);
-  const known = decodedLately.find(({ bytes }) => bytes.length === stats.size && holds(path, bytes));
+  try {
+    return readDecoded(path, stats.size);
+  } catch (error) {
+    // Another process may have removed it just now.
+    if (codeOf(error) === "ENOENT") return undefined;
+    throw error;
+  }
+}
+
+function readDecoded(path: string, size: number): Decoded {
+  const known = decodedLately.find(({ bytes }) => bytes.length === size && holds(path, bytes));
   if (known) return known.decoded;
   const bytes = patiently(() => fs.readFileSync(path));
   const decoded = decode(bytes);

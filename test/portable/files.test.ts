@@ -1,5 +1,9 @@
+import { spawn } from "node:child_process";
 import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { readText } from "../../src/common/files.ts";
 import { STATE } from "../support/project.ts";
 import { Machine, native, WINDOWS } from "./machine.ts";
 
@@ -45,4 +49,17 @@ test("a file that another program holds for a moment is tried again", async () =
   const { code, text } = await machine.ralph("run", "Work", machine.agent());
   expect(code, text).toBe(0);
   expect(machine.has(STATE), text).toBe(false);
+});
+
+test("a file that goes while it is being read counts as missing", async () => {
+  const { dir } = new Machine({ state: "text" });
+  const shuttle = `for (let round = 0; round < 3000; round++) try {
+    fs.renameSync("state", "away"); fs.renameSync("away", "state") } catch {}`;
+  const mover = spawn(process.execPath, ["-e", shuttle], { cwd: dir });
+  const seen = new Set();
+  while (mover.exitCode === null) {
+    for (let round = 0; round < 100; round++) seen.add(readText(join(dir, "state"), 100)?.text ?? "missing");
+    await setImmediate();
+  }
+  expect(["text", "missing"]).toEqual(expect.arrayContaining([...seen]));
 });
