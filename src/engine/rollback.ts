@@ -79,14 +79,18 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
   const request = { leftOut: leftOut(loop, String(iteration)), only, modesOf: checkpoint.tree };
   const files = await planFiles(loop.main, repo, target, request);
   const { writes, deletes, overwritten, unstorable } = files;
+  const removed = [...deletes, ...overwritten.filter((path) => !writes.includes(path))];
+  const touched = [...writes, ...removed];
   const since = await differences(repo, last, files.from);
   const rounds = droppedBy(loop.run, iteration);
   const reopened = undoing?.reopened ?? [];
   const result: Rollback = {
     restored: writes.map(toText),
-    deleted: deletes.map(toText),
-    changedSince: [...writes, ...deletes].filter((path) => since.has(path)).map(toText),
-    leftAlone: [...unstorable, ...now.leftOut.withheld.slice(0, 20)].map(toText),
+    deleted: removed.map(toText),
+    changedSince: touched.filter((path) => since.has(path)).map(toText),
+    leftAlone: [...unstorable, ...now.leftOut.withheld.slice(0, 20)]
+      .filter((path) => !overwritten.includes(path))
+      .map(toText),
     outside: [...changed.keys()].filter((path) => !isInFolder(path)).map(toText),
     commits: undoing?.commits ?? [],
     reopened: reopened.filter((id) => !rounds.dropped.includes(id)),
@@ -96,7 +100,7 @@ export async function rollback(loop: Loop, iteration: number, dryRun = false): P
 
   const { head, kept } = (await undoing?.prepare().catch(refuse)) ?? {};
   // Restoring a whole tree would write over later edits to files that the rollback never touched.
-  const saved = await saveForUser(repo, await onlyFiles(repo, files.from, [...writes, ...deletes, ...overwritten]));
+  const saved = await saveForUser(repo, await onlyFiles(repo, files.from, touched));
   const takesMoreThanCheckpoints =
     undoing || rounds.dropped.length > 0 || overwritten.length > 0 || result.changedSince.length > 0;
   const wayBack = takesMoreThanCheckpoints ? undefined : await checkpointWith(loop, repo, last, only);

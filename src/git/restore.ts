@@ -29,7 +29,7 @@ export interface Restoration {
   to: string;
   writes: GitPath[];
   deletes: GitPath[];
-  /** Files in no checkpoint, such as ignored ones, that stand where a file must go. `from` has them. */
+  /** Files that go only because they stand where another must be, such as ignored ones. `from` has them. */
   overwritten: GitPath[];
   ignored: GitPath[];
   /** Nested repositories and huge files. */
@@ -72,7 +72,8 @@ export async function planRestoration(repo: Repo, request: RestoreRequest): Prom
   const doomed = deletes.filter((path) => !covered.has(path));
   const removals = [...doomed, ...inTheWay].map((path) => [path, undefined] as const);
   const to = await withFiles(repo, from, new Map([...removals, ...writes]));
-  const overwritten = [...(await differences(repo, now.tree, from)).keys()];
+  const [unkept, meant] = [await differences(repo, now.tree, from), new Set([...doomed, ...writes.keys()])];
+  const overwritten = [...new Set(inTheWay)].filter((path) => unkept.has(path) || !meant.has(path));
   remove(request.scratch);
   return {
     from,

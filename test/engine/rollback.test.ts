@@ -186,3 +186,14 @@ needs("bwrap")("and when an untracked file cannot be read", async () => {
   );
   expect(stdout).toMatch(/cannot be read: closed[\s\S]*1 file changed/);
 });
+
+test("files of the user's in a folder that must give way are listed and saved", async () => {
+  const project = new Project({ a: "0\n", ".gitignore": "*.log\n" });
+  await run(project, "rm a; mkdir a; touch a/made");
+  project.sh("echo mine | tee a/mine > a/mine.log");
+  const { stdout } = await project.ralph("rollback", "0");
+  expect(stdout).toContain("delete  a/mine (changed again since the run; saved)");
+  expect(stdout).toContain("delete  a/mine.log (changed again since the run; saved)");
+  project.sh(/files back: (.*)/.exec(stdout)[1]);
+  expect(project.sh("cat a/mine a/mine.log")).toBe("mine\nmine");
+});
