@@ -105,7 +105,7 @@ async function changeFiles(checkout: Checkout, repo: Repo, { files }: Takeback):
   checkout.snapshot = undefined;
   const edited = await applyChange(repo, {
     ...files,
-    fileModes: fileModesAt(checkout, files.modesOf),
+    fileModes: await fileModesAt(checkout, repo, files.modesOf, files.to),
     scratch: checkout.path("scratch"),
   });
   if (edited.length) checkout.notice(`Edited meanwhile, and so left alone: ${showPaths(edited)}`);

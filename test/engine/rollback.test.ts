@@ -197,3 +197,12 @@ test("files of the user's in a folder that must give way are listed and saved", 
   project.sh(/files back: (.*)/.exec(stdout)[1]);
   expect(project.sh("cat a/mine a/mine.log")).toBe("mine\nmine");
 });
+
+test("the size of another version of a file does not decide its line ends", async () => {
+  const project = planned("AB");
+  // One line, so the flag that turns to true takes off as much as a carriage return adds.
+  project.sh("{ tr -d '\\n' < prd.json; echo; } > short; mv short prd.json; git commit -qam Short");
+  await runPlan(project, [WORK]);
+  await project.ralph("rollback", "1");
+  expect(project.sh("git status --porcelain")).toBe("");
+});
