@@ -5,6 +5,7 @@ import { listOnce } from "./answers.ts";
 import type { GitPath } from "./paths.ts";
 import { fromBytes } from "./paths.ts";
 import type { Repo } from "./repo.ts";
+import { takeFiles } from "./trees.ts";
 
 export interface IndexListing {
   all: GitPath[];
@@ -25,6 +26,12 @@ export async function listIndex(repo: Repo, index = join(repo.gitDir, "index")):
     hidden: entries.filter((entry) => /^[a-zS]/.test(entry)).map(pathOf),
     hasPointers: entries.some((entry) => entry.startsWith("160000", 2)),
   };
+}
+
+/** A tree with the hidden files as another has them. Snapshots hold edits to those, and commits must not. */
+export async function withHiddenFrom(repo: Repo, tree: string, source: string): Promise<string> {
+  const hidden = new Set((await listIndex(repo)).hidden);
+  return hidden.size ? takeFiles(repo, tree, source, (path) => hidden.has(path)) : tree;
 }
 
 /** Git ends an index with a hash of it, or with zeros where index.skipHash is set. */

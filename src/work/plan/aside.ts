@@ -2,6 +2,7 @@ import { firstFew, oneLine, slug } from "../../common/text.ts";
 import { type Commit, commitRemoval, commitsIn, localCommits, planRemoval, showCommit } from "../../git/commits.ts";
 import { git, gitMaybe, unlessRefused } from "../../git/git.ts";
 import { branchExists, commitTree, freeBranch, headOf } from "../../git/history.ts";
+import { listIndex, withHiddenFrom } from "../../git/index-file.ts";
 import type { HeadMove } from "../../git/move-head.ts";
 import { planHeadMove } from "../../git/move-head.ts";
 import type { GitPath } from "../../git/paths.ts";
@@ -51,7 +52,7 @@ export async function setAside(checkout: Checkout, story: StartedStory, reason: 
   } else {
     const { files, move, ...takenOut } = await planTakingOut(checkout, story);
     // The agent may have left commits on the plan's branch and then switched to another.
-    await save(files.from, move.was.tip);
+    await save(await withHiddenFrom(repo, files.from, story.head), move.was.tip);
     // Its ignore rules go with it, and what they covered must not fall to the next story.
     recordPaths(checkout, "ignored", files.ignored);
     const paths = firstFew([...files.writes, ...files.deletes].map(toText).sort(), MOST_LISTED);
@@ -82,10 +83,13 @@ async function planTakingOut(
     modesOf: story.tree,
   });
   const target = await commitRemoval(repo, removal, `revert: set ${oneLine(story.id)} aside`);
+  // The story's branch will lack these, so they are saved apart.
+  const hidden = new Set((await listIndex(repo)).hidden);
+  const overwritten = [...files.overwritten, ...files.writes.filter((path) => hidden.has(path))];
   return {
-    files,
+    files: { ...files, overwritten },
     move: { ...(await planHeadMove(repo, branchOf(checkout.run), target)), resetsIndex: true },
-    left: await holdTree(checkout.loop, repo, tree),
+    left: await holdTree(checkout.loop, repo, await withHiddenFrom(repo, tree, story.head)),
     commits: firstFew(commits.map(showCommit), MOST_LISTED),
   };
 }

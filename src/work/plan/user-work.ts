@@ -3,6 +3,7 @@ import { leaveOutGenerated } from "../../gates/load.ts";
 import { commitToKeep, localCommits } from "../../git/commits.ts";
 import { git } from "../../git/git.ts";
 import { headOf, stagePathsFrom } from "../../git/history.ts";
+import { listIndex, withHiddenFrom } from "../../git/index-file.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { showPaths } from "../../git/paths.ts";
 import { stagedPaths } from "../../git/status.ts";
@@ -49,12 +50,13 @@ export async function takeInUserWork(checkout: Checkout, branch: string, cameFro
     const beginning = { head: tip === stoppedAt ? story.head : tip, tree: await moved(story.tree), own };
     return { story: beginning, base: base && (await moved(base)) };
   };
-  // With no story open and no snapshot, the run left nothing uncommitted.
-  const left = !stopPoint || story || stopPoint.tree ? stopPoint : { ...stopPoint, tree: await treeOf(repo, head) };
+  // With no story open and no snapshot, the run left nothing uncommitted but the hidden edits that it found.
+  const committed = async () => withHiddenFrom(repo, await treeOf(repo, head), checkout.run.first?.tree ?? head);
+  const left = !stopPoint || story || stopPoint.tree ? stopPoint : { ...stopPoint, tree: await committed() };
   await takeInUserChanges(checkout, adopt, left);
 }
 
-/** Of what the user changed, the paths that they have not committed. */
+/** Of what the user changed, the paths that they have not committed, and have not hidden from git. */
 async function uncommittedPart(
   checkout: Checkout,
   head: string,
@@ -65,7 +67,9 @@ async function uncommittedPart(
   const staged = new Set(await stagedPaths(repo, head));
   await leaveOutGenerated(checkout);
   const ownership = ownershipOf(checkout);
-  const paths = [...changes.files.keys()].filter((path) => uncommitted.has(path) && ownership.of(path) === "work");
+  const hidden = new Set((await listIndex(repo)).hidden);
+  const isWork = (path: GitPath) => ownership.of(path) === "work" && !hidden.has(path);
+  const paths = [...changes.files.keys()].filter((path) => uncommitted.has(path) && isWork(path));
   const isUntracked = (path: GitPath) => !uncommitted.get(path)?.before && !staged.has(path);
   // A new file of the story's that the user has edited is committed like a tracked one, or it would go with the story.
   const isAddition = (path: GitPath) => isUntracked(path) && !changes.files.get(path)?.before;
