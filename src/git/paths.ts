@@ -65,6 +65,11 @@ export function withoutSlash(path: GitPath): GitPath {
   return isFolder(path) ? fromBytes(bytesOf(path).slice(0, -1)) : path;
 }
 
+/** A path in a folder, from that folder. */
+export function pathWithin(folder: GitPath, path: GitPath): GitPath {
+  return fromBytes(bytesOf(path).slice(bytesOf(folder).length));
+}
+
 /** Nearest first, and with no slash. */
 export function foldersAbove(path: GitPath): GitPath[] {
   return parentsOf(bytesOf(path)).map(fromBytes);

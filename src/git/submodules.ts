@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { orUndefined } from "../common/errors.ts";
 import { leadsOut, listFolder, remove } from "../common/files.ts";
@@ -15,10 +15,14 @@ export function submodulesOf(repo: Repo): GitPath[] {
   return [...listed.matchAll(/^[ \t]*path *= *(.*\S)/gm)].map(([, path]) => fromBytes(`${path}/`));
 }
 
+export function isRepository(repo: Repo, folder: GitPath): boolean {
+  return existsSync(join(absolutePath(repo, folder), ".git"));
+}
+
 /** A submodule's repository; undefined if it is not checked out. */
 export function repoAt(repo: Repo, folder: GitPath): Repo | undefined {
   const top = absolutePath(repo, withoutSlash(folder));
-  const inner = existsSync(join(top, ".git")) ? findRepo(top) : undefined;
+  const inner = isRepository(repo, folder) ? findRepo(top) : undefined;
   return inner?.top === top ? { ...inner, limits: repo.limits } : undefined;
 }
 
@@ -32,11 +36,26 @@ export async function uncommittedInSubmodule(repo: Repo, folder: GitPath): Promi
 }
 
 /** Whether a submodule has commits that no remote has, besides the one that `base` points to. */
-export async function hasOwnCommits(repo: Repo, folder: GitPath, base: string): Promise<boolean> {
+export function hasOwnCommits(repo: Repo, folder: GitPath, base: string): Promise<boolean> {
+  return isUnpublished(repo, folder, base, ["HEAD", "--branches"]);
+}
+
+/** Whether the commit that it has checked out is such a one. */
+export function isOnUnpublishedCommit(repo: Repo, folder: GitPath, base: string): Promise<boolean> {
+  return isUnpublished(repo, folder, base, ["HEAD"]);
+}
+
+async function isUnpublished(repo: Repo, folder: GitPath, base: string, tips: string[]): Promise<boolean> {
   const inner = repoAt(repo, folder);
   if (!inner) return false;
   const known = ["--remotes", "--tags", (await pointerIn(repo, base, folder)) ?? []].flat();
-  return !!(await gitMaybe(inner, ["rev-list", "-1", "--ignore-missing", "HEAD", "--branches", "--not", ...known]));
+  return !!(await gitMaybe(inner, ["rev-list", "-1", "--ignore-missing", ...tips, "--not", ...known]));
+}
+
+/** When a submodule last went to another commit. */
+export function movedAt(repo: Repo, folder: GitPath): number | undefined {
+  const inner = repoAt(repo, folder);
+  return inner && orUndefined(() => statSync(join(inner.gitDir, "logs", "HEAD")).mtimeMs);
 }
 
 export function pointerIn(repo: Repo, commit: string, folder: GitPath): Promise<string | undefined> {

@@ -49,7 +49,7 @@ export function isVirtualEnv(folder: string): boolean {
 }
 
 /** For a path that stays out of git: whether a tool keeps it for itself, so that no commit is expected to hold it. */
-export function belongsToTool(repo: Repo, path: GitPath): boolean {
+export function belongsToTool(repo: Pick<Repo, "top">, path: GitPath): boolean {
   const text = toText(path);
   if (isCache(text) || isLitter(text) || isRalphsOwn(text) || DEPENDENCY.test(text)) return true;
   const folders = [...(isFolder(path) ? [path] : []), ...foldersAbove(path)].map((each) => absolutePath(repo, each));

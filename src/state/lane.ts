@@ -79,6 +79,10 @@ export function laneAfter(run: Run, lane: Lane, event: Event): Lane {
   };
 }
 
+export function isDuring(turns: Lane["turns"] = [], time = 0): boolean {
+  return turns.some(({ from, to = Number.POSITIVE_INFINITY }) => time >= from && time <= to + 1);
+}
+
 function turnsAfter({ turns = [], base }: Lane, event: Event): Lane["turns"] {
   const endedAt = (time: number) => turns.map(({ from, to = time }) => ({ from, to }));
   if (event.type === "story-started") return event.worktree && base ? turns : [];

@@ -64,7 +64,7 @@ export function takeoverLine({ from, to, reason }: EventOf<"escalated">): string
 }
 
 export function withheldLine(paths: string[]): string {
-  return `Kept out of commits, checkpoints and reviews, as yours, once ignored, a check's output or likely secret: ${oneLine(paths.join(", "), 1000)}`;
+  return `Kept out of commits, checkpoints and reviews, as yours, once ignored, another repository, a check's output or likely secret: ${oneLine(paths.join(", "), 1000)}`;
 }
 
 export function keptLine({ kept, folder }: EventOf<"worktree-removed">): string {

@@ -24,12 +24,13 @@ test.each(RUNS)("%s whose check passes only with a new .env.test is doubted", as
 
 test.each(RUNS)("%s whose check passes only with an edit in a submodule is doubted", async (_what, run) => {
   const project = planned("A");
-  withSubmodule(project, { lib: "broken\n" });
-  const step = `git submodule -q update --init; echo fixed > sub/lib; ${FIX}`;
-  const result = await run(project, step, "--verify", "grep -q fixed sub/lib", "--max-iterations", "3");
+  // The folder's name is one that package managers use too.
+  withSubmodule(project, { lib: "broken\n" }, "vendor/sub");
+  const step = `git submodule -q update --init; echo fixed > vendor/sub/lib; ${FIX}`;
+  const result = await run(project, step, "--verify", "grep -q fixed vendor/sub/lib", "--max-iterations", "3");
   const { proof, doubts } = await project.status();
   expect(proof, result.text).toBe("doubted");
-  expect(doubts).toContainEqual(uncommitted(expect.stringMatching(/^sub(\/|$)/)));
+  expect(doubts).toContainEqual(uncommitted("vendor/sub/"));
 });
 
 test("a new .env.test that no check needs is named, and raises no doubt", async () => {

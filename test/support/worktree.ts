@@ -143,9 +143,9 @@ export const startOf = ({ stdout }) => stdout.split(/Iteration 1 of/)[0];
 export const endingOf = ({ stdout }) => stdout.slice(stdout.search(/^Ralph \w+ (?!started)/m));
 
 /** Gives a project the submodule `sub`, which holds some files. */
-export function withSubmodule(project, files) {
+export function withSubmodule(project, files, folder = "sub") {
   for (const [path, content] of Object.entries(files)) project.write(`../aside/lib/${path}`, content);
   project.sh(`git config --global protocol.file.allow always
     (cd $ASIDE/lib; git init -q; git add -A; git commit -qm first)
-    git submodule -q add $ASIDE/lib sub; git commit -qm Sub`);
+    git submodule -q add $ASIDE/lib ${folder}; git commit -qm Sub`);
 }

@@ -24,6 +24,7 @@ const PLACES: Record<OutsideChange["kind"], string> = {
   ignored: "git ignores this file, so it is not in the commit",
   build: "git ignores this folder, so it is not in the commit",
   submodule: "the change is inside a submodule, so it is not in the commit",
+  repository: "this folder has a git repository of its own, so it is not in the commit",
   hidden: "git has been told not to see changes to this file, so they are not in the commit",
   untracked: "this file has been taken out of git, so it is not in the commit",
   huge: "",
@@ -48,7 +49,7 @@ async function replacementFor(
   { path, kind }: OutsideChange,
   base: string,
 ): Promise<Replacement> {
-  if (kind === "untracked") return undefined;
+  if (kind === "untracked" || kind === "repository") return undefined;
   if (kind === "hidden") return { text: (await fileAt(repo, base, path))?.toString() ?? "" };
   if (kind !== "submodule") {
     // In a worktree it may be a copy of the user's, which the agent has changed.

@@ -7,6 +7,8 @@ import type { HeadMove } from "../../git/move-head.ts";
 import { planHeadMove } from "../../git/move-head.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { showPaths, toText } from "../../git/paths.ts";
+import { dirtyPaths } from "../../git/status.ts";
+import { isRepository } from "../../git/submodules.ts";
 import { transfer, treeOf } from "../../git/trees.ts";
 import { writePlan } from "../../plans/file.ts";
 import type { EventOf } from "../../state/events.ts";
@@ -57,6 +59,11 @@ export async function setAside(checkout: Checkout, story: StartedStory, reason: 
     recordPaths(checkout, "ignored", files.ignored);
     const paths = firstFew([...files.writes, ...files.deletes].map(toText).sort(), MOST_LISTED);
     await takeBack(checkout, { files, head: move, result: { ...skipped, ...takenOut, files: paths } });
+    const repositories = (await dirtyPaths(repo)).filter((path) => isRepository(repo, path));
+    if (repositories.length)
+      checkout.notice(
+        `No branch can hold other repositories, so these are left as they are: ${showPaths(repositories)}`,
+      );
     if (auditPlan(checkout).problem) writePlan(planPath(checkout.loop), acceptedPlan(checkout.loop));
   }
   const entry = `Set aside: ${reason}\nIts work is on the branch ${branch}.`;

@@ -2,6 +2,7 @@ import { closingNothing } from "../../common/markdown.ts";
 import { oneLine } from "../../common/text.ts";
 import { git } from "../../git/git.ts";
 import { currentBranch, isAncestor, stagePathsFrom } from "../../git/history.ts";
+import { toText, withoutSlash } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
 import { stagedPaths } from "../../git/status.ts";
 import type { GateResult, StoryRef } from "../../state/events.ts";
@@ -11,11 +12,12 @@ import type { Loop } from "../../store/loop.ts";
 import { keepTree } from "../checkpoints/take.ts";
 import { recordOthersCommits, reportWithheld } from "../ownership/observe.ts";
 import { changesOutsideCommit } from "../ownership/outside-git.ts";
+import { pointersThatStay } from "../ownership/pointers.ts";
 import { ownershipOf } from "../ownership/rule.ts";
 import { repoOf } from "../repo.ts";
 import { masked, maskNotes } from "../secrets/mask.ts";
 import { gitJob, notTheWorksFault, requireCommitsWork } from "./git-job.ts";
-import { nestedRepositoryFault } from "./nested.ts";
+import { foundByStory, nestedRepositoryFault, untrackedAmong } from "./nested.ts";
 
 export async function fillMessage(loop: Loop, template: string, story: StoryRef): Promise<string> {
   const { id, title } = await masked(loop, { id: story.id, title: story.title });
@@ -34,7 +36,10 @@ export async function unfinishedMessage(loop: Loop, subject: string, reason: str
 export async function stageWork(checkout: Checkout, since: string): Promise<GateResult> {
   await nameWhatStaysOut(checkout, since);
   await maskNotes(checkout);
-  const added = await gitJob(checkout, ["add", "--all"]);
+  const foreign = await untrackedAmong(repoOf(checkout), foundByStory(checkout));
+  // Git refuses to add anything if one of them has no commit.
+  const exclusions = foreign.map((path) => `:(top,exclude,literal)${toText(withoutSlash(path))}`);
+  const added = await gitJob(checkout, ["add", "--all", ...(foreign.length ? ["--", ":/", ...exclusions] : [])]);
   if (!added.ok) throw notTheWorksFault("git add", added, "Fix that");
   await unstageUndelivered(checkout, repoOf(checkout), since);
   return added;
@@ -93,8 +98,11 @@ async function unstageUndelivered(checkout: Checkout, repo: Repo, since: string)
   const added = await stagedPaths(repo, since, "--diff-filter=A");
   if (added.some(ownershipOf(checkout).isWithheld)) await recordOthersCommits(checkout, repo, since);
   const ownership = ownershipOf(checkout);
-  const withheld = added.filter(ownership.isWithheld);
+  const foreign = new Set(foundByStory(checkout).map(withoutSlash));
+  const withheld = added.filter((path) => ownership.isWithheld(path) || foreign.has(path));
   reportWithheld(checkout, withheld);
   await stagePathsFrom(repo, since, withheld);
+  for (const [folder, commit] of await pointersThatStay(checkout, repo, since))
+    await stagePathsFrom(repo, commit, [withoutSlash(folder)]);
   await stagePathsFrom(repo, "HEAD", ownership.trackedOutput());
 }

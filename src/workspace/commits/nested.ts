@@ -1,12 +1,10 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { listFolder } from "../../common/files.ts";
 import { git, gitPaths } from "../../git/git.ts";
 import { listIndex } from "../../git/index-file.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { absolutePath, fromBytes, isFolder, showPaths } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
-import { hasOwnCommits, repoAt, submodulesOf } from "../../git/submodules.ts";
+import { hasOwnCommits, isRepository, repoAt, submodulesOf } from "../../git/submodules.ts";
 import type { GateResult } from "../../state/events.ts";
 import type { Checkout } from "../../store/checkout.ts";
 import { leftOut } from "../checkpoints/take.ts";
@@ -21,17 +19,12 @@ export async function nestedRepositoryFault(checkout: Checkout, since: string): 
   const repo = repoOf(checkout);
   const fault = (summary: string, detail: string) => ({ kind: "commit", name: "commit", ok: false, summary, detail });
   const submodules = submodulesOf(repo);
-  const known = [...submodules, ...(checkout.name ? [] : leftOut(checkout.loop, "story"))];
+  const known = [...submodules, ...foundByStory(checkout)];
 
-  const [untracked, pointers] = await Promise.all([
-    // A folder that stands where a tracked file was is listed only as "killed".
-    gitPaths(repo, ["ls-files", "-z", "--others", "--killed", "--exclude-standard"]),
-    changedPointers(checkout, since),
-  ]);
+  const [untracked, pointers] = await Promise.all([untrackedRepositories(repo), changedPointers(checkout, since)]);
   const isWithheld = ownershipOf(checkout).isWithheld;
-  const isNew = (path: GitPath) =>
-    !known.includes(path) && !isWithheld(path) && existsSync(join(absolutePath(repo, path), ".git"));
-  const fresh = [...new Set([...untracked.filter(isFolder), ...pointers])].filter(isNew);
+  const isNew = (path: GitPath) => !known.includes(path) && !isWithheld(path) && isRepository(repo, path);
+  const fresh = [...new Set([...untracked, ...pointers])].filter(isNew);
   if (fresh.length) {
     const summary = `${showPaths(fresh)} has a git repository of its own, so its files would not be committed`;
     return fault(summary, "If the files belong to this project, remove the .git folder in it.");
@@ -46,6 +39,24 @@ export async function nestedRepositoryFault(checkout: Checkout, since: string): 
     summary,
     "Undo that; or, if the story needs it, end with BLOCKED. It can then be done without --parallel.",
   );
+}
+
+/** The repositories that were there when the story began, and are no submodules. They are no part of its work. */
+export function foundByStory(checkout: Checkout): GitPath[] {
+  const repo = repoOf(checkout);
+  const submodules = submodulesOf(repo);
+  const paths = checkout.name ? [] : leftOut(checkout.loop, "story");
+  return paths.filter((path) => isFolder(path) && !submodules.includes(path) && isRepository(repo, path));
+}
+
+/** Of some repositories, those that git neither tracks nor ignores. */
+export async function untrackedAmong(repo: Repo, folders: GitPath[]): Promise<GitPath[]> {
+  return folders.length ? (await untrackedRepositories(repo)).filter((path) => folders.includes(path)) : [];
+}
+
+async function untrackedRepositories(repo: Repo): Promise<GitPath[]> {
+  // A folder that stands where a tracked file was is listed only as "killed".
+  return (await gitPaths(repo, ["ls-files", "-z", "--others", "--killed", "--exclude-standard"])).filter(isFolder);
 }
 
 /** The repositories whose pointers differ from a commit's. One that is gone matters only in a story's worktree. */

@@ -1,28 +1,37 @@
-import { statSync } from "node:fs";
-import { join, posix } from "node:path";
-import { orUndefined } from "../../common/errors.ts";
+import { posix } from "node:path";
 import { changedPaths } from "../../git/diff.ts";
 import { unlessRefused } from "../../git/git.ts";
-import { headOf } from "../../git/history.ts";
 import { listIndex } from "../../git/index-file.ts";
 import type { GitPath } from "../../git/paths.ts";
-import { filesUnder, foldersAbove, isFolder, statOf, toText, withinAny } from "../../git/paths.ts";
+import {
+  absolutePath,
+  filesUnder,
+  foldersAbove,
+  isFolder,
+  pathWithin,
+  statOf,
+  toText,
+  withinAny,
+} from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { TreeState } from "../../git/snapshot.ts";
 import { listUncommitted } from "../../git/status.ts";
-import { hasOwnCommits, pointerIn, repoAt, submodulesOf, uncommittedInSubmodule } from "../../git/submodules.ts";
+import { isOnUnpublishedCommit, movedAt, submodulesOf, uncommittedInSubmodule } from "../../git/submodules.ts";
 import { pathsIn } from "../../git/trees.ts";
 import { belongsToTool, isBuildOutput, isRebuildable } from "../../project/file-kinds.ts";
+import { isDuring } from "../../state/lane.ts";
 import { branchOf } from "../../state/run.ts";
 import type { Checkout } from "../../store/checkout.ts";
+import { foundByStory } from "../commits/nested.ts";
 import { reportWithheld } from "./observe.ts";
+import { pointersThatStay } from "./pointers.ts";
 import { ownershipOf } from "./rule.ts";
 
 /** Something that the agent has changed, and that a checkpoint or a commit does not hold. */
 export interface OutsideChange {
   path: GitPath;
   /** A "hidden" file is tracked, but git has been told not to see its changes. An "untracked" one was tracked, and is now ignored. A "huge" one is only too large for a checkpoint. */
-  kind: "withheld" | "ignored" | "build" | "submodule" | "hidden" | "huge" | "untracked";
+  kind: "withheld" | "ignored" | "build" | "submodule" | "repository" | "hidden" | "huge" | "untracked";
 }
 
 /** `base` is a tree from before the agent's `turns`. A file is the agent's if it was made or last changed in one. */
@@ -34,8 +43,7 @@ export async function changesOutsideGit(
   turns = checkout.lane.turns ?? [],
 ): Promise<OutsideChange[]> {
   const ownership = ownershipOf(checkout);
-  const isInTurn = (time = 0) =>
-    turns.some(({ from, to = Number.POSITIVE_INFINITY }) => time >= from && time <= to + 1);
+  const isInTurn = (time?: number) => isDuring(turns, time);
   const isNew = (path: GitPath) => isInTurn(statOf(repo, path)?.birthtimeMs);
   const isAgents = (path: GitPath) =>
     !["notes", "output"].includes(ownership.of(path)) && (isNew(path) || isInTurn(statOf(repo, path)?.ctimeMs));
@@ -69,10 +77,11 @@ export async function changesOutsideGit(
     // A file that is gone has left its time on its folder.
     const isTouched = (path: GitPath) =>
       isAgents([path, ...foldersAbove(path)].find((each) => statOf(repo, each)) ?? path);
-    const isEdited = [...changed, ...untracked].some((path) => !belongsToTool(repo, path) && isTouched(path));
-    const gitDir = repoAt(repo, folder)?.gitDir;
-    const hasMoved = gitDir && isInTurn(orUndefined(() => statSync(join(gitDir, "logs", "HEAD")).mtimeMs));
-    if (isEdited || (hasMoved && (await hasMovedAlone(repo, folder, base)))) add("submodule", [folder]);
+    // Where a submodule is kept, such as in vendor/, says nothing of its files.
+    const isTools = (path: GitPath) => belongsToTool({ top: absolutePath(repo, folder) }, pathWithin(folder, path));
+    const isEdited = [...changed, ...untracked.filter((path) => !isTools(path))].some(isTouched);
+    const hasMoved = isInTurn(movedAt(repo, folder));
+    if (isEdited || (hasMoved && (await isOnUnpublishedCommit(repo, folder, base)))) add("submodule", [folder]);
   }
   add(
     "huge",
@@ -96,13 +105,6 @@ export async function changesOutsideGit(
   return found;
 }
 
-/** A commit would point to one that nobody else can fetch. */
-async function hasMovedAlone(repo: Repo, folder: GitPath, base: string): Promise<boolean> {
-  const inner = repoAt(repo, folder);
-  const head = inner && (await unlessRefused(headOf(inner)));
-  return !!head && head !== (await pointerIn(repo, base, folder)) && (await hasOwnCommits(repo, folder, base));
-}
-
 /** For a run that commits: what the agent has changed, and no commit will hold. */
 export async function changesOutsideCommit(
   checkout: Checkout,
@@ -112,6 +114,12 @@ export async function changesOutsideCommit(
 ): Promise<OutsideChange[]> {
   if (!branchOf(checkout.run)) return [];
   const changes = (await changesOutsideGit(checkout, repo, state, base)).filter(({ kind }) => kind !== "huge");
+  for (const path of foundByStory(checkout)) {
+    if (state.leftOut.unstorable.includes(path)) changes.push({ path, kind: "repository" });
+  }
+  for (const path of (await pointersThatStay(checkout, repo, base)).keys()) {
+    if (!changes.some((change) => change.path === path)) changes.push({ path, kind: "submodule" });
+  }
   reportWithheld(
     checkout,
     changes.filter(({ kind }) => kind !== "build").map(({ path }) => path),
