@@ -95,8 +95,7 @@ async function save(
   for (const tree of [from, to]) await holdTree(checkout.loop, repo, tree);
   // Checkpoints are pruned, and these were never in one. A rollback has saved them already.
   if (!overwritten.length || result.type === "rolled-back") return;
-  const saved = await saveForUser(repo, from);
-  const command = `git restore --overlay --source=${saved} -- FILE`;
+  const command = restoreOneCommand(checkout, repo, await saveForUser(repo, from));
   checkout.notice(`In the way, and so saved first: ${showPaths(overwritten)}. To get one back: ${command}`);
 }
 
@@ -128,4 +127,9 @@ export async function saveForUser(repo: Repo, object: string): Promise<string> {
   const ref = `refs/ralph/saved/${timestamp()}-${object.slice(0, 7)}`;
   await git(repo, ["update-ref", ref, object]);
   return ref;
+}
+
+export function restoreOneCommand({ name, run }: Checkout, repo: Repo, saved: string): string {
+  const place = name || run.worktree ? ` -C ${quote(repo.top)}` : "";
+  return `git${place} restore --overlay --source=${saved} -- FILE`;
 }

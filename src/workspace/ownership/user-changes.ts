@@ -5,13 +5,18 @@ import { commitsIn } from "../../git/commits.ts";
 import { gitMaybe, unlessRefused } from "../../git/git.ts";
 import { currentBranch, headOf } from "../../git/history.ts";
 import type { GitPath } from "../../git/paths.ts";
-import { foldersAbove, statOf, toGitPath, toText } from "../../git/paths.ts";
+import { foldersAbove, showPaths, statOf, toGitPath, toText } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { TreeState } from "../../git/snapshot.ts";
-import { type Difference, differences, transfer, withFiles } from "../../git/trees.ts";
+import { stagedPaths } from "../../git/status.ts";
+import { isRepository } from "../../git/submodules.ts";
+import { type Difference, differences, onlyFiles, transfer, withFiles } from "../../git/trees.ts";
 import type { EventOf, StopPoint } from "../../state/events.ts";
+import { branchOf } from "../../state/run.ts";
 import type { Checkout } from "../../store/checkout.ts";
 import { holdTree, keepTree } from "../checkpoints/take.ts";
+import { restoreOneCommand, saveForUser } from "../takeback.ts";
+import { ownershipOf } from "./rule.ts";
 import { headAtStop } from "./stopped-head.ts";
 
 export interface UserChanges {
@@ -53,6 +58,7 @@ export async function takeInUserChanges(
     },
     commits: async () => (await unlessRefused(commitsSince(repo, stoppedAt))) ?? [],
   };
+  if (branchOf(checkout.run)) await saveStagedVersions(checkout, repo, now.tree);
   const adopted = await adopt?.(changes);
   checkout.record({
     type: "user-changes",
@@ -64,6 +70,22 @@ export async function takeInUserChanges(
     story: adopted?.story,
     base: adopted?.base ?? (lane.base && (await unlessRefused(changes.addTo(lane.base)))),
   });
+}
+
+/** The run's commits take each file as it is on the disk, which would lose a version that is only staged. */
+async function saveStagedVersions(checkout: Checkout, repo: Repo, onDisk: string): Promise<void> {
+  const staged = (await unlessRefused(stagedPaths(repo, "HEAD", "--diff-filter=AM"))) ?? [];
+  const index = staged.length ? await gitMaybe(repo, ["write-tree"]) : undefined;
+  if (!index) return;
+  const differing = await differences(repo, index, onDisk);
+  const { isWithheld } = ownershipOf(checkout);
+  const paths = staged.filter((path) => differing.has(path) && !isWithheld(path) && !isRepository(repo, path));
+  if (!paths.length) return;
+  const saved = await saveForUser(repo, await onlyFiles(repo, index, paths));
+  const command = restoreOneCommand(checkout, repo, saved);
+  checkout.notice(
+    `The staged versions of ${showPaths(paths)} differ from the files, and are saved. To get one back: ${command}`,
+  );
 }
 
 /** The copies that a rebase has made of earlier commits are not among them. */

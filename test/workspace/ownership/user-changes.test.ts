@@ -181,3 +181,13 @@ test("in a session that is paused, a fix by the user is no doubt", async () => {
   await session.command("ralph-resume");
   expect((await session.stop(DONE)).shown).not.toContain("doubt");
 });
+
+test("a version that is only staged is saved before a commit takes its place", async () => {
+  const project = planned("A", { edited: "0\n", reverted: "0\n" });
+  await runPlan(project, [PAUSE, WORK]);
+  project.sh("echo staged | tee edited > reverted; git add edited reverted; echo later > edited; echo 0 > reverted");
+  const { text } = await project.ralph("resume");
+  expect(text).toContain("staged versions of edited, reverted");
+  project.sh(/get one back: (.*)/.exec(text)[1].replace("FILE", "edited reverted"));
+  expect(project.sh("cat edited reverted")).toBe("staged\nstaged");
+});
