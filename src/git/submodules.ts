@@ -2,7 +2,9 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { orUndefined } from "../common/errors.ts";
 import { leadsOut, listFolder, remove } from "../common/files.ts";
+import { madeHere } from "./commits.ts";
 import { git, gitMaybe, unlessRefused } from "./git.ts";
+import { headOf } from "./history.ts";
 import type { GitPath } from "./paths.ts";
 import { absolutePath, bytesOf, filesUnder, fromBytes, toText, withoutSlash } from "./paths.ts";
 import type { Repo } from "./repo.ts";
@@ -35,21 +37,34 @@ export async function uncommittedInSubmodule(repo: Repo, folder: GitPath): Promi
   return { changed: outer(changed), untracked: outer(untracked), ignored: outer(ignored) };
 }
 
+export async function checkedOutAt(repo: Repo, folder: GitPath): Promise<string | undefined> {
+  const inner = repoAt(repo, folder);
+  return inner && unlessRefused(headOf(inner));
+}
+
 /** Whether a submodule has commits that no remote has, besides the one that `base` points to. */
 export function hasOwnCommits(repo: Repo, folder: GitPath, base: string): Promise<boolean> {
   return isUnpublished(repo, folder, base, ["HEAD", "--branches"]);
 }
 
-/** Whether the commit that it has checked out is such a one. */
-export function isOnUnpublishedCommit(repo: Repo, folder: GitPath, base: string): Promise<boolean> {
-  return isUnpublished(repo, folder, base, ["HEAD"]);
+/** Whether it is on such a commit, and made that itself: one that was fetched may have no name. */
+export async function isOnOwnCommit(repo: Repo, folder: GitPath, base: string): Promise<boolean> {
+  const inner = repoAt(repo, folder);
+  if (!inner || !(await isUnpublished(repo, folder, base, ["HEAD"]))) return false;
+  return (await madeHere(inner)).has((await checkedOutAt(repo, folder)) ?? "");
 }
 
 async function isUnpublished(repo: Repo, folder: GitPath, base: string, tips: string[]): Promise<boolean> {
   const inner = repoAt(repo, folder);
   if (!inner) return false;
-  const known = ["--remotes", "--tags", (await pointerIn(repo, base, folder)) ?? []].flat();
+  const known = ["--remotes", "--tags", (await pointerIn(repo, base, folder)) ?? (await pointersIn(repo, base))].flat();
   return !!(await gitMaybe(inner, ["rev-list", "-1", "--ignore-missing", ...tips, "--not", ...known]));
+}
+
+/** For a submodule that may have had another path. */
+async function pointersIn(repo: Repo, tree: string): Promise<string[]> {
+  const folders = (await gitMaybe(repo, ["ls-tree", "-r", "-d", tree])) ?? "";
+  return [...folders.matchAll(/^\d+ commit (\w+)/gm)].map(([, id = ""]) => id);
 }
 
 /** When a submodule last went to another commit. */

@@ -1,9 +1,12 @@
 // A commit points only to repositories, and to commits in them, that a clone can fetch.
 import { expect, test } from "vitest";
 import { BLOCKED, PAUSE, planned, runPlan, WORK } from "../support/plans.ts";
+import { CLAIM } from "../support/project.ts";
 import { endingOf, withSubmodule } from "../support/worktree.ts";
 
 const COMMIT_INSIDE = "(cd sub; echo 2 > lib; git commit -qam Second)";
+const UPGRADE = "git -C sub pull -q";
+const publish = (project) => project.sh("cd $ASIDE/lib; echo 2 > lib; git commit -qam Upstream; git rev-parse HEAD");
 const pointers = (project, branch) => project.sh(`git ls-tree -r ${branch} | grep ^160000`);
 
 test.each([
@@ -22,10 +25,11 @@ test("a pointer moves to a commit that is published, whatever other branches the
   const project = planned("A");
   withSubmodule(project, { lib: "1\n" });
   project.sh("git -C sub branch mine $(git -C sub commit-tree -m Mine HEAD^{tree})");
-  const published = project.sh("cd $ASIDE/lib; git commit -q --allow-empty -m Second; git rev-parse HEAD");
-  const { text } = await runPlan(project, [`git -C sub pull -q; ${WORK}`]);
+  const published = publish(project);
+  const { text } = await runPlan(project, [CLAIM, `${UPGRADE}; ${CLAIM}`], "--verify", "true");
   expect(project.sh("git rev-parse ralph/demo:sub")).toBe(published);
   expect(text).not.toContain("Kept out");
+  expect((await project.status()).doubts).toEqual([]);
 });
 
 test("the repositories that a blocked story leaves are named, and enter no later commit", async () => {
@@ -42,20 +46,44 @@ test("the repositories that a blocked story leaves are named, and enter no later
   expect(text).toMatch(/left as they are: sub, cloned\/, empty\//);
 });
 
-test("a submodule that a pull has left behind does not take its pointer back", async () => {
-  const project = planned("A");
-  withSubmodule(project, { lib: "1\n" });
-  await runPlan(project, [PAUSE, WORK]);
-  const pulled = project.sh("cd $ASIDE/lib; git commit -q --allow-empty -m Second; git rev-parse HEAD");
-  project.sh(`git update-index --cacheinfo 160000,${pulled},sub; git commit -qm Pulled`);
-  const { code, text } = await project.ralph("resume");
-  expect(code, text).toBe(0);
-  expect(project.sh("git rev-parse ralph/demo:sub")).toBe(pulled);
-});
+test.each([":", "git commit -qam Mine"])(
+  "a pull's pointer stays, though the submodule is behind it (%s)",
+  async (step) => {
+    const project = planned("A");
+    withSubmodule(project, { lib: "1\n" });
+    await runPlan(project, [PAUSE, `${step}; ${WORK}`]);
+    const pulled = publish(project);
+    project.sh(`git update-index --cacheinfo 160000,${pulled},sub; git commit -qm Pulled`);
+    const { code, text } = await project.ralph("resume");
+    expect(code, text).toBe(0);
+    expect(project.sh("git rev-parse ralph/demo:sub")).toBe(pulled);
+  },
+);
 
 test("a story that needs a repository which an earlier one left is doubted", async () => {
   const project = planned("AB");
   const steps = [`git init -q app; touch app/lib; ${BLOCKED}`, WORK];
   const { text } = await runPlan(project, steps, "--verify", "test -f app/lib", "--max-iterations", "3");
   expect((await project.status()).doubts, text).toMatchObject([{ kind: "uncommitted", file: "app/" }]);
+});
+
+test.each([
+  [
+    "the agent moves the submodule after it",
+    [PAUSE, `git mv sub moved; ${WORK}`],
+    `${UPGRADE}; git commit -qam Up`,
+    "moved",
+  ],
+  ["the agent fetches it by no name", [PAUSE, `cd sub; git pull -q $ASIDE/lib; cd ..; ${WORK}`], ":", "sub"],
+  ["the story was blocked in between", [`${UPGRADE}; ${BLOCKED}`, WORK], ":", "sub"],
+  ["the user makes it while the plan is stopped", [PAUSE, WORK], UPGRADE, "sub"],
+])("an upgrade is delivered when %s", async (_when, steps, meanwhile, folder) => {
+  const project = planned("A");
+  withSubmodule(project, { lib: "1\n" });
+  const published = publish(project);
+  await runPlan(project, steps);
+  project.sh(meanwhile);
+  const { text } = await project.ralph("resume");
+  expect(pointers(project, "ralph/demo"), text).toBe(`160000 commit ${published}\t${folder}`);
+  expect(text).not.toContain("Kept out");
 });

@@ -8,6 +8,7 @@ import type { Checkout } from "../../store/checkout.ts";
 import { firstBaseline } from "../../workspace/checkpoints/find.ts";
 import { keepTree } from "../../workspace/checkpoints/take.ts";
 import { changesOutsideCommit } from "../../workspace/ownership/outside-git.ts";
+import { hasMovedPointer } from "../../workspace/ownership/pointers.ts";
 import { ownershipOf } from "../../workspace/ownership/rule.ts";
 import type { Round } from "../gate.ts";
 import type { ChangedFile } from "../judge/change.ts";
@@ -44,6 +45,7 @@ export async function examine(checkout: Checkout, round: Round): Promise<Finding
     settings.judge_files,
     settings.setup,
     stamps,
+    await hasMovedPointer(checkout),
   ]);
   const saved = readJson(checkout.path("proof.json"), SAVED);
   if (state && saved?.key === key && !saved.findings.obstacles.length) return saved.findings;

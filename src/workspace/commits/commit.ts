@@ -102,7 +102,7 @@ async function unstageUndelivered(checkout: Checkout, repo: Repo, since: string)
   const withheld = added.filter((path) => ownership.isWithheld(path) || foreign.has(path));
   reportWithheld(checkout, withheld);
   await stagePathsFrom(repo, since, withheld);
-  for (const [folder, commit] of await pointersThatStay(checkout, repo, since))
+  for (const [folder, commit] of await pointersThatStay(checkout, repo))
     await stagePathsFrom(repo, commit, [withoutSlash(folder)]);
   await stagePathsFrom(repo, "HEAD", ownership.trackedOutput());
 }

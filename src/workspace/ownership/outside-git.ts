@@ -16,7 +16,7 @@ import {
 import type { Repo } from "../../git/repo.ts";
 import type { TreeState } from "../../git/snapshot.ts";
 import { listUncommitted } from "../../git/status.ts";
-import { isOnUnpublishedCommit, movedAt, submodulesOf, uncommittedInSubmodule } from "../../git/submodules.ts";
+import { isOnOwnCommit, movedAt, submodulesOf, uncommittedInSubmodule } from "../../git/submodules.ts";
 import { pathsIn } from "../../git/trees.ts";
 import { belongsToTool, isBuildOutput, isRebuildable } from "../../project/file-kinds.ts";
 import { isDuring } from "../../state/lane.ts";
@@ -81,7 +81,7 @@ export async function changesOutsideGit(
     const isTools = (path: GitPath) => belongsToTool({ top: absolutePath(repo, folder) }, pathWithin(folder, path));
     const isEdited = [...changed, ...untracked.filter((path) => !isTools(path))].some(isTouched);
     const hasMoved = isInTurn(movedAt(repo, folder));
-    if (isEdited || (hasMoved && (await isOnUnpublishedCommit(repo, folder, base)))) add("submodule", [folder]);
+    if (isEdited || (hasMoved && (await isOnOwnCommit(repo, folder, base)))) add("submodule", [folder]);
   }
   add(
     "huge",
@@ -117,7 +117,7 @@ export async function changesOutsideCommit(
   for (const path of foundByStory(checkout)) {
     if (state.leftOut.unstorable.includes(path)) changes.push({ path, kind: "repository" });
   }
-  for (const path of (await pointersThatStay(checkout, repo, base)).keys()) {
+  for (const path of (await pointersThatStay(checkout, repo)).keys()) {
     if (!changes.some((change) => change.path === path)) changes.push({ path, kind: "submodule" });
   }
   reportWithheld(

@@ -1,24 +1,42 @@
-// A commit moves the pointer to a submodule only if the agent moved it, and to a commit that others can fetch.
+// A commit points to what a submodule has checked out, since that is what was checked. These are the exceptions.
 
-import { unlessRefused } from "../../git/git.ts";
-import { headOf } from "../../git/history.ts";
+import { gitMaybe } from "../../git/git.ts";
 import type { GitPath } from "../../git/paths.ts";
+import { toText, withoutSlash } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
-import { isOnUnpublishedCommit, movedAt, pointerIn, repoAt, submodulesOf } from "../../git/submodules.ts";
+import { checkedOutAt, isOnOwnCommit, movedAt, pointerIn, submodulesOf } from "../../git/submodules.ts";
 import { isDuring } from "../../state/lane.ts";
+import { baseCommitOf } from "../../state/run.ts";
 import type { Checkout } from "../../store/checkout.ts";
 
-/** The submodules whose own commit stays out of ours, each with the commit whose pointer holds. The work began at `base`. */
-export async function pointersThatStay({ lane }: Checkout, repo: Repo, base: string): Promise<Map<GitPath, string>> {
+/** The submodules that are on a commit which nobody else can fetch, or that a pull has left behind. Each comes with the commit whose pointer holds. */
+export async function pointersThatStay(checkout: Checkout, repo: Repo): Promise<Map<GitPath, string>> {
+  const { lane, run } = checkout;
+  const start = lane.story?.head ?? run.merged?.commit ?? baseCommitOf(run) ?? "HEAD";
   const staying = new Map<GitPath, string>();
   for (const folder of submodulesOf(repo)) {
-    const inner = repoAt(repo, folder);
-    const head = inner && (await unlessRefused(headOf(inner)));
-    if (!head) continue;
-    if (await isOnUnpublishedCommit(repo, folder, base)) staying.set(folder, base);
-    // A pull leaves a submodule behind its pointer, and a story that is set aside may leave one ahead.
-    else if (!isDuring(lane.turns, movedAt(repo, folder)) && head !== (await pointerIn(repo, "HEAD", folder)))
-      staying.set(folder, "HEAD");
+    const wasLeft = !isDuring(lane.turns, movedAt(repo, folder));
+    if (await isOnOwnCommit(repo, folder, start)) staying.set(folder, start);
+    else if (wasLeft && (await isBehind(repo, folder, "HEAD"))) staying.set(folder, "HEAD");
+    // The agent's own `git commit -a` takes the pointer back.
+    else if (wasLeft && (await isBehind(repo, folder, start))) staying.set(folder, start);
   }
   return staying;
+}
+
+/** Whether a submodule is on a commit that the history pointed to once, and no longer does. */
+async function isBehind(repo: Repo, folder: GitPath, commit: string): Promise<boolean> {
+  const head = await checkedOutAt(repo, folder);
+  if (!head || [head, undefined].includes(await pointerIn(repo, commit, folder))) return false;
+  const search = ["log", "-1", "--format=%H", `--find-object=${head}`, commit];
+  return !!(await gitMaybe(repo, ["--literal-pathspecs", ...search, "--", toText(withoutSlash(folder))]));
+}
+
+/** Checkpoints do not follow pointers, so they show no change for an upgrade. */
+export async function hasMovedPointer({ lane, repo }: Checkout): Promise<boolean> {
+  if (!repo || !lane.base) return false;
+  for (const folder of submodulesOf(repo).filter((each) => isDuring(lane.turns, movedAt(repo, each)))) {
+    if ((await checkedOutAt(repo, folder)) !== (await pointerIn(repo, lane.base, folder))) return true;
+  }
+  return false;
 }
