@@ -99,3 +99,11 @@ export async function fillSubmodules(repo: Repo, origin: Repo): Promise<GitPath[
   }
   return unfilled;
 }
+
+/** Puts those submodules that are among some paths on the commits that HEAD points to, where they have them. */
+export async function followPointers(repo: Repo, paths: GitPath[]): Promise<void> {
+  for (const folder of submodulesOf(repo).filter((each) => paths.includes(withoutSlash(each)))) {
+    const [inner, commit] = [repoAt(repo, folder), await pointerIn(repo, "HEAD", folder)];
+    if (inner && commit) await gitMaybe(inner, ["checkout", "--quiet", "--detach", commit]);
+  }
+}

@@ -87,3 +87,19 @@ test.each([
   expect(pointers(project, "ralph/demo"), text).toBe(`160000 commit ${published}\t${folder}`);
   expect(text).not.toContain("Kept out");
 });
+
+test("a story's worktree follows an upgrade that has landed meanwhile", async () => {
+  const project = planned("A");
+  withSubmodule(project, { lib: "1\n" });
+  publish(project);
+  await runPlan(
+    project,
+    [`touch half; ${BLOCKED}`, WORK],
+    "--parallel=2",
+    "--verify",
+    "test ! -f needs || cmp needs sub/lib",
+  );
+  project.sh(`${UPGRADE}; echo 2 > needs; git add sub needs; git commit -qm Upgrade`);
+  const { code, text } = await project.ralph("resume");
+  expect(code, text).toBe(0);
+});

@@ -4,6 +4,7 @@ import { git, gitPaths } from "../../git/git.ts";
 import { commitTree, isAncestor } from "../../git/history.ts";
 import type { GitPath } from "../../git/paths.ts";
 import { absolutePath, showPaths } from "../../git/paths.ts";
+import { followPointers } from "../../git/submodules.ts";
 import { treeOf } from "../../git/trees.ts";
 import type { GateResult } from "../../state/events.ts";
 import type { Checkout } from "../../store/checkout.ts";
@@ -58,6 +59,7 @@ export async function mergeBranchIn(checkout: Checkout): Promise<CatchUp> {
   await git(repo, ["reset", "--quiet", tip]);
 
   const arrived = (await changedPaths(repo, base, tip)).filter((path) => !conflicts.includes(path));
+  await followPointers(repo, arrived);
   await moveBaseline(checkout, { paths: arrived.map((path) => absolutePath(repo, path)) });
   const tipTree = await treeOf(repo, tip);
   checkout.record({ type: "baseline", red: checkout.run.failedAtBaseline ?? [], tree: tipTree });
