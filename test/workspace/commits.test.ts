@@ -103,3 +103,11 @@ test("a story's worktree follows an upgrade that has landed meanwhile", async ()
   const { code, text } = await project.ralph("resume");
   expect(code, text).toBe(0);
 });
+
+test("a new file outside a sparse checkout is committed, and what is not checked out stays", async () => {
+  const project = planned("A", { "near/file": "", "far/old": "" });
+  project.sh("git sparse-checkout set near");
+  const { code, text } = await runPlan(project, [`mkdir far; touch far/new; ${CLAIM}`]);
+  expect(code, text).toBe(0);
+  expect(project.sh("git ls-tree -r --name-only ralph/demo far")).toBe("far/new\nfar/old");
+});

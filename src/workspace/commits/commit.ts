@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { closingNothing } from "../../common/markdown.ts";
 import { oneLine } from "../../common/text.ts";
-import { git } from "../../git/git.ts";
+import { git, gitMaybe } from "../../git/git.ts";
 import { currentBranch, isAncestor, stagePathsFrom } from "../../git/history.ts";
 import { toText, withoutSlash } from "../../git/paths.ts";
 import type { Repo } from "../../git/repo.ts";
@@ -36,13 +38,24 @@ export async function unfinishedMessage(loop: Loop, subject: string, reason: str
 export async function stageWork(checkout: Checkout, since: string): Promise<GateResult> {
   await nameWhatStaysOut(checkout, since);
   await maskNotes(checkout);
-  const foreign = await untrackedAmong(repoOf(checkout), foundByStory(checkout));
-  // Git refuses to add anything if one of them has no commit.
-  const exclusions = foreign.map((path) => `:(top,exclude,literal)${toText(withoutSlash(path))}`);
-  const added = await gitJob(checkout, ["add", "--all", ...(foreign.length ? ["--", ":/", ...exclusions] : [])]);
+  const added = await gitJob(checkout, ["add", "--all", ...(await scopeOfAdd(checkout))]);
   if (!added.ok) throw notTheWorksFault("git add", added, "Fix that");
   await unstageUndelivered(checkout, repoOf(checkout), since);
   return added;
+}
+
+/** Git adds nothing if a file is outside a sparse checkout, or if a repository has no commit. */
+async function scopeOfAdd(checkout: Checkout): Promise<string[]> {
+  const repo = repoOf(checkout);
+  const sparse = existsSync(join(repo.gitDir, "info", "sparse-checkout")) && (await addsOutsideSparse(repo));
+  const foreign = await untrackedAmong(repo, foundByStory(checkout));
+  const exclusions = foreign.map((path) => `:(top,exclude,literal)${toText(withoutSlash(path))}`);
+  return [...(sparse ? ["--sparse"] : []), ...(foreign.length ? ["--", ":/", ...exclusions] : [])];
+}
+
+/** Before 2.34 git has no such flag, and needs none. */
+async function addsOutsideSparse(repo: Repo): Promise<boolean> {
+  return (await gitMaybe(repo, ["add", "--sparse", "--dry-run"])) !== undefined;
 }
 
 export async function isAnythingStaged(repo: Repo): Promise<boolean> {
