@@ -36,6 +36,7 @@ export async function examine(checkout: Checkout, round: Round): Promise<Finding
   const changes = repo && state ? await changesOutsideCommit(checkout, repo, state, base) : [];
   const stamps =
     repo && changes.map(({ path }) => [path, isFolder(path) ? lane.iteration : stampOf(onDisk(repo, path))]);
+  const isUpgraded = await hasMovedPointer(checkout);
   // The same work, claimed again with an answer, needs no run.
   const key = JSON.stringify([
     lane.base,
@@ -45,7 +46,7 @@ export async function examine(checkout: Checkout, round: Round): Promise<Finding
     settings.judge_files,
     settings.setup,
     stamps,
-    await hasMovedPointer(checkout),
+    isUpgraded,
   ]);
   const saved = readJson(checkout.path("proof.json"), SAVED);
   if (state && saved?.key === key && !saved.findings.obstacles.length) return saved.findings;
@@ -59,6 +60,7 @@ export async function examine(checkout: Checkout, round: Round): Promise<Finding
   const ofRound = await findingsOf(checkout, { change, overlays, copy, round });
   const findings =
     repo && mayChangeEarlierWork(checkout) ? await fromStart(checkout, repo, round, change, ofRound) : ofRound;
+  findings.changed ||= isUpgraded;
   if (repo && state) findings.doubts.push(...(await lostInConflict(checkout, repo, state.tree, round)));
   writeAtomic(checkout.path("proof.json"), JSON.stringify({ key, findings }), { durable: false });
   return findings;

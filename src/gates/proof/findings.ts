@@ -8,7 +8,6 @@ import type { Lane } from "../../state/lane.ts";
 import type { Doubt } from "../../state/proof.ts";
 import { doubtKey, showDoubt } from "../../state/proof.ts";
 import type { Checkout } from "../../store/checkout.ts";
-import { hasMovedPointer } from "../../workspace/ownership/pointers.ts";
 import type { Round } from "../gate.ts";
 import { readerOf } from "../judge/change.ts";
 import type { SortedChange } from "../judge/sort.ts";
@@ -132,11 +131,10 @@ export async function findingsOf(checkout: Checkout, inquiry: Inquiry): Promise<
     ...(repo ? await staleBuilds(repo, change) : []),
     ...(lacksJudge(change, paths, settings.judge_files) ? [NO_JUDGE] : []),
   ];
-  // A check's own output is in the files too, so the checkpoint from before the checks is asked as well.
-  const hasChangedFiles = change.files.length > 0 && lane.checkpoint !== (lane.base ?? "none");
   return {
     ...found,
-    changed: !!lane.userChanged || hasChangedFiles || (await hasMovedPointer(checkout)),
+    // A check's own output is in the files too, so the checkpoint from before the checks is asked as well.
+    changed: !!lane.userChanged || (change.files.length > 0 && lane.checkpoint !== (lane.base ?? "none")),
     doubts,
     evidence,
     failedOnOldCode: shown.failsOnOldCode?.failures?.map(({ message, ...test }) => test),
