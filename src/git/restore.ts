@@ -72,7 +72,8 @@ export async function planRestoration(repo: Repo, request: RestoreRequest): Prom
   const doomed = deletes.filter((path) => !covered.has(path));
   const removals = [...doomed, ...inTheWay].map((path) => [path, undefined] as const);
   const to = await withFiles(repo, from, new Map([...removals, ...writes]));
-  const [unkept, meant] = [await differences(repo, now.tree, from), new Set([...doomed, ...writes.keys()])];
+  const unkept = await differences(repo, now.tree, from);
+  const meant = new Set([...doomed, ...writes.keys()]);
   const overwritten = [...new Set(inTheWay)].filter((path) => unkept.has(path) || !meant.has(path));
   remove(request.scratch);
   return {
