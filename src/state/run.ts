@@ -158,6 +158,11 @@ export function branchOf({ worktree, plan }: Run): string | undefined {
   return worktree?.branch ?? (plan?.branch || undefined);
 }
 
+/** The commit that a checkout's present work stands on. */
+export function startCommitOf(run: Run, { story }: Lane): string {
+  return story?.head ?? run.merged?.commit ?? baseCommitOf(run) ?? "HEAD";
+}
+
 /** The commit that its own begin from, if it commits. */
 export function baseCommitOf({ worktree, plan }: Run): string | undefined {
   return plan?.base ?? worktree?.base;

@@ -11,6 +11,7 @@ import { listFailures } from "../../rules/footer.ts";
 import type { GateResult } from "../../state/events.ts";
 import { currentFollowUp, isAskedFor } from "../../state/follow-up.ts";
 import { NEVER_CLAIMED } from "../../state/proof.ts";
+import { startCommitOf } from "../../state/run.ts";
 import type { Checkout } from "../../store/checkout.ts";
 import { ownState } from "../../store/state-file.ts";
 import { latestSnapshot } from "../../workspace/checkpoints/take.ts";
@@ -78,7 +79,7 @@ export function refusePlanFlags(flags: Flags): void {
 /** In a worktree of its own, the last gate is the commit, with the user's hooks. */
 export async function commitTask(checkout: Checkout): Promise<GateResult> {
   const { run } = checkout;
-  const since = run.merged?.commit ?? run.worktree?.base ?? "HEAD";
+  const since = startCommitOf(run, checkout.lane);
   const fault = await returnToBranch(checkout, since);
   if (fault) return fault;
   const added = await stageWork(checkout, since);
